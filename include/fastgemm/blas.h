@@ -1,0 +1,51 @@
+/* The BLAS routines that libfastgemm exports, for programs that have no cblas.h of their own.
+ * They are synchronous, and take host or device pointers. 16-bit values travel as their bits. */
+#ifndef FASTGEMM_BLAS_H
+#define FASTGEMM_BLAS_H
+
+#include <fastgemm/fastgemm.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+FASTGEMM_API void cblas_sgemm(int layout, int transa, int transb, int m, int n, int k, float alpha,
+                              const float* a, int lda, const float* b, int ldb, float beta,
+                              float* c, int ldc);
+FASTGEMM_API void sgemm_(const char* transa, const char* transb, const int* m, const int* n,
+                         const int* k, const float* alpha, const float* a, const int* lda,
+                         const float* b, const int* ldb, const float* beta, float* c,
+                         const int* ldc);
+
+/* FP16 throughout, with oneMKL's ABI: alpha and beta are integers that hold a half's bits. */
+FASTGEMM_API void cblas_hgemm(int layout, int transa, int transb, int m, int n, int k,
+                              uint16_t alpha, const uint16_t* a, int lda, const uint16_t* b,
+                              int ldb, uint16_t beta, uint16_t* c, int ldc);
+FASTGEMM_API void hgemm_(const char* transa, const char* transb, const int* m, const int* n,
+                         const int* k, const uint16_t* alpha, const uint16_t* a, const int* lda,
+                         const uint16_t* b, const int* ldb, const uint16_t* beta, uint16_t* c,
+                         const int* ldc);
+
+/* FP16 inputs and an FP32 result, as in OpenBLAS. */
+FASTGEMM_API void cblas_shgemm(int layout, int transa, int transb, int m, int n, int k, float alpha,
+                               const uint16_t* a, int lda, const uint16_t* b, int ldb, float beta,
+                               float* c, int ldc);
+FASTGEMM_API void shgemm_(const char* transa, const char* transb, const int* m, const int* n,
+                          const int* k, const float* alpha, const uint16_t* a, const int* lda,
+                          const uint16_t* b, const int* ldb, const float* beta, float* c,
+                          const int* ldc);
+
+/* bfloat16 inputs and an FP32 result, as in OpenBLAS. */
+FASTGEMM_API void cblas_sbgemm(int layout, int transa, int transb, int m, int n, int k, float alpha,
+                               const uint16_t* a, int lda, const uint16_t* b, int ldb, float beta,
+                               float* c, int ldc);
+FASTGEMM_API void sbgemm_(const char* transa, const char* transb, const int* m, const int* n,
+                          const int* k, const float* alpha, const uint16_t* a, const int* lda,
+                          const uint16_t* b, const int* ldb, const float* beta, float* c,
+                          const int* ldc);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,104 @@
+/* fastgemm's native interface: C = alpha * op(A) * op(B) + beta * C. C99; needs no CUDA header.
+ *
+ * Each operand may be ordinary, pinned, managed or device memory. When all are device or managed
+ * memory, a call is queued on the stream, returns at once and can be captured in a graph. With any
+ * host operand it waits for the stream and returns with C complete. */
+#ifndef FASTGEMM_FASTGEMM_H
+#define FASTGEMM_FASTGEMM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define FASTGEMM_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The enumerations are plain ints, so that CBLAS's constants pass without a cast. */
+typedef int fastgemm_layout;
+enum { FASTGEMM_ROW_MAJOR = 101, FASTGEMM_COL_MAJOR = 102 };
+
+typedef int fastgemm_transpose;
+enum { FASTGEMM_NO_TRANS = 111, FASTGEMM_TRANS = 112 };
+
+typedef int fastgemm_type;
+enum { FASTGEMM_F32 = 0, FASTGEMM_F16 = 1, FASTGEMM_BF16 = 2 };
+
+typedef int fastgemm_math;
+enum {
+  FASTGEMM_MATH_DEFAULT = 0, /* as FASTGEMM_MATH says */
+  FASTGEMM_MATH_FP32 = 1,    /* FP32 accuracy by the fastest means */
+  FASTGEMM_MATH_STRICT = 2,  /* FP32 FMA only */
+  FASTGEMM_MATH_TF32 = 3     /* inputs may be rounded to TF32 */
+};
+
+typedef int fastgemm_device;
+enum {
+  FASTGEMM_DEVICE_DEFAULT = 0, /* as FASTGEMM_DEVICE says */
+  FASTGEMM_DEVICE_AUTO = 1,
+  FASTGEMM_DEVICE_GPU = 2,
+  FASTGEMM_DEVICE_CPU = 3
+};
+
+typedef int fastgemm_status;
+enum {
+  FASTGEMM_SUCCESS = 0,
+  FASTGEMM_INVALID_ARGUMENT = 1,
+  FASTGEMM_NOT_SUPPORTED = 2, /* for example a host operand during graph capture */
+  FASTGEMM_OUT_OF_MEMORY = 3,
+  FASTGEMM_DEVICE_ERROR = 4,
+  FASTGEMM_INTERNAL_ERROR = 5
+};
+
+/* The bits of an IEEE binary16 number. */
+typedef uint16_t fastgemm_half;
+
+/* Set `size` and zero what you do not need: zero always means the default. */
+typedef struct fastgemm_options {
+  size_t size;            /* sizeof(fastgemm_options) */
+  void* stream;           /* a cudaStream_t; NULL is the legacy default stream */
+  const char* kernel;     /* a family or a kernel's name, as for FASTGEMM_KERNEL */
+  size_t workspace_limit; /* the most bytes of device scratch memory for this call */
+  int64_t split_k;        /* asks for this many slices of k; fewer are used if they do not fit */
+  fastgemm_math math;     /* for FP32 inputs */
+  fastgemm_device device; /* where a call on host memory runs */
+} fastgemm_options;
+
+FASTGEMM_API fastgemm_status fastgemm_sgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                                            fastgemm_transpose transb, int64_t m, int64_t n,
+                                            int64_t k, float alpha, const float* a, int64_t lda,
+                                            const float* b, int64_t ldb, float beta, float* c,
+                                            int64_t ldc, const fastgemm_options* options);
+
+FASTGEMM_API fastgemm_status fastgemm_hgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                                            fastgemm_transpose transb, int64_t m, int64_t n,
+                                            int64_t k, float alpha, const fastgemm_half* a,
+                                            int64_t lda, const fastgemm_half* b, int64_t ldb,
+                                            float beta, fastgemm_half* c, int64_t ldc,
+                                            const fastgemm_options* options);
+
+/* The general product. A and B hold `input`; C holds `input` or FASTGEMM_F32. Product i of `batch`
+ * starts i strides, in elements, into each operand. A stride of 0 shares A or B among all. */
+FASTGEMM_API fastgemm_status fastgemm_gemm(
+    fastgemm_type input, fastgemm_type output, fastgemm_layout layout, fastgemm_transpose transa,
+    fastgemm_transpose transb, int64_t m, int64_t n, int64_t k, float alpha, const void* a,
+    int64_t lda, int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b, float beta,
+    void* c, int64_t ldc, int64_t stride_c, int64_t batch, const fastgemm_options* options);
+
+/* These three describe this thread's latest product, BLAS calls included. The strings are never
+ * NULL and last until the thread's next product. */
+FASTGEMM_API fastgemm_status fastgemm_last_status(void);
+FASTGEMM_API const char* fastgemm_last_error(void);  /* "" after a success */
+FASTGEMM_API const char* fastgemm_last_kernel(void); /* "host" for the CPU, "" after a failure */
+
+FASTGEMM_API const char* fastgemm_version(void);
+
+/* The text of `fastgemm info`; starts the GPU. It lasts until this thread asks for it again. */
+FASTGEMM_API const char* fastgemm_info(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

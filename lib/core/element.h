@@ -1,0 +1,93 @@
+// The element types, and their conversions on the CPU.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+namespace fastgemm {
+
+enum class Element : std::uint8_t { f32, f16, bf16 };  // numbered as fastgemm_type
+
+struct Half {
+  std::uint16_t bits;
+};
+
+struct BFloat16 {
+  std::uint16_t bits;
+};
+
+constexpr int size_of(Element type) { return type == Element::f32 ? 4 : 2; }
+
+constexpr const char* name_of(Element type) {
+  if (type == Element::f32) return "f32";
+  return type == Element::f16 ? "f16" : "bf16";
+}
+
+// Calls `body` with a value of the C++ type that stores `type`.
+template <class Body>
+constexpr decltype(auto) with_type(Element type, Body&& body) {
+  if (type == Element::f32) return body(float{});
+  if (type == Element::f16) return body(Half{});
+  return body(BFloat16{});
+}
+
+// The conversions use integers alone, so they neither raise flags nor heed the rounding mode.
+constexpr float widen(float value) { return value; }
+
+constexpr float widen(BFloat16 value) {
+  return std::bit_cast<float>(static_cast<std::uint32_t>(value.bits) << 16);
+}
+
+constexpr float widen(Half value) {
+  const std::uint32_t sign = (value.bits & 0x8000U) << 16;
+  const std::uint32_t magnitude = value.bits & 0x7fffU;
+  std::uint32_t wide = (magnitude << 13) + ((127U - 15U) << 23);
+  if (magnitude >= 0x7c00U) {
+    wide |= 0x7f800000U;
+  } else if (magnitude == 0) {
+    wide = 0;
+  } else if (magnitude < 0x400U) {
+    const int shift = std::countl_zero(magnitude) - 21;
+    wide = (magnitude << (13 + shift)) + (static_cast<std::uint32_t>(127 - 15 - shift) << 23);
+  }
+  return std::bit_cast<float>(sign | wide);
+}
+
+constexpr std::uint32_t shift_right_to_nearest_even(std::uint32_t value, int shift) {
+  return (value + (1U << (shift - 1)) - 1 + ((value >> shift) & 1U)) >> shift;
+}
+
+// Rounds to nearest, ties to even.
+template <class T>
+constexpr T narrow(float value);
+
+template <>
+constexpr float narrow<float>(float value) {
+  return value;
+}
+
+template <>
+constexpr BFloat16 narrow<BFloat16>(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  const bool is_nan = (bits & 0x7fffffffU) > 0x7f800000U;
+  return {static_cast<std::uint16_t>(is_nan ? (bits >> 16) | 0x40U
+                                            : shift_right_to_nearest_even(bits, 16))};
+}
+
+template <>
+constexpr Half narrow<Half>(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  const std::uint32_t magnitude = bits & 0x7fffffffU;
+  const int exponent = static_cast<int>(magnitude >> 23) - 127;
+  std::uint32_t result = 0;
+  if (exponent > 15) {
+    result = magnitude > 0x7f800000U ? 0x7e00U : 0x7c00U;
+  } else if (exponent >= -14) {
+    result = shift_right_to_nearest_even(magnitude - ((127U - 15U) << 23), 13);
+  } else if (exponent >= -25) {
+    result = shift_right_to_nearest_even((magnitude & 0x7fffffU) | 0x800000U, -1 - exponent);
+  }
+  return {static_cast<std::uint16_t>(((bits >> 16) & 0x8000U) | result)};
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,108 @@
+// The one description of a product that everything below the entry points works on:
+//
+//   C[i][j] = alpha * sum over l of A[i][l] * B[j][l] + beta * C[i][j]
+//
+// C is row-major, the order in which tensor cores hold it. A and B are alike: each has rows of
+// length k, one per row or column of C, so one piece of code serves both.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/element.h"
+
+namespace fastgemm {
+
+// Which index of an operand is contiguous in memory: k, or the one it shares with C.
+enum class Major : std::uint8_t { k, mn };
+
+enum class Math : std::uint8_t { fp32, strict, tf32 };
+
+// Strides are in elements.
+struct Operand {
+  const void* data = nullptr;
+  std::int64_t ld = 0;
+  std::int64_t batch_stride = 0;
+  Major major = Major::k;
+
+  constexpr std::int64_t offset(std::int64_t batch, std::int64_t row, std::int64_t l) const {
+    return batch * batch_stride + (major == Major::k ? row * ld + l : l * ld + row);
+  }
+};
+
+struct Output {
+  void* data = nullptr;
+  std::int64_t ld = 0;
+  std::int64_t batch_stride = 0;
+  Element type = Element::f32;
+
+  constexpr std::int64_t offset(std::int64_t batch, std::int64_t row, std::int64_t col) const {
+    return batch * batch_stride + row * ld + col;
+  }
+};
+
+// A matrix as memory sees it: `lines` runs of `length` contiguous elements.
+struct Footprint {
+  std::int64_t lines;
+  std::int64_t length;
+};
+
+constexpr Footprint footprint_of(Major major, std::int64_t rows, std::int64_t k) {
+  return major == Major::k ? Footprint{rows, k} : Footprint{k, rows};
+}
+
+// Whether every line of the matrix starts on a multiple of `bytes`.
+template <class Matrix>
+inline bool lines_aligned(const Matrix& matrix, int element_bytes, int bytes) {
+  const auto strides = static_cast<std::uintptr_t>(matrix.ld | matrix.batch_stride);
+  const auto start = reinterpret_cast<std::uintptr_t>(matrix.data);
+  return (start | strides * static_cast<unsigned>(element_bytes)) % static_cast<unsigned>(bytes) ==
+         0;
+}
+
+// Part of C, or the size of such parts.
+struct Extent {
+  std::int64_t batch = 0;
+  std::int64_t m = 0;
+  std::int64_t n = 0;
+};
+
+struct Problem {
+  std::int64_t m = 0;
+  std::int64_t n = 0;
+  std::int64_t k = 0;
+  std::int64_t batch = 1;
+  Element input = Element::f32;
+  Math math = Math::fp32;
+  float alpha = 1;
+  float beta = 0;
+  Operand a;
+  Operand b;
+  Output c;
+
+  bool empty() const { return m == 0 || n == 0 || batch == 0; }
+  bool reads_inputs() const { return !empty() && k != 0 && alpha != 0; }
+  bool changes_c() const { return reads_inputs() || (!empty() && beta != 1); }
+
+  // How many different matrices the batch holds for this operand.
+  std::int64_t copies_of(const Operand& operand) const {
+    return operand.batch_stride == 0 ? 1 : batch;
+  }
+
+  // The product that gives the part of C which starts at `first` and is at most `size` large.
+  Problem part(const Extent& first, const Extent& size) const;
+};
+
+// Calls `body` with each part of the problem, in turn.
+template <class Body>
+void for_each_part(const Problem& problem, const Extent& size, Body&& body) {
+  for (std::int64_t batch = 0; batch < problem.batch; batch += size.batch) {
+    for (std::int64_t row = 0; row < problem.m; row += size.m) {
+      for (std::int64_t col = 0; col < problem.n; col += size.n) {
+        body(problem.part({batch, row, col}, size));
+      }
+    }
+  }
+}
+
+}  // namespace fastgemm

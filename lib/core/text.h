@@ -1,0 +1,25 @@
+// Words as people type them: any letter case, with spaces around.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace fastgemm {
+
+constexpr std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpaces = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(kSpaces);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpaces) - first + 1);
+}
+
+// Trimmed and in lower case, whatever the process's locale.
+inline std::string normalised(std::string_view text) {
+  std::string result(trimmed(text));
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return result;
+}
+
+}  // namespace fastgemm

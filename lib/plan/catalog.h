@@ -1,0 +1,136 @@
+// The one list of kernels. The planner, the tests, the benchmark and `fastgemm info` read it, and
+// the kernels' source files instantiate their templates from its rows.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/problem.h"
+#include "plan/device_info.h"
+
+namespace fastgemm {
+
+enum class Family : std::uint8_t { simt, wmma, mma, wgmma };
+inline constexpr std::array<std::string_view, 4> kFamilyNames{"simt", "wmma", "mma", "wgmma"};
+
+// What a kernel multiplies. `split` is FP32 as three FP16 products.
+enum class Format : std::uint8_t { f32, f16, bf16, tf32, split };
+inline constexpr std::array<std::string_view, 5> kFormatNames{"f32", "f16", "bf16", "tf32",
+                                                              "split"};
+
+constexpr Element input_of(Format format) {
+  if (format == Format::f16) return Element::f16;
+  return format == Format::bf16 ? Element::bf16 : Element::f32;
+}
+
+struct KernelSpec {
+  Family family;
+  Format format;
+  int tile_m;
+  int tile_n;
+  int tile_k;
+  int warps_m;  // the warps that multiply form a warps_m x warps_n grid over the tile
+  int warps_n;
+  int stages;         // tiles of A and B in shared memory at once
+  double efficiency;  // of its family's peak rate, on a large product
+  int variant = 0;
+};
+
+// clang-format off
+inline constexpr auto kCatalog = std::to_array<KernelSpec>({
+    // family        format          m    n    k   warps stages efficiency
+    {Family::simt,  Format::f32,   128, 128,   8,  2, 2,  2,  0.76},
+    {Family::simt,  Format::f32,   128, 128,  16,  2, 2,  2,  0.75},
+    {Family::simt,  Format::f32,   128, 256,   8,  2, 4,  2,  0.75},
+    {Family::simt,  Format::f32,    64,  64,  16,  2, 2,  2,  0.55},
+    {Family::simt,  Format::f16,    64,  64,  16,  2, 2,  2,  0.55},
+    {Family::simt,  Format::bf16,   64,  64,  16,  2, 2,  2,  0.55},
+
+    {Family::wmma,  Format::f16,   128, 128,  32,  2, 2,  3,  0.70},
+    {Family::wmma,  Format::bf16,  128, 128,  32,  2, 2,  3,  0.70},
+    {Family::wmma,  Format::tf32,  128, 128,  16,  2, 2,  4,  0.50},
+
+    {Family::mma,   Format::f16,   128, 128,  64,  2, 2,  3,  0.85},
+    {Family::mma,   Format::f16,    64,  64,  64,  2, 2,  4,  0.55},
+    {Family::mma,   Format::bf16,  128, 128,  64,  2, 2,  3,  0.85},
+    {Family::mma,   Format::bf16,   64,  64,  64,  2, 2,  4,  0.55},
+    {Family::mma,   Format::tf32,  128, 128,  32,  2, 2,  3,  0.75},
+    {Family::mma,   Format::tf32,   64,  64,  32,  2, 2,  4,  0.50},
+    {Family::mma,   Format::split, 128, 128,  32,  2, 4,  3,  0.75},
+
+    {Family::wgmma, Format::f16,   128, 256,  64,  8, 1,  4,  0.80},
+    {Family::wgmma, Format::f16,   128, 256,  64,  8, 1,  3,  0.79, 1},
+    {Family::wgmma, Format::f16,   128, 128,  64,  8, 1,  6,  0.72},
+    {Family::wgmma, Format::f16,    64, 128,  64,  4, 1,  8,  0.55},
+    {Family::wgmma, Format::f16,    64,  64,  64,  4, 1,  8,  0.40},
+    {Family::wgmma, Format::bf16,  128, 256,  64,  8, 1,  4,  0.80},
+    {Family::wgmma, Format::bf16,  128, 128,  64,  8, 1,  6,  0.72},
+    {Family::wgmma, Format::bf16,   64, 128,  64,  4, 1,  8,  0.55},
+    {Family::wgmma, Format::bf16,   64,  64,  64,  4, 1,  8,  0.40},
+    {Family::wgmma, Format::tf32,  128, 256,  32,  8, 1,  4,  0.80},
+    {Family::wgmma, Format::tf32,  128, 128,  32,  8, 1,  6,  0.72},
+    {Family::wgmma, Format::tf32,   64, 128,  32,  4, 1,  8,  0.55},
+    {Family::wgmma, Format::split, 128, 192,  64,  8, 1,  5,  0.78},
+    {Family::wgmma, Format::split, 128, 192,  32,  8, 1,  5,  0.76},
+    {Family::wgmma, Format::split, 128, 128,  64,  8, 1,  6,  0.75},
+    {Family::wgmma, Format::split, 128, 128,  32,  8, 1,  6,  0.73},
+    {Family::wgmma, Format::split, 128, 256,  32,  8, 1,  4,  0.73},
+    {Family::wgmma, Format::split, 128, 256,  64,  8, 1,  4,  0.73},
+    {Family::wgmma, Format::split, 128,  64,  32,  8, 1,  8,  0.55},
+});
+// clang-format on
+
+// Below this k the split's own rounding could use up the classical error bound.
+inline constexpr int kLeastSplitK = 128;
+
+// For example "wgmma_f16_128x256x64". `spec` must be a row of kCatalog.
+const std::string& name_of(const KernelSpec& spec);
+
+// An upper bound on the shared memory that the kernel asks for; each kernel asserts that it holds.
+constexpr int shared_bytes_of(const KernelSpec& spec) {
+  if (spec.family == Family::wgmma) return 227 * 1024;
+  const int element_bytes = spec.family == Family::simt ? 4 : size_of(input_of(spec.format));
+  const int padding_bytes = spec.family == Family::mma ? 0 : 16;
+  return spec.stages * (spec.tile_m + spec.tile_n) * (spec.tile_k * element_bytes + padding_bytes);
+}
+
+// wgmma can transpose only 16-bit operands as it reads them, and split operands are always K-major.
+constexpr bool takes_mn_major(const KernelSpec& spec) {
+  return spec.format != Format::split &&
+         (spec.family != Family::wgmma || spec.format != Format::tf32);
+}
+
+// Whether the asynchronous copies of the tensor-core kernels can address a matrix.
+template <class Matrix>
+bool suits_copy_engine(const Matrix& matrix, Element type) {
+  constexpr std::int64_t kStrideLimitBytes = std::int64_t{1} << 40;
+  return lines_aligned(matrix, size_of(type), 16) &&
+         (matrix.ld | matrix.batch_stride) < kStrideLimitBytes / size_of(type);
+}
+
+bool runs_on(const KernelSpec& spec, const DeviceInfo& device);
+
+// Whether the kernel takes the problem's type and keeps the promise of its math mode.
+bool serves(const KernelSpec& spec, const Problem& problem);
+
+// A user's wish for one family or one kernel. The default admits all.
+struct KernelFilter {
+  std::optional<Family> family;
+  const KernelSpec* kernel = nullptr;
+
+  bool restricts() const { return family.has_value() || kernel != nullptr; }
+  bool admits(const KernelSpec& spec) const {
+    return (!family || spec.family == *family) && (kernel == nullptr || kernel == &spec);
+  }
+};
+
+std::optional<KernelFilter> parse_kernel_filter(std::string_view name);
+
+// For messages: what parse_kernel_filter accepts.
+inline constexpr std::string_view kKernelFilterChoices =
+    "simt, wmma, mma, wgmma, or a kernel that `fastgemm info` lists";
+
+}  // namespace fastgemm

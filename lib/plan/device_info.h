@@ -1,0 +1,22 @@
+// What the planner knows about a card. Tests write these as literals.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace fastgemm {
+
+struct DeviceInfo {
+  std::string name;
+  int sm = 0;  // compute capability: 90 is 9.0
+  int multiprocessors = 0;
+  int shared_bytes = 0;  // the most that one block may have
+  double clock_ghz = 0;
+  double memory_gb_per_s = 0;
+  // Whether this build has machine code for the card with sm_90's clusters and overlapped launches.
+  // It has not when the driver compiles PTX for an older target.
+  bool sm90_features = false;
+  bool has_wmma = true;  // the CPU emulation has not
+};
+
+}  // namespace fastgemm

@@ -1,0 +1,67 @@
+#include "plan/workspace.h"
+
+#include <limits>
+
+#include "core/integer.h"
+
+namespace fastgemm {
+namespace {
+
+constexpr int kLineAlignment = 128;  // a cache line
+constexpr std::size_t kRegionAlignment = 256;
+
+class Arena {
+ public:
+  Region take(std::int64_t copies, std::int64_t lines, std::int64_t ld, int element_bytes,
+              std::size_t extra_bytes = 0) {
+    const Region region{used_, ld, copies > 1 ? lines * ld : 0};
+    std::size_t bytes = 0;
+    if (__builtin_mul_overflow(lines * ld, copies * element_bytes, &bytes) || bytes > kTooMuch) {
+      bytes = kTooMuch;
+    }
+    used_ += round_up(bytes + extra_bytes, kRegionAlignment);
+    return region;
+  }
+
+  std::size_t used() const { return used_; }
+
+ private:
+  static constexpr std::size_t kTooMuch = std::numeric_limits<std::size_t>::max() / 16;
+  std::size_t used_ = 0;
+};
+
+Region take_operand(Arena& arena, const Problem& panel, const Operand& operand, std::int64_t rows,
+                    Prepass prepass) {
+  if (prepass == Prepass::none) return {};
+  const std::int64_t copies = panel.copies_of(operand);
+  if (prepass == Prepass::split) {
+    return arena.take(copies, rows, 2 * round_up(panel.k, kSplitGroup), sizeof(Half));
+  }
+  const Footprint packed =
+      footprint_of(prepass == Prepass::transpose ? Major::k : operand.major, rows, panel.k);
+  const int bytes = size_of(panel.input);
+  return arena.take(copies, packed.lines, round_up(packed.length, kLineAlignment / bytes), bytes);
+}
+
+}  // namespace
+
+WorkspaceLayout lay_out_workspace(const Problem& panel, const Plan& plan) {
+  Arena arena;
+  WorkspaceLayout layout;
+  layout.a = take_operand(arena, panel, panel.a, panel.m, plan.prepass_a);
+  layout.b = take_operand(arena, panel, panel.b, panel.n, plan.prepass_b);
+  if (plan.slices > 1) {
+    layout.partial_sums =
+        arena.take(panel.batch * plan.slices, panel.m, round_up(panel.n, 4), sizeof(float));
+  }
+  if (plan.kernel->format == Format::split) {
+    layout.summaries_a = arena.take(panel.copies_of(panel.a), 1, panel.m, kRowSummaryBytes);
+    layout.summaries_b = arena.take(panel.copies_of(panel.b), 1, panel.n, kRowSummaryBytes);
+    layout.marks = arena.take(panel.batch, ceil_div(panel.n, kMarksPerWord), panel.m,
+                              sizeof(std::uint32_t), sizeof(std::uint32_t));
+  }
+  layout.bytes = arena.used();
+  return layout;
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,39 @@
+// Where a plan keeps its intermediate data. The planner takes the size from here and the launcher
+// the offsets, so the two cannot disagree.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "plan/plan.h"
+
+namespace fastgemm {
+
+// A split row alternates this many high halves with their low halves.
+inline constexpr int kSplitGroup = 32;
+// Bytes that the guard keeps about each row of A and B.
+inline constexpr int kRowSummaryBytes = 16;
+// One word of marks covers this many columns of one row of C.
+inline constexpr int kMarksPerWord = 32;
+
+// A matrix in the workspace. Strides are in its own elements, which for a split operand are halves.
+struct Region {
+  std::size_t offset = 0;
+  std::int64_t ld = 0;
+  std::int64_t batch_stride = 0;
+};
+
+struct WorkspaceLayout {
+  Region a;
+  Region b;
+  Region partial_sums;  // one FP32 matrix for each slice of each product
+  Region summaries_a;
+  Region summaries_b;
+  Region marks;  // lines are words of columns; a last word says whether any mark is set
+  std::size_t bytes = 0;
+};
+
+// `panel` is the part of the problem that runs at once.
+WorkspaceLayout lay_out_workspace(const Problem& panel, const Plan& plan);
+
+}  // namespace fastgemm

@@ -1,0 +1,46 @@
+// Where the elements of a tile lie in shared memory. Each layout keeps the accesses of the
+// instructions that use it free of bank conflicts.
+//
+// A tile is `lines` that are contiguous in global memory. offset(line, along) is in bytes.
+#pragma once
+
+namespace fastgemm {
+
+inline constexpr int kChunkBytes = 16;     // the widest access by one thread
+inline constexpr int kSwizzleBytes = 128;  // all 32 banks
+inline constexpr int kChunksPerSwizzle = kSwizzleBytes / kChunkBytes;
+
+// Lines are cut into panels 128 bytes wide, and the chunks of each line are permuted by its number.
+// With kLinesPerCycle = 8 this is the 128-byte swizzle of TMA and wgmma, and suits ldmatrix.
+// With 4 it moves pairs of chunks, for reading eight words from each of four lines.
+template <int kElementBytes, int kLines, int kLinesPerCycle = 8>
+struct SwizzledLayout {
+  static constexpr int offset(int line, int along) {
+    const int byte = along * kElementBytes;
+    const int twist = line % kLinesPerCycle * (kSwizzleBytes / kLinesPerCycle);
+    return byte / kSwizzleBytes * (kLines * kSwizzleBytes) + line * kSwizzleBytes +
+           (byte % kSwizzleBytes ^ twist);
+  }
+};
+
+// WMMA takes only a constant pitch, so its lines are padded instead.
+template <int kElementBytes, int kLineLength, int kPadding>
+struct PaddedLayout {
+  static constexpr int kPitch = kLineLength + kPadding;
+
+  static constexpr int offset(int line, int along) {
+    return (line * kPitch + along) * kElementBytes;
+  }
+};
+
+// FP32 values by k, then by row, for the SIMT kernel. Each group of four k is shifted along the
+// banks, so that a warp can scatter runs of four k from neighbouring rows at once.
+template <int kRows, int kDepth>
+struct SkewedLayout {
+  static constexpr int kSkew = 32 / (kDepth / 4);
+  static constexpr int kFloats = kDepth * kRows + kDepth / 4 * kSkew;
+
+  static constexpr int index(int l, int row) { return l * kRows + l / 4 * kSkew + row; }
+};
+
+}  // namespace fastgemm
