@@ -1,0 +1,73 @@
+// What the kernels are told. Plain C++, filled in by run_plan.cpp.
+#pragma once
+
+#include <cstdint>
+
+#include "core/problem.h"
+#include "plan/workspace.h"
+#include "tile/tile_order.h"
+
+namespace fastgemm {
+
+// Where sums go: c = alpha * sum + beta * c, for an m x n matrix in each layer.
+struct Epilogue {
+  Output c;
+  int m;
+  int n;
+  float alpha;
+  float beta;
+  bool aligned;  // whether runs of four elements can be moved as one
+};
+
+// What the split pre-pass found out about a row of A or B; see split/arithmetic.cuh.
+struct alignas(kRowSummaryBytes) RowSummary {
+  float loss;
+  float peak;
+  float unscale[2];
+};
+static_assert(sizeof(RowSummary) == kRowSummaryBytes);
+
+struct Summaries {
+  RowSummary* rows;
+  std::int64_t batch_stride;
+};
+
+// One bit for each element of C that the split could not carry.
+struct Marks {
+  std::uint32_t* words;
+  std::int64_t ld;
+  std::int64_t batch_stride;
+  std::uint32_t* any;  // follows the last word
+
+  constexpr std::uint32_t* word(int batch, int row, int col) const {
+    return words + batch * batch_stride + col / kMarksPerWord * ld + row;
+  }
+  constexpr bool is_set(int batch, int row, int col) const {
+    return (*word(batch, row, col) >> (col % kMarksPerWord) & 1U) != 0;
+  }
+};
+
+struct Guard {
+  Summaries a;
+  Summaries b;
+  Marks marks;
+  float tolerance;
+  bool unscales;  // false where sums are not split products, or not whole ones
+  bool checks;
+};
+
+struct GemmArgs {
+  Operand a;
+  Operand b;
+  Epilogue out;  // has a layer for each slice of each product
+  int k;
+  int batch;
+  int slices;
+  std::int64_t k_per_slice;
+  int cluster;
+  bool short_sums;  // asks SIMT kernels to keep their running sums short, for accuracy
+  Guard guard;
+  TileOrder order;  // filled in by each kernel's launcher
+};
+
+}  // namespace fastgemm

@@ -1,0 +1,53 @@
+// Small things that all kernels use.
+#pragma once
+
+#include <utility>
+
+#include "core/integer.h"
+#include "kernels/ptx/convert.cuh"
+#include "kernels/ptx/thread.cuh"
+#include "tile/lane_maps.h"
+
+namespace fastgemm {
+
+FASTGEMM_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
+FASTGEMM_DEVICE int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
+
+// Neighbouring elements that one instruction moves.
+template <class T, int kLength>
+struct alignas(sizeof(T) * kLength) Run {
+  T at[kLength];
+};
+
+template <class T>
+FASTGEMM_DEVICE T& memory_as(void* address) {
+  return *static_cast<T*>(address);
+}
+
+template <class T>
+FASTGEMM_DEVICE const T& memory_as(const void* address) {
+  return *static_cast<const T*>(address);
+}
+
+// Reads the first `valid` elements of a run that may be misaligned. The rest are zero.
+template <int kLength, class T>
+FASTGEMM_DEVICE Run<T, kLength> load_ragged(const T* from, int valid) {
+  Run<T, kLength> run;
+#pragma unroll
+  for (int i = 0; i < kLength; ++i) run.at[i] = i < valid ? from[i] : T{};
+  return run;
+}
+
+template <class Body, int... kIndices>
+FASTGEMM_DEVICE void for_each_constant(Body& body,
+                                       std::integer_sequence<int, kIndices...> /*all*/) {
+  (body(std::integral_constant<int, kIndices>{}), ...);
+}
+
+// A loop whose index is a constant from the start, as an index into registers must be.
+template <int kCount, class Body>
+FASTGEMM_DEVICE void static_for(Body body) {
+  for_each_constant(body, std::make_integer_sequence<int, kCount>{});
+}
+
+}  // namespace fastgemm

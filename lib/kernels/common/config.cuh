@@ -1,0 +1,68 @@
+// A row of the catalog as compile-time constants, and the step from a run-time row to them.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "kernels/kernels.h"
+#include "tile/lane_maps.h"
+
+namespace fastgemm {
+
+// The type that a kernel of this format reads from memory.
+template <Format kFormat>
+using StoredAs = std::conditional_t<kFormat == Format::f16 || kFormat == Format::split, Half,
+                                    std::conditional_t<kFormat == Format::bf16, BFloat16, float>>;
+
+template <std::size_t kRow, Major kMajorOfA, Major kMajorOfB>
+struct KernelConfig {
+  static constexpr Format kFormat = kCatalog[kRow].format;
+  static constexpr Major kMajorA = kMajorOfA;
+  static constexpr Major kMajorB = kMajorOfB;
+  static constexpr int kTileM = kCatalog[kRow].tile_m;
+  static constexpr int kTileN = kCatalog[kRow].tile_n;
+  static constexpr int kTileK = kCatalog[kRow].tile_k * (kFormat == Format::split ? 2 : 1);
+  static constexpr int kWarpsN = kCatalog[kRow].warps_n;
+  static constexpr int kWarps = kCatalog[kRow].warps_m * kWarpsN;
+  static constexpr int kThreads = kWarps * kWarpSize;
+  static constexpr int kWarpM = kTileM / kCatalog[kRow].warps_m;
+  static constexpr int kWarpN = kTileN / kWarpsN;
+  static constexpr int kStages = kCatalog[kRow].stages;
+  static constexpr int kSharedLimit = shared_bytes_of(kCatalog[kRow]);
+
+  using Input = StoredAs<kFormat>;
+  // C holds this type or FP32.
+  using Narrow = std::conditional_t<kFormat == Format::split, float, Input>;
+
+  // Where a warp's part of the tile starts.
+  static constexpr Position warp_corner(int warp) {
+    return {warp / kWarpsN * kWarpM, warp % kWarpsN * kWarpN};
+  }
+};
+
+// Calls `body` with the KernelConfig of the catalog's row kRow for the layouts in `args`.
+template <std::size_t kRow, class Body>
+void with_layouts(const GemmArgs& args, Body&& body) {
+  constexpr KernelSpec kSpec = kCatalog[kRow];
+  const bool a_by_k = args.a.major == Major::k;
+  const bool b_by_k = args.b.major == Major::k;
+  if constexpr (takes_mn_major(kSpec)) {
+    if (a_by_k && !b_by_k) return body(KernelConfig<kRow, Major::k, Major::mn>{});
+    if (!a_by_k && b_by_k) return body(KernelConfig<kRow, Major::mn, Major::k>{});
+    if (!a_by_k && !b_by_k) return body(KernelConfig<kRow, Major::mn, Major::mn>{});
+  }
+  body(KernelConfig<kRow, Major::k, Major::k>{});
+}
+
+// The same for `spec`. This instantiates `body` for every row of the family and format.
+template <Family kFamily, Format kFormat, std::size_t kRow = 0, class Body>
+void with_config(const KernelSpec& spec, const GemmArgs& args, Body&& body) {
+  if constexpr (kRow < kCatalog.size()) {
+    if constexpr (kCatalog[kRow].family == kFamily && kCatalog[kRow].format == kFormat) {
+      if (&spec == &kCatalog[kRow]) return with_layouts<kRow>(args, body);
+    }
+    with_config<kFamily, kFormat, kRow + 1>(spec, args, body);
+  }
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,83 @@
+// The kernel of the WMMA and mma.sync families, which differ only in their WarpTile.
+//
+// One block computes one tile of C. Asynchronous copies keep a ring of kStages tiles of A and B in
+// shared memory. A tile is multiplied in a few steps along k, and each warp reads the next step's
+// fragments into registers while its tensor cores work on this one's.
+//
+// A WarpTile has LayoutA and LayoutB with kBytesA and kBytesB, kSteps, Fragments, and the functions
+// read, multiply and store.
+#pragma once
+
+#include "kernels/common/config.cuh"
+#include "kernels/common/tile_loader.cuh"
+#include "tile/shared_layout.h"
+
+namespace fastgemm {
+
+template <class Config, class WarpTile>
+__global__ __launch_bounds__(Config::kThreads) void multistage_gemm(
+    const __grid_constant__ GemmArgs args) {
+  using T = typename Config::Input;
+  constexpr int kRun = kChunkBytes / sizeof(T);
+  constexpr int kStages = Config::kStages;
+  constexpr int kSteps = WarpTile::kSteps;
+  static_assert(kSteps % 2 == 0, "the two sets of fragments alternate across tiles");
+
+  const Work work = work_at<Config>(args, blockIdx.x);
+  TileLoader<T, Config::kMajorA, Config::kTileM, Config::kTileK, Config::kThreads, kRun> a(
+      args.a, work, work.row, args.out.m);
+  TileLoader<T, Config::kMajorB, Config::kTileN, Config::kTileK, Config::kThreads, kRun> b(
+      args.b, work, work.col, args.out.n);
+  const auto a_tile = [](int stage) {
+    return ptx::shared_memory() + stage * (WarpTile::kBytesA + WarpTile::kBytesB);
+  };
+  const auto b_tile = [&](int stage) { return a_tile(stage) + WarpTile::kBytesA; };
+  const auto load_tiles = [&](int stage) {
+    a.template copy_async<typename WarpTile::LayoutA>(a_tile(stage));
+    b.template copy_async<typename WarpTile::LayoutB>(b_tile(stage));
+    ptx::commit_copies();
+  };
+  const auto wait_for_oldest_tiles = [] {
+    ptx::wait_for_copies<kStages - 2>();
+    __syncthreads();
+  };
+
+  ptx::wait_for_earlier_kernels();
+#pragma unroll 1
+  for (int stage = 0; stage < kStages - 1; ++stage) load_tiles(stage);
+  wait_for_oldest_tiles();
+
+  WarpTile warp;
+  typename WarpTile::Fragments fragments[2];
+  int reading = 0;
+  int free_stage = kStages - 1;
+  warp.read(fragments[0], a_tile(reading), b_tile(reading), 0);
+#pragma unroll 1
+  for (int left = work.k_count; left > 0; left -= Config::kTileK) {
+#pragma unroll
+    for (int step = 0; step < kSteps; ++step) {
+      if (step == kSteps - 1) {
+        wait_for_oldest_tiles();
+        free_stage = reading;
+        reading = reading == kStages - 1 ? 0 : reading + 1;
+      }
+      warp.read(fragments[(step + 1) % 2], a_tile(reading), b_tile(reading), (step + 1) % kSteps);
+      warp.multiply(fragments[step % 2]);
+      if (step == 0) load_tiles(free_stage);
+    }
+  }
+
+  __syncthreads();  // the ring becomes the warps' patches
+  warp.store(args, work);
+}
+
+template <class Config, class WarpTile>
+void launch_multistage(const Queue& queue, const GemmArgs& unordered) {
+  constexpr int kSharedBytes = Config::kStages * (WarpTile::kBytesA + WarpTile::kBytesB);
+  static_assert(kSharedBytes <= Config::kSharedLimit);
+  const GemmArgs args = with_tile_order<Config>(unordered);
+  launch<multistage_gemm<Config, WarpTile>>(
+      queue, {args.order.count(), Config::kThreads, kSharedBytes}, args);
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,99 @@
+// Walks one operand along k, a tile at a time, for the SIMT, WMMA and mma.sync kernels.
+//
+// The block's threads cover whole lines of the tile with runs of kRun elements, and take several
+// passes to cover all its lines. Whatever lies past the operand's edges reads as zero.
+#pragma once
+
+#include "kernels/common/work.cuh"
+#include "kernels/ptx/async_copy.cuh"
+
+namespace fastgemm {
+
+template <class T, Major kMajor, int kRows, int kDepth, int kThreads, int kRun>
+class TileLoader {
+ public:
+  static constexpr int kLines = kMajor == Major::k ? kRows : kDepth;
+  static constexpr int kLineLength = kMajor == Major::k ? kDepth : kRows;
+  static constexpr int kRunsPerLine = kLineLength / kRun;
+  static constexpr int kLinesPerPass = kThreads / kRunsPerLine;
+  static constexpr int kPasses = kLines / kLinesPerPass;
+  static_assert(kThreads % kRunsPerLine == 0 && kLines % kLinesPerPass == 0);
+
+  using Runs = Run<T, kRun>[kPasses];
+
+  // The tile starts at `first_row` of the operand's `rows`.
+  FASTGEMM_DEVICE TileLoader(const Operand& operand, const Work& work, int first_row, int rows)
+      : next_(static_cast<const T*>(operand.data) + work.batch * operand.batch_stride),
+        ld_(operand.ld),
+        rows_left_(rows - first_row),
+        k_left_(work.k_count) {
+    const int first_line = kMajor == Major::k ? first_row : work.k_begin;
+    const int first_along = kMajor == Major::k ? work.k_begin : first_row;
+    next_ += (std::int64_t{first_line} + line(0)) * ld_ + first_along + along();
+    aligned_ = (reinterpret_cast<std::uintptr_t>(operand.data) / sizeof(T) |
+                static_cast<std::uintptr_t>(operand.ld | operand.batch_stride)) %
+                   kRun ==
+               0;
+  }
+
+  // Where this thread's runs lie in the tile.
+  static FASTGEMM_DEVICE int line(int pass) {
+    return static_cast<int>(threadIdx.x / kRunsPerLine) + pass * kLinesPerPass;
+  }
+  static FASTGEMM_DEVICE int along() { return static_cast<int>(threadIdx.x % kRunsPerLine) * kRun; }
+
+  // Reads the next tile into registers, at any alignment.
+  FASTGEMM_DEVICE void fetch(Runs& runs) {
+    if (aligned_ && whole()) {
+#pragma unroll
+      for (int pass = 0; pass < kPasses; ++pass) runs[pass] = memory_as<Run<T, kRun>>(source(pass));
+    } else {
+#pragma unroll
+      for (int pass = 0; pass < kPasses; ++pass) {
+        runs[pass] = load_ragged<kRun>(source(pass), valid(pass));
+      }
+    }
+    advance();
+  }
+
+  // Starts copying the next tile into shared memory. The operand's lines must be aligned.
+  template <class Layout>
+  FASTGEMM_DEVICE void copy_async(std::byte* tile) {
+    static_assert(sizeof(Run<T, kRun>) == 16);
+    const auto target = [&](int pass) { return tile + Layout::offset(line(pass), along()); };
+    if (whole()) {
+#pragma unroll
+      for (int pass = 0; pass < kPasses; ++pass) ptx::copy_async(target(pass), source(pass));
+    } else if (k_left_ > 0) {
+#pragma unroll
+      for (int pass = 0; pass < kPasses; ++pass) {
+        ptx::copy_async(target(pass), source(pass), valid(pass) * static_cast<int>(sizeof(T)));
+      }
+    }
+    advance();
+  }
+
+ private:
+  FASTGEMM_DEVICE bool whole() const { return rows_left_ >= kRows && k_left_ >= kDepth; }
+
+  FASTGEMM_DEVICE const T* source(int pass) const { return next_ + pass * kLinesPerPass * ld_; }
+
+  FASTGEMM_DEVICE int valid(int pass) const {
+    const int lines_left = kMajor == Major::k ? rows_left_ : k_left_;
+    const int along_left = (kMajor == Major::k ? k_left_ : rows_left_) - along();
+    return line(pass) < lines_left ? greatest(0, least(along_left, kRun)) : 0;
+  }
+
+  FASTGEMM_DEVICE void advance() {
+    next_ += kMajor == Major::k ? kDepth : kDepth * ld_;
+    k_left_ -= kDepth;
+  }
+
+  const T* next_;
+  std::int64_t ld_;
+  int rows_left_;
+  int k_left_;
+  bool aligned_;
+};
+
+}  // namespace fastgemm

@@ -1,0 +1,49 @@
+// The launchers that the .cu files provide. Each queues one kernel and returns.
+#pragma once
+
+#include "kernels/args.h"
+#include "kernels/launch.h"
+#include "plan/catalog.h"
+
+namespace fastgemm {
+
+// Each family defines `run`, and instantiates it in one small file for each of its formats.
+template <Family kFamily>
+struct Launchers {
+  template <Format kFormat>
+  static void run(const KernelSpec& spec, const Queue& queue, const GemmArgs& args);
+};
+
+// Copies `copies` matrices of `rows` by k into `to`, whose lines are aligned and padded to 128
+// bytes.
+struct RepackArgs {
+  Operand from;
+  Output to;
+  int rows;
+  int k;
+  int copies;
+};
+void launch_align(const Queue& queue, const RepackArgs& args);
+void launch_transpose(const Queue& queue, const RepackArgs& args);  // FP32, MN-major to K-major
+
+// Writes both operands as pairs of halves, summarises their rows, and clears the marks.
+void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b, const Guard& guard);
+
+// Recomputes the marked elements with FMA, from the original operands.
+void launch_repair(const Queue& queue, const GemmArgs& args);
+
+// Adds up the slices in a fixed order and stores the result. With no slices it only scales C.
+struct ReduceArgs {
+  Output partial_sums;
+  int slices;
+  int batch;
+  Epilogue out;
+  Guard guard;
+  bool only_marked;
+};
+void launch_reduce(const Queue& queue, const ReduceArgs& args);
+
+// A kernel that is built for the same targets as all portable ones, to ask the driver about.
+const void* sample_kernel();
+
+}  // namespace fastgemm

@@ -1,0 +1,38 @@
+#include "kernels/launch.h"
+
+#include <array>
+
+#include "kernels/cuda_check.h"
+
+namespace fastgemm {
+
+void launch_kernel(KernelHandle& kernel, const Queue& queue, const Grid& grid, const void* args) {
+  constexpr int kSharedBytesUnasked = 48 * 1024;
+  if (grid.shared_bytes > kSharedBytesUnasked && kernel.prepared_in != queue.context_id) {
+    check_cuda(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    grid.shared_bytes),
+               "reserve shared memory");
+    kernel.prepared_in = queue.context_id;
+  }
+
+  std::array<cudaLaunchAttribute, 2> attributes{};
+  unsigned count = 0;
+  if (queue.device->sm90_features) {  // see ptx::wait_for_earlier_kernels
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (grid.cluster > 1) {
+    attributes[count].id = cudaLaunchAttributeClusterDimension;
+    attributes[count++].val.clusterDim = {static_cast<unsigned>(grid.cluster), 1, 1};
+  }
+  const cudaLaunchConfig_t config{dim3(static_cast<unsigned>(grid.blocks)),
+                                  dim3(static_cast<unsigned>(grid.threads)),
+                                  static_cast<std::size_t>(grid.shared_bytes),
+                                  static_cast<cudaStream_t>(queue.stream),
+                                  attributes.data(),
+                                  count};
+  void* parameters[] = {const_cast<void*>(args)};
+  check_cuda(cudaLaunchKernelExC(&config, kernel.function, parameters), "launch a kernel");
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,91 @@
+# nvcc is driven directly rather than as a Meson language, because each file has its own targets and
+# ptxas's notes have to be read.
+
+# Each file's oldest target. '90a' runs on Hopper alone.
+kernel_files = {
+  'wgmma/f16': '90a',
+  'wgmma/bf16': '90a',
+  'wgmma/tf32': '90a',
+  'wgmma/split': '90a',
+  'simt/f32': '75',
+  'simt/f16': '75',
+  'simt/bf16': '75',
+  'mma/f16': '80',
+  'mma/bf16': '80',
+  'mma/tf32': '80',
+  'mma/split': '80',
+  'wmma/f16': '75',
+  'wmma/bf16': '80',
+  'wmma/tf32': '80',
+  'split/repair': '80',
+  'split/split_pass': '80',
+  'passes/reduce': '75',
+  'passes/repack': '75',
+}
+kernel_host_sources = files('launch.cpp', 'run_plan.cpp', 'wgmma/tensor_map.cpp')
+gpu_objects = []
+gpu_deps = []
+cuda_headers = []
+
+nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: get_option('cuda'))
+have_cuda = false
+if nvcc.found()
+  release = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+  have_cuda = get_option('cuda').require(
+    release.version_compare('>=12.8'),
+    error_message: 'CUDA 12.8 or later is needed, but nvcc is ' + release,
+  ).allowed()
+endif
+if not have_cuda
+  summary('GPU kernels', 'none: built without a CUDA toolkit (12.8 or later), so every call runs on the CPU')
+  subdir_done()
+endif
+
+nvcc_script = find_program('nvcc.sh')
+cuda_root = run_command(nvcc_script, 'root', nvcc, check: true).stdout().strip()
+cuda_library_dirs = [cuda_root / 'lib64', cuda_root / 'lib']
+cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
+gpu_deps = [cpp.find_library('cudart_static', dirs: cuda_library_dirs), cpp.find_library('rt')]
+
+gpu_targets = get_option('gpu_targets')
+if gpu_targets == ['all']
+  gpu_targets = ['75', '80', '86', '89', '90', '100', '120']
+elif gpu_targets == ['default']
+  gpu_targets = ['80', '90']
+  foreach card : run_command(nvcc_script, 'cards', nvcc, check: true).stdout().split()
+    gpu_targets += card in gpu_targets ? [] : [card]
+  endforeach
+endif
+summary('GPU kernels', 'machine code for sm_@0@, PTX for other cards from sm_75 on'.format(', sm_'.join(gpu_targets)))
+
+nvcc_command = [
+  nvcc_script, 'compile', nvcc,
+  '-ccbin', cpp.cmd_array()[-1],
+  '-std=c++20', '-O3', '--expt-relaxed-constexpr', '-Xfatbin=-compress-all',
+  '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-unknown-pragmas',
+  '-I' + meson.project_source_root() / 'include',
+  '-I' + meson.project_source_root() / 'lib',
+  '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
+]
+if get_option('werror')
+  nvcc_command += ['--Werror=all-warnings']
+endif
+
+foreach name, oldest : kernel_files
+  if oldest == '90a'
+    flags = ['-gencode=arch=compute_90a,code=sm_90a']
+  else
+    flags = ['-gencode=arch=compute_@0@,code=compute_@0@'.format(oldest)]
+    foreach target : gpu_targets
+      if target.to_int() >= oldest.to_int()
+        flags += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
+      endif
+    endforeach
+  endif
+  gpu_objects += custom_target(
+    input: name + '.cu',
+    output: name.underscorify() + '.o',
+    depfile: name.underscorify() + '.d',
+    command: nvcc_command + flags,
+  )
+endforeach

@@ -1,0 +1,4 @@
+#include "kernels/mma/mma_gemm.cuh"
+
+template void fastgemm::Launchers<fastgemm::Family::mma>::run<fastgemm::Format::bf16>(
+    const KernelSpec&, const Queue&, const GemmArgs&);

@@ -1,0 +1,120 @@
+// The mma.sync family: the multistage kernel over swizzled tiles, ldmatrix and 16 x 8 products.
+//
+// A warp holds its sums as strips of 16 rows. For the split format a step reads both halves of its
+// values, and sums their three products apart from the running sum; split/arithmetic.cuh says why.
+#pragma once
+
+#include "kernels/common/epilogue.cuh"
+#include "kernels/common/multistage.cuh"
+#include "kernels/mma/fragment_reader.cuh"
+#include "kernels/split/guard.cuh"
+
+namespace fastgemm {
+
+template <class Config>
+class MmaWarpTile {
+  using T = typename Config::Input;
+  using ReaderA = FragmentReader<T, Side::a, Config::kMajorA, Config::kTileM, Config::kTileK>;
+  using ReaderB = FragmentReader<T, Side::b, Config::kMajorB, Config::kTileN, Config::kTileK>;
+  static constexpr bool kSplit = Config::kFormat == Format::split;
+  static constexpr int kParts = kSplit ? 2 : 1;
+  static constexpr int kHigh = 0;
+  static constexpr int kLow = kParts - 1;
+  static constexpr int kStepDepth = 32 / sizeof(T);
+  static constexpr int kStrips = Config::kWarpM / 16;
+  static constexpr int kColumnPairs = Config::kWarpN / 16;
+
+ public:
+  using LayoutA = typename ReaderA::Layout;
+  using LayoutB = typename ReaderB::Layout;
+  static constexpr int kBytesA = ReaderA::kBytes;
+  static constexpr int kBytesB = ReaderB::kBytes;
+  static constexpr int kSteps = Config::kTileK / kParts / kStepDepth;
+
+  struct Fragments {
+    std::uint32_t a[kStrips][kParts][4];
+    std::uint32_t b[kColumnPairs][kParts][4];
+  };
+
+  FASTGEMM_DEVICE void read(Fragments& to, const std::byte* a, const std::byte* b, int step) const {
+    read_operand<ReaderA>(to.a, a, corner_.row, step * kStepDepth);
+    read_operand<ReaderB>(to.b, b, corner_.col, step * kStepDepth);
+  }
+
+  FASTGEMM_DEVICE void multiply(Fragments& from) {
+    if constexpr (Config::kFormat == Format::tf32) {
+      round_to_tf32(from.a);
+      round_to_tf32(from.b);
+    }
+#pragma unroll
+    for (int j = 0; j < 2 * kColumnPairs; ++j) {
+#pragma unroll
+      for (int turn = 0; turn < kStrips; ++turn) {
+        const int i = j % 2 == 0 ? turn : kStrips - 1 - turn;  // so that a fragment of A is reused
+        const auto add_product = [&](float* sum, int a_part, int b_part) {
+          const std::uint32_t* const b = &from.b[j / 2][b_part][j % 2 * 2];
+          ptx::mma<T>(sum, from.a[i][a_part], b[0], b[1]);
+        };
+        if constexpr (kSplit) {
+          float step_sum[4] = {};
+          add_product(step_sum, kLow, kHigh);
+          add_product(step_sum, kHigh, kLow);
+          add_product(step_sum, kHigh, kHigh);
+#pragma unroll
+          for (int each = 0; each < 4; ++each) sums_[i][4 * j + each] += step_sum[each];
+        } else {
+          add_product(&sums_[i][4 * j], kHigh, kHigh);
+        }
+      }
+    }
+  }
+
+  FASTGEMM_DEVICE void store(const GemmArgs& args, const Work& work) {
+    const Target at{work.layer, work.row + corner_.row, work.col + corner_.col};
+    std::conditional_t<kSplit, KeepUnmarked, KeepAll> keep;
+    if constexpr (kSplit) {
+#pragma unroll
+      for (int i = 0; i < kStrips; ++i) {
+        keep.all &= !resolve_strip(args, {at.layer, at.row + 16 * i, at.col}, sums_[i], sums_[i]);
+      }
+    }
+    std::byte* const patch = ptx::shared_memory() + thread_index() / kWarpSize * kPatchBytes;
+    store_warp_tile<typename Config::Narrow, Config::kWarpM, Config::kWarpN>(
+        args.out, patch, at,
+        [&](int down, int across) { write_accumulator_patch(patch, sums_[down], across); }, keep);
+  }
+
+ private:
+  template <class Reader, int kCount>
+  static FASTGEMM_DEVICE void read_operand(std::uint32_t (&to)[kCount][kParts][4],
+                                           const std::byte* tile, int first_row, int l) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+#pragma unroll
+      for (int part = 0; part < kParts; ++part) {
+        Reader::read(to[i][part], tile, first_row + 16 * i, l + part * kSplitGroup);
+      }
+    }
+  }
+
+  template <int kCount>
+  static FASTGEMM_DEVICE void round_to_tf32(std::uint32_t (&fragments)[kCount][kParts][4]) {
+#pragma unroll
+    for (int i = 0; i < 4 * kCount; ++i) {
+      fragments[i / 4][0][i % 4] = ptx::round_to_tf32(fragments[i / 4][0][i % 4]);
+    }
+  }
+
+  Position corner_ = Config::warp_corner(thread_index() / kWarpSize);
+  float sums_[kStrips][Config::kWarpN / 2] = {};
+};
+
+template <>
+template <Format kFormat>
+void Launchers<Family::mma>::run(const KernelSpec& spec, const Queue& queue, const GemmArgs& args) {
+  with_config<Family::mma, kFormat>(spec, args, [&]<class Config>(Config /*config*/) {
+    launch_multistage<Config, MmaWarpTile<Config>>(queue, args);
+  });
+}
+
+}  // namespace fastgemm

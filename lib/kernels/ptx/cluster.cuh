@@ -1,0 +1,36 @@
+// Clusters of blocks that can reach each other's shared memory. Before sm_90 each block is its own.
+#pragma once
+
+#include "kernels/ptx/thread.cuh"
+
+namespace fastgemm::ptx {
+
+#if __CUDA_ARCH__ >= 900
+
+FASTGEMM_DEVICE int cluster_size() { return static_cast<int>(__clusterSizeInBlocks()); }
+FASTGEMM_DEVICE int cluster_rank() { return static_cast<int>(__clusterRelativeBlockRank()); }
+
+FASTGEMM_DEVICE void sync_cluster() {
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
+// The same place in the shared memory of another block of the cluster.
+template <class T>
+FASTGEMM_DEVICE T* in_block(T* pointer, int rank) {
+  return static_cast<T*>(__cluster_map_shared_rank(pointer, static_cast<unsigned>(rank)));
+}
+
+#else
+
+FASTGEMM_DEVICE int cluster_size() { return 1; }
+FASTGEMM_DEVICE int cluster_rank() { return 0; }
+FASTGEMM_DEVICE void sync_cluster() { __syncthreads(); }
+
+template <class T>
+FASTGEMM_DEVICE T* in_block(T* pointer, int /*rank*/) {
+  return pointer;
+}
+
+#endif
+
+}  // namespace fastgemm::ptx

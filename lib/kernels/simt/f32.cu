@@ -1,0 +1,4 @@
+#include "kernels/simt/simt_gemm.cuh"
+
+template void fastgemm::Launchers<fastgemm::Family::simt>::run<fastgemm::Format::f32>(
+    const KernelSpec&, const Queue&, const GemmArgs&);

@@ -1,0 +1,31 @@
+// The SIMT family: one block for each SimtTile. It needs no pre-pass and runs on every card.
+#pragma once
+
+#include "kernels/common/config.cuh"
+#include "kernels/simt/simt_tile.cuh"
+
+namespace fastgemm {
+
+template <class Config>
+__global__ __launch_bounds__(Config::kThreads) void simt_gemm(
+    const __grid_constant__ GemmArgs args) {
+  const Work work = work_at<Config>(args, blockIdx.x);
+  ptx::wait_for_earlier_kernels();
+  SimtTile<Config> tile;
+  tile.multiply(args, work);
+  tile.store(args.out, work);
+}
+
+template <>
+template <Format kFormat>
+void Launchers<Family::simt>::run(const KernelSpec& spec, const Queue& queue,
+                                  const GemmArgs& unordered) {
+  with_config<Family::simt, kFormat>(spec, unordered, [&]<class Config>(Config /*config*/) {
+    static_assert(SimtTile<Config>::kSharedBytes <= Config::kSharedLimit);
+    const GemmArgs args = with_tile_order<Config>(unordered);
+    launch<simt_gemm<Config>>(
+        queue, {args.order.count(), Config::kThreads, SimtTile<Config>::kSharedBytes}, args);
+  });
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,112 @@
+// FP32 products on FP16 tensor cores; docs/accuracy.md derives the bound.
+//
+// Each row of A and B is scaled by a power of two, so that its peak just fits a half. Each value is
+// then high + low, two halves, and a product is low * high + high * low + high * high. Tensor cores
+// truncate as they add, so kernels let them sum only a short stretch of k, small terms first.
+//
+// Values far below their row's peak lose bits. The pre-pass adds up each row's `loss`, and the
+// guard marks the results that it could harm, for repair with FMA.
+#pragma once
+
+#include <cfloat>
+#include <cmath>
+
+#include "kernels/args.h"
+#include "kernels/common/basics.cuh"
+
+namespace fastgemm {
+
+// As integers, magnitudes order as they do as floats, with Inf and NaN above all others.
+FASTGEMM_DEVICE std::uint32_t magnitude_bits(float value) {
+  return __float_as_uint(value) & 0x7fffffffU;
+}
+
+inline constexpr std::uint32_t kInfinityBits = 0x7f800000U;
+inline constexpr std::uint32_t kFractionMask = 0x007fffffU;
+
+// A power of two as two factors, since it may be beyond a float's range.
+struct PowerOfTwo {
+  float first;
+  float second;
+
+  static FASTGEMM_DEVICE PowerOfTwo of(int exponent) {
+    const auto factor = [](int part) {
+      return __uint_as_float(static_cast<std::uint32_t>(part + 127) << 23);
+    };
+    return {factor(exponent / 2), factor(exponent - exponent / 2)};
+  }
+
+  FASTGEMM_DEVICE float times(float value) const { return value * first * second; }
+};
+
+// The largest exponent that keeps the scaled peak within the largest half.
+FASTGEMM_DEVICE int scale_exponent(std::uint32_t peak_bits) {
+  if (peak_bits == 0 || peak_bits >= kInfinityBits) return 0;
+  constexpr std::uint32_t kLargestHalfFraction = 0x7fe000U;
+  const bool subnormal = peak_bits <= kFractionMask;
+  const std::uint32_t normal =
+      subnormal ? __float_as_uint(__uint_as_float(peak_bits) * 0x1p64F) : peak_bits;
+  const int exponent = static_cast<int>(normal >> 23) - 127 - (subnormal ? 64 : 0);
+  return ((normal & kFractionMask) > kLargestHalfFraction ? 14 : 15) - exponent;
+}
+
+// Two neighbours in a row, as the tensor cores will read them.
+struct SplitPair {
+  std::uint32_t high;
+  std::uint32_t low;
+};
+
+FASTGEMM_DEVICE SplitPair split_pair(float first, float second) {
+  const std::uint32_t high = ptx::pack_pair<Half>(first, second);
+  const Half first_high{static_cast<std::uint16_t>(high)};
+  const Half second_high{static_cast<std::uint16_t>(high >> 16)};
+  return {high, ptx::pack_pair<Half>(first - ptx::to_float(first_high),
+                                     second - ptx::to_float(second_high))};
+}
+
+// Scaled values of this size and more keep 22 bits, and so have no loss.
+inline constexpr float kLeastLossless = 0x1p-3F;
+// Losses are counted in integers, so that their sum does not depend on its order.
+inline constexpr float kLossUnit = 0x1p-32F;
+
+// How far a scaled value that was not zero is from its two halves, beyond a relative `allowance`.
+FASTGEMM_DEVICE std::uint32_t loss_of(float scaled, float allowance) {
+  // Tensor cores align a subnormal half as if it were 2^-14, at the cost of its neighbours' bits.
+  constexpr float kLeastWellAligned = 0x1p-9F;
+  constexpr float kSmallestHalf = 0x1p-24F;
+  if (fabsf(scaled) < kLeastWellAligned)
+    return static_cast<std::uint32_t>(kSmallestHalf / kLossUnit);
+  const float rest = scaled - ptx::to_float(ptx::from_float<Half>(scaled));
+  const float error = fabsf(rest - ptx::to_float(ptx::from_float<Half>(rest)));
+  return static_cast<std::uint32_t>(ceilf(fmaxf(error - allowance * fabsf(scaled), 0) / kLossUnit));
+}
+
+// Relative errors this small are no larger than an FMA sum's own, so they do not count as loss.
+FASTGEMM_DEVICE float allowance_for(float tolerance) { return tolerance / 2; }
+
+FASTGEMM_DEVICE RowSummary summarise_row(std::uint32_t peak_bits, std::uint64_t loss_units,
+                                         std::uint32_t nonzeros) {
+  const int exponent = scale_exponent(peak_bits);
+  const float peak = PowerOfTwo::of(exponent).times(__uint_as_float(peak_bits));
+  const PowerOfTwo unscale = PowerOfTwo::of(-exponent);
+  float loss = static_cast<float>(loss_units) * kLossUnit;
+  // A row of a permutation must return the other operand's 24 bits, and the split keeps only 22.
+  constexpr float kLossOfEverything = 0x1p100F;
+  if (nonzeros == 1 && (__float_as_uint(peak) & kFractionMask) == 0) loss = kLossOfEverything;
+  // Even times a row of zeros, an Inf or a NaN has to be repaired.
+  if (peak_bits >= kInfinityBits) loss = NAN;
+  return {loss, peak, {unscale.first, unscale.second}};
+}
+
+// The unscaled product of two rows, or NaN if it needs repair. `magnitude` is any lower bound on
+// the sum of its terms' magnitudes, scaled as `sum` is.
+FASTGEMM_DEVICE float resolve(const Guard& guard, const RowSummary& a, const RowSummary& b,
+                              float sum, float magnitude) {
+  const float product =
+      PowerOfTwo{a.unscale[0] * b.unscale[0], a.unscale[1] * b.unscale[1]}.times(sum);
+  const float harm = a.loss * b.peak + b.loss * a.peak;
+  const bool sound = harm <= guard.tolerance * magnitude && fabsf(product) <= FLT_MAX;
+  return sound || !guard.checks ? product : NAN;
+}
+
+}  // namespace fastgemm

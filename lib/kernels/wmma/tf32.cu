@@ -1,0 +1,4 @@
+#include "kernels/wmma/wmma_gemm.cuh"
+
+template void fastgemm::Launchers<fastgemm::Family::wmma>::run<fastgemm::Format::tf32>(
+    const KernelSpec&, const Queue&, const GemmArgs&);
