@@ -1,0 +1,63 @@
+// The entry points of fastgemm.h.
+#include <fastgemm/fastgemm.h>
+
+#include "runtime/report.h"
+#include "runtime/serve.h"
+
+namespace {
+
+fastgemm_status serve_native(const fastgemm::Call& call, const fastgemm_options* options) {
+  return fastgemm::serve(call, options, fastgemm::Surface::native).status;
+}
+
+}  // namespace
+
+fastgemm_status fastgemm_sgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                               fastgemm_transpose transb, int64_t m, int64_t n, int64_t k,
+                               float alpha, const float* a, int64_t lda, const float* b,
+                               int64_t ldb, float beta, float* c, int64_t ldc,
+                               const fastgemm_options* options) {
+  return serve_native({"fastgemm_sgemm", FASTGEMM_F32, FASTGEMM_F32, layout, transa, transb, m, n,
+                       k, alpha, a, lda, b, ldb, beta, c, ldc},
+                      options);
+}
+
+fastgemm_status fastgemm_hgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                               fastgemm_transpose transb, int64_t m, int64_t n, int64_t k,
+                               float alpha, const fastgemm_half* a, int64_t lda,
+                               const fastgemm_half* b, int64_t ldb, float beta, fastgemm_half* c,
+                               int64_t ldc, const fastgemm_options* options) {
+  return serve_native({"fastgemm_hgemm", FASTGEMM_F16, FASTGEMM_F16, layout, transa, transb, m, n,
+                       k, alpha, a, lda, b, ldb, beta, c, ldc},
+                      options);
+}
+
+fastgemm_status fastgemm_gemm(fastgemm_type input, fastgemm_type output, fastgemm_layout layout,
+                              fastgemm_transpose transa, fastgemm_transpose transb, int64_t m,
+                              int64_t n, int64_t k, float alpha, const void* a, int64_t lda,
+                              int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b,
+                              float beta, void* c, int64_t ldc, int64_t stride_c, int64_t batch,
+                              const fastgemm_options* options) {
+  return serve_native({"fastgemm_gemm", input,    output, layout, transa, transb, m, n,   k,
+                       alpha,           a,        lda,    b,      ldb,    beta,   c, ldc, stride_a,
+                       stride_b,        stride_c, batch},
+                      options);
+}
+
+fastgemm_status fastgemm_last_status() { return fastgemm::last_outcome().status; }
+
+const char* fastgemm_last_error() { return fastgemm::last_outcome().message; }
+
+const char* fastgemm_last_kernel() { return fastgemm::last_outcome().kernel; }
+
+const char* fastgemm_version() { return FASTGEMM_VERSION; }
+
+const char* fastgemm_info() {
+  try {
+    thread_local std::string report;
+    report = fastgemm::make_report();
+    return report.c_str();
+  } catch (const std::exception&) {
+    return "fastgemm: out of host memory\n";
+  }
+}

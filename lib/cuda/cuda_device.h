@@ -1,0 +1,40 @@
+// The real Device.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include "cuda/device.h"
+#include "kernels/launch.h"
+
+namespace fastgemm {
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int ordinal);
+
+  const DeviceInfo& info() const override { return info_; }
+  ThreadState enter() override;
+  void leave(const ThreadState& before) noexcept override;
+  void* allocate(std::size_t bytes, Stream stream) override;
+  void release(void* memory, Stream stream) noexcept override;
+  void copy(const Copy& copy, Stream stream) override;
+  void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
+  void scale(const Problem& problem, Stream stream) override;
+  void synchronize(Stream stream) override;
+
+ private:
+  void describe_card();
+  void create_pool();
+  Queue queue_for(Stream stream) const;
+
+  int ordinal_;
+  DeviceInfo info_;
+  cudaMemPool_t pool_ = nullptr;  // our own, so that the program's default pool keeps its settings
+  decltype(cuCtxGetCurrent)* get_context_;
+  decltype(cuCtxSetCurrent)* set_context_;
+  decltype(cuCtxGetDevice)* get_context_device_;
+  decltype(cuCtxGetId)* get_context_id_;
+};
+
+}  // namespace fastgemm

@@ -1,0 +1,96 @@
+// A card, as the runtime sees it. This header needs no CUDA, and has three implementations: the
+// real one, one for builds without the toolkit, and the tests' emulation.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/problem.h"
+#include "plan/device_info.h"
+#include "plan/plan.h"
+
+namespace fastgemm {
+
+using Stream = void*;
+
+struct Copy {
+  void* to;
+  std::size_t to_pitch;
+  const void* from;
+  std::size_t from_pitch;
+  std::size_t line_bytes;
+  std::size_t lines;
+};
+
+// What a thread had selected before it entered a Device.
+struct ThreadState {
+  void* context = nullptr;
+  bool switched = false;
+  int capture_mode = 0;
+};
+
+// Failures throw an Error. All but info() must be called between enter() and leave().
+class Device {
+ public:
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+
+  virtual ThreadState enter() = 0;
+  virtual void leave(const ThreadState& before) noexcept = 0;
+
+  // Memory is ordered on the stream. Returns null if the card is full.
+  virtual void* allocate(std::size_t bytes, Stream stream) = 0;
+  virtual void release(void* memory, Stream stream) noexcept = 0;
+
+  virtual void copy(const Copy& copy, Stream stream) = 0;
+  virtual void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) = 0;
+  virtual void scale(const Problem& problem, Stream stream) = 0;  // C = beta * C
+  virtual void synchronize(Stream stream) = 0;
+};
+
+inline constexpr int kCurrentDevice = -1;
+
+// These two start the driver, and throw an Error that says why a card cannot be used.
+int count_devices();
+Device& open_device(int ordinal);
+
+// Whether open_device has succeeded, so that using a card costs no start-up.
+bool any_device_open();
+
+class DeviceScope {
+ public:
+  explicit DeviceScope(Device& device) : device_(device), before_(device.enter()) {}
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() { device_.leave(before_); }
+
+ private:
+  Device& device_;
+  ThreadState before_;
+};
+
+class DeviceBuffer {
+ public:
+  DeviceBuffer(Device& device, std::size_t bytes, Stream stream)
+      : device_(device),
+        stream_(stream),
+        data_(bytes == 0 ? nullptr : device.allocate(bytes, stream)) {}
+  DeviceBuffer(const DeviceBuffer&) = delete;
+  DeviceBuffer& operator=(const DeviceBuffer&) = delete;
+  ~DeviceBuffer() {
+    if (data_ != nullptr) device_.release(data_, stream_);
+  }
+
+  void* data() const { return data_; }
+
+ private:
+  Device& device_;
+  Stream stream_;
+  void* data_;
+};
+
+}  // namespace fastgemm

@@ -1,0 +1,20 @@
+// Stands in for the real devices in a build without the CUDA toolkit.
+#include "core/error.h"
+#include "cuda/device.h"
+
+namespace fastgemm {
+namespace {
+
+[[noreturn]] void refuse() {
+  throw Error(FASTGEMM_NOT_SUPPORTED, "this library was built without the CUDA toolkit");
+}
+
+}  // namespace
+
+int count_devices() { refuse(); }
+
+Device& open_device(int /*ordinal*/) { refuse(); }
+
+bool any_device_open() { return false; }
+
+}  // namespace fastgemm

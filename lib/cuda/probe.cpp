@@ -1,0 +1,99 @@
+// The few driver functions used here are declared by hand, so that a build without the toolkit can
+// still tell a device pointer from one that the CPU may follow.
+#include "cuda/probe.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <atomic>
+#include <cstring>
+
+#include "core/error.h"
+
+namespace fastgemm {
+
+struct Probe::Driver {
+  int (*pointer_attributes)(unsigned count, const int* attributes, void** values,
+                            const void* pointer);
+  int (*is_capturing)(Stream stream, int* status);
+  int (*synchronize)(Stream stream);
+};
+
+namespace {
+
+// From cuda.h.
+constexpr int kAttributeMemoryType = 2;
+constexpr int kAttributeIsManaged = 8;
+constexpr int kAttributeOrdinal = 9;
+constexpr unsigned kMemoryTypeDevice = 2;
+constexpr int kErrorCaptureImplicit = 906;
+
+// Walks the loaded libraries only when one has been added since the last walk.
+bool driver_is_loaded() {
+  static std::atomic<std::uint64_t> loads_seen{0};
+  struct Search {
+    std::uint64_t loads = 0;
+    bool found = false;
+  } search;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t /*size*/, void* data) {
+        auto& state = *static_cast<Search*>(data);
+        state.loads = library->dlpi_adds;
+        if (state.loads == loads_seen.load(std::memory_order_relaxed)) return 1;
+        state.found = std::strstr(library->dlpi_name, "libcuda.so") != nullptr;
+        return state.found ? 1 : 0;
+      },
+      &search);
+  if (!search.found) loads_seen.store(search.loads, std::memory_order_relaxed);
+  return search.found;
+}
+
+template <class Function>
+bool look_up(void* library, const char* name, Function*& function) {
+  function = reinterpret_cast<Function*>(dlsym(library, name));
+  return function != nullptr;
+}
+
+}  // namespace
+
+Probe::Probe() {
+  static std::atomic<const Driver*> known{nullptr};
+  driver_ = known.load(std::memory_order_acquire);
+  if (driver_ != nullptr || !driver_is_loaded()) return;
+
+  void* const library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  Driver found{};
+  if (library != nullptr && look_up(library, "cuPointerGetAttributes", found.pointer_attributes) &&
+      look_up(library, "cuStreamIsCapturing", found.is_capturing) &&
+      look_up(library, "cuStreamSynchronize", found.synchronize)) {
+    static const Driver kept = found;
+    driver_ = &kept;
+    known.store(driver_, std::memory_order_release);
+  }
+}
+
+Location Probe::locate(const void* pointer) const {
+  if (driver_ == nullptr) return {};
+  unsigned type = 0;
+  unsigned managed = 0;
+  int ordinal = 0;
+  const int attributes[] = {kAttributeMemoryType, kAttributeIsManaged, kAttributeOrdinal};
+  void* values[] = {&type, &managed, &ordinal};
+  if (driver_->pointer_attributes(3, attributes, values, pointer) != 0) return {};
+  if (managed != 0) return {Memory::managed};
+  return type == kMemoryTypeDevice ? Location{Memory::device, ordinal} : Location{};
+}
+
+void Probe::wait_for(Stream stream) const {
+  if (driver_ == nullptr) return;
+  int capture = 0;
+  const int result = driver_->is_capturing(stream, &capture);
+  if (capture != 0 || result == kErrorCaptureImplicit) {
+    throw Error(FASTGEMM_NOT_SUPPORTED,
+                "a call with an operand in host memory cannot be captured in a graph");
+  }
+  // Without a working context nothing is queued, and the CPU can still serve the call.
+  if (result == 0) driver_->synchronize(stream);
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,12 @@
+// Runs a problem whose operands the card can reach.
+#pragma once
+
+#include "cuda/device.h"
+#include "runtime/settings.h"
+
+namespace fastgemm {
+
+// Queues the work and returns the kernel's name. The caller has entered the device.
+const char* queue_on_device(Device& device, const Problem& problem, const CallOptions& options);
+
+}  // namespace fastgemm

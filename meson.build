@@ -1,0 +1,48 @@
+project(
+  'fastgemm',
+  'c', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.4',
+  default_options: ['buildtype=release', 'c_std=c99', 'cpp_std=c++20', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments('-DFASTGEMM_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
+  add_project_arguments('-Wno-restrict', language: 'cpp')  # wrongly raised by "text" + std::string
+endif
+public_includes = include_directories('include')
+private_includes = include_directories('include', 'lib')
+system_deps = [dependency('threads'), dependency('dl')]
+
+subdir('lib')
+subdir('compat')
+
+libfastgemm = shared_library(
+  'fastgemm',
+  gpu_objects,
+  link_whole: [portable_lib, platform_lib, compat_lib],
+  dependencies: system_deps + gpu_deps,
+  # nodelete: the CUDA runtime's exit and fork handlers must outlive a dlclose.
+  link_args: ['-Wl,--version-script=' + meson.project_source_root() / 'compat/exports.map', '-Wl,-z,nodelete'],
+  link_depends: 'compat/exports.map',
+  version: meson.project_version(),
+  install: true,
+)
+fastgemm_dep = declare_dependency(link_with: libfastgemm, include_directories: public_includes)
+
+command = executable(
+  'fastgemm',
+  'compat/command.cpp',
+  dependencies: fastgemm_dep,
+  install: true,
+  install_rpath: '$ORIGIN' / import('fs').relative_to(
+    get_option('prefix') / get_option('libdir'),
+    get_option('prefix') / get_option('bindir'),
+  ),
+)
+install_headers('include/fastgemm/blas.h', 'include/fastgemm/fastgemm.h', subdir: 'fastgemm')
+import('pkgconfig').generate(libfastgemm, description: 'A drop-in for BLAS sgemm and hgemm on NVIDIA GPUs')
+
+subdir('tests')
