@@ -1,0 +1,2 @@
+test_includes = [private_includes, include_directories('.')]
+subdir('bench')
