@@ -1,2 +1,17 @@
+# A test that needs a GPU exits 77 without one, which Meson counts as skipped.
+wanted = get_option('tests').disable_auto_if(meson.is_subproject())
+openblas_dep = dependency('openblas', include_type: 'system', required: wanted)
+have_doctest = cpp.has_header('doctest/doctest.h', required: wanted)
+if not (openblas_dep.found() and have_doctest)
+  summary('Tests', wanted.disabled() ? 'not built' : 'not built: they need OpenBLAS and doctest')
+  subdir_done()
+endif
+doctest_dep = declare_dependency()  # one header, on the compiler's own path
 test_includes = [private_includes, include_directories('.')]
+
+# Kernels, plans and results.
 subdir('bench')
+
+# The library inside other programs.
+
+# What is shipped.
