@@ -8,6 +8,8 @@ if not (openblas_dep.found() and have_doctest)
 endif
 doctest_dep = declare_dependency()  # one header, on the compiler's own path
 test_includes = [private_includes, include_directories('.')]
+python3 = find_program('python3')
+script_environment = {'PYTHONPATH': meson.current_source_dir() / 'support'}
 
 # Kernels, plans and results.
 subdir('bench')
@@ -15,3 +17,7 @@ subdir('bench')
 # The library inside other programs.
 
 # What is shipped.
+subdir('abi')
+subdir('demo')
+subdir('linking')
+subdir('netlib')

@@ -1,0 +1,14 @@
+# Debian keeps the testers in libblas-test, beside netlib's own libblas.
+multiarch = run_command(cpp.cmd_array(), '-print-multiarch', check: false).stdout().strip()
+testers = '/usr/lib' / multiarch / 'blas'
+
+foreach device : ['cpu', 'gpu']
+  test(
+    'netlib testers on the ' + device,
+    python3,
+    args: [files('run_testers.py'), libfastgemm, testers, '--device', device],
+    env: script_environment,
+    suite: device == 'gpu' ? ['netlib', 'gpu'] : 'netlib',
+    timeout: 300,
+  )
+endforeach

@@ -1,0 +1,37 @@
+"""Runs programs over the library, and reads from its log which calls reached it."""
+
+import ctypes
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+
+SKIPPED = 77
+LOG_LINE = re.compile(r"^fastgemm: (\w+) .*?\bkernel=(\S+).*\n", re.MULTILINE)
+
+
+def skip_without_gpu(library):
+    info = ctypes.CDLL(str(library)).fastgemm_info
+    info.restype = ctypes.c_char_p
+    report = info().decode()
+    if "runs on device" not in report:
+        print(report.partition("host BLAS")[0])
+        sys.exit(SKIPPED)
+
+
+def run_logged(command, variables, **options):
+    """Runs with default settings but `variables`. Counts the calls by (routine, kernel)."""
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("FASTGEMM_") and name != "LD_PRELOAD"
+    }
+    environment |= {"FASTGEMM_LOG": "1"} | {name: str(value) for name, value in variables.items()}
+    result = subprocess.run(command, env=environment, capture_output=True, check=False, **options)
+    log = result.stderr.decode(errors="replace")
+    messages = LOG_LINE.sub("", log)
+    sys.stderr.write(messages)
+    assert result.returncode == 0, f"{command[0]} exited with {result.returncode}"
+    assert "using the CPU" not in messages, "a call was meant for the GPU, but fell back"
+    return result.stdout, Counter(LOG_LINE.findall(log))
