@@ -27,7 +27,8 @@ gpu_objects = []
 gpu_deps = []
 cuda_headers = []
 
-nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: get_option('cuda'))
+nvcc_names = get_option('nvcc') != '' ? get_option('nvcc') : ['nvcc', '/usr/local/cuda/bin/nvcc']
+nvcc = find_program(nvcc_names, required: get_option('cuda'))
 have_cuda = false
 if nvcc.found()
   release = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
