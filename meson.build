@@ -4,9 +4,17 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.4',
-  default_options: ['buildtype=release', 'c_std=c99', 'cpp_std=c++20', 'warning_level=2'],
+  default_options: [
+    'buildtype=release',
+    'c_std=c99',
+    'cpp_std=c++20',
+    'warning_level=2',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
+fs = import('fs')
+prefix = get_option('prefix')
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-DFASTGEMM_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
@@ -31,18 +39,18 @@ libfastgemm = shared_library(
   install: true,
 )
 fastgemm_dep = declare_dependency(link_with: libfastgemm, include_directories: public_includes)
+meson.override_dependency('fastgemm', fastgemm_dep)
 
 command = executable(
   'fastgemm',
   'compat/command.cpp',
   dependencies: fastgemm_dep,
   install: true,
-  install_rpath: '$ORIGIN' / import('fs').relative_to(
-    get_option('prefix') / get_option('libdir'),
-    get_option('prefix') / get_option('bindir'),
-  ),
+  install_rpath: '$ORIGIN' / fs.relative_to(prefix / get_option('libdir'), prefix / get_option('bindir')),
 )
-install_headers('include/fastgemm/blas.h', 'include/fastgemm/fastgemm.h', subdir: 'fastgemm')
+
+install_subdir('include/fastgemm', install_dir: get_option('includedir'), install_tag: 'devel')
 import('pkgconfig').generate(libfastgemm, description: 'A drop-in for BLAS sgemm and hgemm on NVIDIA GPUs')
+subdir('compat/cmake')
 
 subdir('tests')

@@ -19,5 +19,6 @@ subdir('bench')
 # What is shipped.
 subdir('abi')
 subdir('demo')
+subdir('install')
 subdir('linking')
 subdir('netlib')

@@ -3,11 +3,10 @@
 import argparse
 import ctypes
 import re
-import sys
 import tempfile
 from pathlib import Path
 
-from preloading import SKIPPED, run_logged, skip_without_gpu
+from preloading import run_logged, skip, skip_without_gpu
 
 # Netlib's stop at 9, and its arrays hold 65. Each set is cubed, and then run 81 times or more.
 SIZES = {"cpu": [0, 1, 2, 3, 9, 33, 65], "gpu": [0, 1, 7, 33, 65]}
@@ -72,8 +71,7 @@ def main():
     parser.add_argument("--device", choices=SIZES, default="cpu")
     arguments = parser.parse_args()
     if not (arguments.testers / "xblat3s").exists():
-        print(f"netlib's testers are not in {arguments.testers}")
-        sys.exit(SKIPPED)
+        skip(f"netlib's testers are not in {arguments.testers}")
     if arguments.device == "gpu":
         skip_without_gpu(arguments.library)
 

@@ -11,13 +11,17 @@ SKIPPED = 77
 LOG_LINE = re.compile(r"^fastgemm: (\w+) .*?\bkernel=(\S+).*\n", re.MULTILINE)
 
 
+def skip(reason):
+    print(reason)
+    sys.exit(SKIPPED)
+
+
 def skip_without_gpu(library):
     info = ctypes.CDLL(str(library)).fastgemm_info
     info.restype = ctypes.c_char_p
     report = info().decode()
     if "runs on device" not in report:
-        print(report.partition("host BLAS")[0])
-        sys.exit(SKIPPED)
+        skip(report.partition("host BLAS")[0])
 
 
 def run_logged(command, variables, **options):
@@ -28,6 +32,8 @@ def run_logged(command, variables, **options):
         if not name.startswith("FASTGEMM_") and name != "LD_PRELOAD"
     }
     environment |= {"FASTGEMM_LOG": "1"} | {name: str(value) for name, value in variables.items()}
+    if "LD_LIBRARY_PATH" in variables and os.environ.get("LD_LIBRARY_PATH"):
+        environment["LD_LIBRARY_PATH"] += ":" + os.environ["LD_LIBRARY_PATH"]  # may hold the driver
     result = subprocess.run(command, env=environment, capture_output=True, check=False, **options)
     log = result.stderr.decode(errors="replace")
     messages = LOG_LINE.sub("", log)

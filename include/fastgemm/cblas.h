@@ -1,0 +1,61 @@
+/* fastgemm's CBLAS routines. They are synchronous, and take host or device pointers.
+ *
+ * This header brings in the system's cblas.h where there is one, so the two can be included in
+ * either order, and stands in for it where there is none. */
+#ifndef FASTGEMM_CBLAS_H
+#define FASTGEMM_CBLAS_H
+
+#include <fastgemm/fastgemm.h>
+
+#if !defined(CBLAS_H) && __has_include(<cblas.h>)
+#include <cblas.h>
+#define FASTGEMM_SYSTEM_CBLAS
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if !defined(CBLAS_H) && !defined(FASTGEMM_SYSTEM_CBLAS)
+typedef enum CBLAS_LAYOUT { CblasRowMajor = 101, CblasColMajor = 102 } CBLAS_LAYOUT;
+typedef enum CBLAS_TRANSPOSE {
+  CblasNoTrans = 111,
+  CblasTrans = 112,
+  CblasConjTrans = 113
+} CBLAS_TRANSPOSE;
+#define CBLAS_ORDER CBLAS_LAYOUT
+
+void cblas_sgemm(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb, int m, int n,
+                 int k, float alpha, const float* a, int lda, const float* b, int ldb, float beta,
+                 float* c, int ldc);
+#endif
+
+/* Some versions of the system's header declare the routines below, each with types of its own. So
+ * ours go by other names in C, and reach the standard symbols through assembler labels. 16-bit
+ * values travel as their bits. */
+#define cblas_hgemm fastgemm_cblas_hgemm
+#define cblas_shgemm fastgemm_cblas_shgemm
+#define cblas_sbgemm fastgemm_cblas_sbgemm
+
+/* FP16 throughout, with oneMKL's ABI: alpha and beta are bits too, so 1.0 is 0x3c00. */
+void cblas_hgemm(fastgemm_layout layout, fastgemm_transpose transa, fastgemm_transpose transb,
+                 int m, int n, int k, fastgemm_half alpha, const fastgemm_half* a, int lda,
+                 const fastgemm_half* b, int ldb, fastgemm_half beta, fastgemm_half* c,
+                 int ldc) __asm__("cblas_hgemm");
+
+/* FP16 inputs and an FP32 result, as in OpenBLAS. */
+void cblas_shgemm(fastgemm_layout layout, fastgemm_transpose transa, fastgemm_transpose transb,
+                  int m, int n, int k, float alpha, const fastgemm_half* a, int lda,
+                  const fastgemm_half* b, int ldb, float beta, float* c,
+                  int ldc) __asm__("cblas_shgemm");
+
+/* bfloat16 inputs and an FP32 result, as in OpenBLAS. */
+void cblas_sbgemm(fastgemm_layout layout, fastgemm_transpose transa, fastgemm_transpose transb,
+                  int m, int n, int k, float alpha, const uint16_t* a, int lda, const uint16_t* b,
+                  int ldb, float beta, float* c, int ldc) __asm__("cblas_sbgemm");
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

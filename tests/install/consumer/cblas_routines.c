@@ -1,0 +1,26 @@
+/* Calls each routine of fastgemm/cblas.h, as C or C++, with a system's cblas.h on either side. */
+#ifdef SYSTEM_HEADER_FIRST
+#include <cblas.h>
+#endif
+#include <fastgemm/cblas.h>
+#ifdef SYSTEM_HEADER_LAST
+#include <cblas.h>
+#endif
+
+int main(void) {
+  const CBLAS_LAYOUT layout = CblasColMajor;
+  const CBLAS_TRANSPOSE as_is = CblasNoTrans;
+  const float three = 3;
+  const fastgemm_half half_one = 0x3c00;
+  const fastgemm_half half_three = 0x4200;
+  const fastgemm_half half_nine = 0x4880;
+  const uint16_t bfloat_three = 0x4040;
+  fastgemm_half half = 0;
+  float sum = 0;
+
+  cblas_hgemm(layout, as_is, as_is, 1, 1, 1, half_one, &half_three, 1, &half_three, 1, 0, &half, 1);
+  cblas_sgemm(layout, as_is, as_is, 1, 1, 1, 1, &three, 1, &three, 1, 1, &sum, 1);
+  cblas_shgemm(layout, as_is, as_is, 1, 1, 1, 10, &half_three, 1, &half_three, 1, 1, &sum, 1);
+  cblas_sbgemm(layout, as_is, as_is, 1, 1, 1, 100, &bfloat_three, 1, &bfloat_three, 1, 1, &sum, 1);
+  return half == half_nine && sum == 999 ? 0 : 1;
+}
