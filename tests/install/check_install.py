@@ -85,9 +85,9 @@ class Checks:
         if not (SOURCE / ".git").exists():
             skip("meson dist needs a git checkout")
         packing = self.scratch / "packing"
-        run(*self.meson, "setup", packing, SOURCE, "-Dcuda=disabled", "-Dtests=disabled")
+        run(self.meson, "setup", packing, SOURCE, "-Dcuda=disabled", "-Dtests=disabled")
         assert "prefix=${pcfiledir}" in (packing / "meson-private/fastgemm.pc").read_text()
-        run(*self.meson, "dist", "-C", packing, "--no-tests", "--allow-dirty", "--formats=gztar")
+        run(self.meson, "dist", "-C", packing, "--no-tests", "--allow-dirty", "--formats=gztar")
         name = f"fastgemm-{self.arguments.version}"
         run("tar", "-xf", packing / f"meson-dist/{name}.tar.gz", "-C", self.scratch)
 
@@ -105,8 +105,8 @@ class Checks:
         )
         build = project / "build"
         options = ["--force-fallback-for=fastgemm", "--buildtype=plain", "-Dfastgemm:cuda=disabled"]
-        run(*self.meson, "setup", build, project, *options)
-        run(*self.meson, "compile", "-C", build, "-j1")
+        run(self.meson, "setup", build, project, *options)
+        run(self.meson, "compile", "-C", build, "-j1")
         run_consumers(build)
 
     def check_cblas_header(self):
@@ -168,7 +168,7 @@ def main():
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--version", required=True)
     parser.add_argument("--cuda", help="the toolkit's folder")
-    parser.add_argument("--meson", nargs="+", required=True)
+    parser.add_argument("--meson", required=True)
     arguments = parser.parse_args()
     # Meson points this at the build folder, which would hide a broken installation.
     folders = os.environ.pop("LD_LIBRARY_PATH", "").split(":")

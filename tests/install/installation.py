@@ -23,7 +23,7 @@ class Installation:
     def __init__(self, meson, build, scratch):
         self.scratch = scratch
         staged = scratch / "staged"
-        run(*meson, "install", "-C", build, "--no-rebuild", "--destdir", staged)
+        run(meson, "install", "-C", build, "--no-rebuild", "--destdir", staged)
         options = json.loads((build / "meson-info/intro-buildoptions.json").read_text())
         settings = {option["name"]: option["value"] for option in options}
         self.prefix = (staged / settings["prefix"].lstrip("/")).rename(scratch / "moved")

@@ -21,7 +21,7 @@ foreach check, suites : {
       '--build', meson.project_build_root(),
       '--version', meson.project_version(),
       have_cuda ? ['--cuda', cuda_root] : [],
-      '--meson', find_program('meson'),
+      '--meson', find_program('meson').full_path(),
     ],
     depends: [libfastgemm, command],
     env: script_environment,
