@@ -13,6 +13,11 @@ script_environment = {'PYTHONPATH': meson.current_source_dir() / 'support'}
 
 # Kernels, plans and results.
 subdir('bench')
+subdir('unit')
+subdir('conformance')
+subdir('emulated')
+subdir('gpu')
+subdir('accuracy')
 
 # The library inside other programs.
 

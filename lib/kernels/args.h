@@ -1,6 +1,7 @@
 // What the kernels are told. Plain C++, filled in by run_plan.cpp.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "core/problem.h"
@@ -46,6 +47,9 @@ struct Marks {
     return (*word(batch, row, col) >> (col % kMarksPerWord) & 1U) != 0;
   }
 };
+
+// The harm that the guard lets pass, relative to a result's terms: about an FMA sum's own error.
+inline float tolerance_for(std::int64_t k) { return std::sqrt(static_cast<float>(k)) * 0x1p-24F; }
 
 struct Guard {
   Summaries a;

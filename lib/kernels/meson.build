@@ -22,7 +22,8 @@ kernel_files = {
   'passes/reduce': '75',
   'passes/repack': '75',
 }
-kernel_host_sources = files('launch.cpp', 'run_plan.cpp', 'wgmma/tensor_map.cpp')
+plan_runner_source = files('run_plan.cpp')
+kernel_host_sources = plan_runner_source + files('launch.cpp', 'wgmma/tensor_map.cpp')
 gpu_objects = []
 gpu_deps = []
 cuda_headers = []

@@ -1,6 +1,5 @@
 #include "kernels/run_plan.h"
 
-#include <cmath>
 #include <utility>
 
 #include "kernels/kernels.h"
@@ -137,7 +136,7 @@ class PanelRun {
     return {.a = summaries(layout_.summaries_a),
             .b = summaries(layout_.summaries_b),
             .marks = {words, layout_.marks.ld, layout_.marks.batch_stride, words + word_count},
-            .tolerance = std::sqrt(static_cast<float>(panel_.k)) * 0x1p-24F,
+            .tolerance = tolerance_for(panel_.k),
             .unscales = true,
             .checks = plan_.guarded};
   }

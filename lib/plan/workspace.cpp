@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/integer.h"
+#include "tile/shared_layout.h"
 
 namespace fastgemm {
 namespace {
@@ -40,7 +41,10 @@ Region take_operand(Arena& arena, const Problem& panel, const Operand& operand, 
   const Footprint packed =
       footprint_of(prepass == Prepass::transpose ? Major::k : operand.major, rows, panel.k);
   const int bytes = size_of(panel.input);
-  return arena.take(copies, packed.lines, round_up(packed.length, kLineAlignment / bytes), bytes);
+  // Padding a very short line to a cache line would multiply the operand's size.
+  const bool tight = prepass == Prepass::align && packed.length * bytes < kLineAlignment;
+  const int alignment = tight ? kChunkBytes : kLineAlignment;
+  return arena.take(copies, packed.lines, round_up(packed.length, alignment / bytes), bytes);
 }
 
 }  // namespace

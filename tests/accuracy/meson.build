@@ -1,0 +1,11 @@
+if not cublas.found()
+  subdir_done()
+endif
+
+accuracy = executable(
+  'accuracy',
+  'accuracy_test.cpp',
+  override_options: ['optimization=1'],
+  dependencies: [harness_dep, gpu_backend, cublas_peer, fastgemm_dep],
+)
+test('accuracy beside cuBLAS and OpenBLAS', accuracy, suite: 'gpu', timeout: 600, is_parallel: false)

@@ -1,0 +1,41 @@
+# One suite, linked with a backend for each place where it runs.
+openmp = dependency('openmp', required: false)
+harness = static_library(
+  'harness',
+  '../support/backend.cpp',
+  '../support/checks.cpp',
+  '../support/main.cpp',
+  '../support/product.cpp',
+  '../support/stored_matrix.cpp',
+  catalog_source,
+  include_directories: test_includes,
+  cpp_args: '-Wno-unknown-pragmas',
+  override_options: ['optimization=2'],
+  dependencies: [doctest_dep, openmp],
+)
+harness_dep = declare_dependency(
+  link_with: harness,
+  include_directories: test_includes,
+  dependencies: [doctest_dep, openmp, system_deps],
+)
+
+conformance = static_library(
+  'conformance',
+  'arguments_test.cpp',
+  'blas_test.cpp',
+  'extremes_test.cpp',
+  'memory_test.cpp',
+  'numbers_test.cpp',
+  'random_test.cpp',
+  'shapes_test.cpp',
+  override_options: ['optimization=1'],
+  dependencies: harness_dep,
+)
+conformance_dep = declare_dependency(link_whole: conformance, dependencies: harness_dep)
+guard_test = files('guard_test.cpp')
+
+test(
+  'conformance on the host',
+  executable('conformance-host', 'host_backend.cpp', dependencies: [conformance_dep, fastgemm_dep]),
+  timeout: 300,
+)

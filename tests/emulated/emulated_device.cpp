@@ -1,0 +1,68 @@
+// A Device whose kernels are the real SIMT and mma.sync source, run on the CPU. It replaces
+// lib/cuda/ at link time, and takes every pointer for its own memory.
+#include <cstring>
+
+#include "cuda/device.h"
+#include "cuda/probe.h"
+#include "kernels/run_plan.h"
+#include "support/backend.h"
+
+namespace fastgemm {
+namespace {
+
+class EmulatedDevice final : public Device {
+ public:
+  const DeviceInfo& info() const override { return info_; }
+  ThreadState enter() override { return {}; }
+  void leave(const ThreadState& /*before*/) noexcept override {}
+
+  void* allocate(std::size_t bytes, Stream /*stream*/) override {
+    return std::memset(operator new(bytes, kAlignment), 0xff, bytes);
+  }
+  void release(void* memory, Stream /*stream*/) noexcept override {
+    operator delete(memory, kAlignment);
+  }
+
+  void copy(const Copy& copy, Stream /*stream*/) override {
+    for (std::size_t line = 0; line < copy.lines; ++line) {
+      std::memcpy(static_cast<std::byte*>(copy.to) + line * copy.to_pitch,
+                  static_cast<const std::byte*>(copy.from) + line * copy.from_pitch,
+                  copy.line_bytes);
+    }
+  }
+  void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override {
+    run_plan(problem, plan, workspace, {stream, &info_, 1});
+  }
+  void scale(const Problem& problem, Stream stream) override {
+    scale_on_device(problem, {stream, &info_, 1});
+  }
+  void synchronize(Stream /*stream*/) override {}
+
+ private:
+  static constexpr std::align_val_t kAlignment{256};
+  // Clusters, but no wgmma. It is small, so that kernels that loop over their work do loop.
+  DeviceInfo info_{"CPU emulation", 100, 2, 227 * 1024, 1.0, 100.0, true, false};
+};
+
+}  // namespace
+
+int count_devices() { return 1; }
+
+Device& open_device(int /*ordinal*/) {
+  static EmulatedDevice device;
+  return device;
+}
+
+bool any_device_open() { return true; }
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static)
+Probe::Probe() = default;
+Location Probe::locate(const void* /*pointer*/) const { return {Memory::device, 0}; }
+void Probe::wait_for(Stream /*stream*/) const {}
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+testing::Backend testing::open_backend() {
+  return {routes_on(open_device(0).info()), Speed::emulated, allocate_host_block};
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,29 @@
+# The kernels' own source, compiled as C++ over the shim.
+emulated_kernels = []
+foreach name, oldest : kernel_files
+  if name.split('/')[0] not in ['wmma', 'wgmma']
+    emulated_kernels += configure_file(
+      input: 'kernel.cpp.in',
+      output: name.underscorify() + '.cpp',
+      configuration: {'KERNEL': name},
+    )
+  endif
+endforeach
+
+emulated = executable(
+  'conformance-emulated',
+  emulated_kernels,
+  'emulated_device.cpp',
+  'fibers.cpp',
+  'launch.cpp',
+  'split_property_test.cpp',
+  plan_runner_source,
+  guard_test,
+  include_directories: [include_directories('shim'), test_includes],
+  # Kernels view shared memory as whatever type they need. A misaligned access would fault on a card.
+  cpp_args: ['-fno-strict-aliasing', '-Wno-unknown-pragmas', '-fsanitize=alignment', '-fsanitize-undefined-trap-on-error'],
+  override_options: ['optimization=2'],
+  link_with: [compat_lib, portable_lib],
+  dependencies: conformance_dep,
+)
+test('conformance on the emulated GPU', emulated, timeout: 900, priority: 1)

@@ -1,0 +1,33 @@
+// Stands in for lib/kernels/ptx/async_copy.cuh. A copy spoils its target as early as the hardware
+// may, and delivers as late.
+#pragma once
+
+#include <cstdlib>
+#include <cstring>
+
+#include "kernels/ptx/thread.cuh"
+
+namespace fastgemm::ptx {
+
+inline void copy_async(void* to, const void* from, int bytes = 16) {
+  const bool misaligned =
+      (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % 16 != 0;
+  if (misaligned) std::abort();
+  std::memset(to, 0xff, 16);
+  emulation::current_thread().copies.back().push_back({to, from, bytes});
+}
+
+inline void commit_copies() { emulation::current_thread().copies.emplace_back(); }
+
+template <int kPending>
+void wait_for_copies() {
+  for (auto& groups = emulation::current_thread().copies; groups.size() > kPending + 1;
+       groups.pop_front()) {
+    for (const emulation::PendingCopy& copy : groups.front()) {
+      std::memset(copy.to, 0, 16);
+      std::memcpy(copy.to, copy.from, static_cast<std::size_t>(copy.bytes));
+    }
+  }
+}
+
+}  // namespace fastgemm::ptx

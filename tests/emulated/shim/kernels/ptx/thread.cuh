@@ -1,0 +1,71 @@
+// Stands in for lib/kernels/ptx/thread.cuh, and for the CUDA built-ins that kernels use.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "emulated/fibers.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): CUDA's own names
+#define FASTGEMM_DEVICE inline
+#define __global__
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define threadIdx (::fastgemm::emulation::current_thread().thread)
+#define blockIdx (::fastgemm::emulation::current_thread().block)
+#define gridDim                  \
+  (::fastgemm::emulation::Index{ \
+      static_cast<unsigned>(::fastgemm::emulation::current_grid().blocks)})
+
+inline void __syncthreads() { fastgemm::emulation::synchronize(fastgemm::emulation::Scope::block); }
+inline void __syncwarp() { fastgemm::emulation::synchronize(fastgemm::emulation::Scope::warp); }
+inline float __uint_as_float(std::uint32_t bits) { return std::bit_cast<float>(bits); }
+inline std::uint32_t __float_as_uint(float value) { return std::bit_cast<std::uint32_t>(value); }
+inline int __popc(std::uint32_t bits) { return std::popcount(bits); }
+inline int __ffs(int bits) { return __builtin_ffs(bits); }
+
+// Fibers switch only at barriers, so plain updates are atomic.
+template <class T, class U>
+T atomicAdd(T* at, U value) {
+  return std::exchange(*at, *at + value);
+}
+inline std::uint32_t atomicMax(std::uint32_t* at, std::uint32_t value) {
+  return std::exchange(*at, std::max(*at, value));
+}
+inline std::uint32_t atomicOr(std::uint32_t* at, std::uint32_t value) {
+  return std::exchange(*at, *at | value);
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace fastgemm::ptx {
+
+inline std::byte* shared_memory() {
+  return emulation::shared_memory_of(emulation::current_thread().rank);
+}
+
+inline int warp_index() { return static_cast<int>(threadIdx.x / 32); }
+
+inline bool warp_any(bool vote) {
+  const emulation::Offer* const lanes = emulation::exchange({{vote ? 1U : 0U}, nullptr});
+  return std::any_of(lanes, lanes + 32, [](const auto& lane) { return lane.words[0] != 0; });
+}
+
+template <class T>
+T shuffle_xor(T value, int lanes) {
+  const emulation::Offer* const all =
+      emulation::exchange({{std::bit_cast<std::uint32_t>(value)}, nullptr});
+  return std::bit_cast<T>(all[static_cast<int>(threadIdx.x % 32) ^ lanes].words[0]);
+}
+
+template <class T>
+T* in_local_memory(T* pointer) {
+  return pointer;
+}
+
+inline void wait_for_earlier_kernels() {}
+
+}  // namespace fastgemm::ptx

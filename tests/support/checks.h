@@ -1,0 +1,33 @@
+// Runs a case on every route of the backend.
+#pragma once
+
+#include <functional>
+
+#include "support/product.h"
+
+namespace fastgemm::testing {
+
+using RouteFilter = std::function<bool(const Route&)>;
+using Expectation = std::function<void(const Route&, const Product&, const Verdict&)>;
+
+inline bool any_route(const Route& /*route*/) { return true; }
+
+// The routes that make the promises of sgemm's default mode.
+inline bool keeps_fp32(const Route& route) {
+  return route.input == Element::f32 && route.math == Math::fp32;
+}
+
+// The first kernel of each family and format, for cases too large to run on all.
+bool one_of_each(const Route& route);
+
+// Besides `expect`, checks the error bound, the gaps of C, the inputs, and which kernel ran.
+void check(const Case& test, const RouteFilter& wanted, const Expectation& expect);
+
+void check_bounded(const Case& test, const RouteFilter& wanted = any_route);
+void check_exact(const Case& test, const RouteFilter& wanted = any_route);
+
+// Both layouts with all four transposes. The emulation is slow, and takes the next two of the
+// eight.
+std::vector<Case> in_all_layouts(const Case& test);
+
+}  // namespace fastgemm::testing

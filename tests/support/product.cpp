@@ -1,0 +1,192 @@
+#include "support/product.h"
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "support/error_bound.h"
+#include "support/oracle.h"
+
+namespace fastgemm::testing {
+namespace {
+
+float rounded_to(Element type, float value) {
+  return with_type(type, [&]<class T>(T /*type*/) { return widen(narrow<T>(value)); });
+}
+
+std::vector<float> make_rows(const Case& test, Element type, bool in_b, std::int64_t rows) {
+  const Generator generator{test.data, test.k, test.seed};
+  const std::int64_t count = rows * test.k;
+  std::vector<float> values(static_cast<std::size_t>(count));
+#pragma omp parallel for if (count > 1000000)
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Place at{in_b, i / test.k, i % test.k};
+    values[static_cast<std::size_t>(i)] =
+        rounded_to(type, test.values ? test.values(at) : generator(at));
+  }
+  return values;
+}
+
+std::vector<double> widened(const std::vector<float>& values, std::int64_t copy,
+                            std::int64_t count) {
+  return {values.begin() + copy * count, values.begin() + (copy + 1) * count};
+}
+
+}  // namespace
+
+Case Case::in_layout(int layout) const {
+  Case result = *this;
+  result.transa = (layout & 1) != 0;
+  result.transb = (layout & 2) != 0;
+  result.row_major = (layout & 4) != 0;
+  return result;
+}
+
+std::string to_string(const Case& test) {
+  std::ostringstream text;
+  text << (test.row_major ? "row " : "col ") << "NT"[test.transa ? 1 : 0]
+       << "NT"[test.transb ? 1 : 0] << " m=" << test.m << " n=" << test.n << " k=" << test.k
+       << " batch=" << test.batch << " alpha=" << test.alpha << " beta=" << test.beta
+       << " wide_result=" << test.wide_result
+       << " data=" << kDataNames[static_cast<std::size_t>(test.data)] << " seed=" << test.seed
+       << " split_k=" << test.split_k << " workspace=" << test.workspace_limit;
+  for (const Storage& storage : {test.inputs, test.result}) {
+    text << " {padding=" << storage.padding << " aligned=" << storage.aligned
+         << " offset=" << storage.offset << "}";
+  }
+  return text.str();
+}
+
+Product::Product(const Case& test, Element input)
+    : case_(test),
+      input_(input),
+      output_(test.wide_result ? Element::f32 : input),
+      a_values_(make_rows(test, input, false, test.batch * test.m)),
+      b_values_(make_rows(test, input, true, (test.shares_b ? 1 : test.batch) * test.n)),
+      c_values_(static_cast<std::size_t>(test.batch * test.m * test.n), NAN) {
+  if (test.beta != 0) {
+    const Generator digits{Data::digits, 1, test.seed + 1};
+    std::int64_t i = 0;
+    for (float& value : c_values_) value = digits({false, 0, i++});
+  }
+  compute_exact();
+  a_.emplace(a_values_, test.batch, test.m, test.k, test.row_major != test.transa, input,
+             test.inputs);
+  b_.emplace(b_values_, test.shares_b ? 1 : test.batch, test.n, test.k,
+             test.row_major == test.transb, input, test.inputs);
+  c_.emplace(c_values_, test.batch, test.m, test.n, test.row_major, output_, test.result);
+  if (test.inputs.fenced) {
+    a_->make_read_only();
+    b_->make_read_only();
+  }
+}
+
+void Product::compute_exact() {
+  const std::int64_t k = case_.alpha == 0 ? 0 : case_.k;
+  for (std::int64_t copy = 0; copy < case_.batch; ++copy) {
+    std::vector<double> a = widened(a_values_, copy, case_.m * k);
+    std::vector<double> b = widened(b_values_, case_.shares_b ? 0 : copy, case_.n * k);
+    const std::vector<double> product = openblas_product(a, b, case_.m, case_.n, k);
+    for (std::vector<double>* matrix : {&a, &b}) {
+      for (double& value : *matrix) value = std::abs(value);
+    }
+    const std::vector<double> magnitude = openblas_product(a, b, case_.m, case_.n, k);
+    for (std::size_t i = 0; i < product.size(); ++i) {
+      const double old = case_.beta == 0 ? 0 : double{case_.beta} * c_values_[exact_.size()];
+      exact_.push_back(case_.alpha * product[i] + old);
+      magnitudes_.push_back(std::abs(case_.alpha) * magnitude[i] + std::abs(old));
+    }
+  }
+}
+
+Call Product::call() const {
+  const auto op = [](bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEMM_NO_TRANS; };
+  return {"test",
+          static_cast<fastgemm_type>(input_),
+          static_cast<fastgemm_type>(output_),
+          case_.row_major ? FASTGEMM_ROW_MAJOR : FASTGEMM_COL_MAJOR,
+          op(case_.transa),
+          op(case_.transb),
+          case_.m,
+          case_.n,
+          case_.k,
+          case_.alpha,
+          a_->data(),
+          a_->ld(),
+          b_->data(),
+          b_->ld(),
+          case_.beta,
+          c_->data(),
+          c_->ld(),
+          a_->stride(),
+          case_.shares_b ? 0 : b_->stride(),
+          c_->stride(),
+          case_.batch};
+}
+
+fastgemm_options Product::options_for(const Route& route) const {
+  fastgemm_options options{};
+  options.size = sizeof options;
+  options.kernel = route.kernel != nullptr ? name_of(*route.kernel).c_str() : nullptr;
+  options.workspace_limit = case_.workspace_limit;
+  options.split_k = case_.split_k;
+  options.math = FASTGEMM_MATH_FP32 + static_cast<int>(route.math);
+  options.device = route.on_gpu ? FASTGEMM_DEVICE_GPU : FASTGEMM_DEVICE_CPU;
+  return options;
+}
+
+Verdict Product::run(const Route& route) const {
+  reset();
+  const fastgemm_options options = options_for(route);
+  if (invoke(call(), &options) != FASTGEMM_SUCCESS) throw std::runtime_error(fastgemm_last_error());
+  return judge(route.math);
+}
+
+Verdict Product::judge(Math math) const {
+  Verdict verdict;
+  verdict.values = c_->read(verdict.gaps_intact);
+  compare(verdict, math);
+  return verdict;
+}
+
+Verdict Product::judge_openblas() const {
+  Verdict verdict;
+  verdict.values = openblas_product(a_values_, b_values_, case_.m, case_.n, case_.k);
+  for (std::size_t i = 0; i < verdict.values.size(); ++i) {
+    verdict.values[i] =
+        std::fma(case_.alpha, verdict.values[i], case_.beta == 0 ? 0 : case_.beta * c_values_[i]);
+  }
+  compare(verdict, Math::fp32);
+  return verdict;
+}
+
+void Product::compare(Verdict& verdict, Math math) const {
+  const ErrorBound bound = error_bound(input_, output_, math, case_.k, case_.alpha);
+  double error_squared = 0;
+  double exact_squared = 0;
+  for (std::size_t i = 0; i < exact_.size(); ++i) {
+    const double exact = exact_[i];
+    const float value = verdict.values[i];
+    if (!std::isfinite(exact) && (value == exact || (std::isnan(value) && std::isnan(exact))))
+      continue;
+    verdict.inexact += value != rounded_to(output_, static_cast<float>(exact)) ? 1 : 0;
+    const double error = std::abs(value - exact);
+    if (!std::isfinite(error)) {
+      verdict.of_bound = INFINITY;
+      continue;
+    }
+    verdict.of_bound = std::max(verdict.of_bound, error / bound.at(magnitudes_[i], exact));
+    error_squared += error * error;
+    exact_squared += exact * exact;
+  }
+  verdict.in_norm = error_squared == 0 ? 0 : std::sqrt(error_squared / exact_squared);
+}
+
+fastgemm_status invoke(const Call& call, const fastgemm_options* options) {
+  return fastgemm_gemm(call.input, call.output, call.layout, call.transa, call.transb, call.m,
+                       call.n, call.k, call.alpha, call.a, call.lda, call.stride_a, call.b,
+                       call.ldb, call.stride_b, call.beta, call.c, call.ldc, call.stride_c,
+                       call.batch, options);
+}
+
+}  // namespace fastgemm::testing

@@ -1,0 +1,142 @@
+#include "plan/planner.h"
+
+#include <doctest/doctest.h>
+
+#include <random>
+#include <set>
+
+#include "core/error.h"
+#include "core/integer.h"
+
+namespace fastgemm {
+namespace {
+
+std::vector<DeviceInfo> all_cards() {
+  return {{"Tesla T4", 75, 40, 64 << 10, 1.59, 320},
+          {"NVIDIA A100", 80, 108, 163 << 10, 1.41, 1555},
+          {"NVIDIA GeForce RTX 3090", 86, 82, 99 << 10, 1.70, 936},
+          {"NVIDIA L40S", 89, 142, 99 << 10, 2.52, 864},
+          {"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true},
+          {"NVIDIA B200", 100, 148, 227 << 10, 1.96, 8000, true},
+          {"NVIDIA GeForce RTX 5090", 120, 170, 99 << 10, 2.41, 1792}};
+}
+
+DeviceInfo card(int sm) {
+  for (const DeviceInfo& each : all_cards()) {
+    if (each.sm == sm) return each;
+  }
+  throw std::logic_error("no such card");
+}
+
+Problem dense(std::int64_t m, std::int64_t n, std::int64_t k, Element type,
+              Math math = Math::fp32) {
+  alignas(256) static std::byte address[1];  // the planner never follows it
+  return {m, n, k, 1, type, math, 1, 0, {address, k}, {address, k}, {address, n, 0, type}};
+}
+
+std::string chosen(const Problem& problem, const DeviceInfo& device,
+                   const PlanRequest& request = {}) {
+  const std::string& name = name_of(*make_plan(problem, device, request).kernel);
+  return name.substr(0, name.rfind('_'));
+}
+
+PlanRequest forcing(const char* name) { return {.filter = parse_kernel_filter(name).value()}; }
+
+TEST_CASE("a large product takes the card's fastest family") {
+  struct Expected {
+    int sm;
+    const char* f16;
+    const char* bf16;
+    const char* fp32;
+  };
+  for (const Expected& row : {Expected{75, "wmma_f16", "simt_bf16", "simt_f32"},
+                              {80, "mma_f16", "mma_bf16", "mma_split"},
+                              {86, "mma_f16", "mma_bf16", "simt_f32"},
+                              {89, "mma_f16", "mma_bf16", "mma_split"},
+                              {90, "wgmma_f16", "wgmma_bf16", "wgmma_split"},
+                              {100, "mma_f16", "mma_bf16", "mma_split"},
+                              {120, "mma_f16", "mma_bf16", "simt_f32"}}) {
+    INFO("sm_", row.sm);
+    const DeviceInfo device = card(row.sm);
+    CHECK(chosen(dense(8192, 8192, 8192, Element::f16), device) == row.f16);
+    CHECK(chosen(dense(8192, 8192, 8192, Element::bf16), device) == row.bf16);
+    CHECK(chosen(dense(8192, 8192, 8192, Element::f32), device) == row.fp32);
+    CHECK(chosen(dense(8192, 8192, 8192, Element::f32, Math::strict), device) == "simt_f32");
+  }
+  CHECK(chosen(dense(8192, 8192, 8192, Element::f32, Math::tf32), card(80)) == "mma_tf32");
+  CHECK(chosen(dense(8192, 8192, 8192, Element::f32, Math::tf32), card(90)) == "wgmma_tf32");
+}
+
+TEST_CASE("Hopper without its own machine code keeps to the portable families") {
+  DeviceInfo device = card(90);
+  device.sm90_features = false;
+  CHECK(chosen(dense(4096, 4096, 4096, Element::f16), device) == "mma_f16");
+}
+
+TEST_CASE("a card before sm_75 is refused") {
+  CHECK_THROWS_AS(
+      make_plan(dense(8, 8, 8, Element::f32), {"Tesla V100", 70, 80, 96 << 10, 1.5, 900}, {}),
+      Error);
+}
+
+TEST_CASE("a forced family is used only where it keeps the mode's promise") {
+  const DeviceInfo device = card(90);
+  CHECK(chosen(dense(1, 1, 1, Element::f16), device, forcing(" WMMA ")) == "wmma_f16");
+  CHECK(chosen(dense(1, 1, 1, Element::f32, Math::tf32), device, forcing("wgmma")) == "wgmma_tf32");
+  CHECK(chosen(dense(9, 9, 500, Element::f32), device, forcing("mma")) == "mma_split");
+  CHECK(chosen(dense(9, 9, 20, Element::f32), device, forcing("mma")).starts_with("simt"));
+  CHECK(chosen(dense(4096, 4096, 4096, Element::f32, Math::strict), device, forcing("wgmma")) ==
+        "simt_f32");
+  CHECK(chosen(dense(4096, 4096, 4096, Element::f16), card(80), forcing("wgmma")) == "mma_f16");
+  CHECK_FALSE(parse_kernel_filter("wgmma_f16").has_value());
+}
+
+TEST_CASE("only operands that the copy engine cannot address are repacked") {
+  Problem problem = dense(4096, 4096, 4096, Element::f16);
+  CHECK(make_plan(problem, card(90), {}).workspace_bytes == 0);
+  problem.b.ld = 4097;
+  const Plan plan = make_plan(problem, card(90), {});
+  CHECK(plan.prepass_a == Prepass::none);
+  CHECK(plan.prepass_b == Prepass::align);
+}
+
+TEST_CASE("a deep product is sliced") {
+  CHECK(make_plan(dense(128, 128, 65536, Element::f16), card(90), {}).slices >= 16);
+}
+
+TEST_CASE("every plan is legal, and keeps to its workspace limit") {
+  std::mt19937_64 random(3);  // NOLINT(cert-msc51-cpp)
+  const auto size = [&] {
+    return static_cast<std::int64_t>(1 + random() % (std::uint64_t{2} << random() % 30));
+  };
+  for (const DeviceInfo& device : all_cards()) {
+    for (int trial = 0; trial < 1000; ++trial) {
+      Problem problem = dense(size(), size(), size(), static_cast<Element>(random() % 3),
+                              static_cast<Math>(random() % 3));
+      if (random() % 2 == 0) problem.b = {problem.b.data, problem.n, 0, Major::mn};
+      const std::size_t limit = random() % 4 == 0 ? 0 : std::size_t{1} << random() % 32;
+      const Plan plan = make_plan(problem, device, {.filter = {}, .workspace_limit = limit});
+      INFO(device.name, " ", problem.m, " ", problem.n, " ", problem.k, " ", name_of(*plan.kernel));
+      REQUIRE((runs_on(*plan.kernel, device) && serves(*plan.kernel, problem)));
+      REQUIRE(plan.workspace_bytes <= limit);
+      REQUIRE(plan.slices == ceil_div(problem.k, plan.k_per_slice));
+      REQUIRE(plan.k_per_slice % plan.kernel->tile_k == 0);
+      REQUIRE(ceil_div(plan.panel.m, plan.kernel->tile_m) *
+                  ceil_div(plan.panel.n, plan.kernel->tile_n) * plan.slices <=
+              INT32_MAX);
+    }
+  }
+}
+
+TEST_CASE("kernels have distinct names that start with their family") {
+  std::set<std::string> names;
+  for (const KernelSpec& spec : kCatalog) {
+    CHECK(name_of(spec).starts_with(kFamilyNames[static_cast<std::size_t>(spec.family)]));
+    CHECK(parse_kernel_filter(name_of(spec)).value().kernel == &spec);
+    names.insert(name_of(spec));
+  }
+  CHECK(names.size() == kCatalog.size());
+}
+
+}  // namespace
+}  // namespace fastgemm
