@@ -43,8 +43,7 @@ meson.override_dependency('fastgemm', fastgemm_dep)
 
 command = executable(
   'fastgemm',
-  'compat/command.cpp',
-  dependencies: fastgemm_dep,
+  dependencies: [command_parts, fastgemm_dep],
   install: true,
   install_rpath: '$ORIGIN' / fs.relative_to(prefix / get_option('libdir'), prefix / get_option('bindir')),
 )

@@ -4,8 +4,6 @@
 
 #include <cstdio>
 
-#include "runtime/serve.h"
-
 // Weak, so that the linker exports a program's own handler for us, yet none has to exist.
 extern "C" __attribute__((weak, visibility("default"))) void xerbla_(const char* name,
                                                                      const int* position,
@@ -13,21 +11,27 @@ extern "C" __attribute__((weak, visibility("default"))) void xerbla_(const char*
 
 namespace fastgemm {
 
-void serve_blas(const char* blas_name, const Call& call) {
-  const Outcome& outcome = serve(call, nullptr, Surface::blas);
-  if (outcome.status == FASTGEMM_SUCCESS) return;
-  if (outcome.status == FASTGEMM_INVALID_ARGUMENT) {
+bool Caller::serve(const char* blas_name, Call call) const {
+  call.any_size = binding_.wide;
+  const Outcome& outcome = fastgemm::serve(call, nullptr, Surface::blas, &binding_.blas);
+  if (outcome.status == FASTGEMM_SUCCESS) return true;
+  report(blas_name, outcome);
+  return false;
+}
+
+void report(const char* blas_name, const Outcome& failure) {
+  if (failure.status == FASTGEMM_INVALID_ARGUMENT && blas_name != nullptr) {
     // A library that came after us may have brought one.
     auto* const handler =
         &xerbla_ != nullptr ? &xerbla_
                             : reinterpret_cast<decltype(&xerbla_)>(dlsym(RTLD_DEFAULT, "xerbla_"));
     if (handler != nullptr) {
       // Wide, so that a 64-bit BLAS's handler reads the same number.
-      const int position[] = {outcome.blas_position, 0};
+      const int position[] = {failure.blas_position, 0};
       return handler(blas_name, position, 6);
     }
   }
-  static_cast<void>(std::fprintf(stderr, "fastgemm: %s\n", outcome.message));
+  static_cast<void>(std::fprintf(stderr, "fastgemm: %s\n", failure.message));
 }
 
 }  // namespace fastgemm

@@ -1,106 +1,89 @@
-// The GEMM symbols of CBLAS and Fortran. Fortran's hidden string lengths are never read, since C
-// callers leave them out.
-#include <fastgemm/blas.h>
+// The GEMM symbols of CBLAS and Fortran, in every spelling. Fortran's hidden string lengths are
+// never read, since C callers leave them out.
+#include <type_traits>
 
 #include "blas_call.h"
 
+namespace fastgemm {
 namespace {
 
 struct Routine {
-  const char* cblas_name;
-  const char* fortran_name;
-  const char* xerbla_name;
+  const char* blas_name;
   fastgemm_type input;
   fastgemm_type output;
 };
 
-constexpr Routine kSgemm{"cblas_sgemm", "sgemm_", "SGEMM ", FASTGEMM_F32, FASTGEMM_F32};
-constexpr Routine kHgemm{"cblas_hgemm", "hgemm_", "HGEMM ", FASTGEMM_F16, FASTGEMM_F16};
-constexpr Routine kShgemm{"cblas_shgemm", "shgemm_", "SHGEMM", FASTGEMM_F16, FASTGEMM_F32};
-constexpr Routine kSbgemm{"cblas_sbgemm", "sbgemm_", "SBGEMM", FASTGEMM_BF16, FASTGEMM_F32};
+constexpr Routine kSgemm{"SGEMM ", FASTGEMM_F32, FASTGEMM_F32};
+constexpr Routine kHgemm{"HGEMM ", FASTGEMM_F16, FASTGEMM_F16};
+constexpr Routine kShgemm{"SHGEMM", FASTGEMM_F16, FASTGEMM_F32};
+constexpr Routine kSbgemm{"SBGEMM", FASTGEMM_BF16, FASTGEMM_F32};
 
 float scalar(float value) { return value; }
-float scalar(uint16_t bits) { return fastgemm::widen(fastgemm::Half{bits}); }
+float scalar(std::uint16_t bits) { return widen(Half{bits}); }
 
-template <class Scalar>
-void cblas_gemm(const Routine& routine, int layout, int transa, int transb, int m, int n, int k,
-                Scalar alpha, const void* a, int lda, const void* b, int ldb, Scalar beta, void* c,
-                int ldc) {
-  fastgemm::serve_blas(routine.xerbla_name,
-                       {routine.cblas_name, routine.input, routine.output, layout, transa, transb,
-                        m, n, k, scalar(alpha), a, lda, b, ldb, scalar(beta), c, ldc});
-}
-
-template <class Scalar>
-void fortran_gemm(const Routine& routine, const char* transa, const char* transb, const int* m,
-                  const int* n, const int* k, const Scalar* alpha, const void* a, const int* lda,
-                  const void* b, const int* ldb, const Scalar* beta, void* c, const int* ldc) {
-  fastgemm::Call call{routine.fortran_name,
-                      routine.input,
-                      routine.output,
-                      FASTGEMM_COL_MAJOR,
-                      *transa,
-                      *transb,
-                      *m,
-                      *n,
-                      *k,
-                      scalar(*alpha),
-                      a,
-                      *lda,
-                      b,
-                      *ldb,
-                      scalar(*beta),
-                      c,
-                      *ldc};
-  call.letters = true;
-  fastgemm::serve_blas(routine.xerbla_name, call);
+template <class Int>
+void gemm(const Caller& caller, const Routine& routine, int layout, int transa, int transb, Int m,
+          Int n, Int k, float alpha, const void* a, Int lda, const void* b, Int ldb, float beta,
+          void* c, Int ldc) {
+  Call call{caller.symbol(),
+            routine.input,
+            routine.output,
+            layout,
+            transa,
+            transb,
+            caller.read(m),
+            caller.read(n),
+            caller.read(k),
+            alpha,
+            a,
+            caller.read(lda),
+            b,
+            caller.read(ldb),
+            beta,
+            c,
+            caller.read(ldc)};
+  call.letters = std::is_pointer_v<Int>;
+  caller.serve(routine.blas_name, call);
 }
 
 }  // namespace
 
-void cblas_sgemm(int layout, int transa, int transb, int m, int n, int k, float alpha,
-                 const float* a, int lda, const float* b, int ldb, float beta, float* c, int ldc) {
-  cblas_gemm(kSgemm, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
+#define CBLAS_GEMM(symbol, spelling, routine, Scalar)                                           \
+  FASTGEMM_SYMBOL symbol(int layout, int transa, int transb, BlasInt m, BlasInt n, BlasInt k,   \
+                         Scalar alpha, const void* a, BlasInt lda, const void* b, BlasInt ldb,  \
+                         Scalar beta, void* c, BlasInt ldc) {                                   \
+    gemm(FASTGEMM_CALLER(spelling), routine, layout, transa, transb, m, n, k, scalar(alpha), a, \
+         lda, b, ldb, scalar(beta), c, ldc);                                                    \
+  }
 
-void sgemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k,
-            const float* alpha, const float* a, const int* lda, const float* b, const int* ldb,
-            const float* beta, float* c, const int* ldc) {
-  fortran_gemm(kSgemm, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
+#define FORTRAN_GEMM(symbol, spelling, routine, Scalar)                                            \
+  FASTGEMM_SYMBOL symbol(const char* transa, const char* transb, BlasInts m, BlasInts n,           \
+                         BlasInts k, const Scalar* alpha, const void* a, BlasInts lda,             \
+                         const void* b, BlasInts ldb, const Scalar* beta, void* c, BlasInts ldc) { \
+    gemm(FASTGEMM_CALLER(spelling), routine, FASTGEMM_COL_MAJOR, *transa, *transb, m, n, k,        \
+         scalar(*alpha), a, lda, b, ldb, scalar(*beta), c, ldc);                                   \
+  }
 
-void cblas_hgemm(int layout, int transa, int transb, int m, int n, int k, uint16_t alpha,
-                 const uint16_t* a, int lda, const uint16_t* b, int ldb, uint16_t beta, uint16_t* c,
-                 int ldc) {
-  cblas_gemm(kHgemm, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
+CBLAS_GEMM(cblas_sgemm, plain, kSgemm, float)
+CBLAS_GEMM(cblas_sgemm64_, suffixed, kSgemm, float)
+CBLAS_GEMM(cblas_sgemm_64, suffixed, kSgemm, float)
+CBLAS_GEMM(scipy_cblas_sgemm64_, numpy, kSgemm, float)
+CBLAS_GEMM(scipy_cblas_sgemm, scipy, kSgemm, float)
 
-void hgemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k,
-            const uint16_t* alpha, const uint16_t* a, const int* lda, const uint16_t* b,
-            const int* ldb, const uint16_t* beta, uint16_t* c, const int* ldc) {
-  fortran_gemm(kHgemm, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
+FORTRAN_GEMM(sgemm_, plain, kSgemm, float)
+FORTRAN_GEMM(sgemm_64_, suffixed, kSgemm, float)
+FORTRAN_GEMM(sgemm_64, suffixed, kSgemm, float)
+FORTRAN_GEMM(scipy_sgemm_64_, numpy, kSgemm, float)
+FORTRAN_GEMM(scipy_sgemm_, scipy, kSgemm, float)
 
-void cblas_shgemm(int layout, int transa, int transb, int m, int n, int k, float alpha,
-                  const uint16_t* a, int lda, const uint16_t* b, int ldb, float beta, float* c,
-                  int ldc) {
-  cblas_gemm(kShgemm, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
+CBLAS_GEMM(cblas_hgemm, plain, kHgemm, std::uint16_t)
+CBLAS_GEMM(cblas_shgemm, plain, kShgemm, float)
+CBLAS_GEMM(cblas_sbgemm, plain, kSbgemm, float)
+CBLAS_GEMM(cblas_gemm_f16f16f32, plain, kShgemm, float)
+CBLAS_GEMM(cblas_gemm_bf16bf16f32, plain, kSbgemm, float)
 
-void shgemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k,
-             const float* alpha, const uint16_t* a, const int* lda, const uint16_t* b,
-             const int* ldb, const float* beta, float* c, const int* ldc) {
-  fortran_gemm(kShgemm, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
+FORTRAN_GEMM(hgemm_, plain, kHgemm, std::uint16_t)
+FORTRAN_GEMM(shgemm_, plain, kShgemm, float)
+FORTRAN_GEMM(sbgemm_, plain, kSbgemm, float)
 
-void cblas_sbgemm(int layout, int transa, int transb, int m, int n, int k, float alpha,
-                  const uint16_t* a, int lda, const uint16_t* b, int ldb, float beta, float* c,
-                  int ldc) {
-  cblas_gemm(kSbgemm, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
-
-void sbgemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k,
-             const float* alpha, const uint16_t* a, const int* lda, const uint16_t* b,
-             const int* ldb, const float* beta, float* c, const int* ldc) {
-  fortran_gemm(kSbgemm, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
+}  // namespace fastgemm

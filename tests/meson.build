@@ -20,6 +20,8 @@ subdir('gpu')
 subdir('accuracy')
 
 # The library inside other programs.
+subdir('clients')
+subdir('runtime')
 
 # What is shipped.
 subdir('abi')

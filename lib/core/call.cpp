@@ -20,19 +20,27 @@ struct Side {
   std::int64_t stride;
 };
 
-// Positions in Fortran's SGEMM.
+// Places in the Fortran routine's list of arguments.
 struct SidePositions {
   int trans, size, data, ld;
 };
-constexpr SidePositions kLeftPositions{1, 3, 7, 8};
-constexpr SidePositions kRightPositions{2, 4, 9, 10};
-constexpr int kPositionOfK = 5;
-constexpr int kPositionOfC = 12;
-constexpr int kPositionOfLdc = 13;
+struct Positions {
+  SidePositions left, right;
+  int k, c, ldc;
+};
+constexpr Positions kGemmPositions{{1, 3, 7, 8}, {2, 4, 9, 10}, 5, 12, 13};
+constexpr Positions kSyrkPositions{{2, 3, 6, 7}, {2, 3, 6, 7}, 4, 9, 10};
+constexpr int kPositionOfUplo = 1;
 
 [[noreturn]] void reject(const std::string& name, std::int64_t value, const std::string& rule,
                          int position = 0) {
   throw ArgumentError(name + " = " + std::to_string(value) + ", but " + rule, position);
+}
+
+[[noreturn]] void reject_letter(const std::string& name, int letter, const std::string& rule,
+                                int position) {
+  if (letter < ' ' || letter > '~') reject(name, letter, rule, position);
+  throw ArgumentError(name + " = '" + static_cast<char>(letter) + "', but " + rule, position);
 }
 
 int from_letter(int letter) {
@@ -59,14 +67,32 @@ void check_transpose(const Call& call, const Side& side, int position) {
   if (trans >= FASTGEMM_NO_TRANS && trans <= kConjNoTrans) return;
   const std::string name = std::string("trans") + side.matrix_name;
   if (!call.letters) reject(name, trans, "it must be 111 (as is) or 112 (transposed)", position);
-  const std::string rule = "it must be 'N', 'T' or 'C'";
-  if (side.trans < ' ' || side.trans > '~') reject(name, side.trans, rule, position);
-  throw ArgumentError(name + " = '" + static_cast<char>(side.trans) + "', but " + rule, position);
+  reject_letter(name, side.trans, "it must be 'N', 'T' or 'C'", position);
 }
 
-void check_size(const char* name, std::int64_t size, int position) {
-  if (size < 0 || size > kMaxSize) {
-    reject(name, size, "it must be from 0 to " + std::to_string(kMaxSize), position);
+bool names_upper(const Call& call) {
+  const int uplo = *call.uplo;
+  if (!call.letters) {
+    if (uplo == kUpper || uplo == kLower) return uplo == kUpper;
+    reject("uplo", uplo, "it must be 121 (upper) or 122 (lower)", kPositionOfUplo);
+  }
+  if (uplo == 'U' || uplo == 'u') return true;
+  if (uplo == 'L' || uplo == 'l') return false;
+  reject_letter("uplo", uplo, "it must be 'U' or 'L'", kPositionOfUplo);
+}
+
+void check_layout(const Call& call) {
+  if (call.layout != FASTGEMM_ROW_MAJOR && call.layout != FASTGEMM_COL_MAJOR) {
+    reject("layout", call.layout, "it must be 101 (row-major) or 102 (column-major)");
+  }
+}
+
+void check_size(const Call& call, const char* name, std::int64_t size, int position) {
+  if (size < 0 || (size > kMaxSize && !call.any_size)) {
+    reject(
+        name, size,
+        call.any_size ? "it must be 0 or more" : "it must be from 0 to " + std::to_string(kMaxSize),
+        position);
   }
 }
 
@@ -145,23 +171,37 @@ bool transposes(const Call& call, int trans) {
   return code == FASTGEMM_TRANS || code == kConjTrans;
 }
 
+CallShape shape_of(const Call& call) {
+  const bool transa = transposes(call, call.transa);
+  const bool transb = call.uplo ? !transa : transposes(call, call.transb);
+  return {transa ? 'T' : 'N', transb ? 'T' : 'N', call.uplo ? call.n : call.m, call.n, call.k,
+          call.batch};
+}
+
 Problem describe(const Call& call) {
   check_types(call);
-  if (call.layout != FASTGEMM_ROW_MAJOR && call.layout != FASTGEMM_COL_MAJOR) {
-    reject("layout", call.layout, "it must be 101 (row-major) or 102 (column-major)");
-  }
+  check_layout(call);
+  const Positions& at = call.uplo ? kSyrkPositions : kGemmPositions;
 
   // `left` and `right` are the factors of the equivalent Fortran call, which numbers the errors.
   Side left{"a", "m", call.transa, call.m, call.a, call.lda, call.stride_a};
   Side right{"b", "n", call.transb, call.n, call.b, call.ldb, call.stride_b};
+  if (call.uplo) {
+    left = {"a", "n", call.transa, call.n, call.a, call.lda, 0};
+    check_transpose(call, left, at.left.trans);
+    right = left;
+    const bool as_is = transposes(call, call.transa);
+    right.trans = as_is ? FASTGEMM_NO_TRANS : FASTGEMM_TRANS;
+    if (call.letters) right.trans = as_is ? 'N' : 'T';
+  }
   if (call.layout == FASTGEMM_ROW_MAJOR) std::swap(left, right);
 
-  check_transpose(call, left, kLeftPositions.trans);
-  check_transpose(call, right, kRightPositions.trans);
-  check_size(left.size_name, left.size, kLeftPositions.size);
-  check_size(right.size_name, right.size, kRightPositions.size);
-  check_size("k", call.k, kPositionOfK);
-  check_size("batch", call.batch, 0);
+  check_transpose(call, left, at.left.trans);
+  check_transpose(call, right, at.right.trans);
+  check_size(call, left.size_name, left.size, at.left.size);
+  check_size(call, right.size_name, right.size, at.right.size);
+  check_size(call, "k", call.k, at.k);
+  check_size(call, "batch", call.batch, 0);
 
   const auto stride = [&](std::int64_t given) { return call.batch > 1 ? given : 0; };
   const Problem problem{
@@ -178,21 +218,15 @@ Problem describe(const Call& call) {
             transposes(call, left.trans) ? Major::k : Major::mn},
       .c = {call.c, call.ldc, stride(call.stride_c), static_cast<Element>(call.output)}};
 
-  const auto storage = [&](const Side& side, const Operand& operand, const SidePositions& at) {
+  const auto storage = [&](const Side& side, const Operand& operand, const SidePositions& its) {
     const Footprint footprint = footprint_of(operand.major, side.size, call.k);
     return Storage{side.matrix_name,     side.data, problem.input, footprint, side.ld,
-                   operand.batch_stride, at.data,   at.ld};
+                   operand.batch_stride, its.data,  its.ld};
   };
-  const Storage inputs[] = {storage(left, problem.b, kLeftPositions),
-                            storage(right, problem.a, kRightPositions)};
-  const Storage result{"c",
-                       call.c,
-                       problem.c.type,
-                       {problem.m, problem.n},
-                       call.ldc,
-                       problem.c.batch_stride,
-                       kPositionOfC,
-                       kPositionOfLdc};
+  const Storage inputs[] = {storage(left, problem.b, at.left), storage(right, problem.a, at.right)};
+  const Storage result{
+      "c",  call.c, problem.c.type, {problem.m, problem.n}, call.ldc, problem.c.batch_stride,
+      at.c, at.ldc};
 
   for (const Storage& input : inputs) {
     check_ld(input.name, input.ld, input.footprint, input.ld_position);
@@ -206,6 +240,16 @@ Problem describe(const Call& call) {
     check_results_disjoint(problem);
   }
   return problem;
+}
+
+Job describe_job(const Call& call) {
+  const bool row_major = call.layout == FASTGEMM_ROW_MAJOR;
+  Triangle triangle = Triangle::none;
+  if (call.uplo) {
+    check_layout(call);
+    triangle = names_upper(call) == row_major ? Triangle::upper : Triangle::lower;
+  }
+  return {describe(call), triangle, row_major};
 }
 
 }  // namespace fastgemm

@@ -9,6 +9,7 @@ namespace fastgemm {
 namespace {
 
 cudaStream_t as_cuda(Stream stream) { return static_cast<cudaStream_t>(stream); }
+cudaEvent_t as_cuda_event(Event event) { return static_cast<cudaEvent_t>(event); }
 
 }  // namespace
 
@@ -17,7 +18,9 @@ CudaDevice::CudaDevice(int ordinal)
       get_context_(driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent")),
       set_context_(driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent")),
       get_context_device_(driver_function<decltype(cuCtxGetDevice)>("cuCtxGetDevice")),
-      get_context_id_(driver_function<decltype(cuCtxGetId)>("cuCtxGetId")) {
+      get_context_id_(driver_function<decltype(cuCtxGetId)>("cuCtxGetId")),
+      get_pointer_attributes_(
+          driver_function<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes")) {
   const DeviceScope scope(*this);
   describe_card();
   create_pool();
@@ -83,6 +86,23 @@ void CudaDevice::leave(const ThreadState& before) noexcept {
   if (before.switched) set_context_(static_cast<CUcontext>(before.context));
 }
 
+Context CudaDevice::context() {
+  CUcontext context = nullptr;
+  unsigned long long id = 0;  // NOLINT(google-runtime-int): the driver's type
+  if (get_context_(&context) != CUDA_SUCCESS || get_context_id_(context, &id) != CUDA_SUCCESS) {
+    throw Error(FASTGEMM_DEVICE_ERROR, "could not find the card's context");
+  }
+  return {context, id};
+}
+
+void CudaDevice::adopt(const Context& context) {
+  if (set_context_(static_cast<CUcontext>(context.handle)) != CUDA_SUCCESS) {
+    throw Error(FASTGEMM_DEVICE_ERROR, "could not share the card's context between threads");
+  }
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  cudaThreadExchangeStreamCaptureMode(&mode);
+}
+
 void* CudaDevice::allocate(std::size_t bytes, Stream stream) {
   void* memory = nullptr;
   const cudaError_t result = cudaMallocFromPoolAsync(&memory, bytes, pool_, as_cuda(stream));
@@ -93,6 +113,49 @@ void* CudaDevice::allocate(std::size_t bytes, Stream stream) {
 
 void CudaDevice::release(void* memory, Stream stream) noexcept {
   cudaFreeAsync(memory, as_cuda(stream));
+}
+
+void CudaDevice::trim(Stream stream) noexcept {
+  cudaStreamSynchronize(as_cuda(stream));
+  cudaMemPoolTrimTo(pool_, 0);
+}
+
+std::size_t CudaDevice::free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check_cuda(cudaMemGetInfo(&free, &total), "ask how much memory the card has free");
+  return free;
+}
+
+void* CudaDevice::allocate_pinned(std::size_t bytes) {
+  void* memory = nullptr;
+  check_cuda(cudaHostAlloc(&memory, bytes, cudaHostAllocDefault), "allocate pinned memory");
+  return memory;
+}
+
+Stream CudaDevice::create_stream() {
+  cudaStream_t stream = nullptr;
+  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  return stream;
+}
+
+Event CudaDevice::create_event() {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  return event;
+}
+
+bool CudaDevice::is_pinned(const void* memory, std::size_t bytes) {
+  unsigned type = 0;
+  CUdeviceptr start = 0;
+  std::size_t size = 0;
+  CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                      CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  void* values[] = {&type, &start, &size};
+  const auto address = reinterpret_cast<CUdeviceptr>(memory);
+  return get_pointer_attributes_(3, attributes, values, address) == CUDA_SUCCESS &&
+         type == CU_MEMORYTYPE_HOST && address >= start && address + bytes <= start + size;
 }
 
 void CudaDevice::copy(const Copy& copy, Stream stream) {
@@ -130,6 +193,18 @@ void CudaDevice::scale(const Problem& problem, Stream stream) {
 
 void CudaDevice::synchronize(Stream stream) {
   check_cuda(cudaStreamSynchronize(as_cuda(stream)), "finish the work on the stream");
+}
+
+void CudaDevice::record(Event event, Stream stream) {
+  check_cuda(cudaEventRecord(as_cuda_event(event), as_cuda(stream)), "record an event");
+}
+
+void CudaDevice::wait(Stream stream, Event event) {
+  check_cuda(cudaStreamWaitEvent(as_cuda(stream), as_cuda_event(event)), "order two streams");
+}
+
+void CudaDevice::wait_on_host(Event event) {
+  check_cuda(cudaEventSynchronize(as_cuda_event(event)), "finish a copy or a kernel");
 }
 
 }  // namespace fastgemm

@@ -16,12 +16,23 @@ class CudaDevice final : public Device {
   const DeviceInfo& info() const override { return info_; }
   ThreadState enter() override;
   void leave(const ThreadState& before) noexcept override;
+  Context context() override;
+  void adopt(const Context& context) override;
   void* allocate(std::size_t bytes, Stream stream) override;
   void release(void* memory, Stream stream) noexcept override;
+  void trim(Stream stream) noexcept override;
+  std::size_t free_bytes() override;
+  void* allocate_pinned(std::size_t bytes) override;
+  Stream create_stream() override;
+  Event create_event() override;
+  bool is_pinned(const void* memory, std::size_t bytes) override;
   void copy(const Copy& copy, Stream stream) override;
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
   void scale(const Problem& problem, Stream stream) override;
   void synchronize(Stream stream) override;
+  void record(Event event, Stream stream) override;
+  void wait(Stream stream, Event event) override;
+  void wait_on_host(Event event) override;
 
  private:
   void describe_card();
@@ -35,6 +46,7 @@ class CudaDevice final : public Device {
   decltype(cuCtxSetCurrent)* set_context_;
   decltype(cuCtxGetDevice)* get_context_device_;
   decltype(cuCtxGetId)* get_context_id_;
+  decltype(cuPointerGetAttributes)* get_pointer_attributes_;
 };
 
 }  // namespace fastgemm

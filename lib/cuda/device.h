@@ -1,5 +1,5 @@
 // A card, as the runtime sees it. This header needs no CUDA, and has three implementations: the
-// real one, one for builds without the toolkit, and the tests' emulation.
+// real one, the tests' emulation of the kernels, and the tests' fake that fails on demand.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +12,13 @@
 namespace fastgemm {
 
 using Stream = void*;
+using Event = void*;
+
+// Streams, events and pinned memory belong to a context. No id is used twice, even after a reset.
+struct Context {
+  void* handle = nullptr;
+  std::uint64_t id = 0;
+};
 
 struct Copy {
   void* to;
@@ -29,7 +36,8 @@ struct ThreadState {
   int capture_mode = 0;
 };
 
-// Failures throw an Error. All but info() must be called between enter() and leave().
+// Failures throw an Error. All but info() must be called between enter() and leave(), or after
+// adopt(), and any thread may call them.
 class Device {
  public:
   Device() = default;
@@ -41,15 +49,32 @@ class Device {
 
   virtual ThreadState enter() = 0;
   virtual void leave(const ThreadState& before) noexcept = 0;
+  virtual Context context() = 0;
+  virtual void adopt(const Context& context) = 0;  // for good, so only for a thread of our own
 
   // Memory is ordered on the stream. Returns null if the card is full.
   virtual void* allocate(std::size_t bytes, Stream stream) = 0;
   virtual void release(void* memory, Stream stream) noexcept = 0;
+  virtual void trim(Stream stream) noexcept = 0;  // hands released memory back to other programs
+  virtual std::size_t free_bytes() = 0;
+
+  // These last as long as the context. The streams do not wait for the legacy default stream.
+  virtual void* allocate_pinned(std::size_t bytes) = 0;
+  virtual Stream create_stream() = 0;
+  virtual Event create_event() = 0;
+
+  // Whether the whole range lies in one pinned allocation.
+  virtual bool is_pinned(const void* memory, std::size_t bytes) = 0;
 
   virtual void copy(const Copy& copy, Stream stream) = 0;
   virtual void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) = 0;
   virtual void scale(const Problem& problem, Stream stream) = 0;  // C = beta * C
   virtual void synchronize(Stream stream) = 0;
+
+  // An event that was never recorded counts as reached.
+  virtual void record(Event event, Stream stream) = 0;
+  virtual void wait(Stream stream, Event event) = 0;
+  virtual void wait_on_host(Event event) = 0;
 };
 
 inline constexpr int kCurrentDevice = -1;

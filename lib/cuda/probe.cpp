@@ -4,9 +4,12 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstring>
+#include <mutex>
 
 #include "core/error.h"
 
@@ -28,6 +31,20 @@ constexpr int kAttributeOrdinal = 9;
 constexpr unsigned kMemoryTypeDevice = 2;
 constexpr int kErrorCaptureImplicit = 906;
 
+// A fork in the middle of a walk would leave the child with the loader's lock held.
+std::mutex walking;
+[[maybe_unused]] const int fork_guard =
+    pthread_atfork([] { walking.lock(); }, [] { walking.unlock(); }, [] { walking.unlock(); });
+
+// No device memory lies in malloc's main heap. Tiny calls would feel a question to the driver.
+const auto heap_start = reinterpret_cast<std::uintptr_t>(sbrk(0));
+
+bool in_main_heap(const void* pointer) {
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  return heap_start != 0 && address >= heap_start &&
+         address < reinterpret_cast<std::uintptr_t>(sbrk(0));
+}
+
 // Walks the loaded libraries only when one has been added since the last walk.
 bool driver_is_loaded() {
   static std::atomic<std::uint64_t> loads_seen{0};
@@ -35,6 +52,7 @@ bool driver_is_loaded() {
     std::uint64_t loads = 0;
     bool found = false;
   } search;
+  const std::lock_guard lock(walking);
   dl_iterate_phdr(
       [](dl_phdr_info* library, std::size_t /*size*/, void* data) {
         auto& state = *static_cast<Search*>(data);
@@ -73,7 +91,7 @@ Probe::Probe() {
 }
 
 Location Probe::locate(const void* pointer) const {
-  if (driver_ == nullptr) return {};
+  if (driver_ == nullptr || in_main_heap(pointer)) return {};
   unsigned type = 0;
   unsigned managed = 0;
   int ordinal = 0;

@@ -1,47 +1,18 @@
 #include "host/host_blas.h"
 
 #include <dlfcn.h>
-#include <link.h>
+#include <fastgemm/fastgemm.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
-#include <vector>
-
-#include "core/error.h"
+#include <cstdio>
 
 namespace fastgemm {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-std::vector<std::string> loaded_libraries() {
-  std::vector<std::string> paths;
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t /*size*/, void* data) {
-        try {
-          if (library->dlpi_name[0] != '\0') {
-            static_cast<std::vector<std::string>*>(data)->emplace_back(library->dlpi_name);
-          }
-          return 0;
-        } catch (const std::bad_alloc&) {  // must not unwind through the loader's lock
-          return 1;
-        }
-      },
-      &paths);
-  return paths;
-}
-
-// True for this library, and for any other copy of it.
-bool is_fastgemm(const Dl_info& owner) {
-  void* const library = dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) return false;
-  Dl_info marker{};
-  const bool marked = dladdr(dlsym(library, "fastgemm_version"), &marker) != 0 &&
-                      marker.dli_fbase == owner.dli_fbase;
-  dlclose(library);
-  return marked;
-}
 
 // Sums in double precision, which makes it accurate at any k.
 void plain_sgemm(const Problem& problem) {
@@ -60,65 +31,151 @@ void plain_sgemm(const Problem& problem) {
   }
 }
 
-thread_local bool inside_host_blas = false;
+// Tries the caller's spelling, and then the others.
+template <class Find>
+std::optional<BlasLibrary> in_any_spelling(Spelling preferred, Find find) {
+  for (const Spelling spelling :
+       {preferred, Spelling::plain, Spelling::suffixed, Spelling::numpy, Spelling::scipy}) {
+    if (const std::optional<BlasLibrary> found = find(spelling)) return found;
+  }
+  return std::nullopt;
+}
+
+std::optional<BlasLibrary> open_requested(const char* file, Spelling preferred) {
+  void* const handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+  const char* why = nullptr;
+  if (handle == nullptr) {
+    why = dlerror();  // NOLINT(concurrency-mt-unsafe): per thread in glibc
+  } else {
+    const auto found = in_any_spelling(
+        preferred, [&](Spelling spelling) { return BlasLibrary::within(handle, spelling); });
+    if (found) return found;
+    why = dlsym(handle, "sgemm_") != nullptr ? "its sgemm_ is fastgemm's own" : "it has no sgemm_";
+    dlclose(handle);
+  }
+  static std::atomic_flag told;
+  if (!told.test_and_set()) {
+    static_cast<void>(
+        std::fprintf(stderr, "fastgemm: ignoring FASTGEMM_HOST_BLAS=%s: %s\n", file, why));
+  }
+  return std::nullopt;
+}
+
+// True while this thread is inside the library, which may be a wrapper that calls us back.
+thread_local bool inside_sgemm = false;
+thread_local bool inside_other_routine = false;
+
+template <class Call>
+bool unless_inside(bool& inside, Call call) {
+  if (inside) return false;
+  inside = true;
+  call();
+  inside = false;
+  return true;
+}
+
+int transpose_if(bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEMM_NO_TRANS; }
 
 }  // namespace
 
-HostBlas::HostBlas(const std::string& requested) {
-  if (!requested.empty()) {
-    const std::string refusal = adopt(requested.c_str(), 0);
-    if (refusal.empty()) return;
-    print_message("ignoring FASTGEMM_HOST_BLAS=" + requested + ": " + refusal);
+HostBlas::HostBlas(const BlasLibrary& library)
+    : sgemm_(reinterpret_cast<Sgemm*>(library.fortran_symbol("sgemm"))),
+      ssyrk_(reinterpret_cast<Ssyrk*>(library.fortran_symbol("ssyrk"))),
+      description_(library.path()) {
+  // Other libraries' C routines call sgemm_, which is ours. These two have faster paths in theirs.
+  if (library.is_openblas()) {
+    row_major_sgemm_ = reinterpret_cast<CblasGemm*>(library.c_symbol("cblas_sgemm"));
+  } else if (library.is_onemkl()) {
+    f16_gemm_ = reinterpret_cast<CblasGemm*>(library.c_symbol("cblas_gemm_f16f16f32"));
+    bf16_gemm_ = reinterpret_cast<CblasGemm*>(library.c_symbol("cblas_gemm_bf16bf16f32"));
+    sgemm_batch_ = reinterpret_cast<CblasBatch*>(library.c_symbol("cblas_sgemm_batch"));
   }
-  for (const std::string& path : loaded_libraries()) {
-    if (adopt(path.c_str(), RTLD_NOLOAD).empty()) return;
-  }
+}
+
+HostBlas HostBlas::choose(const char* requested, const std::optional<BlasLibrary>& callers,
+                          Spelling spelling) {
+  std::optional<BlasLibrary> library;
+  if (requested[0] != '\0') library = open_requested(requested, spelling);
+  if (!library) library = callers;
+  if (!library) library = in_any_spelling(spelling, BlasLibrary::first_loaded);
   for (const char* soname : {"libopenblas.so.0", "libblas.so.3"}) {
-    if (adopt(soname, 0).empty()) return;
+    if (!library) library = BlasLibrary::open(soname, 0, Spelling::plain);
   }
-  print_message(
-      "found no BLAS for the CPU, and will use a slow loop; install OpenBLAS, or name a library "
-      "in FASTGEMM_HOST_BLAS");
+  if (library) return HostBlas(*library);
+  static std::atomic_flag told;
+  if (!told.test_and_set()) {
+    static_cast<void>(
+        std::fputs("fastgemm: found no BLAS for the CPU, and will use a slow loop; install "
+                   "OpenBLAS, or name a library in FASTGEMM_HOST_BLAS\n",
+                   stderr));
+  }
+  return {};
 }
 
-std::string HostBlas::adopt(const char* library, int open_flags) {
-  void* const handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL | open_flags);
-  if (handle == nullptr) {
-    const char* const reason = dlerror();  // NOLINT(concurrency-mt-unsafe): per thread in glibc
-    return reason != nullptr ? reason : "it is not loaded";
-  }
-  // Only the Fortran symbol is safe: a library's cblas_sgemm may call sgemm_, which is ours.
-  void* const symbol = dlsym(handle, "sgemm_");
-  Dl_info owner{};
-  const bool found = symbol != nullptr && dladdr(symbol, &owner) != 0;
-  if (!found || is_fastgemm(owner)) {
-    dlclose(handle);
-    return found ? "its sgemm_ is fastgemm's own" : "it has no sgemm_";
-  }
-  sgemm_ = reinterpret_cast<Sgemm*>(symbol);
-  description_ = owner.dli_fname;
-  return "";
+void HostBlas::call_row_major(CblasGemm* gemm, const Problem& problem) {
+  gemm(FASTGEMM_ROW_MAJOR, transpose_if(problem.a.major == Major::mn),
+       transpose_if(problem.b.major == Major::k), problem.m, problem.n, problem.k, problem.alpha,
+       problem.a.data, problem.a.ld, problem.b.data, problem.b.ld, problem.beta, problem.c.data,
+       problem.c.ld);
 }
 
-void HostBlas::sgemm(const Problem& problem) const {
+void HostBlas::sgemm(const Problem& problem, bool row_major) const {
   if (sgemm_ == nullptr) return plain_sgemm(problem);
-  if (inside_host_blas) {
-    static std::atomic_flag told;
-    if (!told.test_and_set()) {
-      print_message(description_ +
-                    " calls back into fastgemm, so a slow loop serves it; name another library in "
-                    "FASTGEMM_HOST_BLAS");
-    }
-    return plain_sgemm(problem);
+  const bool served = unless_inside(inside_sgemm, [&] {
+    if (row_major && row_major_sgemm_ != nullptr) return call_row_major(row_major_sgemm_, problem);
+    // Fortran is column-major, so it computes the transpose: B comes first.
+    sgemm_(problem.b.major == Major::k ? "T" : "N", problem.a.major == Major::k ? "N" : "T",
+           &problem.n, &problem.m, &problem.k, &problem.alpha, problem.b.data, &problem.b.ld,
+           problem.a.data, &problem.a.ld, &problem.beta, problem.c.data, &problem.c.ld, 1, 1);
+  });
+  if (served) return;
+  static std::atomic_flag told;
+  if (!told.test_and_set()) {
+    static_cast<void>(std::fprintf(stderr,
+                                   "fastgemm: %s calls back into fastgemm, so a slow loop serves "
+                                   "it; name another library in FASTGEMM_HOST_BLAS\n",
+                                   description_));
   }
-  // Fortran is column-major, so it computes the transpose: B comes first.
-  inside_host_blas = true;
-  sgemm_(problem.b.major == Major::k ? "T" : "N", problem.a.major == Major::k ? "N" : "T",
-         &problem.n, &problem.m, &problem.k, &problem.alpha,
-         static_cast<const float*>(problem.b.data), &problem.b.ld,
-         static_cast<const float*>(problem.a.data), &problem.a.ld, &problem.beta,
-         static_cast<float*>(problem.c.data), &problem.c.ld, 1, 1);
-  inside_host_blas = false;
+  plain_sgemm(problem);
+}
+
+bool HostBlas::ssyrk(const Problem& problem, Triangle triangle) const {
+  return ssyrk_ != nullptr && unless_inside(inside_other_routine, [&] {
+           ssyrk_(triangle == Triangle::lower ? "U" : "L", problem.a.major == Major::k ? "T" : "N",
+                  &problem.n, &problem.k, &problem.alpha, problem.a.data, &problem.a.ld,
+                  &problem.beta, problem.c.data, &problem.c.ld, 1, 1);
+         });
+}
+
+bool HostBlas::sgemm_batch(const Problem& problem) const {
+  if (sgemm_batch_ == nullptr) return false;
+  return unless_inside(inside_other_routine, [&] {
+    constexpr Int kAtOnce = 1024;
+    std::array<const void*, kAtOnce> a;
+    std::array<const void*, kAtOnce> b;
+    std::array<void*, kAtOnce> c;
+    const int transa = transpose_if(problem.a.major == Major::mn);
+    const int transb = transpose_if(problem.b.major == Major::k);
+    for_each_part(problem, {kAtOnce, problem.m, problem.n}, [&](const Problem& some) {
+      for (Int i = 0; i < some.batch; ++i) {
+        a[i] = static_cast<const float*>(some.a.data) + some.a.offset(i, 0, 0);
+        b[i] = static_cast<const float*>(some.b.data) + some.b.offset(i, 0, 0);
+        c[i] = static_cast<float*>(some.c.data) + some.c.offset(i, 0, 0);
+      }
+      sgemm_batch_(FASTGEMM_ROW_MAJOR, &transa, &transb, &some.m, &some.n, &some.k, &some.alpha,
+                   a.data(), &some.a.ld, b.data(), &some.b.ld, &some.beta, c.data(), &some.c.ld, 1,
+                   &some.batch);
+    });
+  });
+}
+
+bool HostBlas::gemm_16_bit(const Problem& problem) const {
+  CblasGemm* const gemm = problem.input == Element::f16 ? f16_gemm_ : bf16_gemm_;
+  if (gemm == nullptr || problem.c.type != Element::f32) return false;
+  return unless_inside(inside_other_routine, [&] {
+    for_each_part(problem, {1, problem.m, problem.n},
+                  [&](const Problem& one) { call_row_major(gemm, one); });
+  });
 }
 
 }  // namespace fastgemm

@@ -1,37 +1,63 @@
-// The CPU's BLAS, behind a private handle.
+// The CPU's BLAS, behind private handles. Sizes and leading dimensions must fit 32 bits, and every
+// problem must read its inputs.
 #pragma once
 
-#include <string>
+#include <cstddef>
+#include <optional>
 
-#include "core/problem.h"
+#include "core/job.h"
+#include "host/blas_library.h"
 
 namespace fastgemm {
 
 class HostBlas {
  public:
-  // Takes the library that `requested` names; failing that one that the program has loaded, so that
-  // no second pool of threads starts; failing that OpenBLAS; failing that a plain loop.
-  explicit HostBlas(const std::string& requested);
+  HostBlas() = default;  // a plain loop
+  explicit HostBlas(const BlasLibrary& library);
+
+  // Takes the library that `requested` names; failing that the caller's own; failing that one that
+  // the program has loaded, so that no second pool of threads starts; failing that OpenBLAS.
+  static HostBlas choose(const char* requested, const std::optional<BlasLibrary>& callers,
+                         Spelling spelling);
 
   // A path, or "built-in loop".
-  const std::string& description() const { return description_; }
+  const char* description() const { return description_; }
 
-  // One FP32 product that reads its inputs, with leading dimensions that fit 32 bits.
-  void sgemm(const Problem& problem) const;
+  // One FP32 product.
+  void sgemm(const Problem& problem, bool row_major = false) const;
+
+  // These return false, having done nothing, if the library has no such routine.
+  bool ssyrk(const Problem& problem, Triangle triangle) const;
+  bool sgemm_batch(const Problem& problem) const;
+  bool gemm_16_bit(const Problem& problem) const;
 
  private:
-  // The integers are 64-bit, which on a little-endian machine also suits a 32-bit BLAS.
-  using Sgemm = void(const char* transa, const char* transb, const std::int64_t* m,
-                     const std::int64_t* n, const std::int64_t* k, const float* alpha,
-                     const float* a, const std::int64_t* lda, const float* b,
-                     const std::int64_t* ldb, const float* beta, float* c, const std::int64_t* ldc,
+  // Integers go as 64 bits, which on a little-endian machine also suits a 32-bit BLAS.
+  using Int = std::int64_t;
+  using Sgemm = void(const char* transa, const char* transb, const Int* m, const Int* n,
+                     const Int* k, const float* alpha, const void* a, const Int* lda, const void* b,
+                     const Int* ldb, const float* beta, void* c, const Int* ldc,
                      std::size_t transa_length, std::size_t transb_length);
+  using Ssyrk = void(const char* uplo, const char* trans, const Int* n, const Int* k,
+                     const float* alpha, const void* a, const Int* lda, const float* beta, void* c,
+                     const Int* ldc, std::size_t uplo_length, std::size_t trans_length);
+  using CblasGemm = void(int layout, int transa, int transb, Int m, Int n, Int k, float alpha,
+                         const void* a, Int lda, const void* b, Int ldb, float beta, void* c,
+                         Int ldc);
+  using CblasBatch = void(int layout, const int* transa, const int* transb, const Int* m,
+                          const Int* n, const Int* k, const float* alpha, const void** a,
+                          const Int* lda, const void** b, const Int* ldb, const float* beta,
+                          void** c, const Int* ldc, Int groups, const Int* group_sizes);
 
-  // Returns why the library was not taken, or "" if it was.
-  std::string adopt(const char* library, int open_flags);
+  static void call_row_major(CblasGemm* gemm, const Problem& problem);
 
   Sgemm* sgemm_ = nullptr;
-  std::string description_ = "built-in loop";
+  Ssyrk* ssyrk_ = nullptr;
+  CblasGemm* row_major_sgemm_ = nullptr;
+  CblasGemm* f16_gemm_ = nullptr;
+  CblasGemm* bf16_gemm_ = nullptr;
+  CblasBatch* sgemm_batch_ = nullptr;
+  const char* description_ = "built-in loop";
 };
 
 }  // namespace fastgemm

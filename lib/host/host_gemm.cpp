@@ -1,7 +1,9 @@
 #include "host/host_gemm.h"
 
 #include <algorithm>
-#include <vector>
+#include <array>
+#include <memory>
+#include <new>
 
 #include "core/call.h"
 
@@ -11,6 +13,7 @@ namespace {
 // Large enough that widening costs little beside multiplying; 20 MiB of buffers in all.
 constexpr std::int64_t kBlockSide = 1536;
 constexpr std::int64_t kBlockDepth = 896;
+constexpr std::int64_t kSpareSide = 32;  // of blocks on the stack, when the heap is full
 
 // Sets each element of a single C to `value(row, col)` + beta * C.
 template <class Value>
@@ -26,7 +29,55 @@ void update_c(const Problem& problem, Value value) {
   });
 }
 
-// A dense FP32 copy of `depth` k of an operand, from `first_l` on.
+// For what the host's sgemm cannot take as it is. Sums stay in FP32 until the one rounding into C.
+void multiply_through_copies(const Problem& problem, const HostBlas& blas) {
+  std::int64_t most_m = std::min(problem.m, kBlockSide);
+  std::int64_t most_n = std::min(problem.n, kBlockSide);
+  std::int64_t most_k = std::min(problem.k, kBlockDepth);
+  const auto count = static_cast<std::size_t>((most_m + most_n) * most_k + most_m * most_n);
+  const std::unique_ptr<float[]> allocated(new (std::nothrow) float[count]);
+  std::array<float, 3 * kSpareSide * kSpareSide> spare;
+  if (!allocated) most_m = most_n = most_k = kSpareSide;
+  float* const a = allocated ? allocated.get() : spare.data();
+  float* const b = a + most_m * most_k;
+  float* const sums = b + most_n * most_k;
+
+  for_each_part(problem, {1, most_m, most_n}, [&](const Problem& block) {
+    for (std::int64_t l = 0; l < block.k; l += most_k) {
+      const std::int64_t depth = std::min(most_k, block.k - l);
+      blas.sgemm({.m = block.m,
+                  .n = block.n,
+                  .k = depth,
+                  .beta = l == 0 ? 0.0F : 1.0F,
+                  .a = widen_panel(block.a, block.input, block.m, l, depth, a),
+                  .b = widen_panel(block.b, block.input, block.n, l, depth, b),
+                  .c = {sums, block.n}});
+    }
+    update_c(block, [&](std::int64_t row, std::int64_t col) {
+      return block.alpha * sums[row * block.n + col];
+    });
+  });
+}
+
+bool fits_32_bits(const Problem& problem) {
+  return std::max({problem.m, problem.n, problem.k, problem.a.ld, problem.b.ld, problem.c.ld}) <=
+         kMaxSize;
+}
+
+void multiply(const Problem& problem, bool row_major, const HostBlas& blas) {
+  if (!fits_32_bits(problem)) return multiply_through_copies(problem, blas);
+  if (problem.input != Element::f32) {
+    if (!blas.gemm_16_bit(problem)) multiply_through_copies(problem, blas);
+  } else if (problem.batch == 1) {
+    blas.sgemm(problem, row_major);
+  } else if (!blas.sgemm_batch(problem)) {
+    for_each_part(problem, {1, problem.m, problem.n},
+                  [&](const Problem& one) { blas.sgemm(one, row_major); });
+  }
+}
+
+}  // namespace
+
 Operand widen_panel(const Operand& operand, Element type, std::int64_t rows, std::int64_t first_l,
                     std::int64_t depth, float* buffer) {
   const Footprint footprint = footprint_of(operand.major, rows, depth);
@@ -41,42 +92,13 @@ Operand widen_panel(const Operand& operand, Element type, std::int64_t rows, std
   return {buffer, footprint.length, 0, operand.major};
 }
 
-// For what the host's sgemm cannot take as it is. Sums stay in FP32 until the one rounding into C.
-void multiply_through_copies(const Problem& problem, const HostBlas& blas) {
-  const std::int64_t most_m = std::min(problem.m, kBlockSide);
-  const std::int64_t most_n = std::min(problem.n, kBlockSide);
-  const std::int64_t most_k = std::min(problem.k, kBlockDepth);
-  std::vector<float> a(static_cast<std::size_t>(most_m * most_k));
-  std::vector<float> b(static_cast<std::size_t>(most_n * most_k));
-  std::vector<float> sums(static_cast<std::size_t>(most_m * most_n));
-
-  for_each_part(problem, {1, most_m, most_n}, [&](const Problem& block) {
-    for (std::int64_t l = 0; l < block.k; l += most_k) {
-      const std::int64_t depth = std::min(most_k, block.k - l);
-      blas.sgemm({.m = block.m,
-                  .n = block.n,
-                  .k = depth,
-                  .beta = l == 0 ? 0.0F : 1.0F,
-                  .a = widen_panel(block.a, block.input, block.m, l, depth, a.data()),
-                  .b = widen_panel(block.b, block.input, block.n, l, depth, b.data()),
-                  .c = {sums.data(), block.n}});
-    }
-    update_c(block, [&](std::int64_t row, std::int64_t col) {
-      return block.alpha * sums[static_cast<std::size_t>(row * block.n + col)];
-    });
-  });
-}
-
-}  // namespace
-
-void multiply_on_host(const Problem& problem, const HostBlas& blas) {
-  if (problem.input == Element::f32 &&
-      std::max({problem.a.ld, problem.b.ld, problem.c.ld}) <= kMaxSize) {
-    if (problem.batch == 1) return blas.sgemm(problem);
-    for_each_part(problem, {1, problem.m, problem.n}, [&](const Problem& one) { blas.sgemm(one); });
-  } else {
-    multiply_through_copies(problem, blas);
-  }
+void multiply_on_host(const Job& job, const Extent& first, const Extent& size,
+                      const HostBlas& blas) {
+  cover(
+      job, first, size, [&](const Problem& part) { multiply(part, job.row_major, blas); },
+      [&](const Problem& square) {
+        return fits_32_bits(square) && blas.ssyrk(square, job.triangle);
+      });
 }
 
 void scale_on_host(const Problem& problem) {

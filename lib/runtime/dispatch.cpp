@@ -2,42 +2,29 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cfenv>
+#include <cstdio>
 #include <initializer_list>
 
+#include "core/call.h"
 #include "core/error.h"
 #include "cuda/probe.h"
 #include "host/host_gemm.h"
+#include "runtime/cards.h"
 #include "runtime/device_gemm.h"
+#include "runtime/floating_point_scope.h"
 #include "runtime/routing.h"
-#include "runtime/staging.h"
+#include "runtime/staging/pipeline.h"
+#include "runtime/stopwatch.h"
 
 namespace fastgemm {
 namespace {
 
-constexpr const char* kHostKernel = "host";
-
-// Keeps the arithmetic of the planner and the driver out of the caller's floating-point flags.
-class FloatingPointScope {
- public:
-  FloatingPointScope() {
-    std::feholdexcept(&saved_);
-    std::fesetround(FE_TONEAREST);
-  }
-  FloatingPointScope(const FloatingPointScope&) = delete;
-  FloatingPointScope& operator=(const FloatingPointScope&) = delete;
-  ~FloatingPointScope() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-};
+// Set once the card's start has been paid for, even if in vain.
+std::atomic<bool> gpu_was_tried{false};
 
 struct Whereabouts {
   OnHost on_host;
   int ordinal;
-
-  bool all_host() const { return on_host.a && on_host.b && on_host.c; }
-  bool any_host() const { return on_host.a || on_host.b || on_host.c; }
 };
 
 Whereabouts locate_operands(const Probe& probe, const Problem& problem) {
@@ -57,69 +44,110 @@ Whereabouts locate_operands(const Probe& probe, const Problem& problem) {
   return {{a.memory == Memory::host, b.memory == Memory::host, c.memory == Memory::host}, ordinal};
 }
 
-bool wants_gpu(const Problem& problem, const CallOptions& options) {
-  if (options.placement != Placement::automatic) return options.placement == Placement::gpu;
-  const KernelFilter& filter = options.request.filter;
-  if (filter.restricts() && std::any_of(kCatalog.begin(), kCatalog.end(), [&](const auto& spec) {
-        return filter.admits(spec) && serves(spec, problem);
-      })) {
-    return true;
-  }
-  static Router router(count_cpu_cores());
-  return router.prefers_gpu(problem, any_device_open());
+// Only the 64-bit BLAS names take such sizes, because the program's own BLAS would.
+bool too_large_for_kernels(const Problem& problem) {
+  return std::max({problem.m, problem.n, problem.k}) > kMaxSize;
 }
 
-const char* run_on_gpu(const Problem& problem, const Whereabouts& where, const CallOptions& options,
-                       Surface surface, bool& c_is_intact) {
+bool gpu_is_demanded(const Problem& problem, const CallOptions& options) {
+  if (options.placement != Placement::automatic) return options.placement == Placement::gpu;
+  const KernelFilter& filter = options.request.filter;
+  return filter.restricts() && std::ranges::any_of(kCatalog, [&](const KernelSpec& spec) {
+           return filter.admits(spec) && serves(spec, problem);
+         });
+}
+
+// For a job with a matrix on the card, where the CPU cannot stand in.
+Served run_near_card(const Job& job, const Whereabouts& where, const CallOptions& options,
+                     Surface surface) {
+  if (too_large_for_kernels(job.problem)) {
+    throw Error(FASTGEMM_NOT_SUPPORTED,
+                "a size over " + std::to_string(kMaxSize) + " needs all matrices in host memory");
+  }
   const FloatingPointScope floating_point;
   Device& device = open_device(where.ordinal);
   const DeviceScope scope(device);
-  if (where.any_host())
-    return multiply_staged(device, problem, where.on_host, options, c_is_intact);
-  const char* const kernel = queue_on_device(device, problem, options);
+  Served served{.card = where.ordinal};
+  if (where.on_host.any() || (job.triangle != Triangle::none && job.problem.reads_inputs())) {
+    device.synchronize(options.stream);
+    const StationLease lease(device);
+    served.kernel = StagedJob(job, where.on_host).run(lease.station(), options.request);
+    return served;
+  }
+  cover(job, [&](const Problem& part) { served.kernel = queue_on_device(device, part, options); });
   if (surface == Surface::blas) device.synchronize(options.stream);
-  return kernel;
+  return served;
 }
 
-// Returns null if the CPU has to do it after all.
-const char* try_gpu(const Problem& problem, const Whereabouts& where, const CallOptions& options,
-                    Surface surface) {
-  bool c_is_intact = true;
+// For a job in host memory. Whatever the card fails to do, the CPU does.
+Served try_card(const Job& job, const CallOptions& options, const HostBlas& blas, bool demanded) {
+  StagedJob staged(job, {true, true, true});
   try {
-    return run_on_gpu(problem, where, options, surface, c_is_intact);
-  } catch (const Error& error) {
-    if (!where.all_host() || !c_is_intact) throw;
+    const FloatingPointScope floating_point;
+    gpu_was_tried = true;
+    const int card = choose_card(settings());
+    Device& device = open_device(card);
+    const StationLease lease(device);
+    const DeviceScope scope(device);
+    return {staged.run(lease.station(), options.request), card};
+  } catch (const std::exception& error) {
     static std::atomic_flag told;
-    const bool asked = options.placement == Placement::gpu || options.request.filter.restricts();
-    if (asked && !told.test_and_set()) {
-      print_message(std::string("using the CPU, not the GPU: ") + error.what());
+    if ((demanded || settings().log) && !told.test_and_set()) {
+      // Not print_message, which allocates: memory may be what ran out.
+      static_cast<void>(
+          std::fprintf(stderr, "fastgemm: using the CPU, not the GPU: %s\n", error.what()));
     }
-    return nullptr;
   }
+  staged.for_each_unfinished(
+      [&](const Extent& first, const Extent& size) { multiply_on_host(job, first, size, blas); });
+  return {};
+}
+
+Served run_where_faster(const Job& job, const CallOptions& options, const HostBlas& blas) {
+  static Router router(settings().cpu_cores, settings().staging.threads);
+  static std::atomic<int> callers{0};
+  struct Visit {
+    int count = ++callers;
+    ~Visit() { --callers; }
+  } const visit;
+
+  const Router::Choice choice =
+      router.choose(job, &blas, visit.count, gpu_was_tried || any_device_open());
+  const Stopwatch stopwatch;
+  Served served;
+  if (choice.gpu) {
+    served = try_card(job, options, blas, false);
+  } else {
+    multiply_on_host(job, {}, job.size(), blas);
+  }
+  router.learn(choice, stopwatch.seconds());
+  return served;
 }
 
 }  // namespace
 
-const HostBlas& host_blas() {
-  static const auto* const blas = new HostBlas(settings().host_blas);  // outlives exit handlers
-  return *blas;
-}
-
-const char* dispatch(const Problem& problem, const CallOptions& options, Surface surface) {
-  if (!problem.changes_c()) return kHostKernel;
+Served dispatch(const Job& job, const CallOptions& options, Surface surface, const HostBlas& blas) {
+  const Problem& problem = job.problem;
+  if (!problem.changes_c()) return {};
   const Probe probe;
   const Whereabouts where = locate_operands(probe, problem);
-  if (where.any_host() && surface == Surface::native) probe.wait_for(options.stream);
+  if (where.on_host.any() && surface == Surface::native) probe.wait_for(options.stream);
+  if (!where.on_host.all()) return run_near_card(job, where, options, surface);
 
-  if (!where.all_host() || (problem.reads_inputs() && wants_gpu(problem, options))) {
-    if (const char* const kernel = try_gpu(problem, where, options, surface)) return kernel;
+  if (!problem.reads_inputs()) {
+    cover(job, scale_on_host);
+    return {};
   }
-  if (problem.reads_inputs()) {
-    multiply_on_host(problem, host_blas());
-  } else {
-    scale_on_host(problem);
+  if (!too_large_for_kernels(problem)) {
+    if (gpu_is_demanded(problem, options)) return try_card(job, options, blas, true);
+    if (options.placement == Placement::automatic && !Router::is_small(job)) {
+      return run_where_faster(job, options, blas);
+    }
   }
-  return kHostKernel;
+  multiply_on_host(job, {}, job.size(), blas);
+  return {};
 }
+
+bool in_host_memory(const Job& job) { return locate_operands(Probe(), job.problem).on_host.all(); }
 
 }  // namespace fastgemm

@@ -1,6 +1,7 @@
-// Sends a valid problem to the CPU, to the card in place, or to the card through copies.
+// Sends a valid job to the CPU, to the card in place, or to the card through the staging pipeline.
 #pragma once
 
+#include "core/job.h"
 #include "host/host_blas.h"
 #include "runtime/settings.h"
 
@@ -9,10 +10,16 @@ namespace fastgemm {
 // BLAS calls return with C complete. Native calls are ordered on their stream.
 enum class Surface : std::uint8_t { blas, native };
 
-// Returns the name of the kernel that served it.
-const char* dispatch(const Problem& problem, const CallOptions& options, Surface surface);
+inline constexpr const char* kHostKernel = "host";
 
-// Found on first use.
-const HostBlas& host_blas();
+struct Served {
+  const char* kernel = kHostKernel;
+  int card = kCurrentDevice;  // if a setting, the rank or the matrices named one
+};
+
+Served dispatch(const Job& job, const CallOptions& options, Surface surface, const HostBlas& blas);
+
+// Whether the CPU can read all the matrices that the job reads.
+bool in_host_memory(const Job& job);
 
 }  // namespace fastgemm

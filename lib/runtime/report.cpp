@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "core/error.h"
-#include "runtime/dispatch.h"
+#include "runtime/binding.h"
+#include "runtime/settings.h"
 
 namespace fastgemm {
 namespace {
@@ -43,13 +44,18 @@ void report_settings(std::ostream& out) {
   std::string_view kernel;
   if (filter.family) kernel = kFamilyNames[static_cast<std::size_t>(*filter.family)];
   if (filter.kernel != nullptr) kernel = name_of(*filter.kernel);
+  const auto unless_zero = [](std::size_t size) { return size != 0 ? std::to_string(size) : ""; };
   out << "settings\n"
       << "  FASTGEMM_DEVICE=" << kPlacementNames[static_cast<std::size_t>(defaults.placement)]
       << "\n  FASTGEMM_MATH=" << kMathNames[static_cast<std::size_t>(defaults.math)]
       << "\n  FASTGEMM_KERNEL=" << kernel
       << "\n  FASTGEMM_WORKSPACE=" << defaults.request.workspace_limit
-      << "\n  FASTGEMM_LOG=" << current.log << "\n  FASTGEMM_HOST_BLAS=" << current.host_blas
-      << "\n";
+      << "\n  FASTGEMM_DEVICE_MEMORY=" << unless_zero(current.staging.device_bytes)
+      << "\n  FASTGEMM_PINNED_MEMORY=" << current.staging.pinned_bytes
+      << "\n  FASTGEMM_THREADS=" << current.staging.threads
+      << "\n  FASTGEMM_GPU=" << (current.gpu ? std::to_string(*current.gpu) : "")
+      << "\n  FASTGEMM_COMPARE=" << current.compare << "\n  FASTGEMM_LOG=" << current.log
+      << "\n  FASTGEMM_HOST_BLAS=" << current.host_blas << "\n";
 }
 
 void report_kernels(std::ostream& out, const std::vector<const DeviceInfo*>& cards) {
@@ -72,7 +78,7 @@ std::string make_report() {
   std::ostringstream out;
   out << "fastgemm " FASTGEMM_VERSION "\n";
   const std::vector<const DeviceInfo*> cards = report_devices(out);
-  out << "host BLAS\n  " << host_blas().description() << "\n";
+  out << "host BLAS\n  " << native_binding().blas.description() << "\n";
   report_settings(out);
   report_kernels(out, cards);
   return out.str();

@@ -1,36 +1,129 @@
 #include "runtime/routing.h"
 
-#include <sched.h>
+#include <algorithm>
+#include <bit>
 
 namespace fastgemm {
 namespace {
 
-// Round figures for a current server. The card's arithmetic is taken at a modest card's rate.
-constexpr double kCoreFlops = 40e9;
-constexpr double kGpuFlops = 20e12;
-constexpr double kCopyBytesPerSecond = 6e9;
-constexpr double kGpuCallSeconds = 60e-6;
-constexpr double kGpuStartSeconds = 0.25;
+// Until it has measurements, the model assumes a fast CPU and a modest card and link.
+constexpr double kCoreFlops = 100e9;
+constexpr double kGpuFlops = 30e12;
+constexpr double kThreadBytesPerSecond = 6e9;
+constexpr double kLinkBytesPerSecond = 25e9;
+constexpr double kBytesPerThread = 1 << 20;
+constexpr double kGpuCallSeconds = 80e-6;
+constexpr double kGpuStartSeconds = 0.4;
+constexpr double kFlopsToReachPeak = 1e9;
+
+// How many times faster the card must seem. The first calls of a shape on the CPU are often slow.
+constexpr int kTrustedSamples = 3;
+constexpr double kMarginTrusted = 1.25;
+constexpr double kMarginUnmeasured = 2;
+constexpr double kMarginFewSamples = 4;
+constexpr double kMarginToStart = 2;
+
+// When it is close, the side that lost gets another try, for at most 2% of the time.
+constexpr double kCloseRatio = 4;
+constexpr double kTrialInterval = 50;
+
+// Noise only ever adds time, so an estimate falls at once but rises slowly.
+void update(std::atomic<double>& estimate, double sample, double most_growth) {
+  estimate = std::min(sample, estimate * most_growth);
+}
 
 }  // namespace
 
-bool Router::prefers_gpu(const Problem& problem, bool gpu_is_started) {
-  const auto m = static_cast<double>(problem.m);
-  const auto n = static_cast<double>(problem.n);
-  const auto k = static_cast<double>(problem.k);
-  const auto batch = static_cast<double>(problem.batch);
-  const double flops = 2 * m * n * k * batch;
-  const double bytes = batch * ((m + n) * k * size_of(problem.input) +
-                                m * n * size_of(problem.c.type) * (problem.beta == 0 ? 1 : 2));
-  const double saved = flops / (kCoreFlops * cpu_cores_) -
-                       (kGpuCallSeconds + bytes / kCopyBytesPerSecond + flops / kGpuFlops);
-  if (saved <= 0) return false;
-  return gpu_is_started || seconds_forgone_.fetch_add(saved) + saved > kGpuStartSeconds;
+Router::Router(int cpu_cores, int copy_threads)
+    : peak_cpu_flops_(kCoreFlops * cpu_cores), copy_threads_(copy_threads) {}
+
+double Router::model_gpu_seconds(const Job& job) const {
+  const Problem& problem = job.problem;
+  const auto bytes_of = [](std::int64_t copies, std::int64_t elements, Element type) {
+    return static_cast<double>(copies) * static_cast<double>(elements) * size_of(type);
+  };
+  double bytes =
+      bytes_of(problem.copies_of(problem.a), problem.m * problem.k, problem.input) +
+      bytes_of(problem.batch, problem.m * problem.n, problem.c.type) * (problem.beta == 0 ? 1 : 2);
+  if (job.triangle == Triangle::none) {
+    bytes += bytes_of(problem.copies_of(problem.b), problem.n * problem.k, problem.input);
+  }
+  const double threads = std::clamp<double>(bytes / kBytesPerThread, 1, copy_threads_);
+  return kGpuCallSeconds + flops_of(job) / kGpuFlops +
+         bytes / std::min(threads * kThreadBytesPerSecond, kLinkBytesPerSecond);
 }
 
-int count_cpu_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+Router::Record& Router::record_for(const Job& job, const void* host_blas) {
+  const Problem& problem = job.problem;
+  auto key = static_cast<std::uint64_t>(reinterpret_cast<std::uintptr_t>(host_blas));
+  const auto mix = [&](auto part) {
+    key = std::rotl((key ^ static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15, 23);
+  };
+  for (const std::int64_t size : {problem.batch, problem.m, problem.n, problem.k}) {
+    mix(std::bit_width(static_cast<std::uint64_t>(size)));
+  }
+  mix(problem.input);
+  mix(problem.a.major);
+  mix(problem.b.major);
+  mix(problem.beta == 0);
+  mix(job.triangle);
+
+  // Two places for each key, so that two shapes of one loop seldom evict each other.
+  Record* record = &records_[key % records_.size()];
+  if (record->key != key && record->key != 0) record = &records_[(key >> 32) % records_.size()];
+  if (record->key.exchange(key) != key) {
+    record->cpu_samples = 0;
+    record->gpu_over_model = 1;
+    record->seconds_since_trial = 0;
+  }
+  return *record;
+}
+
+Router::Choice Router::choose(const Job& job, const void* host_blas, int callers,
+                              bool gpu_is_started) {
+  Record& record = record_for(job, host_blas);
+  Choice choice{false, &record, flops_of(job), model_gpu_seconds(job), callers};
+  const int samples = record.cpu_samples;
+  const double best_seen = best_cpu_flops_;
+  const double assumed_flops =
+      best_seen > 0 ? std::min(peak_cpu_flops_, 2 * best_seen) : peak_cpu_flops_;
+  const double cpu =
+      choice.flops * (samples > 0 ? +record.cpu_seconds_per_flop : 1 / assumed_flops);
+  const double gpu = choice.modelled_gpu_seconds * record.gpu_over_model * callers;
+  double margin = samples == 0 ? kMarginUnmeasured : kMarginFewSamples;
+  if (samples >= kTrustedSamples) margin = kMarginTrusted;
+
+  if (!gpu_is_started) {
+    if (cpu <= std::max(margin, kMarginToStart) * gpu) return choice;
+    const double saved = (cpu - gpu) / callers;
+    choice.gpu = seconds_forgone_.fetch_add(saved) + saved > kGpuStartSeconds;
+    return choice;
+  }
+  choice.gpu = cpu > margin * gpu;
+  const double winner = choice.gpu ? gpu : cpu;
+  const double loser = choice.gpu ? cpu : gpu;
+  if (loser < kCloseRatio * winner &&
+      record.seconds_since_trial.fetch_add(winner) > kTrialInterval * loser) {
+    record.seconds_since_trial = 0;
+    choice.gpu = !choice.gpu;
+  }
+  return choice;
+}
+
+void Router::learn(const Choice& choice, double seconds) {
+  if (seconds <= 0) return;
+  Record& record = *choice.record;
+  if (choice.gpu) {
+    return update(record.gpu_over_model, seconds / (choice.modelled_gpu_seconds * choice.callers),
+                  1.5);
+  }
+  const int samples = record.cpu_samples;
+  if (samples == 0) record.cpu_seconds_per_flop = seconds / choice.flops;
+  update(record.cpu_seconds_per_flop, seconds / choice.flops, kMarginTrusted);
+  record.cpu_samples = std::min(samples + 1, kTrustedSamples);
+  if (choice.flops >= kFlopsToReachPeak) {
+    best_cpu_flops_ = std::max(+best_cpu_flops_, choice.flops / seconds);
+  }
 }
 
 }  // namespace fastgemm

@@ -1,25 +1,62 @@
-// Decides whether a product in host memory is worth sending to the card.
+// Decides whether a product in host memory is worth sending to the card. It starts from a model,
+// and corrects it with the time that calls of each shape really take on this machine.
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <cstdint>
 
-#include "core/problem.h"
+#include "core/job.h"
 
 namespace fastgemm {
 
+// Takes no lock, so it survives a fork. A race between threads only disturbs an estimate.
 class Router {
  public:
-  explicit Router(int cpu_cores) : cpu_cores_(cpu_cores) {}
+  // What is known about shapes that are within a factor of two of each other.
+  struct Record {
+    std::atomic<std::uint64_t> key{0};
+    std::atomic<int> cpu_samples{0};
+    std::atomic<double> cpu_seconds_per_flop{0};
+    std::atomic<double> gpu_over_model{1};
+    std::atomic<double> seconds_since_trial{0};
+  };
+
+  struct Choice {
+    bool gpu;
+    Record* record;
+    double flops;
+    double modelled_gpu_seconds;
+    int callers;
+  };
+
+  Router(int cpu_cores, int copy_threads);
+
+  // Too small for any card to beat any CPU, so not worth timing either.
+  static bool is_small(const Job& job) { return flops_of(job) < 0x1p23; }
 
   // Until the card is started, says no until the time that it would have saved repays its start.
-  bool prefers_gpu(const Problem& problem, bool gpu_is_started);
+  // `callers` counts the threads inside such calls, which would have to take turns on the card.
+  Choice choose(const Job& job, const void* host_blas, int callers, bool gpu_is_started);
+
+  void learn(const Choice& choice, double seconds);
 
  private:
-  int cpu_cores_;
-  std::atomic<double> seconds_forgone_{0};
-};
+  static double flops_of(const Job& job) {
+    const Problem& problem = job.problem;
+    return (job.triangle == Triangle::none ? 2 : 1) * static_cast<double>(problem.batch) *
+           static_cast<double>(problem.m) * static_cast<double>(problem.n) *
+           static_cast<double>(problem.k);
+  }
 
-// The cores that this process may run on.
-int count_cpu_cores();
+  double model_gpu_seconds(const Job& job) const;
+  Record& record_for(const Job& job, const void* host_blas);
+
+  double peak_cpu_flops_;
+  int copy_threads_;
+  std::atomic<double> best_cpu_flops_{0};
+  std::atomic<double> seconds_forgone_{0};
+  std::array<Record, 1024> records_;
+};
 
 }  // namespace fastgemm

@@ -3,6 +3,8 @@
 
 #include <fastgemm/fastgemm.h>
 
+#include <exception>
+
 #include "core/call.h"
 #include "runtime/dispatch.h"
 
@@ -16,8 +18,13 @@ struct Outcome {
   char message[256];
 };
 
-// Checks, runs and logs the call, and records how it went.
-const Outcome& serve(const Call& call, const fastgemm_options* options, Surface surface) noexcept;
+// Checks, runs and logs the call, and records how it went. `blas` is the caller's own, or null.
+const Outcome& serve(const Call& call, const fastgemm_options* options, Surface surface,
+                     const HostBlas* blas) noexcept;
+
+// For an entry point with checks of its own.
+const Outcome& record_success(const char* kernel) noexcept;
+const Outcome& record_failure(const char* routine, const std::exception& error) noexcept;
 
 // Of this thread's latest call.
 const Outcome& last_outcome() noexcept;

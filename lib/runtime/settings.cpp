@@ -1,7 +1,11 @@
 #include "runtime/settings.h"
 
+#include <sched.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
+#include <climits>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
@@ -36,6 +40,53 @@ std::optional<std::size_t> parse_bytes(std::string_view text) {
   return count;
 }
 
+std::optional<int> parse_number(std::string_view text, int least, int most) {
+  int number = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool whole = error == std::errc() && rest == text.data() + text.size();
+  return whole && number >= least && number <= most ? std::optional(number) : std::nullopt;
+}
+
+std::optional<bool> parse_switch(std::string_view text) {
+  return parse_choice<bool>(text, std::array<std::string_view, 2>{"0", "1"});
+}
+
+// The variables in which launchers give a process's rank and the number of ranks on its machine.
+// Slurm's is last, since mpirun's ranks inherit it from the allocation.
+constexpr std::array<std::array<const char*, 2>, 6> kLaunchers{{
+    {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
+    {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+    {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
+    {"LOCAL_RANK", "LOCAL_WORLD_SIZE"},
+    {"SLURM_LOCALID", "SLURM_NTASKS_PER_NODE"},
+}};
+
+void share_machine(const std::function<const char*(const char*)>& variable, Cores cores,
+                   Settings& settings) {
+  const auto number = [&](const char* name, int least) {
+    const char* const value = variable(name);
+    return value != nullptr ? parse_number(trimmed(value), least, INT_MAX) : std::nullopt;
+  };
+  int ranks = 1;
+  for (const auto& [rank_name, size_name] : kLaunchers) {
+    settings.local_rank = number(rank_name, 0);
+    if (!settings.local_rank) continue;
+    ranks = number(size_name, 1).value_or(1);
+    break;
+  }
+  constexpr int kThreadsToFillLink = 16;
+  settings.cpu_cores = std::max(1, std::min(cores.allowed, cores.online / ranks));
+  settings.staging.threads = std::min(settings.cpu_cores, kThreadsToFillLink);
+}
+
+Cores count_cores() {
+  const auto online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  cpu_set_t allowed;
+  return {sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : online,
+          online};
+}
+
 // Options number their choices from 1, since 0 means the default.
 template <class Choice>
 void apply_choice(Choice& choice, int value, const char* field, const char* prefix) {
@@ -48,7 +99,7 @@ void apply_choice(Choice& choice, int value, const char* field, const char* pref
 
 }  // namespace
 
-Settings parse_settings(const std::function<const char*(const char*)>& variable,
+Settings parse_settings(const std::function<const char*(const char*)>& variable, Cores cores,
                         const std::function<void(const std::string&)>& complain) {
   const auto read = [&](const char* name, auto& setting, std::string_view valid, auto parse) {
     const char* const value = variable(name);
@@ -60,6 +111,7 @@ Settings parse_settings(const std::function<const char*(const char*)>& variable,
     }
   };
   Settings result;
+  share_machine(variable, cores, result);
   CallOptions& defaults = result.defaults;
   read("FASTGEMM_DEVICE", defaults.placement, "auto, gpu or cpu",
        [](std::string_view text) { return parse_choice<Placement>(text, kPlacementNames); });
@@ -68,18 +120,33 @@ Settings parse_settings(const std::function<const char*(const char*)>& variable,
   read("FASTGEMM_KERNEL", defaults.request.filter, kKernelFilterChoices, parse_kernel_filter);
   read("FASTGEMM_WORKSPACE", defaults.request.workspace_limit, "a size such as 0, 256M or 2G",
        parse_bytes);
-  read("FASTGEMM_LOG", result.log, "0 or 1", [](std::string_view text) {
-    return parse_choice<bool>(text, std::array<std::string_view, 2>{"0", "1"});
-  });
-  if (const char* const library = variable("FASTGEMM_HOST_BLAS"))
+  const auto bytes_from = [](std::size_t least) {
+    return [=](std::string_view text) {
+      const std::optional<std::size_t> bytes = parse_bytes(text);
+      return bytes >= least ? bytes : std::nullopt;
+    };
+  };
+  read("FASTGEMM_PINNED_MEMORY", result.staging.pinned_bytes, "a size of 8K or more, such as 64M",
+       bytes_from(kLeastPinnedBytes));
+  read("FASTGEMM_DEVICE_MEMORY", result.staging.device_bytes, "a size above 0, such as 256M or 2G",
+       bytes_from(1));
+  read("FASTGEMM_THREADS", result.staging.threads, "a number from 1 to 256",
+       [](std::string_view text) { return parse_number(text, 1, 256); });
+  read("FASTGEMM_GPU", result.gpu, "a card's number from `fastgemm info`",
+       [](std::string_view text) { return parse_number(text, 0, INT_MAX); });
+  read("FASTGEMM_LOG", result.log, "0 or 1", parse_switch);
+  read("FASTGEMM_COMPARE", result.compare, "0 or 1", parse_switch);
+  if (const char* const library = variable("FASTGEMM_HOST_BLAS")) {
     result.host_blas = trimmed(library);
+  }
   return result;
 }
 
 const Settings& settings() {
   // Never freed, since calls may come from exit handlers. secure_getenv keeps a set-user-ID program
   // from loading a library of the user's choice.
-  static const auto* const current = new Settings(parse_settings(secure_getenv, print_message));
+  static const auto* const current =
+      new Settings(parse_settings(secure_getenv, count_cores(), print_message));
   return *current;
 }
 

@@ -15,6 +15,8 @@ class EmulatedDevice final : public Device {
   const DeviceInfo& info() const override { return info_; }
   ThreadState enter() override { return {}; }
   void leave(const ThreadState& /*before*/) noexcept override {}
+  Context context() override { return {}; }
+  void adopt(const Context& /*context*/) override {}
 
   void* allocate(std::size_t bytes, Stream /*stream*/) override {
     return std::memset(operator new(bytes, kAlignment), 0xff, bytes);
@@ -22,6 +24,10 @@ class EmulatedDevice final : public Device {
   void release(void* memory, Stream /*stream*/) noexcept override {
     operator delete(memory, kAlignment);
   }
+  void trim(Stream /*stream*/) noexcept override {}
+  std::size_t free_bytes() override { return std::size_t{1} << 30; }
+  void* allocate_pinned(std::size_t bytes) override { return allocate(bytes, nullptr); }
+  bool is_pinned(const void* /*memory*/, std::size_t /*bytes*/) override { return false; }
 
   void copy(const Copy& copy, Stream /*stream*/) override {
     for (std::size_t line = 0; line < copy.lines; ++line) {
@@ -36,7 +42,14 @@ class EmulatedDevice final : public Device {
   void scale(const Problem& problem, Stream stream) override {
     scale_on_device(problem, {stream, &info_, 1});
   }
+
+  // All work is done by the time it is queued, so there is nothing to order.
+  Stream create_stream() override { return this; }
+  Event create_event() override { return this; }
   void synchronize(Stream /*stream*/) override {}
+  void record(Event /*event*/, Stream /*stream*/) override {}
+  void wait(Stream /*stream*/, Event /*event*/) override {}
+  void wait_on_host(Event /*event*/) override {}
 
  private:
   static constexpr std::align_val_t kAlignment{256};

@@ -1,0 +1,67 @@
+// The `fastgemm` command.
+#include <fastgemm/fastgemm.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <string_view>
+
+#include "arguments.h"
+#include "compare.h"
+#include "launch.h"
+
+namespace fastgemm::command {
+namespace {
+
+constexpr int kUsageStatus = 2;
+constexpr int kOwnFailureStatus = 125;  // as for env and timeout
+
+constexpr std::string_view kUsage =
+    "usage: fastgemm run [OPTION]... -- PROGRAM...      run it with its products on the GPU\n"
+    "       fastgemm compare [OPTION]... -- PROGRAM...  and check each against the CPU's BLAS\n"
+    "       fastgemm info                               show devices, settings and kernels\n"
+    "       fastgemm --version\n"
+    "       fastgemm --help\n";
+
+int print(std::string_view text) { return (std::cout << text).flush() ? 0 : 1; }
+
+int print_help() {
+  return print(std::string(kUsage) + "\noptions, with the variable that each one sets:\n" +
+               describe_flags() + "  --json FILE              for compare: also write JSON\n");
+}
+
+int print_version() { return print(std::string("fastgemm ") + fastgemm_version() + "\n"); }
+
+int execute(std::span<char*> words) {
+  if (words.empty()) throw UsageError("name a command");
+  const std::string_view command = words[0];
+  if (command == "run" || command == "compare") {
+    const Arguments arguments = parse_arguments(words.subspan(1), command == "compare");
+    if (arguments.help) return print_help();
+    if (arguments.version) return print_version();
+    prepare_environment(arguments);
+    return command == "run" ? become(arguments.program) : compare(arguments);
+  }
+  const std::string_view last = words.back();
+  if (last == "--help" || last == "-h" || last == "help") return print_help();
+  if (last == "--version") return print_version();
+  if (words.size() == 1 && command == "info") return print(fastgemm_info());
+  throw UsageError(std::string("unknown argument '") + words[command == "info" ? 1 : 0] + "'");
+}
+
+}  // namespace
+}  // namespace fastgemm::command
+
+int main(int argc, char** argv) {
+  using namespace fastgemm::command;
+  int status = kOwnFailureStatus;
+  try {
+    status = execute({argv + 1, argv + argc});
+  } catch (const UsageError& error) {
+    std::cerr << "fastgemm: " << error.what() << "\n" << kUsage;
+    status = kUsageStatus;
+  } catch (const std::exception& error) {
+    std::cerr << "fastgemm: " << error.what() << "\n";
+  }
+  unsetenv("FASTGEMM_COMPARE");  // or the library would report that this command made no calls
+  return status;
+}

@@ -1,0 +1,60 @@
+// Finds the program's BLAS among the loaded libraries. Nothing here allocates or throws.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace fastgemm {
+
+// The families of names under which libraries export the same routines.
+enum class Spelling : std::uint8_t {
+  plain,     // sgemm_, with 32-bit integers in most libraries and 64-bit ones in some
+  suffixed,  // sgemm_64_
+  numpy,     // scipy_sgemm_64_
+  scipy,     // scipy_sgemm_
+};
+
+// A library, other than fastgemm, that has sgemm in one spelling. It stays loaded.
+class BlasLibrary {
+ public:
+  // `handle` is as for dlsym.
+  static std::optional<BlasLibrary> within(void* handle, Spelling spelling);
+  // As above, but `file` and `flags` are as for dlopen.
+  static std::optional<BlasLibrary> open(const char* file, int flags, Spelling spelling);
+  static std::optional<BlasLibrary> first_loaded(Spelling spelling);
+
+  const char* path() const { return path_; }
+
+  // Given "sgemm", and "cblas_sgemm" or another C name. Null if the library has none of its own.
+  void* fortran_symbol(const char* name) const;
+  void* c_symbol(const char* name) const;
+
+  bool is_openblas() const;
+  bool is_onemkl() const;
+  bool has_wide_integers() const;
+
+ private:
+  BlasLibrary(void* handle, const char* path, const void* base, Spelling spelling)
+      : handle_(handle), path_(path), base_(base), spelling_(spelling) {}
+
+  void* own(void* symbol) const;
+
+  void* handle_;
+  const char* path_;
+  const void* base_;
+  Spelling spelling_;
+};
+
+// The program or library that holds some code. For generated code it is that code's page.
+struct Module {
+  std::uintptr_t begin;
+  std::uintptr_t end;
+  const char* path;  // "" if it is no library
+};
+
+Module module_at(const void* code);
+
+// What the module's calls would have reached without fastgemm.
+std::optional<BlasLibrary> library_bound_to(const Module& caller, Spelling spelling);
+
+}  // namespace fastgemm

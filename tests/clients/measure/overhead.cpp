@@ -1,0 +1,87 @@
+// Times cblas_sgemm on ordinary memory, through fastgemm and straight in the host BLAS that
+// FASTGEMM_HOST_BLAS names, from tiny to large shapes. The two take turns; figures are medians.
+#include <dlfcn.h>
+#include <fastgemm/blas.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
+#include "runtime/stopwatch.h"
+
+namespace {
+
+// 64-bit integers by value suit a 32-bit library too.
+using Gemm = void(int, int, int, int64_t, int64_t, int64_t, float, const float*, int64_t,
+                  const float*, int64_t, float, float*, int64_t);
+
+template <class Call>
+double seconds_each(int repeats, const Call& call) {
+  const fastgemm::Stopwatch stopwatch;
+  for (int i = 0; i < repeats; ++i) call();
+  return stopwatch.seconds() / repeats;
+}
+
+double median(std::vector<double>& times) {
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+// Returns whether fastgemm is within 10% plus 0.5 us of the host BLAS.
+bool measure(Gemm* host_gemm, int m, int n, int k) {
+  const auto matrix = [](int rows, int cols) {
+    return std::vector<float>(static_cast<std::size_t>(rows) * cols, 0.3F);
+  };
+  const std::vector<float> a = matrix(m, k);
+  const std::vector<float> b = matrix(k, n);
+  std::vector<float> c = matrix(m, n);
+  const auto multiply = [&](auto* gemm) {
+    return [&, gemm] { gemm(101, 111, 111, m, n, k, 1, a.data(), k, b.data(), n, 0, c.data(), n); };
+  };
+  seconds_each(8, multiply(cblas_sgemm));
+  const double guess = seconds_each(2, multiply(host_gemm));
+  const int repeats = std::clamp(static_cast<int>(2e-3 / guess), 1, 5000);
+  std::vector<double> ours;
+  std::vector<double> theirs;
+  for (int round = 0; round < (guess > 0.02 ? 3 : 21); ++round) {
+    ours.push_back(seconds_each(repeats, multiply(cblas_sgemm)) * 1e6);
+    theirs.push_back(seconds_each(repeats, multiply(host_gemm)) * 1e6);
+  }
+  const bool within = median(ours) <= 1.1 * median(theirs) + 0.5;
+  std::printf("%4d %4d %4d %10.2f %10.2f %s%s\n", m, n, k, median(theirs), median(ours),
+              fastgemm_last_kernel(), within ? "" : " SLOWER");
+  return within;
+}
+
+}  // namespace
+
+int main() {
+  const char* const path = std::getenv("FASTGEMM_HOST_BLAS");
+  void* const library = path != nullptr ? dlopen(path, RTLD_LAZY) : nullptr;
+  void* symbol = nullptr;
+  for (const char* name : {"cblas_sgemm", "scipy_cblas_sgemm64_"}) {
+    if (library != nullptr && symbol == nullptr) symbol = dlsym(library, name);
+  }
+  if (symbol == nullptr) {
+    static_cast<void>(std::fputs("name an OpenBLAS in FASTGEMM_HOST_BLAS\n", stderr));
+    return 2;
+  }
+  // The largest is first, so that the rest run with the card started, which is the harder case.
+  std::vector<std::array<int, 3>> shapes;
+  for (const int size : {4096, 2048, 1024, 768, 512, 384, 256, 192, 128, 64, 32, 16, 8, 4, 2, 1}) {
+    shapes.push_back({size, size, size});
+  }
+  for (const int wide : {4096, 1024, 256}) {
+    for (const int thin : {1, 8, 64}) {
+      shapes.insert(shapes.end(), {{thin, wide, wide}, {wide, thin, wide}, {wide, wide, thin},
+                                   {thin, thin, wide}, {wide, thin, thin}});
+    }
+  }
+  std::puts("   m    n    k    host us    ours us kernel");
+  int slower = 0;
+  for (const auto& [m, n, k] : shapes) slower += !measure(reinterpret_cast<Gemm*>(symbol), m, n, k);
+  std::printf("%d of %zu shapes are over 10%% plus 0.5 us slower\n", slower, shapes.size());
+  return slower == 0 ? 0 : 1;
+}

@@ -1,0 +1,35 @@
+// Takes the place of lib/cuda, with the fake device as the machine's cards.
+#include "core/error.h"
+#include "cuda/probe.h"
+#include "runtime/fake_device.h"
+
+namespace fastgemm {
+
+bool testing::no_card = false;
+
+testing::FakeDevice& testing::the_card() {
+  static auto* const card = new FakeDevice;
+  return *card;
+}
+
+int count_devices() { return 4; }
+
+Device& open_device(int /*ordinal*/) {
+  if (testing::no_card) throw Error(FASTGEMM_DEVICE_ERROR, "no NVIDIA driver is installed");
+  return testing::the_card();
+}
+
+bool any_device_open() { return false; }
+
+Probe::Probe() = default;
+
+Location Probe::locate(const void* pointer) const {
+  const bool on_card = testing::the_card().holds(pointer, 1, testing::FakeDevice::Kind::device);
+  return on_card ? Location{Memory::device, 0} : Location{};
+}
+
+void Probe::wait_for(Stream /*stream*/) const {
+  if (testing::the_card().controls.capturing) throw Error(FASTGEMM_NOT_SUPPORTED, "capturing");
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,128 @@
+// Fails each device operation and each host allocation of a call in turn, through the entry points.
+#include <doctest/doctest.h>
+#include <fastgemm/blas.h>
+
+#include <cstring>
+
+#include "runtime/heap.h"
+#include "runtime/product.h"
+#include "runtime/stderr_capture.h"
+
+namespace fastgemm::testing {
+namespace {
+
+const Recipe kRecipes[] = {
+    {.m = 90, .n = 70, .k = 20},
+    {.m = 90, .n = 70, .k = 20, .beta = 0, .gap = 0},
+    {.m = 80, .n = 80, .k = 9, .triangle = Triangle::lower},
+    {.m = 80, .n = 80, .k = 9, .a = Major::mn, .triangle = Triangle::upper},
+    {.m = 20, .n = 24, .k = 16, .batch = 15, .input = Element::f16, .output = Element::f16},
+    {.m = 2, .n = 1500, .k = 2, .gap = 0},
+};
+
+bool ran_on_host() { return std::strcmp(fastgemm_last_kernel(), "host") == 0; }
+
+struct HealthyCard {
+  HealthyCard() { heal(); }
+  ~HealthyCard() { heal(); }
+  void heal() { card.controls = {}; }
+
+  FakeDevice& card = the_card();
+};
+
+TEST_CASE_FIXTURE(HealthyCard, "whichever device operation fails, beta is applied once") {
+  for (const Recipe& recipe : kRecipes) {
+    for (const int variant : {0, 1, 2, 3}) {
+      const bool sticky = variant % 2 == 1;
+      CAPTURE(&recipe - kRecipes);
+      CAPTURE(variant);
+      Product product(recipe);
+      std::int64_t failing = 0;
+      for (bool failed = true; failed; ++failing) {
+        CAPTURE(failing);
+        card.reset();  // so that making streams, events and buffers is swept too
+        if (variant >= 2) product.place(Product::kC, card, FakeDevice::Kind::pinned);
+        product.restore();
+        card.counts.operations = card.counts.failures = 0;
+        card.controls = {.eager_streams = static_cast<unsigned>(failing % 8),
+                         .fail_at = failing,
+                         .sticky = sticky};
+        REQUIRE(product.call() == FASTGEMM_SUCCESS);
+        failed = card.counts.failures != 0;
+        REQUIRE(product.is_right());
+        REQUIRE(ran_on_host() == failed);
+        REQUIRE(card.idle());
+        REQUIRE(card.counts.entered == 0);
+        REQUIRE(card.counts.misuses == 0);
+        REQUIRE(card.counts.device_bytes <= 48 * 1024);
+        REQUIRE(card.counts.pinned_bytes <= 24 * 1024);
+      }
+      CHECK(failing > 30);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(HealthyCard, "whichever host allocation fails, C is right and nothing leaks") {
+  for (const Recipe& recipe : kRecipes) {
+    for (const std::int64_t failures : {1, 1000000}) {
+      CAPTURE(&recipe - kRecipes);
+      CAPTURE(failures);
+      Product product(recipe);
+      REQUIRE(product.call(FASTGEMM_DEVICE_CPU) == FASTGEMM_SUCCESS);  // makes what is kept
+      REQUIRE(product.call() == FASTGEMM_SUCCESS);
+      std::int64_t failing = 0;
+      for (bool failed = true; failed; ++failing) {
+        product.restore();
+        const std::int64_t live = heap.live;
+        heap.fail_from = heap.requests + failing;
+        heap.fail_until = heap.fail_from + failures;
+        const fastgemm_status status = product.call();
+        failed = heap.requests > heap.fail_from;
+        heap.fail_until = -1;
+        const std::int64_t leaked = heap.live - live;
+        CAPTURE(failing);
+        REQUIRE(status == FASTGEMM_SUCCESS);
+        REQUIRE(product.is_right());
+        REQUIRE(leaked == 0);
+        REQUIRE(card.idle());
+      }
+      CHECK(failing > 5);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(HealthyCard, "a call that needs a broken card fails with one clear message") {
+  Product product({.m = 8, .n = 8, .k = 8, .gap = 0});
+  product.place(Product::kA, card, FakeDevice::Kind::device);
+  SUBCASE("with C in host memory") {}
+  SUBCASE("with everything on the card") {
+    product.place(Product::kB, card, FakeDevice::Kind::device);
+    product.place(Product::kC, card, FakeDevice::Kind::device);
+  }
+  card.controls = {.fail_at = 0, .sticky = true};
+  CHECK(product.call() == FASTGEMM_DEVICE_ERROR);
+
+  const Problem& p = product.job().problem;
+  const std::string printed = capture_stderr([&] {
+    cblas_sgemm(101, 111, 111, 8, 8, 8, 1, static_cast<const float*>(p.a.data), 8,
+                static_cast<const float*>(p.b.data), 8, 2, static_cast<float*>(p.c.data), 8);
+  });
+  CHECK(printed == "fastgemm: cblas_sgemm: the fake device failed on demand\n");
+  CHECK(fastgemm_last_status() == FASTGEMM_DEVICE_ERROR);
+  CHECK(product.is_untouched());
+}
+
+TEST_CASE_FIXTURE(HealthyCard, "with no card, host calls run on the CPU and info says why") {
+  const Product product({30, 30, 30});
+  no_card = true;
+  const fastgemm_status status = product.call();
+  const std::string info = fastgemm_info();
+  no_card = false;
+  CHECK(status == FASTGEMM_SUCCESS);
+  CHECK(product.is_right());
+  CHECK(ran_on_host());
+  CHECK(info.find("no NVIDIA driver is installed") != std::string::npos);
+}
+
+}  // namespace
+}  // namespace fastgemm::testing

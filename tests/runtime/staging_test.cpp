@@ -1,0 +1,151 @@
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "core/error.h"
+#include "runtime/product.h"
+#include "runtime/staging/pipeline.h"
+
+namespace fastgemm::testing {
+namespace {
+
+using Kind = FakeDevice::Kind;
+constexpr std::size_t kKiB = 1024;
+
+struct Rig {
+  explicit Rig(const StagingLimits& limits) : station(device, limits) {}
+
+  void run(const Product& product, OnHost on_host = {true, true, true}) {
+    StagedJob(product.job(), on_host).run(station, {});
+    CHECK(product.is_right());
+    CHECK(device.idle());
+    CHECK(device.counts.misuses == 0);
+  }
+
+  FakeDevice device;
+  Station station;
+};
+
+TEST_CASE("staging is right for any shape, layout, memory, limit and timing") {
+  for (unsigned seed = 1; seed <= 400; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const auto below = [&](unsigned end) { return static_cast<std::int64_t>(random() % end); };
+    Recipe recipe{1 + below(130), 1 + below(130), 1 + below(40)};
+    if (below(8) == 0) recipe = {1 + below(3), 1 + below(3), 1000 + below(400)};  // long lines
+    if (below(8) == 0) recipe = {1 + below(3), 1000 + below(2000), 1 + below(3)};
+    recipe.beta = static_cast<float>(below(3));
+    recipe.a = static_cast<Major>(below(2));
+    recipe.b = static_cast<Major>(below(2));
+    recipe.gap = 3 * below(2);
+    if (below(4) == 0) {
+      recipe.n = recipe.m;
+      recipe.triangle = below(2) == 0 ? Triangle::lower : Triangle::upper;
+    } else {
+      recipe.batch = below(3) == 0 ? 2 + below(4) : 1;
+      recipe.shared_b = below(2) == 0;
+      recipe.input = static_cast<Element>(below(3));
+      recipe.output = below(2) == 0 ? recipe.input : Element::f32;
+    }
+    const StagingLimits limits{8 * kKiB << below(4), (recipe.k > 40 ? 160 : 24) * kKiB << below(4),
+                               static_cast<int>(1 + below(4))};
+    Rig rig(limits);
+    rig.device.controls.eager_streams = seed % 8;
+    Product product(recipe);
+    const auto place = [&](Product::Matrix matrix) {
+      const std::int64_t choice = below(5);
+      if (choice < 2) product.place(matrix, rig.device, static_cast<Kind>(choice));
+      return choice != static_cast<int>(Kind::device);
+    };
+    OnHost on_host{place(Product::kA), place(Product::kB), place(Product::kC)};
+    if (recipe.triangle != Triangle::none) on_host.b = on_host.a;
+
+    rig.run(product, on_host);
+    CHECK(rig.device.counts.peak_device_bytes <= limits.device_bytes);
+    CHECK(rig.device.counts.pinned_bytes <= limits.pinned_bytes);
+  }
+}
+
+TEST_CASE("each input crosses the link once while the smaller one fits") {
+  for (const auto& [m, n] : {std::pair{1024, 128}, std::pair{128, 1024}}) {
+    Rig rig({.device_bytes = 64 * kKiB, .threads = 2});
+    rig.run(Product({.m = m, .n = n, .k = 32, .beta = 0}));
+    CHECK(rig.device.counts.kernels > 8);
+    CHECK(rig.device.counts.bytes_up == (m + n) * 32 * sizeof(float));
+    CHECK(rig.device.counts.bytes_down == m * n * sizeof(float));
+  }
+}
+
+TEST_CASE("the workspace counts towards the cap") {
+  Rig rig({.device_bytes = 600 * kKiB});
+  const Product product({.m = 256, .n = 256, .k = 128});
+  const PlanRequest split{.filter = *parse_kernel_filter("mma")};
+  const Schedule schedule =
+      *make_schedule(product.job(), {true, true, true}, rig.device.info(), split, 600 * kKiB);
+  CHECK(schedule.workspace_bytes > 0);
+  CHECK(std::string(StagedJob(product.job(), {true, true, true}).run(rig.station, split))
+            .starts_with("mma_split"));
+  CHECK(product.is_right());
+  CHECK(rig.device.counts.peak_device_bytes <= 600 * kKiB);
+}
+
+TEST_CASE("a triangle uploads A once and computes only its own blocks") {
+  for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+    Rig rig({.device_bytes = 64 * kKiB});
+    rig.run(Product({.m = 256, .n = 256, .k = 8, .beta = 0, .triangle = triangle}));
+    CHECK(rig.device.counts.bytes_up == 256 * 8 * sizeof(float));
+    CHECK(rig.device.counts.results <= 256 * 256 * 5 / 8);
+  }
+}
+
+TEST_CASE("pinned and device matrices skip the steps they do not need") {
+  Rig rig({});
+  Product product({.m = 128, .n = 128, .k = 128, .beta = 0});
+  constexpr std::size_t kMatrixBytes = sizeof(float) * 128 * 128;
+  product.place(Product::kA, rig.device, Kind::device);
+  product.place(Product::kB, rig.device, Kind::pinned);
+  SUBCASE("C pinned") {
+    product.place(Product::kC, rig.device, Kind::pinned);
+    rig.run(product, {false, true, true});
+    CHECK(rig.device.counts.user_pinned_bytes_moved == 2 * kMatrixBytes);
+  }
+  SUBCASE("C pinned only in part") {
+    product.place(Product::kC, rig.device, Kind::pinned, 0.5);
+    rig.run(product, {false, true, true});
+    CHECK(rig.device.counts.user_pinned_bytes_moved == kMatrixBytes);
+  }
+  CHECK(rig.device.counts.bytes_up == kMatrixBytes);
+}
+
+TEST_CASE("a nearly full card gets smaller blocks") {
+  Rig rig({});
+  rig.device.controls.capacity = 64 * kKiB;
+  const Product product({200, 200, 20});
+  SUBCASE("in half of what is free") {
+    rig.run(product);
+    CHECK(rig.device.counts.peak_device_bytes <= 32 * kKiB);
+  }
+  SUBCASE("also if it fills up after saying so") {
+    rig.device.controls.claimed_free = std::size_t{1} << 30;
+    rig.run(product);
+  }
+  SUBCASE("or an error that names the setting") {
+    rig.device.controls.capacity = kKiB;
+    CHECK_THROWS_WITH_AS(rig.run(product), doctest::Contains("FASTGEMM_DEVICE_MEMORY"), Error);
+    CHECK(product.is_untouched());
+  }
+}
+
+TEST_CASE("a product far larger than the cap is scheduled within it") {
+  constexpr std::int64_t kSide = 16384;
+  constexpr std::size_t kCap = std::size_t{256} << 20;
+  Job job{{.m = kSide, .n = kSide, .k = kSide, .a = {}, .b = {}, .c = {}}};
+  job.problem.a.ld = job.problem.b.ld = job.problem.c.ld = kSide;
+  const auto schedule = make_schedule(job, {true, true, true}, FakeDevice().info(), {}, kCap);
+  REQUIRE(schedule);
+  CHECK(schedule->arena_bytes <= kCap);
+  CHECK(schedule->block.m * schedule->block.n * std::ssize(schedule->steps) == kSide * kSide);
+}
+
+}  // namespace
+}  // namespace fastgemm::testing
