@@ -48,7 +48,12 @@ command = executable(
   install_rpath: '$ORIGIN' / fs.relative_to(prefix / get_option('libdir'), prefix / get_option('bindir')),
 )
 
-install_subdir('include/fastgemm', install_dir: get_option('includedir'), install_tag: 'devel')
+install_headers(
+  'include/fastgemm/cblas.h',
+  'include/fastgemm/fastgemm.h',
+  'include/fastgemm/fastgemm.hpp',
+  subdir: 'fastgemm',
+)
 import('pkgconfig').generate(libfastgemm, description: 'A drop-in for BLAS sgemm and hgemm on NVIDIA GPUs')
 subdir('compat/cmake')
 

@@ -19,7 +19,7 @@ class Options(ctypes.Structure):
 
 fastgemm = ctypes.CDLL("libfastgemm.so.0")
 fastgemm.fastgemm_last_error.restype = c_char_p
-matrix = [c_void_p, c_int64]
+matrix = (c_void_p, c_int64)
 sgemm = fastgemm.fastgemm_sgemm
 sgemm.argtypes = [*[c_int] * 3, *[c_int64] * 3, c_float, *matrix * 2, c_float, *matrix, c_void_p]
 

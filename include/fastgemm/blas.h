@@ -1,5 +1,5 @@
-/* The BLAS routines that libfastgemm exports, for programs that have no cblas.h of their own.
- * They are synchronous, and take host or device pointers. 16-bit values travel as their bits. */
+/* The BLAS routines as the library defines them, with plain ints so that any value can be checked.
+ * That clashes with every cblas.h, so this is not installed: programs use fastgemm/cblas.h. */
 #ifndef FASTGEMM_BLAS_H
 #define FASTGEMM_BLAS_H
 

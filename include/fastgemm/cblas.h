@@ -23,11 +23,14 @@ typedef enum CBLAS_TRANSPOSE {
   CblasTrans = 112,
   CblasConjTrans = 113
 } CBLAS_TRANSPOSE;
+typedef enum CBLAS_UPLO { CblasUpper = 121, CblasLower = 122 } CBLAS_UPLO;
 #define CBLAS_ORDER CBLAS_LAYOUT
 
 void cblas_sgemm(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb, int m, int n,
                  int k, float alpha, const float* a, int lda, const float* b, int ldb, float beta,
                  float* c, int ldc);
+void cblas_ssyrk(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans, int n, int k,
+                 float alpha, const float* a, int lda, float beta, float* c, int ldc);
 #endif
 
 /* Some versions of the system's header declare the routines below, each with types of its own. So
@@ -36,6 +39,8 @@ void cblas_sgemm(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE tr
 #define cblas_hgemm fastgemm_cblas_hgemm
 #define cblas_shgemm fastgemm_cblas_shgemm
 #define cblas_sbgemm fastgemm_cblas_sbgemm
+#define cblas_sgemm_batch fastgemm_cblas_sgemm_batch
+#define cblas_sgemm_batch_strided fastgemm_cblas_sgemm_batch_strided
 
 /* FP16 throughout, with oneMKL's ABI: alpha and beta are bits too, so 1.0 is 0x3c00. */
 void cblas_hgemm(fastgemm_layout layout, fastgemm_transpose transa, fastgemm_transpose transb,
@@ -53,6 +58,19 @@ void cblas_shgemm(fastgemm_layout layout, fastgemm_transpose transa, fastgemm_tr
 void cblas_sbgemm(fastgemm_layout layout, fastgemm_transpose transa, fastgemm_transpose transb,
                   int m, int n, int k, float alpha, const uint16_t* a, int lda, const uint16_t* b,
                   int ldb, float beta, float* c, int ldc) __asm__("cblas_sbgemm");
+
+/* Batches, as in oneMKL. a, b and c hold a pointer for each product; the other arrays hold a value
+ * for each group. */
+void cblas_sgemm_batch(fastgemm_layout layout, const CBLAS_TRANSPOSE* transa,
+                       const CBLAS_TRANSPOSE* transb, const int* m, const int* n, const int* k,
+                       const float* alpha, const float** a, const int* lda, const float** b,
+                       const int* ldb, const float* beta, float** c, const int* ldc,
+                       int group_count, const int* group_size) __asm__("cblas_sgemm_batch");
+void cblas_sgemm_batch_strided(fastgemm_layout layout, fastgemm_transpose transa,
+                               fastgemm_transpose transb, int m, int n, int k, float alpha,
+                               const float* a, int lda, int stride_a, const float* b, int ldb,
+                               int stride_b, float beta, float* c, int ldc, int stride_c,
+                               int batch) __asm__("cblas_sgemm_batch_strided");
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,6 @@
 // Multiplies matrices in ordinary memory through cblas_sgemm and cblas_hgemm, beside OpenBLAS.
 #include <dlfcn.h>
-#include <fastgemm/blas.h>
+#include <fastgemm/cblas.h>
 
 #include <algorithm>
 #include <chrono>
@@ -17,8 +17,8 @@ namespace fastgemm::testing {
 namespace {
 
 using Sgemm = decltype(&cblas_sgemm);
-constexpr int kRowMajor = FASTGEMM_ROW_MAJOR;
-constexpr int kAsIs = FASTGEMM_NO_TRANS;
+constexpr CBLAS_LAYOUT kRowMajor = CblasRowMajor;
+constexpr CBLAS_TRANSPOSE kAsIs = CblasNoTrans;
 constexpr float kUnwritten = std::numeric_limits<float>::quiet_NaN();
 
 // Square and row-major.

@@ -22,5 +22,15 @@ int main(void) {
   cblas_sgemm(layout, as_is, as_is, 1, 1, 1, 1, &three, 1, &three, 1, 1, &sum, 1);
   cblas_shgemm(layout, as_is, as_is, 1, 1, 1, 10, &half_three, 1, &half_three, 1, 1, &sum, 1);
   cblas_sbgemm(layout, as_is, as_is, 1, 1, 1, 100, &bfloat_three, 1, &bfloat_three, 1, 1, &sum, 1);
-  return half == half_nine && sum == 999 ? 0 : 1;
+  cblas_ssyrk(layout, CblasUpper, as_is, 1, 1, 1000, &three, 1, 1, &sum, 1);
+
+  const int one = 1;
+  const float* input = &three;
+  float results[2] = {1, 2};
+  float* result = results;
+  cblas_sgemm_batch(layout, &as_is, &as_is, &one, &one, &one, &three, &input, &one, &input, &one,
+                    &three, &result, &one, 1, &one);
+  cblas_sgemm_batch_strided(layout, as_is, as_is, 1, 1, 1, 1, &three, 1, 0, &three, 1, 0, 1,
+                            results, 1, 1, 2);
+  return half == half_nine && sum == 9999 && results[0] == 39 && results[1] == 11 ? 0 : 1;
 }
