@@ -9,6 +9,7 @@ project(
     'c_std=c99',
     'cpp_std=c++20',
     'warning_level=2',
+    'libdir=lib',  # Meson may guess lib64, where Debian's loader and CMake do not look
     'pkgconfig.relocatable=true',
   ],
 )
