@@ -121,7 +121,7 @@ void multiply_groups(const Caller& caller, const Groups& groups) {
     return report(nullptr, record_failure(caller.symbol(), error));
   }
   record_success(kHostKernel);
-  for_each_run(caller, groups, [&](const Call& call) { return caller.serve(nullptr, call); });
+  for_each_run(caller, groups, [&](Call& call) { return caller.serve(nullptr, call); });
 }
 
 }  // namespace
@@ -142,27 +142,28 @@ FASTGEMM_SYMBOL cblas_sgemm_batch_strided(int layout, int transa, int transb, Bl
                                           BlasInt stride_b, float beta, float* c, BlasInt ldc,
                                           BlasInt stride_c, BlasInt batch) {
   const Caller caller = FASTGEMM_CALLER(plain);
-  caller.serve(nullptr, {caller.symbol(),
-                         FASTGEMM_F32,
-                         FASTGEMM_F32,
-                         layout,
-                         transa,
-                         transb,
-                         caller.read(m),
-                         caller.read(n),
-                         caller.read(k),
-                         alpha,
-                         a,
-                         caller.read(lda),
-                         b,
-                         caller.read(ldb),
-                         beta,
-                         c,
-                         caller.read(ldc),
-                         caller.read(stride_a),
-                         caller.read(stride_b),
-                         caller.read(stride_c),
-                         caller.read(batch)});
+  Call call{caller.symbol(),
+            FASTGEMM_F32,
+            FASTGEMM_F32,
+            layout,
+            transa,
+            transb,
+            caller.read(m),
+            caller.read(n),
+            caller.read(k),
+            alpha,
+            a,
+            caller.read(lda),
+            b,
+            caller.read(ldb),
+            beta,
+            c,
+            caller.read(ldc),
+            caller.read(stride_a),
+            caller.read(stride_b),
+            caller.read(stride_c),
+            caller.read(batch)};
+  caller.serve(nullptr, call);
 }
 
 }  // namespace fastgemm

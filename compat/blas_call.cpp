@@ -11,7 +11,7 @@ extern "C" __attribute__((weak, visibility("default"))) void xerbla_(const char*
 
 namespace fastgemm {
 
-bool Caller::serve(const char* blas_name, Call call) const {
+bool Caller::serve(const char* blas_name, Call& call) const {
   call.any_size = binding_.wide;
   const Outcome& outcome = fastgemm::serve(call, nullptr, Surface::blas, &binding_.blas);
   if (outcome.status == FASTGEMM_SUCCESS) return true;

@@ -33,8 +33,9 @@ class Caller {
                          : static_cast<const std::int32_t*>(values)[index];
   }
 
-  // Returns whether it succeeded. `blas_name` is as for report().
-  bool serve(const char* blas_name, Call call) const;
+  // Completes and serves the call, and returns whether it succeeded. `blas_name` is as for
+  // report().
+  bool serve(const char* blas_name, Call& call) const;
 
  private:
   const char* symbol_;

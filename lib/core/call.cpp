@@ -32,13 +32,13 @@ constexpr Positions kGemmPositions{{1, 3, 7, 8}, {2, 4, 9, 10}, 5, 12, 13};
 constexpr Positions kSyrkPositions{{2, 3, 6, 7}, {2, 3, 6, 7}, 4, 9, 10};
 constexpr int kPositionOfUplo = 1;
 
-[[noreturn]] void reject(const std::string& name, std::int64_t value, const std::string& rule,
-                         int position = 0) {
+[[noreturn, gnu::noinline]] void reject(const std::string& name, std::int64_t value,
+                                        const std::string& rule, int position = 0) {
   throw ArgumentError(name + " = " + std::to_string(value) + ", but " + rule, position);
 }
 
-[[noreturn]] void reject_letter(const std::string& name, int letter, const std::string& rule,
-                                int position) {
+[[noreturn, gnu::noinline]] void reject_letter(const std::string& name, int letter,
+                                               const std::string& rule, int position) {
   if (letter < ' ' || letter > '~') reject(name, letter, rule, position);
   throw ArgumentError(name + " = '" + static_cast<char>(letter) + "', but " + rule, position);
 }
@@ -130,7 +130,7 @@ void check_storage(const Storage& matrix, std::int64_t batch) {
     throw ArgumentError(std::string(matrix.name) + " = NULL, but the call needs this matrix",
                         matrix.data_position);
   }
-  if (reinterpret_cast<std::uintptr_t>(matrix.data) % size_of(matrix.type) != 0) {
+  if ((reinterpret_cast<std::uintptr_t>(matrix.data) & (size_of(matrix.type) - 1)) != 0) {
     throw ArgumentError(std::string(matrix.name) + " is not aligned to its " +
                             std::to_string(size_of(matrix.type)) + "-byte elements",
                         matrix.data_position);
@@ -178,7 +178,8 @@ CallShape shape_of(const Call& call) {
           call.batch};
 }
 
-Problem describe(const Call& call) {
+// Flattened, since this is most of what a tiny call costs.
+[[gnu::flatten]] Problem describe(const Call& call) {
   check_types(call);
   check_layout(call);
   const Positions& at = call.uplo ? kSyrkPositions : kGemmPositions;
@@ -210,6 +211,7 @@ Problem describe(const Call& call) {
       .k = call.k,
       .batch = call.batch,
       .input = static_cast<Element>(call.input),
+      .math = Math::fp32,
       .alpha = call.alpha,
       .beta = call.beta,
       .a = {right.data, right.ld, stride(right.stride),

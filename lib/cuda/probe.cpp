@@ -36,13 +36,34 @@ std::mutex walking;
 [[maybe_unused]] const int fork_guard =
     pthread_atfork([] { walking.lock(); }, [] { walking.unlock(); }, [] { walking.unlock(); });
 
-// No device memory lies in malloc's main heap. Tiny calls would feel a question to the driver.
+// No device memory lies in malloc's main heap or on a stack. That saves asking the driver, which
+// would take longer than a tiny product.
 const auto heap_start = reinterpret_cast<std::uintptr_t>(sbrk(0));
 
 bool in_main_heap(const void* pointer) {
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
   return heap_start != 0 && address >= heap_start &&
          address < reinterpret_cast<std::uintptr_t>(sbrk(0));
+}
+
+bool on_own_stack(const void* pointer) {
+  struct Range {
+    void* start = nullptr;
+    std::size_t bytes = 0;
+  };
+  thread_local const Range stack = [] {
+    Range range;
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return range;
+    pthread_attr_getstack(&attributes, &range.start, &range.bytes);
+    pthread_attr_destroy(&attributes);
+    return range;
+  }();
+  // Only above this frame: an unlimited stack's range takes in what is mapped below it later.
+  const auto start = reinterpret_cast<std::uintptr_t>(stack.start);
+  const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  return frame >= start && address >= frame && address < start + stack.bytes;
 }
 
 // Walks the loaded libraries only when one has been added since the last walk.
@@ -91,7 +112,7 @@ Probe::Probe() {
 }
 
 Location Probe::locate(const void* pointer) const {
-  if (driver_ == nullptr || in_main_heap(pointer)) return {};
+  if (driver_ == nullptr || in_main_heap(pointer) || on_own_stack(pointer)) return {};
   unsigned type = 0;
   unsigned managed = 0;
   int ordinal = 0;

@@ -30,7 +30,8 @@ void update_c(const Problem& problem, Value value) {
 }
 
 // For what the host's sgemm cannot take as it is. Sums stay in FP32 until the one rounding into C.
-void multiply_through_copies(const Problem& problem, const HostBlas& blas) {
+// Kept out of line, so that plain calls do not pay for its stack frame.
+[[gnu::noinline]] void multiply_through_copies(const Problem& problem, const HostBlas& blas) {
   std::int64_t most_m = std::min(problem.m, kBlockSide);
   std::int64_t most_n = std::min(problem.n, kBlockSide);
   std::int64_t most_k = std::min(problem.k, kBlockDepth);
@@ -99,6 +100,11 @@ void multiply_on_host(const Job& job, const Extent& first, const Extent& size,
       [&](const Problem& square) {
         return fits_32_bits(square) && blas.ssyrk(square, job.triangle);
       });
+}
+
+void multiply_on_host(const Job& job, const HostBlas& blas) {
+  if (job.triangle == Triangle::none) return multiply(job.problem, job.row_major, blas);
+  multiply_on_host(job, {}, job.size(), blas);
 }
 
 void scale_on_host(const Problem& problem) {

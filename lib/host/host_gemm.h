@@ -6,8 +6,9 @@
 
 namespace fastgemm {
 
-// Computes the part of C at `first`. The job must read its inputs. It works even with no memory to
-// spare, so that it can always finish what the card has begun.
+// These compute all of C, or the part at `first`. The job must read its inputs. They work even with
+// no memory to spare, so that they can always finish what the card has begun.
+void multiply_on_host(const Job& job, const HostBlas& blas);
 void multiply_on_host(const Job& job, const Extent& first, const Extent& size,
                       const HostBlas& blas);
 

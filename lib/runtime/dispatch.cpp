@@ -118,7 +118,7 @@ Served run_where_faster(const Job& job, const CallOptions& options, const HostBl
   if (choice.gpu) {
     served = try_card(job, options, blas, false);
   } else {
-    multiply_on_host(job, {}, job.size(), blas);
+    multiply_on_host(job, blas);
   }
   router.learn(choice, stopwatch.seconds());
   return served;
@@ -144,7 +144,7 @@ Served dispatch(const Job& job, const CallOptions& options, Surface surface, con
       return run_where_faster(job, options, blas);
     }
   }
-  multiply_on_host(job, {}, job.size(), blas);
+  multiply_on_host(job, blas);
   return {};
 }
 

@@ -22,10 +22,13 @@ constexpr double kMarginTrusted = 1.25;
 constexpr double kMarginUnmeasured = 2;
 constexpr double kMarginFewSamples = 4;
 constexpr double kMarginToStart = 2;
+constexpr double kLeastSecondsSaved = 100e-6;  // less is within the noise of a threaded BLAS
 
-// When it is close, the side that lost gets another try, for at most 2% of the time.
+// When it is close, the side that lost gets another try, for at most 2% of the time. A trial takes
+// several calls, since the first finds threads asleep and caches cold.
 constexpr double kCloseRatio = 4;
-constexpr double kTrialInterval = 50;
+constexpr int kCallsInTrial = 3;
+constexpr double kTrialInterval = 50 * kCallsInTrial;
 
 // Noise only ever adds time, so an estimate falls at once but rises slowly.
 void update(std::atomic<double>& estimate, double sample, double most_growth) {
@@ -75,6 +78,7 @@ Router::Record& Router::record_for(const Job& job, const void* host_blas) {
     record->cpu_samples = 0;
     record->gpu_over_model = 1;
     record->seconds_since_trial = 0;
+    record->trial_calls_left = 0;
   }
   return *record;
 }
@@ -94,18 +98,23 @@ Router::Choice Router::choose(const Job& job, const void* host_blas, int callers
   if (samples >= kTrustedSamples) margin = kMarginTrusted;
 
   if (!gpu_is_started) {
-    if (cpu <= std::max(margin, kMarginToStart) * gpu) return choice;
+    if (cpu <= std::max(margin, kMarginToStart) * gpu + kLeastSecondsSaved) return choice;
     const double saved = (cpu - gpu) / callers;
     choice.gpu = seconds_forgone_.fetch_add(saved) + saved > kGpuStartSeconds;
     return choice;
   }
-  choice.gpu = cpu > margin * gpu;
+  choice.gpu = cpu > margin * gpu + kLeastSecondsSaved;
   const double winner = choice.gpu ? gpu : cpu;
   const double loser = choice.gpu ? cpu : gpu;
   if (loser < kCloseRatio * winner &&
       record.seconds_since_trial.fetch_add(winner) > kTrialInterval * loser) {
     record.seconds_since_trial = 0;
-    choice.gpu = !choice.gpu;
+    record.trial_is_on_gpu = !choice.gpu;
+    record.trial_calls_left = kCallsInTrial;
+  }
+  if (record.trial_calls_left > 0) {
+    --record.trial_calls_left;
+    choice.gpu = record.trial_is_on_gpu;
   }
   return choice;
 }

@@ -20,6 +20,8 @@ class Router {
     std::atomic<double> cpu_seconds_per_flop{0};
     std::atomic<double> gpu_over_model{1};
     std::atomic<double> seconds_since_trial{0};
+    std::atomic<int> trial_calls_left{0};
+    std::atomic<bool> trial_is_on_gpu{false};
   };
 
   struct Choice {
@@ -33,7 +35,7 @@ class Router {
   Router(int cpu_cores, int copy_threads);
 
   // Too small for any card to beat any CPU, so not worth timing either.
-  static bool is_small(const Job& job) { return flops_of(job) < 0x1p23; }
+  static bool is_small(const Job& job) { return flops_of(job) < 0x1p24; }
 
   // Until the card is started, says no until the time that it would have saved repays its start.
   // `callers` counts the threads inside such calls, which would have to take turns on the card.

@@ -1,3 +1,23 @@
+# Each client is built by its test, as a user would build it, and skipped if what it needs is missing.
+foreach client : [
+  'numpy', 'scipy', 'kmeans', 'pytorch', 'debian_numpy',
+  'sgetrf', 'sgeqrf', 'eigen', 'fortran', 'fortran_64', 'psgemm',
+]
+  foreach device : ['cpu', 'gpu']
+    test(
+      '@0@ on the @1@'.format(client, device),
+      python3,
+      args: [files('run_client.py'), command, client, '--device', device],
+      env: script_environment,
+      suite: device == 'gpu' ? ['clients', 'gpu'] : 'clients',
+      timeout: 180,
+    )
+  endforeach
+endforeach
+
+bad_blas = shared_module('bad_blas', 'bad_blas.c')
+test('the command', python3, args: [files('command_test.py'), command, bad_blas], suite: 'clients', timeout: 120)
+
 executable(
   'fastgemm-overhead',
   'measure/overhead.cpp',

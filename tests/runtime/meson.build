@@ -2,16 +2,35 @@
 # ours, so it also builds with -Db_sanitize=address,undefined or -Db_sanitize=thread.
 runtime_tests = executable(
   'runtime-tests',
+  'compare_test.cpp',
   'fake_device.cpp',
   'fake_platform.cpp',
   'heap.cpp',
   'main.cpp',
+  'process_test.cpp',
   'product.cpp',
   'recovery_test.cpp',
+  'routing_test.cpp',
+  'settings_test.cpp',
   'staging_test.cpp',
+  'symbols_test.cpp',
   include_directories: test_includes,
   link_with: [compat_lib, portable_lib],
   dependencies: [doctest_dep, system_deps],
   override_options: ['optimization=1'],
 )
 test('runtime', runtime_tests, suite: ['runtime', 'sanitize'], timeout: 300)
+test('64 threads make the first call', runtime_tests, args: '--test-case=64 threads*', suite: ['runtime', 'sanitize'])
+
+if have_cuda
+  card_tests = executable(
+    'staging-gpu',
+    'card_test.cpp',
+    'process_test.cpp',
+    'product.cpp',
+    include_directories: test_includes,
+    dependencies: [doctest_dep, fastgemm_dep, cuda_headers, gpu_deps, system_deps],
+    override_options: ['optimization=2'],
+  )
+  test('staging on the GPU', card_tests, suite: ['runtime', 'gpu'], timeout: 300, is_parallel: false)
+endif

@@ -81,14 +81,8 @@ Product::Product(const Recipe& r) {
 
 Product::~Product() {
   for (const std::vector<std::byte>& matrix : storage_) {
-    if (device_ != nullptr) device_->forget(matrix.data());
+    if (forget_) forget_(matrix.data());
   }
-}
-
-void Product::place(Matrix matrix, FakeDevice& device, FakeDevice::Kind kind, double share) {
-  device_ = &device;
-  const auto bytes = static_cast<double>(storage_[matrix].size());
-  device.declare(storage_[matrix].data(), static_cast<std::size_t>(bytes * share), kind);
 }
 
 void Product::restore() { std::ranges::copy(original_, storage_[kC].begin()); }

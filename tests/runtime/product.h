@@ -2,10 +2,11 @@
 // NaN, and all of C's storage is compared, so a stray read or write shows.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "core/call.h"
-#include "runtime/fake_device.h"
 
 namespace fastgemm::testing {
 
@@ -35,10 +36,18 @@ class Product {
   ~Product();
 
   enum Matrix : std::uint8_t { kA, kB, kC };
-  // Tells the device that the matrix, or the first `share` of it, is such memory.
-  void place(Matrix matrix, FakeDevice& device, FakeDevice::Kind kind, double share = 1);
+  std::span<std::byte> storage(Matrix matrix) { return storage_[matrix]; }
+
+  // Tells the fake device that the matrix, or the first `share` of it, is such memory.
+  template <class Fake>
+  void place(Matrix matrix, Fake& device, typename Fake::Kind kind, double share = 1) {
+    forget_ = [&device](const void* memory) { device.forget(memory); };
+    const auto bytes = static_cast<double>(storage_[matrix].size());
+    device.declare(storage_[matrix].data(), static_cast<std::size_t>(bytes * share), kind);
+  }
 
   const Job& job() const { return job_; }
+  Job& job() { return job_; }
 
   // Through the public entry points: fastgemm_gemm, or cblas_ssyrk for a triangle.
   fastgemm_status call(fastgemm_device device = FASTGEMM_DEVICE_DEFAULT) const;
@@ -52,7 +61,7 @@ class Product {
   std::vector<std::byte> storage_[3];
   std::vector<std::byte> original_;
   std::vector<std::byte> expected_;
-  FakeDevice* device_ = nullptr;
+  std::function<void(const void*)> forget_;
 };
 
 }  // namespace fastgemm::testing

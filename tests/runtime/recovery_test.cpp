@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "runtime/fake_device.h"
 #include "runtime/heap.h"
 #include "runtime/product.h"
 #include "runtime/stderr_capture.h"

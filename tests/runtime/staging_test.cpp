@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/error.h"
+#include "runtime/fake_device.h"
 #include "runtime/product.h"
 #include "runtime/staging/pipeline.h"
 

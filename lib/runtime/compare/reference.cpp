@@ -75,7 +75,7 @@ Reference::Reference(const Job& job, const HostBlas& blas)
 
 void Reference::compute() {
   if (copy_.problem.reads_inputs()) {
-    multiply_on_host(copy_, {}, copy_.size(), blas_);
+    multiply_on_host(copy_, blas_);
   } else if (copy_.problem.changes_c()) {
     cover(copy_, scale_on_host);
   }

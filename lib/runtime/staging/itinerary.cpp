@@ -7,6 +7,17 @@ namespace {
 
 // Less than this is not worth a copy of its own, or the waking of a thread.
 constexpr std::size_t kSmallestChunk = std::size_t{256} << 10;
+// The driver takes copies one at a time, so few large ones are best; but the last must end
+// together.
+constexpr std::size_t kChunksPerLane = 4;
+
+std::size_t chunk_bytes_for(const Problem& problem, const Station& station) {
+  const std::int64_t elements =
+      problem.batch * ((problem.m + problem.n) * problem.k + problem.m * problem.n);
+  const std::size_t share = static_cast<std::size_t>(elements * size_of(problem.input)) /
+                            (kChunksPerLane * static_cast<std::size_t>(station.most_lanes()));
+  return std::min(std::max(share, kSmallestChunk), station.buffer_bytes());
+}
 
 template <class Matrix>
 Panel panel_of(const Matrix& home, const Matrix& card, std::int64_t copies, Footprint footprint,
@@ -55,12 +66,9 @@ class Builder {
   }
 
   Itinerary finish() {
+    const auto most = static_cast<std::size_t>(station_.most_lanes());
     result_.lanes =
-        static_cast<int>(std::clamp<std::size_t>(buffered_bytes_ / (2 * kSmallestChunk), 1,
-                                                 static_cast<std::size_t>(station_.most_lanes())));
-    if (station_.buffer_bytes() < kSmallestChunk && buffered_bytes_ != 0) {
-      result_.lanes = station_.most_lanes();  // such small buffers keep one thread waiting
-    }
+        static_cast<int>(std::clamp<std::size_t>(buffered_bytes_ / (2 * chunk_bytes_), 1, most));
     return std::move(result_);
   }
 
@@ -83,11 +91,8 @@ class Builder {
     result_.panels.push_back(panel);
     if (direct) return result_.tasks.push_back({upload, Route::direct, step, index, {{}, whole}});
 
-    const std::size_t bytes = panel.bytes_of({{}, whole});
-    const std::size_t share = bytes / static_cast<std::size_t>(station_.most_lanes());
-    const Extent most =
-        panel.chunk_size(std::min(std::max(share, kSmallestChunk), station_.buffer_bytes()));
-    buffered_bytes_ += bytes;
+    const Extent most = panel.chunk_size(chunk_bytes_);
+    buffered_bytes_ += panel.bytes_of({{}, whole});
     for (std::int64_t batch = 0; batch < whole.batch; batch += most.batch) {
       for (std::int64_t m = 0; m < whole.m; m += most.m) {
         for (std::int64_t n = 0; n < whole.n; n += most.n) {
@@ -103,6 +108,7 @@ class Builder {
   OnHost on_host_;
   const Schedule& schedule_;
   const Station& station_;
+  std::size_t chunk_bytes_ = chunk_bytes_for(job_.problem, station_);
   Itinerary result_;
   std::size_t buffered_bytes_ = 0;
 };

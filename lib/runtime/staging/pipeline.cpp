@@ -1,8 +1,9 @@
 #include "runtime/staging/pipeline.h"
 
-#include <condition_variable>
+#include <atomic>
 #include <exception>
 #include <mutex>
+#include <thread>
 
 namespace fastgemm {
 namespace {
@@ -57,24 +58,22 @@ class Pipeline {
         finish(*task);
       }
     } catch (const std::exception&) {
-      const std::lock_guard lock(mutex_);
-      if (!failure_) failure_ = std::current_exception();
-      progressed_.notify_all();
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
   }
 
   // Waits until the next task may start. Null if there is none, or another thread has failed.
   Task* take_task() {
-    std::unique_lock lock(mutex_);
-    if (next_task_ == itinerary_.tasks.size()) return nullptr;
-    Task& task = itinerary_.tasks[next_task_++];
-    const auto may_go_on = [&] {
-      if (failure_) return true;
+    const std::size_t index = next_task_++;
+    if (index >= itinerary_.tasks.size()) return nullptr;
+    Task& task = itinerary_.tasks[index];
+    const auto may_start = [&] {
       return task.upload ? static_cast<std::int64_t>(retired_) > schedule_.steps[task.step].after
                          : launched_ > task.step;
     };
-    progressed_.wait(lock, may_go_on);
-    return failure_ ? nullptr : &task;
+    // These waits are shorter than it takes to wake a thread that sleeps.
+    while (!failed_ && !may_start()) std::this_thread::yield();
+    return failed_ ? nullptr : &task;
   }
 
   void finish(Task& task) {
@@ -82,7 +81,6 @@ class Pipeline {
     task.done = true;
     if (--left_of(task) != 0) return;
     while (retired_ < launched_ && left_[retired_].downloads == 0) ++retired_;
-    if (!task.upload) return progressed_.notify_all();
     // One thread at a time launches, in order, and also what becomes ready meanwhile.
     while (!launching_ && launched_ < left_.size() && left_[launched_].uploads == 0) {
       const std::size_t step = launched_;
@@ -92,7 +90,6 @@ class Pipeline {
       lock.lock();
       launching_ = false;
       ++launched_;
-      progressed_.notify_all();
     }
   }
 
@@ -114,12 +111,16 @@ class Pipeline {
     const std::size_t bytes = panel.bytes_of(task.chunk);
     panel.pack(task.chunk, buffer);
     device_.copy({panel.on_card(task.chunk), bytes, buffer, bytes, bytes, 1}, channels_.up);
+    lane.in_use[lane.turn] = true;
     device_.record(lane.idle[lane.turn], channels_.up);
   }
 
   void download(const Task& task, Lane& lane) {
     // Were the stream to wait instead, it would hold up the chunks of the step before.
-    device_.wait_on_host(multiplied(task.step));
+    if (multiplied_ <= task.step) {
+      device_.wait_on_host(multiplied(task.step));
+      multiplied_ = task.step + 1;
+    }
     if (task.route == Route::none) return;
     const Panel& panel = itinerary_.panels[task.panel];
     const auto wait_for_arrival = [&] {
@@ -139,7 +140,8 @@ class Pipeline {
 
   std::byte* next_buffer(Lane& lane) {
     lane.turn ^= 1;
-    device_.wait_on_host(lane.idle[lane.turn]);
+    if (lane.in_use[lane.turn]) device_.wait_on_host(lane.idle[lane.turn]);
+    lane.in_use[lane.turn] = false;
     return lane.buffers + lane.turn * station_.buffer_bytes();
   }
 
@@ -162,14 +164,17 @@ class Pipeline {
   PlanRequest request_;
   const char* kernel_ = nullptr;
 
-  std::mutex mutex_;
-  std::condition_variable progressed_;
-  std::vector<TasksLeft> left_;  // of each step
-  std::size_t next_task_ = 0;
-  std::size_t launched_ = 0;  // steps
-  std::size_t retired_ = 0;   // steps whose memory is free again
-  bool launching_ = false;
+  std::atomic<std::size_t> next_task_ = 0;
+  // Counts of steps. The second may lag; it only saves calls, which contend inside the driver.
+  std::atomic<std::size_t> launched_ = 0;
+  std::atomic<std::size_t> multiplied_ = 0;
+  std::atomic<std::size_t> retired_ = 0;  // their memory is free again
+  std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
+
+  std::mutex mutex_;  // for these two
+  std::vector<TasksLeft> left_;
+  bool launching_ = false;
 };
 
 }  // namespace

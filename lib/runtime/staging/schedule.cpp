@@ -10,7 +10,7 @@ namespace {
 
 // More steps overlap more, but each has to fill the card and repeats the kernels' pre-passes.
 constexpr std::int64_t kStepsForOverlap = 16;
-constexpr double kResultsToFillCard = 1 << 21;
+constexpr double kResultsToFillCard = 1 << 22;
 constexpr std::int64_t kSmallestSide = 16;
 constexpr std::int64_t kMostSteps = 1 << 20;
 constexpr std::int64_t kMostResidentPanels = 256;

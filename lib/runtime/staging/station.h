@@ -17,7 +17,8 @@ namespace fastgemm {
 struct Lane {
   std::byte* buffers = nullptr;
   std::array<Event, 2> idle{};  // reached when the copy engine has finished with each buffer
-  Event arrived = nullptr;      // for copies that need no buffer
+  std::array<bool, 2> in_use{};
+  Event arrived = nullptr;  // for copies that need no buffer
   std::size_t turn = 0;
 };
 

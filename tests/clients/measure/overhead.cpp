@@ -75,8 +75,11 @@ int main() {
   }
   for (const int wide : {4096, 1024, 256}) {
     for (const int thin : {1, 8, 64}) {
-      shapes.insert(shapes.end(), {{thin, wide, wide}, {wide, thin, wide}, {wide, wide, thin},
-                                   {thin, thin, wide}, {wide, thin, thin}});
+      shapes.insert(shapes.end(), {{thin, wide, wide},
+                                   {wide, thin, wide},
+                                   {wide, wide, thin},
+                                   {thin, thin, wide},
+                                   {wide, thin, thin}});
     }
   }
   std::puts("   m    n    k    host us    ours us kernel");

@@ -1,0 +1,192 @@
+"""`fastgemm run`, `fastgemm compare` and the search for a host BLAS, as a user meets them."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+FASTGEMM, BAD_BLAS = (Path(path).resolve() for path in sys.argv[1:3])
+LIBRARY = (FASTGEMM.parent / "libfastgemm.so").resolve()
+
+# multiply() gives [[1, 2], [3, 4]] squared, through whichever cblas_sgemm the process has.
+PRELUDE = """
+import ctypes, os
+def multiply(library=ctypes.CDLL(None), name="cblas_sgemm", integer=ctypes.c_int):
+    a, c, two = (ctypes.c_float * 4)(1, 2, 3, 4), (ctypes.c_float * 4)(), integer(2)
+    one, zero = ctypes.c_float(1), ctypes.c_float(0)
+    library[name](101, 111, 111, two, two, two, one, a, two, a, two, zero, c, two)
+    return list(c)
+"""
+CHECK = "assert multiply() == [7, 10, 15, 22]\n"
+
+
+def python(code):
+    return [sys.executable, "-c", PRELUDE + code]
+
+
+def environment(**variables):
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("FASTGEMM_")}
+    return kept | {name: str(value) for name, value in variables.items()}
+
+
+def fastgemm(*words, command=FASTGEMM, **variables):
+    options = {"capture_output": True, "text": True, "timeout": 60}
+    return subprocess.run([command, *words], env=environment(**variables), check=False, **options)
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.scratch = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.scratch)
+
+    def assert_quiet_success(self, result):
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+
+
+class Run(Case):
+    def test_flags_set_variables_and_an_existing_preload_stays(self):
+        flags = ["--log", "--math=tf32", "--device-memory", "2G"]
+        lines = fastgemm("run", *flags, "--", "env", LD_PRELOAD="libm.so.6").stdout.splitlines()
+        expected = {"FASTGEMM_LOG=1", "FASTGEMM_MATH=tf32", "FASTGEMM_DEVICE_MEMORY=2G"}
+        self.assertLessEqual(expected | {f"LD_PRELOAD={LIBRARY}:libm.so.6"}, set(lines))
+
+    def test_words_reach_the_program_as_they_are(self):
+        words = ["--help", "$HOME; *", ""]
+        self.assertEqual(fastgemm("run", "printf", "%s|", *words).stdout, "--help|$HOME; *||")
+
+    def test_mistakes_are_named(self):
+        for words, status, message in [
+            (["run"], 2, "name a program"),
+            (["run", "--fast", "true"], 2, "unknown option '--fast'"),
+            (["run", "--device=tpu", "true"], 2, "--device cannot be 'tpu'; use auto, gpu or cpu"),
+            (["run", "--threads", "--", "true"], 2, "--threads needs a value"),
+            (["run", "--", self.scratch / "absent"], 127, "No such file"),
+            (["compare", "--json", self.scratch / "no/file", "true"], 125, "could not write"),
+        ]:
+            result = fastgemm(*words)
+            self.assertEqual(result.returncode, status, words)
+            self.assertIn(message, result.stderr)
+
+    def test_status_and_signals_pass_through(self):
+        for verb in ("run", "compare"):
+            self.assertEqual(fastgemm(verb, "sh", "-c", "exit 42").returncode, 42)
+            self.assertEqual(fastgemm(verb, "sh", "-c", "kill $$").returncode, -signal.SIGTERM)
+            trap = "trap 'exit 7' TERM; echo; for i in $(seq 100); do sleep 0.1; done"
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+            with subprocess.Popen([FASTGEMM, verb, "sh", "-c", trap], **pipes) as process:
+                process.stdout.readline()
+                process.terminate()
+                self.assertEqual(process.wait(), 7)
+
+    def test_a_folder_with_a_space_in_its_name(self):
+        folder = self.scratch / "my tools"
+        folder.mkdir()
+        shutil.copy(LIBRARY, folder / "libfastgemm.so.0")
+        command = shutil.copy(FASTGEMM, folder)
+        self.assert_quiet_success(fastgemm("run", *python(CHECK), command=command))
+
+    def test_a_program_without_products_gets_no_output_threads_or_driver(self):
+        result = fastgemm("run", "cat", "/proc/self/status", "/proc/self/maps")
+        self.assert_quiet_success(result)
+        self.assertIn("libfastgemm", result.stdout)
+        self.assertIn("Threads:\t1\n", result.stdout)
+        self.assertNotRegex(result.stdout, "libcuda|blas")
+
+    def test_small_calls_do_not_even_look_for_the_driver(self):
+        result = fastgemm("run", *python(CHECK * 1000), LD_DEBUG="libs")
+        self.assertEqual(result.returncode, 0)
+        self.assertIn("libopenblas", result.stderr)
+        self.assertNotIn("libcuda", result.stderr)
+
+    def test_calls_before_and_after_dlclose(self):
+        code = f"""
+import _ctypes
+for _ in range(2):
+    library = ctypes.CDLL({str(LIBRARY)!r})
+    assert multiply(library) == [7, 10, 15, 22]
+    _ctypes.dlclose(library._handle)
+"""
+        self.assert_quiet_success(fastgemm(*python(code)[1:], command=sys.executable))
+
+
+class HostBlas(Case):
+    def assert_right_with_one_message(self, message, **variables):
+        result = fastgemm("run", *python(CHECK * 3), **variables)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)
+        self.assertIn(message, result.stderr)
+
+    def test_a_library_that_will_not_do(self):
+        for library, message in [
+            (self.scratch / "absent.so", "No such file"),
+            (LIBRARY, "fastgemm's own"),
+            ("libm.so.6", "it has no sgemm_"),
+        ]:
+            self.assert_right_with_one_message(message, FASTGEMM_HOST_BLAS=library)
+
+    def test_a_library_that_calls_back(self):
+        variables = {"FASTGEMM_HOST_BLAS": BAD_BLAS, "BAD_BLAS": "callback"}
+        self.assert_right_with_one_message("calls back into fastgemm", **variables)
+
+    def test_the_suffixed_names(self):
+        for name in ("cblas_sgemm64_", "cblas_sgemm_64"):
+            code = f"assert multiply(name='{name}', integer=ctypes.c_int64) == [7, 10, 15, 22]"
+            self.assert_quiet_success(fastgemm("run", *python(code)))
+
+    def test_plain_names_take_the_width_of_the_programs_blas(self):
+        # A length whose lower half is 2, and which is negative as 64 bits.
+        code = "print(multiply(integer=lambda two: ctypes.c_int64(two - 2**32)))"
+        narrow = fastgemm("run", *python(code), LD_PRELOAD="libopenblas.so.0")
+        self.assertIn("[7.0, 10.0, 15.0, 22.0]", narrow.stdout)
+        wide = fastgemm("run", *python(code), LD_PRELOAD="libopenblas64.so.0")
+        if "cannot be preloaded" in wide.stderr:
+            self.skipTest("libopenblas64 is missing")
+        self.assertRegex(wide.stdout, "SGEMM +parameter number +3")
+        self.assertIn("[0.0, 0.0, 0.0, 0.0]", wide.stdout)
+
+
+class Compare(Case):
+    def compare(self, *program, **variables):
+        path = self.scratch / "report.json"
+        result = fastgemm(
+            "compare", "--json", path, "--", *program, TMPDIR=self.scratch, **variables
+        )
+        self.assertEqual(list(self.scratch.iterdir()), [path])
+        return result, json.loads(path.read_text())
+
+    def test_calls_of_all_processes_are_counted_however_they_end(self):
+        forks = python(CHECK + "if os.fork(): os.wait()\n" + CHECK + "os._exit(0)")
+        result, report = self.compare("sh", "-c", '"$@" && "$@"', "sh", *forks)
+        self.assertEqual(result.returncode, 0)
+        self.assertRegex(result.stderr, r"cblas_sgemm +NN 2x2x2 +host +6 ")
+        self.assertEqual(result.stderr.count("compared with"), 1)
+        self.assertEqual([(row["m"], row["calls"]) for row in report["rows"]], [(2, 6)])
+        self.assertTrue(report["within_bounds"])
+
+    def test_a_result_out_of_bounds_fails(self):
+        variables = {"FASTGEMM_HOST_BLAS": BAD_BLAS, "BAD_BLAS": "drift"}
+        result, report = self.compare(*python("multiply()"), **variables)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("OUT OF BOUNDS", result.stderr)
+        self.assertFalse(report["within_bounds"])
+
+    def test_it_says_when_no_call_came(self):
+        result, report = self.compare("true")
+        self.assertEqual(result.stderr.count("no call was intercepted"), 1)
+        self.assertIn("double precision", result.stderr)
+        self.assertEqual(report["calls"], 0)
+
+    def test_the_variable_alone_reports_at_exit(self):
+        with_calls = fastgemm("run", *python(CHECK * 2), FASTGEMM_COMPARE=1)
+        self.assertRegex(with_calls.stderr, r"cblas_sgemm +NN 2x2x2 +host +2 ")
+        without = fastgemm("run", *python(""), FASTGEMM_COMPARE=1)
+        self.assertIn("no call was intercepted", without.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1] + sys.argv[3:])

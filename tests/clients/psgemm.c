@@ -1,0 +1,93 @@
+/* C = A * B across MPI ranks with ScaLAPACK, which knows nothing of fastgemm.
+ *
+ *   mpicc -O2 psgemm.c -o psgemm -lscalapack-openmpi
+ *   mpirun -np 4 fastgemm run -- ./psgemm SIZE BLOCK
+ */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void Cblacs_get(int context, int what, int* value);
+void Cblacs_gridinit(int* context, const char* order, int rows, int cols);
+void Cblacs_gridinfo(int context, int* rows, int* cols, int* row, int* col);
+int numroc_(const int* n, const int* block, const int* index, const int* first, const int* count);
+void psgemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k,
+             const float* alpha, const float* a, const int* ia, const int* ja, const int* desca,
+             const float* b, const int* ib, const int* jb, const int* descb, const float* beta,
+             float* c, const int* ic, const int* jc, const int* descc);
+
+static int block;
+
+/* PBLAS multiplies panels this deep. Its own value is 32, too shallow to repay a copy to the card,
+ * and a program replaces it by defining this function. */
+int pilaenv_(const int* context, const char* precision) {
+  (void)context, (void)precision;
+  return block;
+}
+
+/* Small integers, so that the product is exact. Its element (i, j) depends on i % 5 and j % 7. */
+static float a_at(int i, int l) { return (float)((i + 2 * l) % 5); }
+static float b_at(int l, int j) { return (float)((3 * l + j) % 7); }
+
+static int global_index(int local, int index, int count) {
+  return (local / block * count + index) * block + local % block;
+}
+
+int main(int argc, char** argv) {
+  const int n = argc == 3 ? (int)strtol(argv[1], NULL, 10) : 0;
+  block = argc == 3 ? (int)strtol(argv[2], NULL, 10) : 0;
+  if (n < 1 || block < 1) return fputs("usage: psgemm SIZE BLOCK\n", stderr), 2;
+
+  int ranks, context, row, col, grid[2] = {0, 0};
+  const int zero = 0, one = 1;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  MPI_Dims_create(ranks, 2, grid);
+  Cblacs_get(-1, 0, &context);
+  Cblacs_gridinit(&context, "Row", grid[0], grid[1]);
+  Cblacs_gridinfo(context, &grid[0], &grid[1], &row, &col);
+
+  const int rows = numroc_(&n, &block, &row, &zero, &grid[0]);
+  const int cols = numroc_(&n, &block, &col, &zero, &grid[1]);
+  const int layout[9] = {1, context, n, n, block, block, 0, 0, rows > 0 ? rows : 1};
+  const size_t count = (size_t)rows * cols;
+  float* const a = calloc(3 * count + 1, sizeof(float));
+  if (a == NULL) return fputs("out of memory\n", stderr), MPI_Abort(MPI_COMM_WORLD, 1);
+  float* const b = a + count;
+  float* const c = b + count;
+  for (size_t at = 0; at < count; ++at) {
+    const int i = global_index((int)(at % rows), row, grid[0]);
+    const int j = global_index((int)(at / rows), col, grid[1]);
+    a[at] = a_at(i, j);
+    b[at] = b_at(i, j);
+  }
+
+  const float alpha = 1, beta = 0;
+  double seconds[2];
+  for (int run = 0; run < 2; ++run) { /* the first also starts the card */
+    const double start = MPI_Wtime();
+    psgemm_("N", "N", &n, &n, &n, &alpha, a, &one, &one, layout, b, &one, &one, layout, &beta, c,
+            &one, &one, layout);
+    MPI_Barrier(MPI_COMM_WORLD);
+    seconds[run] = MPI_Wtime() - start;
+  }
+
+  float expected[5][7] = {{0}};
+  for (int l = 0; l < n; ++l) {
+    for (int i = 0; i < 35; ++i) expected[i % 5][i % 7] += a_at(i, l) * b_at(l, i);
+  }
+  int wrong = 0;
+  for (size_t at = 0; at < count; ++at) {
+    const int i = global_index((int)(at % rows), row, grid[0]);
+    const int j = global_index((int)(at / rows), col, grid[1]);
+    wrong |= c[at] != expected[i % 5][j % 7];
+  }
+  MPI_Allreduce(MPI_IN_PLACE, &wrong, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+  if (row == 0 && col == 0) {
+    printf("size %d, block %d: first %.2f s, then %.2f s, %s\n", n, block, seconds[0], seconds[1],
+           wrong ? "WRONG" : "right");
+  }
+  free(a);
+  MPI_Finalize();
+  return wrong;
+}

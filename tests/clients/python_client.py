@@ -1,0 +1,55 @@
+"""Programs on NumPy, SciPy, scikit-learn and PyTorch, each of which checks its own results."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+np.seterr(all="raise")
+
+
+def integers(*shape):
+    return np.random.default_rng(sum(shape)).integers(-8, 9, shape).astype(np.float32)
+
+
+def check(result, a, b):
+    assert np.array_equal(result, a.astype(np.float64) @ b.astype(np.float64))
+
+
+def numpy_products():
+    a, b = integers(300, 200), integers(200, 250)
+    check(a @ b, a, b)
+    check(b.T @ a[:99].T, b.T, a[:99].T)
+    check(a @ a.T, a, a.T)
+    check(a.T @ a, a.T, a)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda rows: check(a[:rows] @ b, a[:rows], b), range(2, 34)))
+
+
+def scipy_blas():
+    from scipy.linalg import blas
+
+    a, b = integers(300, 200), integers(250, 200)
+    check(blas.sgemm(1, a, b, trans_b=True), a, b.T)
+    assert np.array_equal(blas.ssyrk(1, a), np.triu(a.astype(np.float64) @ a.T.astype(np.float64)))
+
+
+def kmeans():
+    from sklearn.cluster import KMeans
+
+    centres = 100 * np.eye(8, 32, dtype=np.float32)
+    labels = np.arange(4000) % 8
+    points = centres[labels] + integers(4000, 32)
+    assert np.array_equal(KMeans(8, init=points[:8], n_init=1).fit(points).labels_, labels)
+
+
+def pytorch():
+    import torch
+
+    a, b = integers(6, 100, 200), integers(6, 200, 150)
+    check((torch.from_numpy(a[0]) @ torch.from_numpy(b[0])).numpy(), a[0], b[0])
+    check(torch.bmm(torch.from_numpy(a), torch.from_numpy(b)).numpy(), a, b)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()

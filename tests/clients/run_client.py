@@ -1,0 +1,173 @@
+"""Runs one real program under `fastgemm run`. It checks its results; we check who served it."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from preloading import run_logged, skip, skip_without_gpu
+
+HERE = Path(__file__).resolve().parent
+LIBRARIES = Path("/usr/lib") / (sysconfig.get_config_var("MULTIARCH") or "")
+
+
+def build(scratch, compiler, source, *flags, needs=()):
+    """A missing tool or library skips the test, but a failure to compile fails it."""
+    if prebuilt := os.environ.get("FASTGEMM_TEST_PROGRAM"):  # for machines without the compilers
+        return Path(prebuilt)
+    for need in (compiler, *needs):
+        if not (shutil.which(need) or Path(need).exists()):
+            skip(f"{need} is missing")
+    program = scratch / "client"
+    subprocess.run([compiler, HERE / source, "-o", program, *flags], check=True)
+    return program
+
+
+def python_with(module):
+    """One that has PyPI's wheel: the project's environment, or else this interpreter."""
+    for python in (HERE.parents[1] / ".venv/bin/python", Path(sys.executable)):
+        find = f"import importlib.util as u; print(u.find_spec('{module}').origin)"
+        if python.exists():
+            found = subprocess.run([python, "-c", find], capture_output=True, check=False)
+            if b"site-packages" in found.stdout:
+                return python
+    return skip(f"no Python here has the wheel of {module}")
+
+
+def script(python, name):
+    return [python, HERE / "python_client.py", name]
+
+
+def numpy(_):
+    routines = {"scipy_cblas_sgemm64_", "scipy_cblas_ssyrk64_"}
+    return script(python_with("numpy"), "numpy_products"), routines
+
+
+def scipy(_):
+    return script(python_with("scipy"), "scipy_blas"), {"scipy_sgemm_", "scipy_ssyrk_"}
+
+
+def kmeans(_):
+    return script(python_with("sklearn"), "kmeans"), {"scipy_sgemm_"}
+
+
+def pytorch(_):
+    return script(python_with("torch"), "pytorch"), {"sgemm_", "cblas_sgemm_batch"}
+
+
+def debian_numpy(_):
+    if not Path("/usr/lib/python3/dist-packages/numpy").exists():
+        skip("python3-numpy is missing")
+    return ["/usr/bin/python3", "-I", *script("", "numpy_products")[1:]], {
+        "cblas_sgemm",
+        "cblas_ssyrk",
+    }
+
+
+def lapack(scratch, which):
+    netlib = LIBRARIES / "lapack/liblapack.so.3"
+    flags = [netlib, f"-Wl,-rpath,{netlib.parent}"]
+    return [build(scratch, "gfortran", "factorisations.f90", *flags, needs=[netlib]), which], {
+        "sgemm_"
+    }
+
+
+def sgetrf(scratch):
+    return lapack(scratch, "lu")
+
+
+def sgeqrf(scratch):
+    return lapack(scratch, "qr")
+
+
+def eigen(scratch):
+    headers = "/usr/include/eigen3"
+    return [build(scratch, "g++", "eigen.cpp", f"-I{headers}", "-lblas", needs=[headers])], {
+        "sgemm_"
+    }
+
+
+def fortran(scratch):
+    return [build(scratch, "gfortran", "products.f90", "-lblas")], {"sgemm_", "ssyrk_"}
+
+
+def fortran_64(scratch):
+    blas = LIBRARIES / "libopenblas64.so.0"
+    program = build(scratch, "gfortran", "products.f90", "-fdefault-integer-8", blas, needs=[blas])
+    return [program], {"sgemm_", "ssyrk_"}
+
+
+def psgemm(scratch):
+    scalapack = LIBRARIES / "libscalapack-openmpi.so"
+    program = build(scratch, "mpicc", "psgemm.c", scalapack, needs=["mpirun", scalapack])
+    return [program, "600", "128"], {"sgemm_"}
+
+
+CLIENTS = {
+    client.__name__: client
+    for client in (
+        numpy,
+        scipy,
+        kmeans,
+        pytorch,
+        debian_numpy,
+        sgetrf,
+        sgeqrf,
+        eigen,
+        fortran,
+        fortran_64,
+        psgemm,
+    )
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", type=Path, help="the path of fastgemm")
+    parser.add_argument("client", choices=CLIENTS)
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
+    arguments = parser.parse_args()
+    fastgemm = arguments.command.resolve()
+    on_gpu = arguments.device == "gpu"
+    if on_gpu:
+        skip_without_gpu(fastgemm.parent / "libfastgemm.so")
+
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        program, routines = CLIENTS[arguments.client](scratch)
+        # On the GPU, compare also holds each call against the program's own BLAS.
+        command = [
+            fastgemm,
+            "compare" if on_gpu else "run",
+            "--device",
+            arguments.device,
+            "--",
+            *program,
+        ]
+        if arguments.client == "psgemm":
+            logs = ["--output-filename", scratch / "logs"]
+            command = [
+                "mpirun",
+                "--allow-run-as-root",
+                "--oversubscribe",
+                "-np",
+                "4",
+                *logs,
+                *command,
+            ]
+        _, calls = run_logged(command, {"OPENBLAS_NUM_THREADS": 2}, timeout=100)
+        print(dict(calls))
+        assert routines <= {routine for routine, _ in calls}
+        assert all((kernel != "host") == on_gpu for _, kernel in calls)
+        if arguments.client == "psgemm":
+            log = "".join(path.read_text() for path in scratch.glob("logs/*/*/stderr"))
+            for rank in range(4):
+                assert f"local_rank={rank} {'gpu=' if on_gpu else 'kernel=host'}" in log
+
+
+if __name__ == "__main__":
+    main()

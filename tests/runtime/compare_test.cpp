@@ -1,0 +1,64 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <limits>
+#include <memory>
+
+#include "runtime/binding.h"
+#include "runtime/compare/reference.h"
+#include "runtime/compare/summary.h"
+#include "runtime/product.h"
+#include "support/error_bound.h"
+
+namespace fastgemm::testing {
+namespace {
+
+TEST_CASE("compare uses the bounds that the conformance tests use") {
+  for (const Element input : {Element::f32, Element::f16, Element::bf16}) {
+    for (const Element output : {input, Element::f32}) {
+      for (const Math math : {Math::fp32, Math::strict, Math::tf32}) {
+        const Problem problem{1, 1, 100, 1, input, math, -3, 0, {}, {}, {.type = output}};
+        const ErrorBound bound = error_bound(input, output, math, 100, -3);
+        CHECK(allowed_error(problem, 7, -5) / bound.at(7, -5) == doctest::Approx(1));
+        CHECK(allowed_error(problem, 0, 0) / bound.at(0, 0) == doctest::Approx(1));
+      }
+    }
+  }
+}
+
+TEST_CASE("a difference is measured against twice the bound") {
+  for (const Triangle triangle : {Triangle::none, Triangle::lower}) {
+    const auto worst_with = [&](float factor) {
+      const Product product({.m = 9, .n = 9, .k = 62, .triangle = triangle});
+      Reference reference(product.job(), native_binding().blas);
+      reference.compute();
+      CHECK(product.is_untouched());
+      product.call();
+      const Output& c = product.job().problem.c;
+      static_cast<float*>(c.data)[c.offset(0, 8, 3)] *= factor;
+      return reference.worst_difference();
+    };
+    // All terms are positive, so the bound is 64 * 2^-24 of the result.
+    CHECK(worst_with(1) == 0);
+    CHECK(worst_with(1 + 0x1p-18F) == doctest::Approx(0.5).epsilon(0.02));
+    CHECK(worst_with(1 + 0x1p-16F) == doctest::Approx(2).epsilon(0.02));
+    CHECK(std::isinf(worst_with(std::numeric_limits<float>::quiet_NaN())));
+  }
+}
+
+TEST_CASE("a tally counts a million calls of more shapes than it has rows") {
+  const auto tally = std::make_unique<Tally>();
+  for (std::int64_t i = 0; i < 1000000; ++i) {
+    const double worst = i == 999999 ? 3 : 0;
+    tally->add(TallyKey::of("sgemm_", {'N', 'N', i % 5000, 1, 1, 1}, "host"), {1, 1, 2, worst});
+  }
+  const Summary summary(*tally);
+  CHECK(summary.rows.size() <= Tally::kRows + 1);
+  CHECK(summary.total.calls == 1000000);
+  CHECK(summary.total.host_seconds == 2000000);
+  CHECK(!summary.within_bounds());
+  CHECK(summary.table().find("OUT OF BOUNDS") != std::string::npos);
+}
+
+}  // namespace
+}  // namespace fastgemm::testing

@@ -1,0 +1,87 @@
+// The process around a call. These run on the fake device, and on a real card.
+#include <doctest/doctest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cfenv>
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+
+#include "runtime/product.h"
+#include "runtime/stopwatch.h"
+
+namespace fastgemm::testing {
+namespace {
+
+bool is_right_on(bool gpu, const Recipe& recipe) {
+  const Product product(recipe);
+  return product.call() == FASTGEMM_SUCCESS && product.is_right() &&
+         (std::strcmp(fastgemm_last_kernel(), "host") != 0) == gpu;
+}
+
+// FASTGEMM_TEST_SECONDS makes it go on for longer.
+TEST_CASE("64 threads call at once") {
+  const char* const wanted = std::getenv("FASTGEMM_TEST_SECONDS");
+  const double seconds = wanted != nullptr ? std::strtod(wanted, nullptr) : 0;
+  const Stopwatch stopwatch;
+  std::atomic<int> wrong{0};
+  std::vector<std::thread> threads;
+  threads.reserve(64);
+  for (int i = 0; i < 64; ++i) {
+    threads.emplace_back([&, i] {
+      const auto type = static_cast<Element>(i % 3);
+      do {
+        wrong += !is_right_on(
+            true,
+            {.m = 30 + i, .n = 70, .k = 20, .batch = 1 + i % 2, .input = type, .output = type});
+        wrong +=
+            !is_right_on(true, {.m = 40 + i, .n = 40 + i, .k = 9, .triangle = Triangle::upper});
+      } while (stopwatch.seconds() < seconds);
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("the child of a fork uses the CPU") {
+  REQUIRE(is_right_on(true, {90, 70, 20}));
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    _exit(is_right_on(false, {90, 70, 20}) ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+  CHECK(is_right_on(true, {90, 70, 20}));
+}
+
+TEST_CASE("a staged call leaves errno, the rounding mode and the flags alone") {
+  const Product product({90, 70, 20});
+  std::fesetround(FE_UPWARD);
+  std::feclearexcept(FE_ALL_EXCEPT);
+  errno = EDOM;
+  const fastgemm_status status = product.call();
+  const int error = errno;
+  const int raised = std::fetestexcept(FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO);
+  const int rounding = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  CHECK(status == FASTGEMM_SUCCESS);
+  CHECK(product.is_right());
+  CHECK(error == EDOM);
+  CHECK(raised == 0);
+  CHECK(rounding == FE_UPWARD);
+}
+
+// Made before main, so it is destroyed after all that the library and CUDA set up later.
+const struct CallAtExit {
+  ~CallAtExit() {
+    const Product product({90, 70, 20});
+    if (product.call() != FASTGEMM_SUCCESS || !product.is_right()) _exit(1);
+  }
+} call_at_exit;
+
+}  // namespace
+}  // namespace fastgemm::testing

@@ -1,0 +1,78 @@
+#include "runtime/settings.h"
+
+#include <doctest/doctest.h>
+
+#include <map>
+
+#include "runtime/cards.h"
+#include "runtime/stderr_capture.h"
+
+namespace fastgemm::testing {
+namespace {
+
+using Variables = std::map<std::string, const char*>;
+
+struct Parsed : Settings {
+  Parsed(const Variables& variables, Cores cores) {
+    static_cast<Settings&>(*this) = parse_settings(
+        [&](const char* name) { return variables.contains(name) ? variables.at(name) : nullptr; },
+        cores, [&](const std::string& line) { complaints.push_back(line); });
+  }
+
+  std::vector<std::string> complaints;
+};
+
+Parsed parse(const Variables& variables) { return {variables, {32, 32}}; }
+
+TEST_CASE("settings ignore letter case and spaces") {
+  const Parsed parsed = parse({{"FASTGEMM_DEVICE", " GPU "},
+                               {"FASTGEMM_DEVICE_MEMORY", "2 GiB"},
+                               {"FASTGEMM_PINNED_MEMORY", "64m"},
+                               {"FASTGEMM_THREADS", "5"},
+                               {"FASTGEMM_COMPARE", "1\n"}});
+  CHECK(parsed.complaints.empty());
+  CHECK(parsed.defaults.placement == Placement::gpu);
+  CHECK(parsed.staging.device_bytes == std::size_t{2} << 30);
+  CHECK(parsed.staging.pinned_bytes == std::size_t{64} << 20);
+  CHECK(parsed.staging.threads == 5);
+  CHECK(parsed.compare);
+}
+
+TEST_CASE("a bad value gets one message, and the default") {
+  const std::pair<std::string, const char*> mistakes[] = {
+      {"FASTGEMM_DEVICE", "tpu"},
+      {"FASTGEMM_DEVICE_MEMORY", "-1"},
+      {"FASTGEMM_DEVICE_MEMORY", "99999999999999G"},
+      {"FASTGEMM_PINNED_MEMORY", "1"},
+      {"FASTGEMM_THREADS", "0"},
+      {"FASTGEMM_THREADS", "3x"},
+      {"FASTGEMM_GPU", "-1"}};
+  for (const auto& mistake : mistakes) {
+    const Parsed parsed = parse({mistake});
+    REQUIRE(parsed.complaints.size() == 1);
+    CHECK(parsed.complaints[0].starts_with("ignoring " + mistake.first + "=" + mistake.second));
+    CHECK(parsed.defaults.placement == Placement::automatic);
+    CHECK(parsed.staging.device_bytes == 0);
+    CHECK(parsed.staging.pinned_bytes == std::size_t{256} << 20);
+    CHECK(parsed.staging.threads == 16);
+    CHECK(!parsed.gpu);
+  }
+}
+
+TEST_CASE("ranks share out the cards and the cores") {  // the fake machine has four cards
+  CHECK(choose_card(parse({})) == kCurrentDevice);
+  CHECK(choose_card(parse({{"SLURM_LOCALID", "6"}})) == 2);
+  CHECK(choose_card(parse({{"SLURM_LOCALID", "0"}, {"OMPI_COMM_WORLD_LOCAL_RANK", "3"}})) == 3);
+  CHECK(choose_card(parse({{"MPI_LOCALRANKID", "3"}, {"FASTGEMM_GPU", "1"}})) == 1);
+  CHECK(capture_stderr([] {
+          choose_card(parse({{"FASTGEMM_GPU", "4"}}));
+        }) == "fastgemm: ignoring FASTGEMM_GPU=4; use a number from 0 to 3\n");
+
+  const Variables one_of_eight{{"OMPI_COMM_WORLD_LOCAL_RANK", "0"},
+                               {"OMPI_COMM_WORLD_LOCAL_SIZE", "8"}};
+  CHECK(parse(one_of_eight).staging.threads == 4);
+  CHECK(Parsed(one_of_eight, {2, 32}).staging.threads == 2);
+}
+
+}  // namespace
+}  // namespace fastgemm::testing
