@@ -12,8 +12,8 @@ extern "C" __attribute__((weak, visibility("default"))) void xerbla_(const char*
 namespace fastgemm {
 
 bool Caller::serve(const char* blas_name, Call& call) const {
-  call.any_size = binding_.wide;
-  const Outcome& outcome = fastgemm::serve(call, nullptr, Surface::blas, &binding_.blas);
+  call.any_size = binding_.wide();
+  const Outcome& outcome = fastgemm::serve(call, nullptr, Surface::blas, binding_);
   if (outcome.status == FASTGEMM_SUCCESS) return true;
   report(blas_name, outcome);
   return false;

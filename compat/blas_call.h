@@ -26,11 +26,11 @@ class Caller {
   const char* symbol() const { return symbol_; }
 
   std::int64_t read(BlasInt value) const {
-    return binding_.wide ? value : static_cast<std::int32_t>(value);
+    return binding_.wide() ? value : static_cast<std::int32_t>(value);
   }
   std::int64_t read(BlasInts values, std::int64_t index = 0) const {
-    return binding_.wide ? static_cast<const std::int64_t*>(values)[index]
-                         : static_cast<const std::int32_t*>(values)[index];
+    return binding_.wide() ? static_cast<const std::int64_t*>(values)[index]
+                           : static_cast<const std::int32_t*>(values)[index];
   }
 
   // Completes and serves the call, and returns whether it succeeded. `blas_name` is as for

@@ -7,7 +7,8 @@
 namespace {
 
 fastgemm_status serve_native(const fastgemm::Call& call, const fastgemm_options* options) {
-  return fastgemm::serve(call, options, fastgemm::Surface::native, nullptr).status;
+  return fastgemm::serve(call, options, fastgemm::Surface::native, fastgemm::native_binding())
+      .status;
 }
 
 }  // namespace

@@ -97,7 +97,6 @@ bool BlasLibrary::is_onemkl() const {
 }
 
 bool BlasLibrary::has_wide_integers() const {
-  if (spelling_ != Spelling::plain) return spelling_ != Spelling::scipy;
   using Isamax = int(const std::int64_t* n, const float* x, const std::int64_t* step);
   auto* const isamax = reinterpret_cast<Isamax*>(dlsym(handle_, "isamax_"));
   // A 32-bit library reads this length as 3 and finds element 2; to a 64-bit one it is negative.

@@ -31,7 +31,7 @@ class BlasLibrary {
 
   bool is_openblas() const;
   bool is_onemkl() const;
-  bool has_wide_integers() const;
+  bool has_wide_integers() const;  // under the plain names
 
  private:
   BlasLibrary(void* handle, const char* path, const void* base, Spelling spelling)

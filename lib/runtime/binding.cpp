@@ -1,8 +1,9 @@
+// Nothing here takes a lock, which could deadlock against the loader's when a library's constructor
+// calls BLAS. With the heap full, a thread's own spare serves the one call.
 #include "runtime/binding.h"
 
 #include <dlfcn.h>
 
-#include <atomic>
 #include <cerrno>
 #include <new>
 
@@ -12,15 +13,28 @@ namespace fastgemm {
 namespace {
 
 struct Known {
-  Spelling spelling{};
-  Module caller{};
+  Spelling spelling;
+  Module caller;
   Binding binding;
-  const Known* next = nullptr;
+  const Known* next;
 };
 
-// A list that only grows, so it needs no lock. A lock could deadlock against the loader's, when a
-// library's constructor calls BLAS.
-std::atomic<const Known*> all_known{nullptr};
+std::atomic<const Known*> all_known{nullptr};  // a list that only grows
+
+// Our failed look-ups are not the program's.
+class QuietLookUp {
+ public:
+  QuietLookUp() = default;
+  QuietLookUp(const QuietLookUp&) = delete;
+  QuietLookUp& operator=(const QuietLookUp&) = delete;
+  ~QuietLookUp() {
+    dlerror();
+    errno = saved_errno_;
+  }
+
+ private:
+  int saved_errno_ = errno;
+};
 
 const char* requested_library() noexcept {
   try {
@@ -31,23 +45,38 @@ const char* requested_library() noexcept {
 }
 
 const Binding& bind(Spelling spelling, const void* code) noexcept {
-  const int saved_errno = errno;
+  const QuietLookUp quiet;
   const Module caller = module_at(code);
-  const std::optional<BlasLibrary> own = library_bound_to(caller, spelling);
-  const bool wide =
-      spelling == Spelling::plain ? own && own->has_wide_integers() : spelling != Spelling::scipy;
-  thread_local Binding found;
-  found = {HostBlas::choose(requested_library(), own, spelling), wide};
-  dlerror();  // NOLINT(concurrency-mt-unsafe): our failed look-ups are not the program's
-  auto* const known = new (std::nothrow) Known{spelling, caller, found, all_known};
-  errno = saved_errno;
-  if (known == nullptr) return found;
+  auto* const known = new (std::nothrow) Known{spelling, caller, {spelling, caller}, all_known};
+  if (known == nullptr) {
+    thread_local std::optional<Binding> spare;
+    return spare.emplace(spelling, caller);
+  }
   while (!all_known.compare_exchange_weak(known->next, known)) {
   }
   return known->binding;
 }
 
 }  // namespace
+
+Binding::Binding(Spelling spelling, const Module& caller)
+    : spelling_(spelling),
+      own_(library_bound_to(caller, spelling)),
+      wide_(spelling == Spelling::plain ? own_ && own_->has_wide_integers()
+                                        : spelling != Spelling::scipy) {}
+
+const HostBlas& Binding::blas() const noexcept {
+  const HostBlas* kept = blas_;
+  if (kept != nullptr) return *kept;
+  const QuietLookUp quiet;
+  thread_local HostBlas spare;
+  spare = HostBlas::choose(requested_library(), own_, spelling_);
+  const auto* const chosen = new (std::nothrow) HostBlas(spare);
+  if (chosen == nullptr) return spare;
+  if (blas_.compare_exchange_strong(kept, chosen)) return *chosen;
+  delete chosen;
+  return *kept;
+}
 
 const Binding& binding_for(Spelling spelling, const void* caller) noexcept {
   const auto address = reinterpret_cast<std::uintptr_t>(caller);

@@ -2,13 +2,28 @@
 // SciPy and PyTorch, and each caller keeps the one it was built with.
 #pragma once
 
+#include <atomic>
+#include <optional>
+
 #include "host/host_blas.h"
 
 namespace fastgemm {
 
-struct Binding {
-  HostBlas blas;
-  bool wide = false;  // whether the caller's integers have 64 bits
+class Binding {
+ public:
+  Binding(Spelling spelling, const Module& caller);
+
+  // Whether the caller's integers have 64 bits.
+  bool wide() const { return wide_; }
+
+  // Chosen on first use, so that a program that only uses the card never loads a BLAS.
+  const HostBlas& blas() const noexcept;
+
+ private:
+  Spelling spelling_;
+  std::optional<BlasLibrary> own_;
+  bool wide_;
+  mutable std::atomic<const HostBlas*> blas_{nullptr};
 };
 
 // `caller` is an address in the calling code. Looked up on first use, since libraries load late.

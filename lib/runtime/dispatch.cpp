@@ -80,7 +80,7 @@ Served run_near_card(const Job& job, const Whereabouts& where, const CallOptions
 }
 
 // For a job in host memory. Whatever the card fails to do, the CPU does.
-Served try_card(const Job& job, const CallOptions& options, const HostBlas& blas, bool demanded) {
+Served try_card(const Job& job, const CallOptions& options, const Binding& caller, bool demanded) {
   StagedJob staged(job, {true, true, true});
   try {
     const FloatingPointScope floating_point;
@@ -92,18 +92,19 @@ Served try_card(const Job& job, const CallOptions& options, const HostBlas& blas
     return {staged.run(lease.station(), options.request), card};
   } catch (const std::exception& error) {
     static std::atomic_flag told;
-    if ((demanded || settings().log) && !told.test_and_set()) {
+    if (demanded && !told.test_and_set()) {
       // Not print_message, which allocates: memory may be what ran out.
       static_cast<void>(
           std::fprintf(stderr, "fastgemm: using the CPU, not the GPU: %s\n", error.what()));
     }
   }
-  staged.for_each_unfinished(
-      [&](const Extent& first, const Extent& size) { multiply_on_host(job, first, size, blas); });
+  staged.for_each_unfinished([&](const Extent& first, const Extent& size) {
+    multiply_on_host(job, first, size, caller.blas());
+  });
   return {};
 }
 
-Served run_where_faster(const Job& job, const CallOptions& options, const HostBlas& blas) {
+Served run_where_faster(const Job& job, const CallOptions& options, const Binding& caller) {
   static Router router(settings().cpu_cores, settings().staging.threads);
   static std::atomic<int> callers{0};
   struct Visit {
@@ -112,13 +113,13 @@ Served run_where_faster(const Job& job, const CallOptions& options, const HostBl
   } const visit;
 
   const Router::Choice choice =
-      router.choose(job, &blas, visit.count, gpu_was_tried || any_device_open());
+      router.choose(job, &caller, visit.count, gpu_was_tried || any_device_open());
   const Stopwatch stopwatch;
   Served served;
   if (choice.gpu) {
-    served = try_card(job, options, blas, false);
+    served = try_card(job, options, caller, false);
   } else {
-    multiply_on_host(job, blas);
+    multiply_on_host(job, caller.blas());
   }
   router.learn(choice, stopwatch.seconds());
   return served;
@@ -126,7 +127,8 @@ Served run_where_faster(const Job& job, const CallOptions& options, const HostBl
 
 }  // namespace
 
-Served dispatch(const Job& job, const CallOptions& options, Surface surface, const HostBlas& blas) {
+Served dispatch(const Job& job, const CallOptions& options, Surface surface,
+                const Binding& caller) {
   const Problem& problem = job.problem;
   if (!problem.changes_c()) return {};
   const Probe probe;
@@ -139,12 +141,12 @@ Served dispatch(const Job& job, const CallOptions& options, Surface surface, con
     return {};
   }
   if (!too_large_for_kernels(problem)) {
-    if (gpu_is_demanded(problem, options)) return try_card(job, options, blas, true);
+    if (gpu_is_demanded(problem, options)) return try_card(job, options, caller, true);
     if (options.placement == Placement::automatic && !Router::is_small(job)) {
-      return run_where_faster(job, options, blas);
+      return run_where_faster(job, options, caller);
     }
   }
-  multiply_on_host(job, blas);
+  multiply_on_host(job, caller.blas());
   return {};
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/job.h"
-#include "host/host_blas.h"
+#include "runtime/binding.h"
 #include "runtime/settings.h"
 
 namespace fastgemm {
@@ -17,7 +17,7 @@ struct Served {
   int card = kCurrentDevice;  // if a setting, the rank or the matrices named one
 };
 
-Served dispatch(const Job& job, const CallOptions& options, Surface surface, const HostBlas& blas);
+Served dispatch(const Job& job, const CallOptions& options, Surface surface, const Binding& caller);
 
 // Whether the CPU can read all the matrices that the job reads.
 bool in_host_memory(const Job& job);

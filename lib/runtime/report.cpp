@@ -78,7 +78,7 @@ std::string make_report() {
   std::ostringstream out;
   out << "fastgemm " FASTGEMM_VERSION "\n";
   const std::vector<const DeviceInfo*> cards = report_devices(out);
-  out << "host BLAS\n  " << native_binding().blas.description() << "\n";
+  out << "host BLAS\n  " << native_binding().blas().description() << "\n";
   report_settings(out);
   report_kernels(out, cards);
   return out.str();

@@ -56,9 +56,9 @@ double Router::model_gpu_seconds(const Job& job) const {
          bytes / std::min(threads * kThreadBytesPerSecond, kLinkBytesPerSecond);
 }
 
-Router::Record& Router::record_for(const Job& job, const void* host_blas) {
+Router::Record& Router::record_for(const Job& job, const void* binding) {
   const Problem& problem = job.problem;
-  auto key = static_cast<std::uint64_t>(reinterpret_cast<std::uintptr_t>(host_blas));
+  auto key = static_cast<std::uint64_t>(reinterpret_cast<std::uintptr_t>(binding));
   const auto mix = [&](auto part) {
     key = std::rotl((key ^ static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15, 23);
   };
@@ -83,9 +83,9 @@ Router::Record& Router::record_for(const Job& job, const void* host_blas) {
   return *record;
 }
 
-Router::Choice Router::choose(const Job& job, const void* host_blas, int callers,
+Router::Choice Router::choose(const Job& job, const void* binding, int callers,
                               bool gpu_is_started) {
-  Record& record = record_for(job, host_blas);
+  Record& record = record_for(job, binding);
   Choice choice{false, &record, flops_of(job), model_gpu_seconds(job), callers};
   const int samples = record.cpu_samples;
   const double best_seen = best_cpu_flops_;

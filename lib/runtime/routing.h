@@ -39,7 +39,7 @@ class Router {
 
   // Until the card is started, says no until the time that it would have saved repays its start.
   // `callers` counts the threads inside such calls, which would have to take turns on the card.
-  Choice choose(const Job& job, const void* host_blas, int callers, bool gpu_is_started);
+  Choice choose(const Job& job, const void* binding, int callers, bool gpu_is_started);
 
   void learn(const Choice& choice, double seconds);
 
@@ -52,7 +52,7 @@ class Router {
   }
 
   double model_gpu_seconds(const Job& job) const;
-  Record& record_for(const Job& job, const void* host_blas);
+  Record& record_for(const Job& job, const void* binding);
 
   double peak_cpu_flops_;
   int copy_threads_;

@@ -6,7 +6,6 @@
 #include <new>
 
 #include "core/error.h"
-#include "runtime/binding.h"
 #include "runtime/compare/comparison.h"
 
 namespace fastgemm {
@@ -36,16 +35,15 @@ void log_call(const Call& call, const Served& served, const Settings& current) {
 }  // namespace
 
 const Outcome& serve(const Call& call, const fastgemm_options* options, Surface surface,
-                     const HostBlas* blas) noexcept {
+                     const Binding& caller) noexcept {
   const int saved_errno = errno;
   try {
     const Settings& current = settings();
     Job job = describe_job(call);
     const CallOptions chosen = apply_options(current.defaults, options);
     job.problem.math = chosen.math;
-    const HostBlas& host = blas != nullptr ? *blas : native_binding().blas;
-    const Served served = current.compare ? dispatch_and_compare(call, job, chosen, surface, host)
-                                          : dispatch(job, chosen, surface, host);
+    const Served served = current.compare ? dispatch_and_compare(call, job, chosen, surface, caller)
+                                          : dispatch(job, chosen, surface, caller);
     record_success(served.kernel);
     if (current.log) log_call(call, served, current);
   } catch (const std::exception& error) {

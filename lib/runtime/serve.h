@@ -18,9 +18,9 @@ struct Outcome {
   char message[256];
 };
 
-// Checks, runs and logs the call, and records how it went. `blas` is the caller's own, or null.
+// Checks, runs and logs the call, and records how it went.
 const Outcome& serve(const Call& call, const fastgemm_options* options, Surface surface,
-                     const HostBlas* blas) noexcept;
+                     const Binding& caller) noexcept;
 
 // For an entry point with checks of its own.
 const Outcome& record_success(const char* kernel) noexcept;

@@ -30,7 +30,7 @@ TEST_CASE("a difference is measured against twice the bound") {
   for (const Triangle triangle : {Triangle::none, Triangle::lower}) {
     const auto worst_with = [&](float factor) {
       const Product product({.m = 9, .n = 9, .k = 62, .triangle = triangle});
-      Reference reference(product.job(), native_binding().blas);
+      Reference reference(product.job(), native_binding().blas());
       reference.compute();
       CHECK(product.is_untouched());
       product.call();

@@ -56,9 +56,9 @@ __attribute__((destructor)) void print_own_tally() {
 }  // namespace
 
 Served dispatch_and_compare(const Call& call, const Job& job, const CallOptions& options,
-                            Surface surface, const HostBlas& blas) {
+                            Surface surface, const Binding& caller) {
   static Tally* const tally = open_tally();
-  if (tally == nullptr) return dispatch(job, options, surface, blas);
+  if (tally == nullptr) return dispatch(job, options, surface, caller);
 
   std::optional<Reference> reference;
   Finding finding;
@@ -66,7 +66,7 @@ Served dispatch_and_compare(const Call& call, const Job& job, const CallOptions&
     if (surface == Surface::native) Probe().wait_for(options.stream);
     try {
       const FloatingPointScope floating_point;
-      if (job.problem.changes_c()) reference.emplace(job, blas);
+      if (job.problem.changes_c()) reference.emplace(job, caller.blas());
       const Stopwatch host_time;
       if (reference) reference->compute();
       finding.host_seconds = host_time.seconds();
@@ -78,7 +78,7 @@ Served dispatch_and_compare(const Call& call, const Job& job, const CallOptions&
   }
 
   const Stopwatch our_time;
-  const Served served = dispatch(job, options, surface, blas);
+  const Served served = dispatch(job, options, surface, caller);
   finding.seconds = our_time.seconds();
 
   const FloatingPointScope floating_point;

@@ -8,6 +8,6 @@ namespace fastgemm {
 
 // The caller gets what dispatch() alone would give it.
 Served dispatch_and_compare(const Call& call, const Job& job, const CallOptions& options,
-                            Surface surface, const HostBlas& blas);
+                            Surface surface, const Binding& caller);
 
 }  // namespace fastgemm

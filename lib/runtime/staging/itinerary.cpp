@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kSmallestChunk = std::size_t{256} << 10;
 // The driver takes copies one at a time, so few large ones are best; but the last must end
 // together.
-constexpr std::size_t kChunksPerLane = 4;
+constexpr std::size_t kChunksPerLane = 2;
 
 std::size_t chunk_bytes_for(const Problem& problem, const Station& station) {
   const std::int64_t elements =

@@ -8,9 +8,6 @@
 namespace fastgemm {
 namespace {
 
-// More steps overlap more, but each has to fill the card and repeats the kernels' pre-passes.
-constexpr std::int64_t kStepsForOverlap = 16;
-constexpr double kResultsToFillCard = 1 << 22;
 constexpr std::int64_t kSmallestSide = 16;
 constexpr std::int64_t kMostSteps = 1 << 20;
 constexpr std::int64_t kMostResidentPanels = 256;
@@ -28,6 +25,15 @@ Extent count_blocks(const Problem& problem, const Extent& block) {
 double count_steps(const Problem& problem, const Extent& block) {
   const Extent count = count_blocks(problem, block);
   return volume(count.batch, count.m, count.n);
+}
+
+// More steps overlap more, but each has to fill the card and repeats the kernels' pre-passes. A
+// triangle also gains from small blocks by wasting less of those on its diagonal.
+bool suits_overlap(const Job& job, const Extent& block) {
+  const double steps = count_steps(job.problem, block);
+  const double results = volume(block.batch, block.m, block.n);
+  const bool may_be_small = steps <= 4 || job.triangle != Triangle::none;
+  return steps <= 16 && results >= (may_be_small ? 2048 * 2048 : 4096 * 4096);
 }
 
 // Returns false if the block is as small as it gets.
@@ -182,11 +188,8 @@ class Scheduler {
 std::optional<Schedule> make_schedule(const Job& job, OnHost on_host, const DeviceInfo& device,
                                       const PlanRequest& request, std::size_t limit) {
   Extent block = job.size();
-  for (Extent smaller = block; halve(smaller, job.triangle); block = smaller) {
-    if (count_steps(job.problem, smaller) > kStepsForOverlap ||
-        volume(smaller.batch, smaller.m, smaller.n) < kResultsToFillCard) {
-      break;
-    }
+  for (Extent smaller = block; halve(smaller, job.triangle) && suits_overlap(job, smaller);) {
+    block = smaller;
   }
   PlanRequest bounded = request;
   bounded.workspace_limit = std::min(request.workspace_limit, limit / 2);
