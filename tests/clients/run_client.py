@@ -103,7 +103,9 @@ def fortran_64(scratch):
 
 def psgemm(scratch):
     scalapack = LIBRARIES / "libscalapack-openmpi.so"
-    program = build(scratch, "mpicc", "../../docs/examples/psgemm.c", scalapack, needs=["mpirun", scalapack])
+    program = build(
+        scratch, "mpicc", "../../docs/examples/psgemm.c", scalapack, needs=["mpirun", scalapack]
+    )
     return [program, "600", "128"], {"sgemm_"}
 
 

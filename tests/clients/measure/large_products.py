@@ -59,12 +59,15 @@ def cublas_with_copies(largest: int) -> Multiply:
     return multiply
 
 
-def milliseconds(multiply: Multiply, a: Matrix, b: Matrix, runs: int) -> float:
-    """The median, after a warm-up unless there is one run. Checks C x against A (B x)."""
-    c = np.full_like(a, np.nan)
+def milliseconds(multiply: Multiply, a: Matrix, b: Matrix, warm_ups: int, runs: int) -> float:
+    """The median of the runs. Checks C x against A (B x)."""
+    c = np.zeros_like(a)
+    for _ in range(warm_ups):
+        multiply(a, b, c)
+    c.fill(np.nan)
     time.sleep(0.2)  # OpenBLAS's threads spin for a while after a call
     times = []
-    for _ in range(runs + (runs > 1)):
+    for _ in range(runs):
         start = time.perf_counter()
         multiply(a, b, c)
         times.append(time.perf_counter() - start)
@@ -72,7 +75,7 @@ def milliseconds(multiply: Multiply, a: Matrix, b: Matrix, runs: int) -> float:
     expected = a @ (b @ x)
     if not np.linalg.norm(c @ x - expected) < 1e-5 * np.linalg.norm(expected):
         raise SystemExit("a result is wrong")
-    return 1e3 * statistics.median(times[-runs:])
+    return 1e3 * statistics.median(times)
 
 
 def main() -> None:
@@ -82,21 +85,21 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="time only fastgemm")
     arguments = parser.parse_args()
     ours = fortran_sgemm(arguments.library)
-    peers: dict[str, tuple[Multiply, int]] = {}
+    peers: dict[str, tuple[Multiply, int, int]] = {}
     if not arguments.alone:
-        peers["copy+cuBLAS"] = (cublas_with_copies(max(arguments.sizes)), 3)
-        peers["NVBLAS"] = (nvblas(), 3)
-        peers["OpenBLAS"] = (np.matmul, 1)
+        peers["copy+cuBLAS"] = (cublas_with_copies(max(arguments.sizes)), 1, 3)
+        peers["NVBLAS"] = (nvblas(), 1, 3)
+        peers["OpenBLAS"] = (np.matmul, 0, 1)
     for size in arguments.sizes:
         a = np.random.default_rng(1).random((size, size), np.float32)
         a -= 0.5
         b = a[::-1].copy()
         if peers:
             np.matmul(a[:2048], b[:, :2048])  # warms OpenBLAS up
-        our_time = milliseconds(ours, a, b, 7)
+        our_time = milliseconds(ours, a, b, 8, 9)  # the first few stay on the CPU
         line = f"{size}: fastgemm {our_time:.1f} ms"
-        for name, (multiply, runs) in peers.items():
-            their_time = milliseconds(multiply, a, b, runs)
+        for name, (multiply, warm_ups, runs) in peers.items():
+            their_time = milliseconds(multiply, a, b, warm_ups, runs)
             line += f", {name} {their_time:.0f} ms ({their_time / our_time:.1f}x)"
         print(line, flush=True)
 
