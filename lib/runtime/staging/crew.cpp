@@ -2,23 +2,39 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <csignal>
+#include <utility>
 
 namespace fastgemm {
+
+Crew::Crew(int most_seats) : helpers_(static_cast<std::size_t>(most_seats)) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  const auto count = static_cast<std::size_t>(CPU_COUNT(&allowed));
+  if (count < helpers_.size()) return;  // they have to share anyway
+  std::size_t dealt = 0;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (!CPU_ISSET(core, &allowed)) continue;
+    Helper& helper = helpers_[dealt++ * helpers_.size() / count];
+    CPU_SET(core, &helper.cores);
+  }
+}
 
 Crew::~Crew() {
   {
     const std::lock_guard lock(mutex_);
     dismissed_ = true;
   }
-  offered_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  for (Helper& helper : helpers_) {
+    helper.called.notify_one();
+    if (helper.thread.joinable()) helper.thread.join();
+  }
 }
 
-void Crew::hire(int helpers) noexcept {
-  if (std::ssize(threads_) >= helpers) return;
-  // Threads inherit this mask, so that the program's signals go to the program's threads. Faults
-  // stay open for programs that page their matrices in from a handler.
+void Crew::hire(Helper& helper) noexcept {
+  // The thread inherits this mask, so that the program's signals go to the program's threads.
+  // Faults stay open for programs that page their matrices in from a handler.
   sigset_t blocked;
   sigset_t before;
   sigfillset(&blocked);
@@ -26,39 +42,47 @@ void Crew::hire(int helpers) noexcept {
   sigdelset(&blocked, SIGBUS);
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
   try {
-    while (std::ssize(threads_) < helpers) threads_.emplace_back([this] { help(); });
+    helper.thread = std::thread([this, &helper] { help(helper); });
+    pthread_setname_np(helper.thread.native_handle(), "fastgemm-copy");
+    if (CPU_COUNT(&helper.cores) != 0) {
+      pthread_setaffinity_np(helper.thread.native_handle(), sizeof helper.cores, &helper.cores);
+    }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void Crew::run(int seats, const std::function<void(int)>& work) noexcept {
-  hire(seats - 1);
+  const int core = sched_getcpu();
+  const auto displaced = std::ranges::find_if(
+      helpers_, [&](const Helper& helper) { return CPU_ISSET(core, &helper.cores); });
+  const auto helper_for = [&](int seat) -> Helper& {
+    return helpers_[static_cast<std::size_t>(displaced - helpers_.begin() + seat) %
+                    helpers_.size()];
+  };
   std::unique_lock lock(mutex_);
   work_ = &work;
-  seats_ = seats;
-  seats_taken_ = 1;
+  for (int seat = 1; seat < seats; ++seat) helper_for(seat).seat = seat;
   lock.unlock();
-  if (seats > 1) offered_.notify_one();
+  for (int seat = 1; seat < seats; ++seat) {
+    Helper& helper = helper_for(seat);
+    if (!helper.thread.joinable()) hire(helper);
+    helper.called.notify_one();
+  }
   work(0);
   lock.lock();
-  seats_ = 0;
+  for (Helper& helper : helpers_) helper.seat = 0;
   finished_.wait(lock, [&] { return busy_ == 0; });
 }
 
-void Crew::help() {
-  pthread_setname_np(pthread_self(), "fastgemm-copy");
+void Crew::help(Helper& helper) {
   std::unique_lock lock(mutex_);
   while (true) {
-    offered_.wait(lock, [&] { return dismissed_ || seats_taken_ < seats_; });
+    helper.called.wait(lock, [&] { return dismissed_ || helper.seat != 0; });
     if (dismissed_) return;
-    const int seat = seats_taken_++;
-    const int open_seats = seats_ - seats_taken_;
+    const int seat = std::exchange(helper.seat, 0);
     ++busy_;
     lock.unlock();
-    // Waking a thread is slow, so each helper wakes two more, and the caller only one.
-    if (open_seats > 0) offered_.notify_one();
-    if (open_seats > 1) offered_.notify_one();
     (*work_)(seat);
     lock.lock();
     if (--busy_ == 0) finished_.notify_one();

@@ -1,5 +1,10 @@
 // Threads that help one caller at a time, and sleep between calls.
+//
+// Each keeps to its own share of the process's cores. Left to itself, Linux often wakes them all on
+// the caller's core, and a call is over before it has spread them out.
 #pragma once
+
+#include <sched.h>
 
 #include <condition_variable>
 #include <functional>
@@ -11,7 +16,7 @@ namespace fastgemm {
 
 class Crew {
  public:
-  Crew() = default;
+  explicit Crew(int most_seats);
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
   ~Crew();
@@ -22,18 +27,22 @@ class Crew {
   void run(int seats, const std::function<void(int)>& work) noexcept;
 
  private:
-  void hire(int helpers) noexcept;
-  void help();
+  struct Helper {
+    cpu_set_t cores{};
+    std::thread thread;
+    std::condition_variable called;
+    int seat = 0;  // 0 while it has no work
+  };
+
+  void hire(Helper& helper) noexcept;
+  void help(Helper& helper);
 
   std::mutex mutex_;
-  std::condition_variable offered_;
   std::condition_variable finished_;
   const std::function<void(int)>* work_ = nullptr;
-  int seats_ = 0;
-  int seats_taken_ = 0;
   int busy_ = 0;
   bool dismissed_ = false;
-  std::vector<std::thread> threads_;
+  std::vector<Helper> helpers_;  // the one on whose cores the caller runs sits out
 };
 
 }  // namespace fastgemm

@@ -24,7 +24,8 @@ Station::Station(Device& device, const StagingLimits& limits)
                                             limits.pinned_bytes / (2 * kSmallestBuffer)))),
       buffer_bytes_(std::min(
           kLargestBuffer,
-          std::bit_floor(limits.pinned_bytes / (2 * static_cast<std::size_t>(most_lanes_))))) {}
+          std::bit_floor(limits.pinned_bytes / (2 * static_cast<std::size_t>(most_lanes_))))),
+      crew_(most_lanes_) {}
 
 Channels& Station::channels() {
   Channels& channels = channels_[device_.context().id];
