@@ -1,15 +1,20 @@
 /* C = A * B across MPI ranks with ScaLAPACK, which knows nothing of fastgemm.
  *
- *   mpicc -O2 psgemm.c -o psgemm -lscalapack-openmpi
+ *   cc -O2 psgemm.c -o psgemm -lscalapack-openmpi
  *   mpirun -np 4 fastgemm run -- ./psgemm SIZE BLOCK
  */
-#include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+void Cblacs_pinfo(int* rank, int* ranks);
 void Cblacs_get(int context, int what, int* value);
 void Cblacs_gridinit(int* context, const char* order, int rows, int cols);
 void Cblacs_gridinfo(int context, int* rows, int* cols, int* row, int* col);
+void Cblacs_barrier(int context, const char* scope);
+void Cblacs_exit(int keep_mpi);
+void Cigsum2d(int context, const char* scope, const char* topology, int m, int n, int* values,
+              int ld, int to_row, int to_col);
+double Cdwalltime00(void);
 int numroc_(const int* n, const int* block, const int* index, const int* first, const int* count);
 void psgemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k,
              const float* alpha, const float* a, const int* ia, const int* ja, const int* desca,
@@ -38,11 +43,12 @@ int main(int argc, char** argv) {
   block = argc == 3 ? (int)strtol(argv[2], NULL, 10) : 0;
   if (n < 1 || block < 1) return fputs("usage: psgemm SIZE BLOCK\n", stderr), 2;
 
-  int ranks, context, row, col, grid[2] = {0, 0};
+  int rank, ranks, context, row, col, grid[2] = {1, 1};
   const int zero = 0, one = 1;
-  MPI_Init(&argc, &argv);
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  MPI_Dims_create(ranks, 2, grid);
+  Cblacs_pinfo(&rank, &ranks);
+  for (int side = 1; side * side <= ranks; ++side) {
+    if (ranks % side == 0) grid[0] = side, grid[1] = ranks / side;
+  }
   Cblacs_get(-1, 0, &context);
   Cblacs_gridinit(&context, "Row", grid[0], grid[1]);
   Cblacs_gridinfo(context, &grid[0], &grid[1], &row, &col);
@@ -52,7 +58,7 @@ int main(int argc, char** argv) {
   const int layout[9] = {1, context, n, n, block, block, 0, 0, rows > 0 ? rows : 1};
   const size_t count = (size_t)rows * cols;
   float* const a = calloc(3 * count + 1, sizeof(float));
-  if (a == NULL) return fputs("out of memory\n", stderr), MPI_Abort(MPI_COMM_WORLD, 1);
+  if (a == NULL) return fputs("out of memory\n", stderr), 1;
   float* const b = a + count;
   float* const c = b + count;
   for (size_t at = 0; at < count; ++at) {
@@ -65,11 +71,11 @@ int main(int argc, char** argv) {
   const float alpha = 1, beta = 0;
   double seconds[2];
   for (int run = 0; run < 2; ++run) { /* the first also starts the card */
-    const double start = MPI_Wtime();
+    const double start = Cdwalltime00();
     psgemm_("N", "N", &n, &n, &n, &alpha, a, &one, &one, layout, b, &one, &one, layout, &beta, c,
             &one, &one, layout);
-    MPI_Barrier(MPI_COMM_WORLD);
-    seconds[run] = MPI_Wtime() - start;
+    Cblacs_barrier(context, "All");
+    seconds[run] = Cdwalltime00() - start;
   }
 
   float expected[5][7] = {{0}};
@@ -82,12 +88,12 @@ int main(int argc, char** argv) {
     const int j = global_index((int)(at / rows), col, grid[1]);
     wrong |= c[at] != expected[i % 5][j % 7];
   }
-  MPI_Allreduce(MPI_IN_PLACE, &wrong, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
-  if (row == 0 && col == 0) {
+  Cigsum2d(context, "All", " ", 1, 1, &wrong, 1, -1, -1);
+  if (rank == 0) {
     printf("size %d, block %d: first %.2f s, then %.2f s, %s\n", n, block, seconds[0], seconds[1],
            wrong ? "WRONG" : "right");
   }
   free(a);
-  MPI_Finalize();
-  return wrong;
+  Cblacs_exit(0);
+  return wrong != 0;
 }

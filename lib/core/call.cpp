@@ -193,7 +193,7 @@ CallShape shape_of(const Call& call) {
     right = left;
     const bool as_is = transposes(call, call.transa);
     right.trans = as_is ? FASTGEMM_NO_TRANS : FASTGEMM_TRANS;
-    if (call.letters) right.trans = as_is ? 'N' : 'T';
+    if (call.letters) right.trans = as_is ? int{'N'} : int{'T'};
   }
   if (call.layout == FASTGEMM_ROW_MAJOR) std::swap(left, right);
 

@@ -105,7 +105,8 @@ Settings parse_settings(const std::function<const char*(const char*)>& variable,
     const char* const value = variable(name);
     if (value == nullptr || trimmed(value).empty()) return;
     if (const auto parsed = parse(normalised(value))) {
-      setting = *parsed;
+      const auto& good = *parsed;
+      setting = good;
     } else {
       complain(std::string("ignoring ") + name + "=" + value + "; use " + std::string(valid));
     }

@@ -85,10 +85,8 @@ def sgeqrf(scratch):
 
 
 def eigen(scratch):
-    headers = "/usr/include/eigen3"
-    return [build(scratch, "g++", "eigen.cpp", f"-I{headers}", "-lblas", needs=[headers])], {
-        "sgemm_"
-    }
+    program = build(scratch, "g++", "eigen.cpp", "-lblas", needs=["/usr/include/eigen3"])
+    return [program], {"sgemm_"}
 
 
 def fortran(scratch):
@@ -104,7 +102,7 @@ def fortran_64(scratch):
 def psgemm(scratch):
     scalapack = LIBRARIES / "libscalapack-openmpi.so"
     program = build(
-        scratch, "mpicc", "../../docs/examples/psgemm.c", scalapack, needs=["mpirun", scalapack]
+        scratch, "cc", "../../docs/examples/psgemm.c", scalapack, needs=["mpirun", scalapack]
     )
     return [program, "600", "128"], {"sgemm_"}
 

@@ -137,7 +137,7 @@ int main(int argc, char** argv) {
   setenv("FASTGEMM_DEVICE_MEMORY", "256M", 1);
   setenv("FASTGEMM_PINNED_MEMORY", "32M", 1);
   if (std::strstr(fastgemm_info(), "runs on device") == nullptr) {
-    std::cout << "no GPU is in use" << std::endl;
+    std::cerr << "no GPU is in use\n";
     std::_Exit(77);
   }
   return doctest::Context(argc, argv).run();
