@@ -133,6 +133,12 @@ class HostBlas(Case):
         variables = {"FASTGEMM_HOST_BLAS": BAD_BLAS, "BAD_BLAS": "callback"}
         self.assert_right_with_one_message("calls back into fastgemm", **variables)
 
+    def test_no_blas_is_loaded_until_a_call_needs_one(self):
+        code = "multiply(integer=lambda _: 0)\nassert 'blas' not in open('/proc/self/maps').read()"
+        result = fastgemm("run", *python(code))
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertRegex(result.stderr, "^fastgemm: cblas_sgemm: ld. = 0")
+
     def test_the_suffixed_names(self):
         for name in ("cblas_sgemm64_", "cblas_sgemm_64"):
             code = f"assert multiply(name='{name}', integer=ctypes.c_int64) == [7, 10, 15, 22]"

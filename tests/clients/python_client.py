@@ -1,5 +1,6 @@
 """Programs on NumPy, SciPy, scikit-learn and PyTorch, each of which checks its own results."""
 
+import ctypes
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -49,6 +50,16 @@ def pytorch():
     a, b = integers(6, 100, 200), integers(6, 200, 150)
     check((torch.from_numpy(a[0]) @ torch.from_numpy(b[0])).numpy(), a[0], b[0])
     check(torch.bmm(torch.from_numpy(a), torch.from_numpy(b)).numpy(), a, b)
+
+    # PyTorch calls these only on some processors. Its oneMKL is what stands behind them.
+    for name, dtype in [("f16f16f32", torch.float16), ("bf16bf16f32", torch.bfloat16)]:
+        x, y = torch.from_numpy(a[0]).to(dtype), torch.from_numpy(b[0]).to(dtype)
+        z = torch.empty(100, 150)
+        at_x, at_y, at_z = (ctypes.c_void_p(tensor.data_ptr()) for tensor in (x, y, z))
+        one, zero = ctypes.c_float(1), ctypes.c_float(0)
+        gemm = ctypes.CDLL(None)[f"cblas_gemm_{name}"]
+        gemm(101, 111, 111, 100, 150, 200, one, at_x, 200, at_y, 150, zero, at_z, 150)
+        check(z.numpy(), a[0], b[0])
 
 
 if __name__ == "__main__":

@@ -113,6 +113,21 @@ TEST_CASE_FIXTURE(HealthyCard, "a call that needs a broken card fails with one c
   CHECK(product.is_untouched());
 }
 
+TEST_CASE_FIXTURE(HealthyCard, "during a capture, only a call on device memory is taken") {
+  Product product({8, 8, 8});
+  card.controls.capturing = true;
+  product.place(Product::kA, card, FakeDevice::Kind::device);
+  product.place(Product::kB, card, FakeDevice::Kind::device);
+  CHECK(product.call() == FASTGEMM_NOT_SUPPORTED);
+  CHECK(card.idle());
+
+  product.place(Product::kC, card, FakeDevice::Kind::device);
+  CHECK(product.call() == FASTGEMM_SUCCESS);
+  CHECK(product.is_untouched());  // it is only queued
+  card.synchronize(nullptr);
+  CHECK(product.is_right());
+}
+
 TEST_CASE_FIXTURE(HealthyCard, "with no card, host calls run on the CPU and info says why") {
   const Product product({30, 30, 30});
   no_card = true;
