@@ -15,6 +15,7 @@ portable_lib = static_library(
   'host/host_gemm.cpp',
   'plan/catalog.cpp',
   'plan/cost_model.cpp',
+  'plan/plan_cache.cpp',
   'plan/planner.cpp',
   'plan/workspace.cpp',
   'runtime/binding.cpp',
@@ -39,6 +40,7 @@ portable_lib = static_library(
 )
 
 catalog_source = files('plan/catalog.cpp')
+planner_sources = catalog_source + files('core/problem.cpp', 'plan/cost_model.cpp', 'plan/planner.cpp', 'plan/workspace.cpp')
 
 subdir('kernels')
 

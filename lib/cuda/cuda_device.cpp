@@ -1,5 +1,6 @@
 #include "cuda/cuda_device.h"
 
+#include "cuda/query_card.h"
 #include "kernels/cuda_check.h"
 #include "kernels/kernels.h"
 #include "kernels/run_plan.h"
@@ -27,20 +28,7 @@ CudaDevice::CudaDevice(int ordinal)
 }
 
 void CudaDevice::describe_card() {
-  cudaDeviceProp card{};
-  check_cuda(cudaGetDeviceProperties(&card, ordinal_), "query the card");
-  const auto gigahertz = [&](cudaDeviceAttr attribute) {
-    int kilohertz = 0;
-    check_cuda(cudaDeviceGetAttribute(&kilohertz, attribute, ordinal_), "query the card's clocks");
-    return kilohertz > 0 ? kilohertz * 1e-6 : 1.0;  // some integrated cards report none
-  };
-  info_.name = card.name;
-  info_.sm = 10 * card.major + card.minor;
-  info_.multiprocessors = card.multiProcessorCount;
-  info_.shared_bytes = static_cast<int>(card.sharedMemPerBlockOptin);
-  info_.clock_ghz = gigahertz(cudaDevAttrClockRate);
-  info_.memory_gb_per_s = 2 * gigahertz(cudaDevAttrMemoryClockRate) * card.memoryBusWidth / 8;
-
+  info_ = query_card(ordinal_);
   cudaFuncAttributes kernel{};
   const std::string action =
       "load kernels for " + info_.name + " (sm_" + std::to_string(info_.sm) + ")";

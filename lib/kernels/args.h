@@ -23,28 +23,33 @@ struct Epilogue {
 // What the split pre-pass found out about a row of A or B; see split/arithmetic.cuh.
 struct alignas(kRowSummaryBytes) RowSummary {
   float loss;
-  float peak;
+  float signed_peak;  // negative if the row is seen to have low halves
   float unscale[2];
 };
 static_assert(sizeof(RowSummary) == kRowSummaryBytes);
 
 struct Summaries {
   RowSummary* rows;
+  std::int64_t slice_stride;
   std::int64_t batch_stride;
+
+  constexpr RowSummary* of(int batch, int slice) const {
+    return rows + batch * batch_stride + slice * slice_stride;
+  }
 };
 
 // One bit for each element of C that the split could not carry.
 struct Marks {
   std::uint32_t* words;
   std::int64_t ld;
-  std::int64_t batch_stride;
+  std::int64_t layer_stride;
   std::uint32_t* any;  // follows the last word
 
-  constexpr std::uint32_t* word(int batch, int row, int col) const {
-    return words + batch * batch_stride + col / kMarksPerWord * ld + row;
+  constexpr std::uint32_t* word(int layer, int row, int col) const {
+    return words + layer * layer_stride + col / kMarksPerWord * ld + row;
   }
-  constexpr bool is_set(int batch, int row, int col) const {
-    return (*word(batch, row, col) >> (col % kMarksPerWord) & 1U) != 0;
+  constexpr bool is_set(int layer, int row, int col) const {
+    return (*word(layer, row, col) >> (col % kMarksPerWord) & 1U) != 0;
   }
 };
 
@@ -56,7 +61,6 @@ struct Guard {
   Summaries b;
   Marks marks;
   float tolerance;
-  bool unscales;  // false where sums are not split products, or not whole ones
   bool checks;
 };
 
@@ -64,14 +68,17 @@ struct GemmArgs {
   Operand a;
   Operand b;
   Epilogue out;  // has a layer for each slice of each product
+  int m;         // rows of `a`
+  int n;
   int k;
   int batch;
   int slices;
   std::int64_t k_per_slice;
-  int cluster;
-  bool short_sums;  // asks SIMT kernels to keep their running sums short, for accuracy
-  Guard guard;
-  TileOrder order;  // filled in by each kernel's launcher
+  bool short_sums;       // asks SIMT kernels to keep their running sums short, for accuracy
+  bool swapped = false;  // rows of `a` are columns of C
+  int cluster = 1;
+  Guard guard{};
+  TileOrder order{};  // filled in by each kernel's launcher
 };
 
 }  // namespace fastgemm

@@ -7,11 +7,11 @@
 
 namespace fastgemm {
 
-// Each family defines `run`, and instantiates it in one small file for each of its formats.
+// Each family defines `run`, and instantiates it in one small file for each format and style.
 template <Family kFamily>
 struct Launchers {
-  template <Format kFormat>
-  static void run(const KernelSpec& spec, const Queue& queue, const GemmArgs& args);
+  template <Format kFormat, Style kStyle>
+  static void run(const KernelSpec& spec, const Queue& queue, const GemmArgs& unordered);
 };
 
 // Copies `copies` matrices of `rows` by k into `to`, whose lines are aligned and padded to 128
@@ -26,11 +26,13 @@ struct RepackArgs {
 void launch_align(const Queue& queue, const RepackArgs& args);
 void launch_transpose(const Queue& queue, const RepackArgs& args);  // FP32, MN-major to K-major
 
-// Writes both operands as pairs of halves, summarises their rows, and clears the marks.
-void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b, const Guard& guard);
+// Writes operands as pairs of halves, summarises each slice of their rows, and clears the marks.
+// One of the two may have no rows.
+void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
+                  const GemmArgs& gemm);
 
 // Recomputes the marked elements with FMA, from the original operands.
-void launch_repair(const Queue& queue, const GemmArgs& args);
+void launch_repair(const Queue& queue, const GemmArgs& unordered);
 
 // Adds up the slices in a fixed order and stores the result. With no slices it only scales C.
 struct ReduceArgs {
@@ -38,8 +40,6 @@ struct ReduceArgs {
   int slices;
   int batch;
   Epilogue out;
-  Guard guard;
-  bool only_marked;
 };
 void launch_reduce(const Queue& queue, const ReduceArgs& args);
 

@@ -8,10 +8,11 @@ namespace fastgemm {
 namespace {
 
 std::string spell(const KernelSpec& spec) {
+  constexpr std::array kStyleSuffixes{"", "_direct", "_dot"};
   return std::string(kFamilyNames[static_cast<std::size_t>(spec.family)]) + "_" +
          std::string(kFormatNames[static_cast<std::size_t>(spec.format)]) + "_" +
          std::to_string(spec.tile_m) + "x" + std::to_string(spec.tile_n) + "x" +
-         std::to_string(spec.tile_k) + (spec.variant ? "v" + std::to_string(spec.variant) : "");
+         std::to_string(spec.tile_k) + kStyleSuffixes[static_cast<std::size_t>(spec.style)];
 }
 
 }  // namespace
@@ -23,7 +24,7 @@ const std::string& name_of(const KernelSpec& spec) {
     for (const KernelSpec& row : kCatalog) list->push_back(spell(row));
     return list;
   }();
-  return (*names)[static_cast<std::size_t>(&spec - kCatalog.data())];
+  return (*names)[row_of(spec)];
 }
 
 bool runs_on(const KernelSpec& spec, const DeviceInfo& device) {

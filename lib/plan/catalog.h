@@ -26,6 +26,13 @@ constexpr Element input_of(Format format) {
   return format == Format::bf16 ? Element::bf16 : Element::f32;
 }
 
+// Tiled kernels treat A and B alike. The other styles favour A, so a plan may swap the two.
+enum class Style : std::uint8_t {
+  tiled,
+  direct,  // wgmma: FP32 A goes through registers, and so needs no pre-pass
+  dot,     // SIMT: a long A times a few rows of B
+};
+
 struct KernelSpec {
   Family family;
   Format format;
@@ -34,59 +41,79 @@ struct KernelSpec {
   int tile_k;
   int warps_m;  // the warps that multiply form a warps_m x warps_n grid over the tile
   int warps_n;
-  int stages;         // tiles of A and B in shared memory at once
-  double efficiency;  // of its family's peak rate, on a large product
-  int variant = 0;
+  int stages;  // tiles of A and B in shared memory at once
+  Style style = Style::tiled;
 };
 
 // clang-format off
 inline constexpr auto kCatalog = std::to_array<KernelSpec>({
-    // family        format          m    n    k   warps stages efficiency
-    {Family::simt,  Format::f32,   128, 128,   8,  2, 2,  2,  0.76},
-    {Family::simt,  Format::f32,   128, 128,  16,  2, 2,  2,  0.75},
-    {Family::simt,  Format::f32,   128, 256,   8,  2, 4,  2,  0.75},
-    {Family::simt,  Format::f32,    64,  64,  16,  2, 2,  2,  0.55},
-    {Family::simt,  Format::f16,    64,  64,  16,  2, 2,  2,  0.55},
-    {Family::simt,  Format::bf16,   64,  64,  16,  2, 2,  2,  0.55},
+    // family        format          m    n    k   warps  stages
+    {Family::simt,  Format::f32,   128, 128,   8,   2, 2,  2},
+    {Family::simt,  Format::f32,    64,  64,  16,   2, 2,  2},
+    {Family::simt,  Format::f32,    32,  32,  32,   2, 1,  2},
+    {Family::simt,  Format::f32,    32,   1, 512,  16, 1,  0, Style::dot},
+    {Family::simt,  Format::f32,    32,   4, 256,   8, 1,  0, Style::dot},
+    {Family::simt,  Format::f16,    64,  64,  16,   2, 2,  2},
+    {Family::simt,  Format::bf16,   64,  64,  16,   2, 2,  2},
 
-    {Family::wmma,  Format::f16,   128, 128,  32,  2, 2,  3,  0.70},
-    {Family::wmma,  Format::bf16,  128, 128,  32,  2, 2,  3,  0.70},
-    {Family::wmma,  Format::tf32,  128, 128,  16,  2, 2,  4,  0.50},
+    {Family::wmma,  Format::f16,   128, 128,  64,   2, 2,  3},
+    {Family::wmma,  Format::f16,   128, 128,  32,   2, 2,  3},
+    {Family::wmma,  Format::bf16,  128, 128,  32,   2, 2,  3},
+    {Family::wmma,  Format::tf32,  128, 128,  32,   2, 2,  3},
+    {Family::wmma,  Format::tf32,  128, 128,  16,   2, 2,  4},
 
-    {Family::mma,   Format::f16,   128, 128,  64,  2, 2,  3,  0.85},
-    {Family::mma,   Format::f16,    64,  64,  64,  2, 2,  4,  0.55},
-    {Family::mma,   Format::bf16,  128, 128,  64,  2, 2,  3,  0.85},
-    {Family::mma,   Format::bf16,   64,  64,  64,  2, 2,  4,  0.55},
-    {Family::mma,   Format::tf32,  128, 128,  32,  2, 2,  3,  0.75},
-    {Family::mma,   Format::tf32,   64,  64,  32,  2, 2,  4,  0.50},
-    {Family::mma,   Format::split, 128, 128,  32,  2, 4,  3,  0.75},
+    {Family::mma,   Format::f16,   128, 256,  64,   2, 4,  3},
+    {Family::mma,   Format::f16,   128, 128,  64,   2, 2,  3},
+    {Family::mma,   Format::f16,    64,  64,  64,   2, 2,  4},
+    {Family::mma,   Format::bf16,  128, 256,  64,   2, 4,  3},
+    {Family::mma,   Format::bf16,  128, 128,  64,   2, 2,  3},
+    {Family::mma,   Format::bf16,   64,  64,  64,   2, 2,  4},
+    {Family::mma,   Format::tf32,  128, 256,  32,   2, 4,  3},
+    {Family::mma,   Format::tf32,  128, 128,  32,   2, 2,  3},
+    {Family::mma,   Format::tf32,   64,  64,  32,   2, 2,  4},
+    {Family::mma,   Format::split, 128, 128,  32,   2, 4,  3},
 
-    {Family::wgmma, Format::f16,   128, 256,  64,  8, 1,  4,  0.80},
-    {Family::wgmma, Format::f16,   128, 256,  64,  8, 1,  3,  0.79, 1},
-    {Family::wgmma, Format::f16,   128, 128,  64,  8, 1,  6,  0.72},
-    {Family::wgmma, Format::f16,    64, 128,  64,  4, 1,  8,  0.55},
-    {Family::wgmma, Format::f16,    64,  64,  64,  4, 1,  8,  0.40},
-    {Family::wgmma, Format::bf16,  128, 256,  64,  8, 1,  4,  0.80},
-    {Family::wgmma, Format::bf16,  128, 128,  64,  8, 1,  6,  0.72},
-    {Family::wgmma, Format::bf16,   64, 128,  64,  4, 1,  8,  0.55},
-    {Family::wgmma, Format::bf16,   64,  64,  64,  4, 1,  8,  0.40},
-    {Family::wgmma, Format::tf32,  128, 256,  32,  8, 1,  4,  0.80},
-    {Family::wgmma, Format::tf32,  128, 128,  32,  8, 1,  6,  0.72},
-    {Family::wgmma, Format::tf32,   64, 128,  32,  4, 1,  8,  0.55},
-    {Family::wgmma, Format::split, 128, 192,  64,  8, 1,  5,  0.78},
-    {Family::wgmma, Format::split, 128, 192,  32,  8, 1,  5,  0.76},
-    {Family::wgmma, Format::split, 128, 128,  64,  8, 1,  6,  0.75},
-    {Family::wgmma, Format::split, 128, 128,  32,  8, 1,  6,  0.73},
-    {Family::wgmma, Format::split, 128, 256,  32,  8, 1,  4,  0.73},
-    {Family::wgmma, Format::split, 128, 256,  64,  8, 1,  4,  0.73},
-    {Family::wgmma, Format::split, 128,  64,  32,  8, 1,  8,  0.55},
+    {Family::wgmma, Format::f16,   128, 320,  64,   8, 1,  3},
+    {Family::wgmma, Format::f16,   128, 256,  64,   8, 1,  4},
+    {Family::wgmma, Format::f16,   128, 160,  64,   8, 1,  5},
+    {Family::wgmma, Format::f16,   128, 128,  64,   8, 1,  6},
+    {Family::wgmma, Format::f16,   128,  64,  64,   8, 1,  8},
+    {Family::wgmma, Format::f16,    64, 128,  64,   4, 1,  8},
+    {Family::wgmma, Format::f16,    64,  64,  64,   4, 1, 12},
+    {Family::wgmma, Format::bf16,  128, 320,  64,   8, 1,  3},
+    {Family::wgmma, Format::bf16,  128, 256,  64,   8, 1,  4},
+    {Family::wgmma, Format::bf16,  128, 160,  64,   8, 1,  5},
+    {Family::wgmma, Format::bf16,  128, 128,  64,   8, 1,  6},
+    {Family::wgmma, Format::bf16,  128,  64,  64,   8, 1,  8},
+    {Family::wgmma, Format::bf16,   64, 128,  64,   4, 1,  8},
+    {Family::wgmma, Format::bf16,   64,  64,  64,   4, 1, 12},
+    {Family::wgmma, Format::tf32,  128, 256,  32,   8, 1,  4},
+    {Family::wgmma, Format::tf32,  128, 160,  32,   8, 1,  5},
+    {Family::wgmma, Format::tf32,  128, 128,  32,   8, 1,  6},
+    {Family::wgmma, Format::tf32,   64, 128,  32,   4, 1,  8},
+    {Family::wgmma, Format::tf32,   64,  64,  32,   4, 1, 12},
+    {Family::wgmma, Format::tf32,  128, 256,  32,   8, 1,  4, Style::direct},
+    {Family::wgmma, Format::tf32,  128, 160,  32,   8, 1,  5, Style::direct},
+    {Family::wgmma, Format::tf32,  128, 128,  32,   8, 1,  6, Style::direct},
+    {Family::wgmma, Format::tf32,  128,  64,  32,   8, 1,  8, Style::direct},
+    {Family::wgmma, Format::split, 128, 192,  64,   8, 1,  5},
+    {Family::wgmma, Format::split, 128, 160,  64,   8, 1,  5},
+    {Family::wgmma, Format::split, 128, 128,  64,   8, 1,  6},
+    {Family::wgmma, Format::split, 128,  64,  64,   8, 1,  8},
+    {Family::wgmma, Format::split, 128, 128,  64,   8, 1,  6, Style::direct},
+    {Family::wgmma, Format::split, 128,  64,  64,   8, 1,  8, Style::direct},
 });
 // clang-format on
 
 // Below this k the split's own rounding could use up the classical error bound.
 inline constexpr int kLeastSplitK = 128;
 
-// For example "wgmma_f16_128x256x64". `spec` must be a row of kCatalog.
+// `spec` must be one of kCatalog's own rows, here and below.
+inline std::size_t row_of(const KernelSpec& spec) {
+  return static_cast<std::size_t>(&spec - kCatalog.data());
+}
+
+// For example "wgmma_f16_128x256x64" or "simt_f32_32x1x512_dot".
 const std::string& name_of(const KernelSpec& spec);
 
 // An upper bound on the shared memory that the kernel asks for; each kernel asserts that it holds.
@@ -98,9 +125,13 @@ constexpr int shared_bytes_of(const KernelSpec& spec) {
 }
 
 // wgmma can transpose only 16-bit operands as it reads them, and split operands are always K-major.
-constexpr bool takes_mn_major(const KernelSpec& spec) {
+constexpr bool takes_mn_major_b(const KernelSpec& spec) {
   return spec.format != Format::split &&
          (spec.family != Family::wgmma || spec.format != Format::tf32);
+}
+
+constexpr bool takes_mn_major_a(const KernelSpec& spec) {
+  return spec.style == Style::direct || takes_mn_major_b(spec);
 }
 
 // Whether the asynchronous copies of the tensor-core kernels can address a matrix.

@@ -1,18 +1,13 @@
 #include "plan/cost_model.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/integer.h"
+#include "plan/fitted_costs.h"
 
 namespace fastgemm {
 namespace {
-
-constexpr double kLaunchMicroseconds = 2.5;
-constexpr double kMemoryEfficiency = 0.85;
-// What one multiprocessor can move to and from the L2 cache.
-constexpr double kLoadBytesPerCycle = 48;
-constexpr double kStoreBytesPerCycle = 24;
-constexpr double kTileStartCycles = 800;
 
 // FP16 multiply-adds with FP32 sums, per cycle and multiprocessor, through mma.sync or WMMA.
 double warp_tensor_rate(const DeviceInfo& device) {
@@ -29,29 +24,77 @@ double multiply_adds_per_cycle(const KernelSpec& spec, const DeviceInfo& device)
   return spec.format == Format::tf32 ? rate / 2 : rate;
 }
 
-double memory_microseconds(double bytes, const DeviceInfo& device) {
-  return bytes / (device.memory_gb_per_s * kMemoryEfficiency * 1e3);
+double memory_microseconds(double bytes, double efficiency, const DeviceInfo& device) {
+  return bytes / (device.memory_gb_per_s * efficiency * 1e3);
 }
 
-double kernel_microseconds(const Problem& panel, const Plan& plan, const DeviceInfo& device) {
+// Two limits that overlap well, but not perfectly.
+double overlapped(double first, double second) {
+  return std::sqrt(std::sqrt(first * first * first * first + second * second * second * second));
+}
+
+// The time of the busiest multiprocessor.
+double tile_microseconds(const Problem& panel, const Plan& plan, const DeviceInfo& device,
+                         const KernelCost& cost, const SharedCosts& shared) {
   const KernelSpec& spec = *plan.kernel;
-  const std::int64_t tiles = round_up(ceil_div(panel.m, spec.tile_m), plan.cluster) *
-                             ceil_div(panel.n, spec.tile_n) * panel.batch * plan.slices;
-  const auto waves = static_cast<double>(ceil_div(tiles, device.multiprocessors));
-  const double area = spec.tile_m * spec.tile_n;
-  const double multiply_cycles = area / (multiply_adds_per_cycle(spec, device) * spec.efficiency);
-  const double load_cycles = (spec.tile_m + static_cast<double>(spec.tile_n) / plan.cluster) *
-                             size_of(panel.input) / kLoadBytesPerCycle;
+  const std::int64_t m = plan.swapped ? panel.n : panel.m;
+  const std::int64_t n = plan.swapped ? panel.m : panel.n;
+  const std::int64_t tiles = round_up(ceil_div(m, spec.tile_m), plan.cluster) *
+                             ceil_div(n, spec.tile_n) * panel.batch * plan.slices;
+  const auto whole_waves = static_cast<double>(ceil_div(tiles, device.multiprocessors));
+  const double waves = std::lerp(whole_waves, static_cast<double>(tiles) / device.multiprocessors,
+                                 std::min(cost.relief, 1.0));
+  const auto depth = static_cast<double>(plan.k_per_slice);
+  const auto rows = static_cast<double>(std::min<std::int64_t>(m, spec.tile_m));
+  const auto cols = static_cast<double>(std::min<std::int64_t>(n, spec.tile_n));
+
+  const double multiply = depth * spec.tile_m * spec.tile_n /
+                          multiply_adds_per_cycle(spec, device) *
+                          (waves / cost.efficiency + cost.alone);
+  const auto load_cycles = [&](bool first, double tile_rows) {
+    const bool is_a = first != plan.swapped;
+    const Operand& operand = is_a ? panel.a : panel.b;
+    const Prepass prepass = is_a ? plan.prepass_a : plan.prepass_b;
+    const int bytes = size_of(panel.input);
+    double cycles = tile_rows * bytes / cost.load_bytes_per_cycle;
+    if (prepass == Prepass::none && !on_cache_lines(operand, panel.input)) {
+      cycles *= suits_copy_engine(operand, panel.input) ? cost.skewed_load_factor
+                                                        : cost.ragged_load_factor;
+    }
+    const bool narrow = operand.major == Major::mn && (first ? m : n) * bytes < kCacheLineBytes;
+    return narrow && prepass <= Prepass::align ? cycles + cost.narrow_load_cycles : cycles;
+  };
+  const double load =
+      whole_waves * depth * (load_cycles(true, rows) + load_cycles(false, cols / plan.cluster));
   const int result_bytes = plan.slices > 1 ? 4 : size_of(panel.c.type);
-  const double tile_cycles =
-      static_cast<double>(plan.k_per_slice) * std::max(multiply_cycles, load_cycles) +
-      area * result_bytes / kStoreBytesPerCycle + kTileStartCycles;
-  return waves * tile_cycles / (device.clock_ghz * 1e3);
+  double store = rows * cols * result_bytes / cost.store_bytes_per_cycle;
+  if (plan.slices == 1 && !on_cache_lines(panel.c, panel.c.type)) {
+    store *= suits_copy_engine(panel.c, panel.c.type) ? shared.skewed_store_factor
+                                                      : shared.ragged_store_factor;
+  }
+  return (overlapped(multiply, load) + waves * (store + cost.tile_cycles)) /
+         (device.clock_ghz * 1e3);
 }
 
 }  // namespace
 
-double modelled_microseconds(const Problem& panel, const Plan& plan, const DeviceInfo& device) {
+const Costs& fitted_costs() {
+  static const Costs costs = [] {
+    Costs all{kFittedShared, {}};
+    for (const KernelSpec& spec : kCatalog) {
+      for (const FittedKernel& fitted : kFittedKernels) {
+        if (fitted.name == name_of(spec)) all.kernels[row_of(spec)] = fitted.cost;
+      }
+    }
+    return all;
+  }();
+  return costs;
+}
+
+double modelled_microseconds(const Problem& panel, const Plan& plan, const DeviceInfo& device,
+                             const Costs& costs) {
+  const KernelCost& cost = costs.kernels[row_of(*plan.kernel)];
+  const SharedCosts& shared = costs.shared;
   const auto operand_bytes = [&](const Operand& operand, std::int64_t rows) {
     return static_cast<double>(panel.copies_of(operand) * size_of(panel.input)) *
            static_cast<double>(rows * panel.k);
@@ -59,18 +102,34 @@ double modelled_microseconds(const Problem& panel, const Plan& plan, const Devic
   const double a_bytes = operand_bytes(panel.a, panel.m);
   const double b_bytes = operand_bytes(panel.b, panel.n);
   const double results = static_cast<double>(panel.batch) * static_cast<double>(panel.m * panel.n);
+  const double c_bytes = results * size_of(panel.c.type);
+  const double written = plan.slices > 1 ? results * 4 * static_cast<double>(plan.slices) : c_bytes;
 
-  double time =
-      kLaunchMicroseconds +
-      std::max(kernel_microseconds(panel, plan, device),
-               memory_microseconds(a_bytes + b_bytes + results * size_of(panel.c.type), device));
-  const auto add_pass = [&](double bytes) {
-    time += kLaunchMicroseconds + memory_microseconds(bytes, device);
+  double on_card =
+      cost.start_microseconds +
+      overlapped(tile_microseconds(panel, plan, device, cost, shared),
+                 memory_microseconds(a_bytes + b_bytes + written, cost.memory_efficiency, device));
+  int launches = 1;
+  const auto add_pass = [&](const PassCost& pass, double bytes) {
+    on_card += pass.start_microseconds + memory_microseconds(bytes, pass.memory_efficiency, device);
+    ++launches;
   };
-  if (plan.prepass_a != Prepass::none) add_pass(2 * a_bytes);
-  if (plan.prepass_b != Prepass::none) add_pass(2 * b_bytes);
-  if (plan.slices > 1) add_pass(results * 4 * static_cast<double>(plan.slices));
-  return time;
+  double split_bytes = 0;
+  for (const auto& [prepass, bytes] :
+       {std::pair{plan.prepass_a, a_bytes}, {plan.prepass_b, b_bytes}}) {
+    if (prepass == Prepass::align) add_pass(shared.align, 2 * bytes);
+    if (prepass == Prepass::transpose) add_pass(shared.transpose, 2 * bytes);
+    if (prepass == Prepass::split) split_bytes += 2 * bytes;
+  }
+  if (split_bytes != 0) {
+    add_pass(shared.split, split_bytes);
+    ++launches;
+  }
+  if (plan.slices > 1) add_pass(shared.reduce, written + c_bytes);
+
+  const double on_cpu = shared.call_microseconds + launches * shared.launch_microseconds +
+                        (plan.workspace_bytes != 0 ? shared.workspace_microseconds : 0);
+  return overlapped(on_card, on_cpu);
 }
 
 }  // namespace fastgemm

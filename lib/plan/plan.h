@@ -19,6 +19,7 @@ enum class Prepass : std::uint8_t {
 
 struct Plan {
   const KernelSpec* kernel = nullptr;
+  bool swapped = false;  // the kernel takes B for its A, and so computes the transpose of C
   Prepass prepass_a = Prepass::none;
   Prepass prepass_b = Prepass::none;
   std::int64_t slices = 1;  // of k, summed afterwards in a fixed order

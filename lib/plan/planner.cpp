@@ -1,7 +1,7 @@
 #include "plan/planner.h"
 
 #include <algorithm>
-#include <cstdlib>
+
 #include <optional>
 
 #include "core/call.h"
@@ -17,34 +17,51 @@ constexpr std::int64_t kMaxSlices = 4096;
 // Leaves kernels room to count past a panel's edge in 32 bits.
 constexpr std::int64_t kLargestPanel = std::int64_t{1} << 30;
 
-Prepass prepass_for(const KernelSpec& spec, const Operand& operand) {
+// `first` is the operand that the kernel takes for its A.
+Prepass prepass_for(const KernelSpec& spec, const Operand& operand, bool first) {
   if (spec.family == Family::simt) return Prepass::none;
-  if (spec.format == Format::split) return Prepass::split;
-  if (operand.major == Major::mn && !takes_mn_major(spec)) return Prepass::transpose;
+  if (spec.format == Format::split && !(first && spec.style == Style::direct))
+    return Prepass::split;
+  if (operand.major == Major::mn && !(first ? takes_mn_major_a(spec) : takes_mn_major_b(spec))) {
+    return Prepass::transpose;
+  }
   return suits_copy_engine(operand, input_of(spec.format)) ? Prepass::none : Prepass::align;
 }
 
-// Rounding errors grow with the length of a running sum, so a very long k is sliced for accuracy's
-// sake. This also keeps a split row's doubled length within 32 bits.
+// Gives the favoured place to the operand whose pre-pass would cost more, or else to the larger.
+bool should_swap(const KernelSpec& spec, const Problem& problem) {
+  if (spec.style == Style::tiled) return false;
+  const auto spared = [&](const Operand& operand, std::int64_t rows) {
+    const bool gains = prepass_for(spec, operand, true) == Prepass::none &&
+                       prepass_for(spec, operand, false) != Prepass::none;
+    return std::pair(gains ? rows * problem.copies_of(operand) : 0, rows);
+  };
+  // A tile that is mostly empty costs more than a small operand's pre-pass.
+  if (std::min(problem.m, problem.n) < spec.tile_m) return problem.n > problem.m;
+  return spared(problem.b, problem.n) > spared(problem.a, problem.m);
+}
+
+// Rounding errors grow with the length of a running sum, and the mma.sync split cannot shorten its
+// own. So a very long k is sliced for accuracy's sake.
 std::int64_t fewest_slices(const KernelSpec& spec, const Problem& problem) {
-  constexpr std::int64_t kLongestSplitSlice = 16384;
-  return spec.format == Format::split
-             ? std::min(ceil_div(problem.k, kLongestSplitSlice), kMaxSlices)
-             : 1;
+  constexpr std::int64_t kLongestSlice = 16384;
+  const bool sums_grow = spec.family == Family::mma && spec.format == Format::split;
+  return sums_grow ? std::min(ceil_div(problem.k, kLongestSlice), kMaxSlices) : 1;
 }
 
-std::int64_t count_tiles(const KernelSpec& spec, const Extent& size) {
-  return ceil_div(size.m, spec.tile_m) * ceil_div(size.n, spec.tile_n) * size.batch;
+std::int64_t count_tiles(const KernelSpec& spec, bool swapped, const Extent& size) {
+  return ceil_div(swapped ? size.n : size.m, spec.tile_m) *
+         ceil_div(swapped ? size.m : size.n, spec.tile_n) * size.batch;
 }
 
-// Halves the panel along its longest side. Returns false when it is down to one tile.
-bool shrink(Extent& panel, const KernelSpec& spec) {
+// Halves the panel along its longest side. Returns false when it is as small as pays.
+bool shrink(Extent& panel) {
+  constexpr int kGrain = 128;
+  std::int64_t& side = panel.m >= panel.n ? panel.m : panel.n;
   if (panel.batch > 1) {
     panel.batch = ceil_div(panel.batch, 2);
-  } else if (panel.m > spec.tile_m && (panel.m >= panel.n || panel.n <= spec.tile_n)) {
-    panel.m = round_up(ceil_div(panel.m, 2), spec.tile_m);
-  } else if (panel.n > spec.tile_n) {
-    panel.n = round_up(ceil_div(panel.n, 2), spec.tile_n);
+  } else if (side > kGrain) {
+    side = round_up(ceil_div(side, 2), kGrain);
   } else {
     return false;
   }
@@ -52,18 +69,20 @@ bool shrink(Extent& panel, const KernelSpec& spec) {
 }
 
 // A pair of blocks needs two rows of tiles, and an odd row out wastes a block.
-int cluster_for(const KernelSpec& spec, const Extent& panel) {
-  if (std::getenv("FG_NOCLUSTER")) return 1;
-  const std::int64_t rows = ceil_div(panel.m, spec.tile_m);
+int cluster_for(const Plan& plan) {
+  const KernelSpec& spec = *plan.kernel;
+  const std::int64_t rows = ceil_div(plan.swapped ? plan.panel.n : plan.panel.m, spec.tile_m);
   const bool pays = spec.family == Family::wgmma && spec.tile_n >= 128;
   return pays && (rows % 2 == 0 || rows > 32) ? 2 : 1;
 }
 
 std::optional<Plan> plan_with(const KernelSpec& spec, std::int64_t slices, const Problem& problem,
                               const DeviceInfo& device, std::size_t workspace_limit) {
+  const bool swapped = should_swap(spec, problem);
   Plan plan{.kernel = &spec,
-            .prepass_a = prepass_for(spec, problem.a),
-            .prepass_b = prepass_for(spec, problem.b),
+            .swapped = swapped,
+            .prepass_a = prepass_for(spec, problem.a, !swapped),
+            .prepass_b = prepass_for(spec, problem.b, swapped),
             .k_per_slice = round_up(ceil_div(problem.k, slices), spec.tile_k),
             .panel = {problem.batch, problem.m, problem.n}};
   plan.slices = ceil_div(problem.k, plan.k_per_slice);
@@ -72,12 +91,13 @@ std::optional<Plan> plan_with(const KernelSpec& spec, std::int64_t slices, const
   while (true) {
     plan.workspace_bytes = lay_out_workspace(panel, plan).bytes;
     const bool fits_grid =
-        std::max({panel.m, panel.n, count_tiles(spec, plan.panel) * plan.slices}) <= kLargestPanel;
+        std::max({panel.m, panel.n, count_tiles(spec, swapped, plan.panel) * plan.slices}) <=
+        kLargestPanel;
     if (plan.workspace_bytes <= workspace_limit && fits_grid) break;
-    if (!shrink(plan.panel, spec)) return std::nullopt;
+    if (!shrink(plan.panel)) return std::nullopt;
     panel = problem.part({}, plan.panel);
   }
-  plan.cluster = cluster_for(spec, plan.panel);
+  plan.cluster = cluster_for(plan);
   const std::int64_t panels = ceil_div(problem.batch, plan.panel.batch) *
                               ceil_div(problem.m, plan.panel.m) * ceil_div(problem.n, plan.panel.n);
   plan.microseconds = static_cast<double>(panels) * modelled_microseconds(panel, plan, device);
@@ -101,17 +121,9 @@ std::optional<Plan> best_plan_with(const KernelSpec& spec, const Problem& proble
     if (std::optional<Plan> plan = sliced(request.slices)) return plan;
   }
 
-  std::optional<Plan> best = sliced(fewest);
-  // Slicing pays only when it fills idle multiprocessors, so try the counts that just fill waves.
-  const std::int64_t tiles = count_tiles(spec, {problem.batch, problem.m, problem.n});
-  const std::int64_t most = problem.k / (2 * std::int64_t{spec.tile_k});
-  std::int64_t tried = fewest;
-  for (const int half_waves : {1, 2, 4, 6, 8}) {
-    const std::int64_t slices = std::min(device.multiprocessors * half_waves / (2 * tiles), most);
-    if (slices <= tried) continue;
+  std::optional<Plan> best;
+  for (const std::int64_t slices : slice_counts(spec, problem, device))
     keep_cheaper(best, sliced(slices));
-    tried = slices;
-  }
   return best;
 }
 
@@ -127,6 +139,21 @@ std::optional<Plan> best_plan(const Problem& problem, const DeviceInfo& device,
 }
 
 }  // namespace
+
+std::vector<std::int64_t> slice_counts(const KernelSpec& spec, const Problem& problem,
+                                       const DeviceInfo& device) {
+  std::vector<std::int64_t> counts{fewest_slices(spec, problem)};
+  // Slicing pays only when it fills idle multiprocessors, so try the counts that just fill waves.
+  const std::int64_t tiles =
+      count_tiles(spec, should_swap(spec, problem), {problem.batch, problem.m, problem.n});
+  const std::int64_t most = problem.k / (2 * std::int64_t{spec.tile_k});
+  for (const int half_waves : {1, 2, 4, 6, 8, 16}) {
+    const std::int64_t slices =
+        std::min(std::int64_t{device.multiprocessors} * half_waves / 2 / tiles, most);
+    if (slices > counts.back()) counts.push_back(slices);
+  }
+  return counts;
+}
 
 Plan make_plan(const Problem& problem, const DeviceInfo& device, const PlanRequest& request) {
   std::optional<Plan> plan = best_plan(problem, device, request, request.filter);

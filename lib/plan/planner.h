@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "plan/catalog.h"
 #include "plan/device_info.h"
@@ -22,5 +23,9 @@ struct PlanRequest {
 // The problem must read its inputs. There is a plan for every card from sm_75 on, whatever the
 // workspace limit, since the SIMT kernels need none.
 Plan make_plan(const Problem& problem, const DeviceInfo& device, const PlanRequest& request);
+
+// The numbers of slices that the planner weighs for a kernel.
+std::vector<std::int64_t> slice_counts(const KernelSpec& spec, const Problem& problem,
+                                       const DeviceInfo& device);
 
 }  // namespace fastgemm

@@ -59,9 +59,14 @@ WorkspaceLayout lay_out_workspace(const Problem& panel, const Plan& plan) {
         arena.take(panel.batch * plan.slices, panel.m, round_up(panel.n, 4), sizeof(float));
   }
   if (plan.kernel->format == Format::split) {
-    layout.summaries_a = arena.take(panel.copies_of(panel.a), 1, panel.m, kRowSummaryBytes);
-    layout.summaries_b = arena.take(panel.copies_of(panel.b), 1, panel.n, kRowSummaryBytes);
-    layout.marks = arena.take(panel.batch, ceil_div(panel.n, kMarksPerWord), panel.m,
+    const auto take_summaries = [&](const Operand& operand, std::int64_t rows, Prepass prepass) {
+      return prepass == Prepass::split
+                 ? arena.take(panel.copies_of(operand), plan.slices, rows, kRowSummaryBytes)
+                 : Region{};
+    };
+    layout.summaries_a = take_summaries(panel.a, panel.m, plan.prepass_a);
+    layout.summaries_b = take_summaries(panel.b, panel.n, plan.prepass_b);
+    layout.marks = arena.take(panel.batch * plan.slices, ceil_div(panel.n, kMarksPerWord), panel.m,
                               sizeof(std::uint32_t), sizeof(std::uint32_t));
   }
   layout.bytes = arena.used();

@@ -27,7 +27,7 @@ struct WorkspaceLayout {
   Region a;
   Region b;
   Region partial_sums;  // one FP32 matrix for each slice of each product
-  Region summaries_a;
+  Region summaries_a;   // a line for each slice
   Region summaries_b;
   Region marks;  // lines are words of columns; a last word says whether any mark is set
   std::size_t bytes = 0;

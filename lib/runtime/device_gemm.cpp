@@ -1,6 +1,6 @@
 #include "runtime/device_gemm.h"
 
-#include "plan/planner.h"
+#include "plan/plan_cache.h"
 
 namespace fastgemm {
 
@@ -12,7 +12,7 @@ const char* queue_on_device(Device& device, const Problem& problem, const CallOp
   // On a nearly full card, plans with less and less workspace take over, down to none.
   PlanRequest request = options.request;
   while (true) {
-    const Plan plan = make_plan(problem, device.info(), request);
+    const Plan plan = cached_plan(problem, device.info(), request);
     const DeviceBuffer workspace(device, plan.workspace_bytes, options.stream);
     if (workspace.data() != nullptr || plan.workspace_bytes == 0) {
       device.run(problem, plan, workspace.data(), options.stream);

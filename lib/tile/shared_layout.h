@@ -15,11 +15,21 @@ inline constexpr int kChunksPerSwizzle = kSwizzleBytes / kChunkBytes;
 // With 4 it moves pairs of chunks, for reading eight words from each of four lines.
 template <int kElementBytes, int kLines, int kLinesPerCycle = 8>
 struct SwizzledLayout {
+  static constexpr bool kSplitsSectors = false;
+
   static constexpr int offset(int line, int along) {
     const int byte = along * kElementBytes;
-    const int twist = line % kLinesPerCycle * (kSwizzleBytes / kLinesPerCycle);
-    return byte / kSwizzleBytes * (kLines * kSwizzleBytes) + line * kSwizzleBytes +
-           (byte % kSwizzleBytes ^ twist);
+    const int twist = (line & (kLinesPerCycle - 1)) * (kSwizzleBytes / kLinesPerCycle);
+    return static_cast<int>(static_cast<unsigned>(byte) / kSwizzleBytes) *
+               (kLines * kSwizzleBytes) +
+           line * kSwizzleBytes + ((byte & (kSwizzleBytes - 1)) ^ twist);
+  }
+
+  // The offset of the element `lines` and `along` further on, in a form that needs few registers.
+  // `lines` must be whole cycles, and adding `along` must not carry.
+  static constexpr int moved(int from, int lines, int along) {
+    const int within_panel = along * kElementBytes % kSwizzleBytes;
+    return (from ^ within_panel) + offset(lines, along) - within_panel;
   }
 };
 
@@ -27,6 +37,8 @@ struct SwizzledLayout {
 template <int kElementBytes, int kLineLength, int kPadding>
 struct PaddedLayout {
   static constexpr int kPitch = kLineLength + kPadding;
+  // Whether some lines start halfway through a 32-byte sector.
+  static constexpr bool kSplitsSectors = kPitch * kElementBytes % 32 != 0;
 
   static constexpr int offset(int line, int along) {
     return (line * kPitch + along) * kElementBytes;
@@ -38,6 +50,7 @@ struct PaddedLayout {
 template <int kRows, int kDepth>
 struct SkewedLayout {
   static constexpr int kSkew = 32 / (kDepth / 4);
+  static_assert(kSkew % 4 == 0, "runs of four stay aligned");
   static constexpr int kFloats = kDepth * kRows + kDepth / 4 * kSkew;
 
   static constexpr int index(int l, int row) { return l * kRows + l / 4 * kSkew + row; }

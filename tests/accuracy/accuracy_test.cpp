@@ -51,7 +51,8 @@ void record(const Case& test, const char* method, const Verdict& verdict) {
     return file;
   }();
   csv << kDataNames[static_cast<std::size_t>(test.data)] << ',' << test.m << ',' << test.k << ','
-      << method << ',' << verdict.in_norm << ',' << verdict.of_bound << std::endl;
+      << method << ',' << verdict.in_norm << ',' << verdict.of_bound << '\n'
+      << std::flush;
 }
 
 Verdict run_cublas(const Case& test, const Product& product) {

@@ -6,17 +6,19 @@
 #include <cstdio>
 #include <iostream>
 
+#include "bench/cutlass_peer.h"
 #include "bench/options.h"
+#include "bench/problem_of.h"
 #include "bench/results.h"
 #include "bench/workload.h"
-#include "core/call.h"
+
 #include "core/text.h"
-#include "plan/catalog.h"
+#include "cuda/query_card.h"
+#include "plan/planner.h"
 
 namespace fastgemm::bench {
 namespace {
 
-constexpr double kBatchMicroseconds = 3000;
 constexpr int kMostCalls = 100;
 
 struct Contender {
@@ -31,14 +33,8 @@ struct Contender {
   }
 };
 
-Multiply fastgemm_call(const Shape& shape, const Mode& mode, const std::string& spelled,
+Multiply fastgemm_call(const Shape& shape, const Mode& mode, const std::string& kernel,
                        int slices) {
-  const std::string kernel = spelled.substr(0, spelled.find('@'));  // KNOB
-  std::string knob =
-      spelled.find('@') == std::string::npos ? "" : spelled.substr(spelled.find('@') + 1);  // KNOB
-  for (char& c : knob) c = static_cast<char>(toupper(c));                                   // KNOB
-  const std::string key = "FG_" + knob.substr(0, knob.find('=')),
-                    value = knob.substr(knob.find('=') + 1);  // KNOB
   return [=](const void* a, const void* b, void* c) {
     fastgemm_options options{};
     options.size = sizeof options;
@@ -47,76 +43,111 @@ Multiply fastgemm_call(const Shape& shape, const Mode& mode, const std::string& 
     options.math = FASTGEMM_MATH_FP32 + static_cast<int>(mode.math);
     const auto type = static_cast<fastgemm_type>(mode.type);
     const auto op = [](bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEMM_NO_TRANS; };
-    if (!knob.empty()) setenv(key.c_str(), value.c_str(), 1);  // KNOB
     if (fastgemm_gemm(type, type, FASTGEMM_COL_MAJOR, op(shape.transa), op(shape.transb), shape.m,
                       shape.n, shape.k, 1, a, shape.lda(), shape.m * shape.k, b, shape.ldb(),
                       shape.n * shape.k, 0, c, shape.m, shape.m * shape.n, shape.batch,
                       &options) != FASTGEMM_SUCCESS) {
       throw std::runtime_error(fastgemm_last_error());
     }
-    if (!knob.empty()) unsetenv(key.c_str());  // KNOB
   };
 }
 
-// Expands "all" to the kernels that are made for the mode.
-std::vector<std::string> kernels_to_try(const Options& options, const Mode& mode) {
-  std::vector<std::string> names;
-  for (const std::string& name : options.kernels) {
-    if (name != "all") {
-      names.push_back(name);
-      continue;
-    }
-    for (const KernelSpec& spec : kCatalog) {
-      if (serves(
-              spec,
-              {.k = kMaxSize, .input = mode.type, .math = mode.math, .a = {}, .b = {}, .c = {}})) {
-        names.push_back(name_of(spec));
+struct Request {
+  std::string kernel;
+  int slices;
+};
+
+std::vector<Request> requests_for(const Options& options, const Problem& problem,
+                                  const DeviceInfo& card) {
+  std::vector<Request> requests;
+  const auto add = [&](const std::string& kernel) {
+    const std::optional<KernelFilter> filter = parse_kernel_filter(kernel);
+    if (options.sweeps_slices && filter && filter->kernel != nullptr) {
+      for (const std::int64_t slices : slice_counts(*filter->kernel, problem, card)) {
+        requests.push_back({kernel, static_cast<int>(slices)});
       }
+    } else {
+      for (const int slices : options.slices) requests.push_back({kernel, slices});
+    }
+  };
+  for (const std::string& name : options.kernels) {
+    if (name != "all" && !name.ends_with('*')) add(name);
+    for (const KernelSpec& spec : kCatalog) {
+      const bool matches =
+          name == "all" ||
+          (name.ends_with('*') && name_of(spec).starts_with(name.substr(0, name.size() - 1)));
+      if (matches && serves(spec, problem)) add(name_of(spec));
     }
   }
-  return names;
+  return requests;
 }
 
-void measure(const Shape& shape, const Mode& mode, const Options& options, const CublasPeer& peer,
-             Results& results) {
-  Workload workload(shape, mode.type, options.data, peer);
-  std::vector<Contender> contenders(1);
-  contenders[0].multiply = [&](const void* a, const void* b, void* c) {
-    peer.multiply(shape, mode.type, mode.math, a, b, c);
-  };
-  const Deviation peer_deviation = workload.check(contenders[0].multiply, mode.math);
-
-  for (const std::string& asked : kernels_to_try(options, mode)) {
-    for (const int slices : options.slices) {
-      const Multiply multiply = fastgemm_call(shape, mode, asked, slices);
-      const Deviation deviation = workload.check(multiply, mode.math);
-      const std::string kernel = fastgemm_last_kernel();
-      if (!asked.starts_with("auto") && !kernel.starts_with(asked.substr(0, asked.find('@'))))
-        continue;  // it cannot serve this call
-      contenders.push_back(
-          {multiply,
-           {shape, std::string(mode.name), asked, slices, kernel, 0, 0, deviation, peer_deviation},
-           0,
-           {}});
-    }
-  }
-
+void time_interleaved(std::vector<Contender>& contenders, Workload& workload,
+                      const Options& options) {
+  for (Contender& each : contenders) each.times = {workload.time(each.multiply, 1)};
+  // Among many kernels, one that is hopeless for the shape is not worth more than that one call.
+  const bool many = contenders.size() > 8;
+  const double hopeless =
+      2 * std::ranges::min_element(contenders, {}, &Contender::times)->times[0] + 20;
   for (Contender& each : contenders) {
-    const double once = workload.time(each.multiply, 1);
-    each.calls = std::clamp(static_cast<int>(kBatchMicroseconds / once), 1, kMostCalls);
+    const double once = each.times[0];
+    if (many && once > hopeless && each.result.asked != "auto" && !each.result.asked.empty())
+      continue;
+    each.times.clear();
+    each.calls = std::clamp(static_cast<int>(options.batch_microseconds / once), 1, kMostCalls);
   }
   for (int round = 0; round < options.rounds; ++round) {
-    for (Contender& each : contenders)
-      each.times.push_back(workload.time(each.multiply, each.calls));
+    for (Contender& each : contenders) {
+      if (each.calls != 0) each.times.push_back(workload.time(each.multiply, each.calls));
+    }
   }
-  for (auto each = contenders.begin() + 1; each != contenders.end(); ++each) {
-    each->result.microseconds = each->median();
-    each->result.peer_microseconds = contenders[0].median();
-    results.add(each->result);
+}
+
+std::vector<Result> measure(const Shape& shape, const Mode& mode, const Options& options,
+                            const CublasPeer& cublas, const DeviceInfo& card) {
+  Workload workload(shape, mode.type, options.data, cublas);
+  std::vector<Multiply> peer_calls{[&](const void* a, const void* b, void* c) {
+    cublas.multiply(shape, mode.type, mode.math, a, b, c);
+  }};
+  if (options.against_cutlass) peer_calls = cutlass_calls(shape, mode.type);
+  std::vector<Contender> contenders;
+  Deviation peer_deviation{};
+  for (const Multiply& call : peer_calls) {
+    peer_deviation = workload.check(call, mode.math);
+    contenders.push_back({call, {}, 0, {}});
   }
+
+  for (const auto& [asked, slices] : requests_for(options, problem_of(shape, mode), card)) {
+    const Multiply multiply = fastgemm_call(shape, mode, asked, slices);
+    const Deviation deviation = workload.check(multiply, mode.math);
+    const std::string kernel = fastgemm_last_kernel();
+    if (asked != "auto" && !kernel.starts_with(asked)) continue;  // it cannot serve this call
+    contenders.push_back(
+        {multiply,
+         {shape, std::string(mode.name), asked, slices, kernel, 0, 0, deviation, peer_deviation},
+         0,
+         {}});
+  }
+  time_interleaved(contenders, workload, options);
+
+  double peer_microseconds = INFINITY;
+  std::vector<Result> results;
+  for (Contender& each : contenders) {
+    if (each.result.asked.empty()) {
+      peer_microseconds = std::min(peer_microseconds, each.median());
+    } else {
+      each.result.microseconds = each.median();
+      each.result.peer_microseconds = peer_microseconds;
+      results.push_back(each.result);
+    }
+  }
+  return results;
 }
 
 std::vector<Shape> chosen_shapes(const Options& options) {
+  const std::vector<std::string> recipe = split_fields(options.shape_file, ':');
+  if (recipe.size() == 3 && recipe[0] == "random")
+    return random_shapes(std::stoull(recipe[1]), std::stoi(recipe[2]));
   std::ifstream file(options.shape_file, std::ios::binary);
   if (!file) throw std::runtime_error("cannot read " + options.shape_file);
   std::vector<Shape> shapes = read_shapes(file);
@@ -129,15 +160,15 @@ std::vector<Shape> chosen_shapes(const Options& options) {
 
 bool run(const Options& options) {
   const std::vector<Shape> shapes = chosen_shapes(options);
-  cudaDeviceProp card{};
-  check_cuda(cudaGetDeviceProperties(&card, 0), "find a GPU");
+  const DeviceInfo card = query_card(0);
   const CublasPeer peer;
   std::cout << card.name << ", cuBLAS " << peer.version() << ", fastgemm " << fastgemm_version()
             << ", " << testing::kDataNames[static_cast<std::size_t>(options.data)] << " data"
-            << std::endl;
-  Results results(options.csv_file);
+            << '\n'
+            << std::flush;
+  Results results(options.csv_file, options.against_cutlass ? "CUTLASS" : "cuBLAS", card);
   for (const Mode& mode : options.modes) {
-    for (const Shape& shape : shapes) measure(shape, mode, options, peer, results);
+    for (const Shape& shape : shapes) results.add(measure(shape, mode, options, peer, card));
   }
   return results.finish();
 }

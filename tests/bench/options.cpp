@@ -10,12 +10,16 @@ namespace fastgemm::bench {
 
 const char* const kUsage = R"(usage: fastgemm-bench SHAPES.csv [options]
 Checks and times fastgemm beside cuBLAS. Lists are separated by commas.
+In place of a file, random:SEED:COUNT makes up shapes.
   --group LIST    only these groups of the file
   --mode LIST     of fp32, strict, tf32, f16, bf16 (default: all)
-  --kernel LIST   auto, a family, a kernel's name, or all (default: auto)
-  --split-k LIST  slices of k to force; 0 leaves it to the planner (default: 0)
+  --kernel LIST   auto, a family, a kernel's name, PREFIX*, or all (default: auto)
+  --split-k LIST  slices of k to force; 0 leaves it to the planner (default);
+                  sweep tries each count that the planner weighs
+  --peer NAME     cublas (default), or cutlass for its best sm_80 kernel
   --data NAME     normal (default), uniform, positive, lognormal, opposed, ...
   --rounds N      timed batches of calls, whose median counts (default: 7)
+  --batch-us N    about how long a batch lasts (default: 3000)
   --csv FILE      also write the rows there
 )";
 
@@ -53,6 +57,11 @@ void apply_flag(Options& options, const std::string& flag, const std::string& va
     }
   } else if (flag == "--kernel") {
     options.kernels = list;
+  } else if (flag == "--peer") {
+    options.against_cutlass = index_in(std::array{"cublas", "cutlass"}, value,
+                                       [](std::string_view name) { return name; }) == 1;
+  } else if (flag == "--split-k" && list[0] == "sweep") {
+    options.sweeps_slices = true;
   } else if (flag == "--split-k") {
     options.slices.clear();
     for (const std::string& word : list) options.slices.push_back(number(flag, word, 0));
@@ -61,6 +70,8 @@ void apply_flag(Options& options, const std::string& flag, const std::string& va
         index_in(testing::kDataNames, value, [](std::string_view name) { return name; }));
   } else if (flag == "--rounds") {
     options.rounds = number(flag, value, 1);
+  } else if (flag == "--batch-us") {
+    options.batch_microseconds = number(flag, value, 1);
   } else if (flag == "--csv") {
     options.csv_file = value;
   } else {

@@ -29,8 +29,11 @@ struct Options {
   std::vector<Mode> modes{kModes.begin(), kModes.end()};
   std::vector<std::string> kernels{"auto"};
   std::vector<int> slices{0};
+  bool sweeps_slices = false;
+  bool against_cutlass = false;
   testing::Data data = testing::Data::normal;
   int rounds = 7;
+  int batch_microseconds = 3000;
   std::string csv_file;
   bool help = false;
 };

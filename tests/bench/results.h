@@ -7,6 +7,7 @@
 
 #include "bench/device_data.h"
 #include "bench/shapes.h"
+#include "plan/device_info.h"
 
 namespace fastgemm::bench {
 
@@ -26,9 +27,10 @@ struct Result {
 
 class Results {
  public:
-  explicit Results(const std::string& csv_file);
+  Results(const std::string& csv_file, std::string peer, const DeviceInfo& card);
 
-  void add(const Result& result);
+  // All the results for one shape and mode.
+  void add(const std::vector<Result>& rivals);
 
   // Prints the means, and returns whether there were results and all were right.
   bool finish();
@@ -40,6 +42,11 @@ class Results {
     int count = 0;
   };
 
+  void add(const Result& result);
+
+  std::string peer_;
+  const DeviceInfo& card_;
+  std::map<std::string, std::vector<double>> regrets_;  // the planner's time over the best, by mode
   std::ofstream csv_;
   std::map<std::string, Mean> means_;
   int wrong_ = 0;

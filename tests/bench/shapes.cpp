@@ -1,10 +1,13 @@
 #include "bench/shapes.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <cmath>
 #include <iterator>
 #include <map>
 #include <optional>
+#include <random>
 #include <sstream>
 #include <stdexcept>
 
@@ -109,6 +112,27 @@ std::vector<std::string> split_fields(const std::string& line, char separator) {
   }
   for (std::string& field : fields) field = std::string(trimmed(field));
   return fields;
+}
+
+std::vector<Shape> random_shapes(std::uint64_t seed, int count) {
+  std::mt19937_64 random(seed);
+  std::vector<Shape> shapes;
+  while (std::ssize(shapes) < count) {
+    // As in real programs, most sizes are round.
+    const int grain = std::array{1, 8, 8, 64}[random() % 4];
+    const auto size = [&](int least_bits, int most_bits) {
+      const double bits =
+          least_bits + static_cast<double>(random() >> 11) * 0x1p-53 * (most_bits - least_bits);
+      const auto value = static_cast<std::int64_t>(std::exp2(bits));
+      return value > grain ? value / grain * grain : value;
+    };
+    const Shape shape{"random",    random() % 2 == 0, random() % 2 == 0,
+                      size(3, 15), size(1, 15),       size(5, 16)};
+    const double work = static_cast<double>(shape.m * shape.n) * static_cast<double>(shape.k);
+    const std::int64_t elements = (shape.m + shape.n) * shape.k + shape.m * shape.n;
+    if (work >= 1e7 && work <= 5e10 && elements <= 100'000'000) shapes.push_back(shape);
+  }
+  return shapes;
 }
 
 std::vector<Shape> read_shapes(std::istream& file) {

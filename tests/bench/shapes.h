@@ -26,6 +26,9 @@ struct Shape {
 // Throws a runtime_error that names the line and the value at fault.
 std::vector<Shape> read_shapes(std::istream& file);
 
+// Sizes spread evenly on a log scale, from a few microseconds of work to a few milliseconds.
+std::vector<Shape> random_shapes(std::uint64_t seed, int count);
+
 // Splits at `separator`, outside double quotes, and trims each field.
 std::vector<std::string> split_fields(const std::string& line, char separator);
 

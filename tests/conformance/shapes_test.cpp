@@ -90,7 +90,7 @@ TEST_CASE("blocks take several tiles each") {
     return check_exact({.m = 1600, .n = 9, .k = 1000},
                        [](const Route& route) { return !route.on_gpu; });
   for (const float beta : {0.0F, 1.0F}) {
-    check_exact({.m = 2600, .n = 4200, .k = 200, .transb = beta != 0, .beta = beta}, one_of_each);
+    check_exact({.m = 1300, .n = 4200, .k = 200, .transb = beta != 0, .beta = beta}, one_of_each);
   }
 }
 

@@ -12,22 +12,24 @@ void launch_kernel(KernelHandle& kernel, const Queue& /*queue*/, const Grid& gri
 }
 
 template <Family kFamily>
-template <Format kFormat>
+template <Format kFormat, Style kStyle>
 void Launchers<kFamily>::run(const KernelSpec& spec, const Queue& /*queue*/,
-                             const GemmArgs& /*args*/) {
+                             const GemmArgs& /*unordered*/) {
   throw std::logic_error(name_of(spec) + " is not emulated");
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define FASTGEMM_NOT_EMULATED(family, format)                                                   \
-  template void Launchers<Family::family>::run<Format::format>(const KernelSpec&, const Queue&, \
-                                                               const GemmArgs&)
-FASTGEMM_NOT_EMULATED(wmma, f16);
-FASTGEMM_NOT_EMULATED(wmma, bf16);
-FASTGEMM_NOT_EMULATED(wmma, tf32);
-FASTGEMM_NOT_EMULATED(wgmma, f16);
-FASTGEMM_NOT_EMULATED(wgmma, bf16);
-FASTGEMM_NOT_EMULATED(wgmma, tf32);
-FASTGEMM_NOT_EMULATED(wgmma, split);
+#define FASTGEMM_NOT_EMULATED(family, format, style)                          \
+  template void Launchers<Family::family>::run<Format::format, Style::style>( \
+      const KernelSpec&, const Queue&, const GemmArgs&)
+FASTGEMM_NOT_EMULATED(wmma, f16, tiled);
+FASTGEMM_NOT_EMULATED(wmma, bf16, tiled);
+FASTGEMM_NOT_EMULATED(wmma, tf32, tiled);
+FASTGEMM_NOT_EMULATED(wgmma, f16, tiled);
+FASTGEMM_NOT_EMULATED(wgmma, bf16, tiled);
+FASTGEMM_NOT_EMULATED(wgmma, tf32, tiled);
+FASTGEMM_NOT_EMULATED(wgmma, split, tiled);
+FASTGEMM_NOT_EMULATED(wgmma, tf32, direct);
+FASTGEMM_NOT_EMULATED(wgmma, split, direct);
 
 }  // namespace fastgemm

@@ -39,7 +39,7 @@ struct SplitRow {
       if (row[l] != 0 && std::abs(scaled) < kLeastLossless)
         loss += loss_of(scaled, allowance_for(tolerance));
     }
-    summary = summarise_row(peak, loss, nonzeros);
+    summary = summarise_row(peak, loss, nonzeros, low != Row(low.size()));
   }
 };
 
@@ -61,7 +61,8 @@ float split_dot(const Row& a_row, const Row& b_row, bool checks) {
     }
     sum += part;
   }
-  return resolve(guard, a.summary, b.summary, sum, std::abs(part) + std::abs(sum - part));
+  return resolve(guard, a.summary, b.summary, sum, std::abs(part) + std::abs(sum - part),
+                 3 * 0x1p-24F);
 }
 
 // Rows with a random range, a random share of zeros, and fractions that round badly.
@@ -147,7 +148,7 @@ TEST_CASE("the guard marks nothing in normal data") {
 TEST_CASE("every finite peak is scaled into the top of a half's range") {
   for (std::uint32_t bits = 1; bits < kInfinityBits; bits += 1 + bits / 5000) {
     const float scaled = PowerOfTwo::of(scale_exponent(bits)).times(std::bit_cast<float>(bits));
-    REQUIRE((scaled > 65504 / 2 && scaled <= 65504));
+    REQUIRE((scaled > 65504.0F / 2 && scaled <= 65504));
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "bench/resources.h"
 #include "core/integer.h"
+#include "cuda/query_card.h"
 #include "support/backend.h"
 
 namespace fastgemm::testing {
@@ -88,14 +89,8 @@ std::unique_ptr<Block> allocate_device_block(std::size_t bytes, bool fenced) {
 
 // FASTGEMM_TEST_KERNELS keeps only the kernels whose names start with it, for the slow sanitizers.
 Backend open_backend() {
-  cudaDeviceProp card{};
-  if (cudaGetDeviceProperties(&card, 0) != cudaSuccess || cudaFree(nullptr) != cudaSuccess)
-    return {};
-  DeviceInfo info;
-  info.sm = 10 * card.major + card.minor;
-  info.shared_bytes = static_cast<int>(card.sharedMemPerBlockOptin);
-  info.sm90_features = true;
-  std::vector<Route> routes = routes_on(info);
+  if (cudaFree(nullptr) != cudaSuccess) return {};
+  std::vector<Route> routes = routes_on(query_card(0));
   if (const char* const prefix =
           std::getenv("FASTGEMM_TEST_KERNELS")) {  // NOLINT(concurrency-mt-unsafe)
     std::erase_if(routes, [&](const Route& route) { return !route.name().starts_with(prefix); });

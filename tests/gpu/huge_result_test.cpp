@@ -14,6 +14,7 @@ TEST_CASE("C with over 2^31 elements" * doctest::test_suite("extremes")) {
   constexpr std::int64_t kDepth = 128;
   const Generator digits{Data::digits, kDepth, 1};
   std::vector<float> values;
+  values.reserve(kSide * kDepth);
   for (std::int64_t i = 0; i < kSide * kDepth; ++i)
     values.push_back(digits({false, i / kDepth, i % kDepth}));
   const bench::DeviceArray<float> c(kSide * kSide);

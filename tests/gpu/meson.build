@@ -18,6 +18,18 @@ conformance_gpu = executable(
 test('conformance on the GPU', conformance_gpu, suite: 'gpu', timeout: 600, is_parallel: false)
 test('compute-sanitizer', find_program('sanitize.sh'), args: conformance_gpu, suite: 'gpu', timeout: 900, is_parallel: false)
 
+# The driver compiles the PTX for sm_75 and sm_80 instead, which takes those cards' paths.
+foreach kernels : ['wmma_f16', 'mma_split']
+  test(
+    kernels + ' from the PTX for older cards',
+    conformance_gpu,
+    args: '--test-suite=shapes,memory,numbers',
+    env: {'CUDA_FORCE_PTX_JIT': '1', 'FASTGEMM_TEST_KERNELS': kernels},
+    suite: 'gpu',
+    timeout: 600,
+  )
+endforeach
+
 guard_gpu = executable(
   'guard-gpu',
   guard_test,

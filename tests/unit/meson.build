@@ -2,6 +2,7 @@ unit = executable(
   'unit',
   'element_test.cpp',
   'main.cpp',
+  'plan_cache_test.cpp',
   'planner_test.cpp',
   'shape_file_test.cpp',
   'tile_test.cpp',

@@ -37,7 +37,7 @@ Problem dense(std::int64_t m, std::int64_t n, std::int64_t k, Element type,
 std::string chosen(const Problem& problem, const DeviceInfo& device,
                    const PlanRequest& request = {}) {
   const std::string& name = name_of(*make_plan(problem, device, request).kernel);
-  return name.substr(0, name.rfind('_'));
+  return name.substr(0, name.find('_', name.find('_') + 1));
 }
 
 PlanRequest forcing(const char* name) { return {.filter = parse_kernel_filter(name).value()}; }

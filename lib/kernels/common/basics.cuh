@@ -13,6 +13,10 @@ namespace fastgemm {
 FASTGEMM_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
 FASTGEMM_DEVICE int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
 
+FASTGEMM_DEVICE bool is_nan(float value) {
+  return value != value;
+}  // NOLINT(misc-redundant-expression)
+
 // Neighbouring elements that one instruction moves.
 template <class T, int kLength>
 struct alignas(sizeof(T) * kLength) Run {

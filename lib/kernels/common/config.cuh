@@ -17,11 +17,12 @@ using StoredAs = std::conditional_t<kFormat == Format::f16 || kFormat == Format:
 template <std::size_t kRow, Major kMajorOfA, Major kMajorOfB>
 struct KernelConfig {
   static constexpr Format kFormat = kCatalog[kRow].format;
+  static constexpr Style kStyle = kCatalog[kRow].style;
   static constexpr Major kMajorA = kMajorOfA;
   static constexpr Major kMajorB = kMajorOfB;
   static constexpr int kTileM = kCatalog[kRow].tile_m;
   static constexpr int kTileN = kCatalog[kRow].tile_n;
-  static constexpr int kTileK = kCatalog[kRow].tile_k * (kFormat == Format::split ? 2 : 1);
+  static constexpr int kTileK = kCatalog[kRow].tile_k;
   static constexpr int kWarpsN = kCatalog[kRow].warps_n;
   static constexpr int kWarps = kCatalog[kRow].warps_m * kWarpsN;
   static constexpr int kThreads = kWarps * kWarpSize;
@@ -44,24 +45,27 @@ struct KernelConfig {
 template <std::size_t kRow, class Body>
 void with_layouts(const GemmArgs& args, Body&& body) {
   constexpr KernelSpec kSpec = kCatalog[kRow];
-  const bool a_by_k = args.a.major == Major::k;
-  const bool b_by_k = args.b.major == Major::k;
-  if constexpr (takes_mn_major(kSpec)) {
+  [[maybe_unused]] const bool a_by_k = args.a.major == Major::k;
+  [[maybe_unused]] const bool b_by_k = args.b.major == Major::k;
+  if constexpr (takes_mn_major_b(kSpec)) {
     if (a_by_k && !b_by_k) return body(KernelConfig<kRow, Major::k, Major::mn>{});
-    if (!a_by_k && b_by_k) return body(KernelConfig<kRow, Major::mn, Major::k>{});
     if (!a_by_k && !b_by_k) return body(KernelConfig<kRow, Major::mn, Major::mn>{});
+  }
+  if constexpr (takes_mn_major_a(kSpec)) {
+    if (!a_by_k) return body(KernelConfig<kRow, Major::mn, Major::k>{});
   }
   body(KernelConfig<kRow, Major::k, Major::k>{});
 }
 
-// The same for `spec`. This instantiates `body` for every row of the family and format.
-template <Family kFamily, Format kFormat, std::size_t kRow = 0, class Body>
+// The same for `spec`. This instantiates `body` for every row of the family, format and style.
+template <Family kFamily, Format kFormat, Style kStyle, std::size_t kRow = 0, class Body>
 void with_config(const KernelSpec& spec, const GemmArgs& args, Body&& body) {
   if constexpr (kRow < kCatalog.size()) {
-    if constexpr (kCatalog[kRow].family == kFamily && kCatalog[kRow].format == kFormat) {
+    if constexpr (kCatalog[kRow].family == kFamily && kCatalog[kRow].format == kFormat &&
+                  kCatalog[kRow].style == kStyle) {
       if (&spec == &kCatalog[kRow]) return with_layouts<kRow>(args, body);
     }
-    with_config<kFamily, kFormat, kRow + 1>(spec, args, body);
+    with_config<kFamily, kFormat, kStyle, kRow + 1>(spec, args, body);
   }
 }
 

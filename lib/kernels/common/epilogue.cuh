@@ -12,8 +12,23 @@ namespace fastgemm {
 
 inline constexpr int kPatchRows = 16;
 inline constexpr int kPatchCols = 32;
+inline constexpr int kSumsPerPatch = kPatchRows * kPatchCols / kWarpSize;  // in each lane
 inline constexpr int kPatchBytes = kPatchRows * kPatchCols * sizeof(float);
-using PatchLayout = SwizzledLayout<sizeof(float), kPatchRows>;
+
+// A patch has a shape, and a layout in shared memory.
+struct WidePatch : SwizzledLayout<sizeof(float), kPatchRows> {
+  static constexpr int kRows = kPatchRows;
+  static constexpr int kCols = kPatchCols;
+};
+
+// For kernels that hold the transpose of C.
+struct TallPatch {
+  static constexpr int kRows = kPatchCols;
+  static constexpr int kCols = kPatchRows;
+  static constexpr int offset(int row, int col) {
+    return WidePatch::offset(row / 2, row % 2 * kCols + col);
+  }
+};
 
 // Where a warp's sums, or one run of them, start in C.
 struct Target {
@@ -21,6 +36,10 @@ struct Target {
   int row;
   int col;
 };
+
+FASTGEMM_DEVICE Target in_c(const GemmArgs& args, Target at) {
+  return args.swapped ? Target{at.layer, at.col, at.row} : at;
+}
 
 // Stores kCount runs, `row_step` rows apart, for which `wanted(i)` holds. All old values are read
 // before any is written, so that their loads overlap.
@@ -49,6 +68,12 @@ FASTGEMM_DEVICE void store_runs(const Epilogue& out, Target at, int row_step,
   }
 }
 
+template <class T>
+FASTGEMM_DEVICE void store_element(const Epilogue& out, Target at, float sum) {
+  const Run<float, 1> sums[1] = {{sum}};
+  store_runs<T>(out, at, 0, sums, [](int /*i*/) { return true; });
+}
+
 // Calls `body` with a value of C's type, which is Narrow or float.
 template <class Narrow, class Body>
 FASTGEMM_DEVICE void with_output_type(const Epilogue& out, Body body) {
@@ -65,19 +90,19 @@ struct KeepAll {
 };
 
 // Each lane takes runs of kLength columns, four rows' worth at a time.
-template <class T, class Layout, int kLength, class Keep>
+template <class T, class Patch, int kLength, class Keep>
 FASTGEMM_DEVICE void store_patch_as(const Epilogue& out, const std::byte* patch, Target at,
                                     const Keep& keep) {
-  constexpr int kLanesPerRow = kPatchCols / kLength;
+  constexpr int kLanesPerRow = Patch::kCols / kLength;
   constexpr int kRowStep = kWarpSize / kLanesPerRow;
   constexpr int kAtOnce = 4;
   const int col = lane_index() % kLanesPerRow * kLength;
 #pragma unroll 1
-  for (int row = lane_index() / kLanesPerRow; row < kPatchRows; row += kAtOnce * kRowStep) {
+  for (int row = lane_index() / kLanesPerRow; row < Patch::kRows; row += kAtOnce * kRowStep) {
     Run<float, kLength> sums[kAtOnce];
 #pragma unroll
     for (int i = 0; i < kAtOnce; ++i) {
-      sums[i] = memory_as<Run<float, kLength>>(patch + Layout::offset(row + i * kRowStep, col));
+      sums[i] = memory_as<Run<float, kLength>>(patch + Patch::offset(row + i * kRowStep, col));
     }
     const Target first{at.layer, at.row + row, at.col + col};
     store_runs<T>(out, first, kRowStep, sums, [&](int i) {
@@ -88,19 +113,67 @@ FASTGEMM_DEVICE void store_patch_as(const Epilogue& out, const std::byte* patch,
   }
 }
 
+// The usual case, with nothing to check or read: `first` is where this lane's first run goes.
+template <class T, class Patch>
+FASTGEMM_DEVICE void store_plain_patch(const std::byte* patch, T* first, std::int64_t ld,
+                                       float alpha) {
+  constexpr int kLanesPerRow = Patch::kCols / 4;
+#pragma unroll
+  for (int down = 0; down < Patch::kRows; down += kWarpSize / kLanesPerRow) {
+    const auto sums = memory_as<Run<float, 4>>(
+        patch + Patch::offset(lane_index() / kLanesPerRow + down, lane_index() % kLanesPerRow * 4));
+    if constexpr (std::is_same_v<T, float>) {
+      memory_as<Run<float, 4>>(first + down * ld) = {alpha * sums.at[0], alpha * sums.at[1],
+                                                     alpha * sums.at[2], alpha * sums.at[3]};
+    } else {
+      memory_as<Run<std::uint32_t, 2>>(first + down * ld) = {
+          ptx::pack_pair<T>(alpha * sums.at[0], alpha * sums.at[1]),
+          ptx::pack_pair<T>(alpha * sums.at[2], alpha * sums.at[3])};
+    }
+  }
+}
+
+template <class T, int kRows, int kCols, class Patch, class WritePatch>
+FASTGEMM_DEVICE void store_plain_tile(const Epilogue& out, const std::byte* patch, Target at,
+                                      WritePatch write_patch) {
+  constexpr int kLanesPerRow = Patch::kCols / 4;
+  T* const first =
+      static_cast<T*>(out.c.data) + out.c.offset(at.layer, at.row + lane_index() / kLanesPerRow,
+                                                 at.col + lane_index() % kLanesPerRow * 4);
+#pragma unroll
+  for (int down = 0; down < kRows / Patch::kRows; ++down) {
+#pragma unroll
+    for (int across = 0; across < kCols / Patch::kCols; ++across) {
+      write_patch(down, across);
+      __syncwarp();
+      store_plain_patch<T, Patch>(patch,
+                                  first + down * Patch::kRows * out.c.ld + across * Patch::kCols,
+                                  out.c.ld, out.alpha);
+      __syncwarp();
+    }
+  }
+}
+
 // Stores a warp's kRows x kCols sums. `write_patch(down, across)` puts one patch of them into
-// `patch`, laid out by Layout; both its arguments are compile-time constants.
-template <class Narrow, int kRows, int kCols, class Layout = PatchLayout, class WritePatch,
+// `patch`, laid out as Patch says; both its arguments are known when compiling.
+template <class Narrow, int kRows, int kCols, class Patch = WidePatch, class WritePatch,
           class Keep = KeepAll>
 FASTGEMM_DEVICE void store_warp_tile(const Epilogue& out, const std::byte* patch, Target at,
                                      WritePatch write_patch, const Keep& keep = {}) {
-  constexpr int kAcross = kCols / kPatchCols;
-  constexpr int kPatches = kRows / kPatchRows * kAcross;
+  // Only for C of the input's own type, to keep the kernels short. Tall patches gain nothing.
+  if constexpr (Patch::kCols == kPatchCols) {
+    if (out.aligned && out.beta == 0 && keep.all && size_of(out.c.type) == sizeof(Narrow) &&
+        out.m - at.row >= kRows && out.n - at.col >= kCols) {
+      return store_plain_tile<Narrow, kRows, kCols, Patch>(out, patch, at, write_patch);
+    }
+  }
+  constexpr int kAcross = kCols / Patch::kCols;
+  constexpr int kPatches = kRows / Patch::kRows * kAcross;
   // A real loop, so that the long part below is in the kernel once.
 #pragma unroll 1
   for (int index = 0; index < kPatches; ++index) {
-    const Target corner{at.layer, at.row + index / kAcross * kPatchRows,
-                        at.col + index % kAcross * kPatchCols};
+    const Target corner{at.layer, at.row + index / kAcross * Patch::kRows,
+                        at.col + index % kAcross * Patch::kCols};
     if (corner.row >= out.m || corner.col >= out.n) continue;
     static_for<kPatches>([&](auto each) {
       constexpr int kEach = decltype(each)::value;
@@ -110,28 +183,31 @@ FASTGEMM_DEVICE void store_warp_tile(const Epilogue& out, const std::byte* patch
       }
     });
     __syncwarp();
-    const bool whole_runs = out.n % 4 == 0 || corner.col + kPatchCols <= out.n;
+    const bool whole_runs = out.n % 4 == 0 || corner.col + Patch::kCols <= out.n;
     with_output_type<Narrow>(out, [&](auto type) {
       if (out.aligned && whole_runs && keep.all) {
-        store_patch_as<decltype(type), Layout, 4>(out, patch, corner, keep);
+        store_patch_as<decltype(type), Patch, 4>(out, patch, corner, keep);
       } else {
-        store_patch_as<decltype(type), Layout, 1>(out, patch, corner, keep);
+        store_patch_as<decltype(type), Patch, 1>(out, patch, corner, keep);
       }
     });
     __syncwarp();
   }
 }
 
+struct RowsInOrder {
+  static constexpr int true_row(int row) { return row; }
+};
+
 // For mma.sync and wgmma: writes patch `across` of a strip of 16 rows.
-template <int kCount>
+template <class Rows = RowsInOrder, int kCount>
 FASTGEMM_DEVICE void write_accumulator_patch(std::byte* patch, const float (&strip)[kCount],
                                              int across, float factor = 1) {
-  constexpr int kPerPatch = kPatchRows * kPatchCols / kWarpSize;
 #pragma unroll
-  for (int i = 0; i < kPerPatch; i += 2) {
+  for (int i = 0; i < kSumsPerPatch; i += 2) {
     const Position at = accumulator_position(lane_index(), i);
-    memory_as<Run<float, 2>>(patch + PatchLayout::offset(at.row, at.col)) = {
-        factor * strip[across * kPerPatch + i], factor * strip[across * kPerPatch + i + 1]};
+    memory_as<Run<float, 2>>(patch + WidePatch::offset(Rows::true_row(at.row), at.col)) = {
+        factor * strip[across * kSumsPerPatch + i], factor * strip[across * kSumsPerPatch + i + 1]};
   }
 }
 

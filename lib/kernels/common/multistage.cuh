@@ -32,10 +32,10 @@ __global__ __launch_bounds__(Config::kThreads) void multistage_gemm(
     return ptx::shared_memory() + stage * (WarpTile::kBytesA + WarpTile::kBytesB);
   };
   const auto b_tile = [&](int stage) { return a_tile(stage) + WarpTile::kBytesA; };
-  const auto load_tiles = [&](int stage) {
-    a.template copy_async<typename WarpTile::LayoutA>(a_tile(stage));
-    b.template copy_async<typename WarpTile::LayoutB>(b_tile(stage));
-    ptx::commit_copies();
+  const auto load_part = [&](auto whole, int stage, int part, int parts) {
+    a.template copy_async<typename WarpTile::LayoutA, whole>(a_tile(stage), part, parts);
+    b.template copy_async<typename WarpTile::LayoutB, whole>(b_tile(stage), part, parts);
+    if (part == parts - 1) ptx::commit_copies();
   };
   const auto wait_for_oldest_tiles = [] {
     ptx::wait_for_copies<kStages - 2>();
@@ -44,7 +44,10 @@ __global__ __launch_bounds__(Config::kThreads) void multistage_gemm(
 
   ptx::wait_for_earlier_kernels();
 #pragma unroll 1
-  for (int stage = 0; stage < kStages - 1; ++stage) load_tiles(stage);
+  for (int stage = 0; stage < kStages - 1; ++stage) {
+    a.whole() && b.whole() ? load_part(std::true_type{}, stage, 0, 1)
+                           : load_part(std::false_type{}, stage, 0, 1);
+  }
   wait_for_oldest_tiles();
 
   WarpTile warp;
@@ -52,8 +55,8 @@ __global__ __launch_bounds__(Config::kThreads) void multistage_gemm(
   int reading = 0;
   int free_stage = kStages - 1;
   warp.read(fragments[0], a_tile(reading), b_tile(reading), 0);
-#pragma unroll 1
-  for (int left = work.k_count; left > 0; left -= Config::kTileK) {
+  // The copies for a later tile are spread among the steps, so that they hide behind the products.
+  const auto multiply_tile = [&](auto whole) {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
       if (step == kSteps - 1) {
@@ -62,11 +65,17 @@ __global__ __launch_bounds__(Config::kThreads) void multistage_gemm(
         reading = reading == kStages - 1 ? 0 : reading + 1;
       }
       warp.read(fragments[(step + 1) % 2], a_tile(reading), b_tile(reading), (step + 1) % kSteps);
+      if (step < kSteps - 1) load_part(whole, free_stage, step, kSteps - 1);
       warp.multiply(fragments[step % 2]);
-      if (step == 0) load_tiles(free_stage);
     }
-  }
+  };
+  int left = work.k_count;
+#pragma unroll 1
+  for (; a.whole() && b.whole(); left -= Config::kTileK) multiply_tile(std::true_type{});
+#pragma unroll 1
+  for (; left > 0; left -= Config::kTileK) multiply_tile(std::false_type{});
 
+  ptx::wait_for_copies<0>();
   __syncthreads();  // the ring becomes the warps' patches
   warp.store(args, work);
 }

@@ -56,26 +56,34 @@ class TileLoader {
     advance();
   }
 
-  // Starts copying the next tile into shared memory. The operand's lines must be aligned.
-  template <class Layout>
-  FASTGEMM_DEVICE void copy_async(std::byte* tile) {
+  // Starts copying one of the next tile's `parts` into shared memory; the last moves on to the tile
+  // after. The operand's lines must be aligned. kWhole promises that the tile has no edge.
+  template <class Layout, bool kWhole>
+  FASTGEMM_DEVICE void copy_async(std::byte* tile, int part, int parts) {
     static_assert(sizeof(Run<T, kRun>) == 16);
-    const auto target = [&](int pass) { return tile + Layout::offset(line(pass), along()); };
-    if (whole()) {
+    static_assert(Layout::offset(kLinesPerPass + 1, 0) ==
+                  Layout::offset(kLinesPerPass, 0) + Layout::offset(1, 0));
+    if (!kWhole && k_left_ <= 0) return;
+    std::byte* const first = tile + Layout::offset(line(0), along());
 #pragma unroll
-      for (int pass = 0; pass < kPasses; ++pass) ptx::copy_async(target(pass), source(pass));
-    } else if (k_left_ > 0) {
-#pragma unroll
-      for (int pass = 0; pass < kPasses; ++pass) {
-        ptx::copy_async(target(pass), source(pass), valid(pass) * static_cast<int>(sizeof(T)));
+    for (int pass = 0; pass < kPasses; ++pass) {
+      if (pass * parts / kPasses != part) continue;
+      std::byte* const target = first + Layout::offset(pass * kLinesPerPass, 0);
+      if constexpr (kWhole) {
+        ptx::copy_async<Layout::kSplitsSectors>(target, next_);
+      } else {
+        ptx::copy_async(target, next_, valid(pass) * static_cast<int>(sizeof(T)));
       }
+      next_ += kLinesPerPass * ld_;
     }
+    if (part != parts - 1) return;
+    next_ -= kLines * ld_;
     advance();
   }
 
- private:
   FASTGEMM_DEVICE bool whole() const { return rows_left_ >= kRows && k_left_ >= kDepth; }
 
+ private:
   FASTGEMM_DEVICE const T* source(int pass) const { return next_ + pass * kLinesPerPass * ld_; }
 
   FASTGEMM_DEVICE int valid(int pass) const {

@@ -10,6 +10,7 @@ struct Work {
   int row;
   int col;
   int batch;
+  int slice;
   int layer;
   int k_begin;
   int k_count;
@@ -18,7 +19,7 @@ struct Work {
 // A cluster takes one position, and its blocks lie one above the other.
 template <class Config>
 GemmArgs with_tile_order(GemmArgs args) {
-  args.order = make_tile_order(args.out.m, args.out.n, std::int64_t{args.batch} * args.slices,
+  args.order = make_tile_order(args.m, args.n, std::int64_t{args.batch} * args.slices,
                                Config::kTileM * args.cluster, Config::kTileN);
   return args;
 }
@@ -31,6 +32,7 @@ FASTGEMM_DEVICE Work work_at(const GemmArgs& args, std::uint32_t position, int r
   return {(static_cast<int>(tile.m) * args.cluster + rank) * Config::kTileM,
           static_cast<int>(tile.n) * Config::kTileN,
           static_cast<int>(tile.layer / slices),
+          static_cast<int>(tile.layer % slices),
           static_cast<int>(tile.layer),
           static_cast<int>(k_begin),
           static_cast<int>(least(args.k_per_slice, args.k - k_begin))};

@@ -1,4 +1,6 @@
 #include "kernels/mma/mma_gemm.cuh"
 
-template void fastgemm::Launchers<fastgemm::Family::mma>::run<fastgemm::Format::f16>(
-    const KernelSpec&, const Queue&, const GemmArgs&);
+namespace fastgemm {
+template void Launchers<Family::mma>::run<Format::f16, Style::tiled>(const KernelSpec&,
+                                                                     const Queue&, const GemmArgs&);
+}  // namespace fastgemm

@@ -17,28 +17,54 @@ struct FragmentReader {
   static constexpr int kChunk = kChunkBytes / sizeof(T);
   // ldmatrix can transpose only 16-bit values.
   static constexpr bool kByWords = kMajor == Major::mn && sizeof(T) == 4;
+  // Where two rows of a fragment sit in neighbouring registers, as A's do, one read can bring both.
+  static constexpr bool kByPairs = kByWords && kSide == Side::a;
   static constexpr int kBytes = kRows * kDepth * sizeof(T);
   using Layout = SwizzledLayout<sizeof(T), kMajor == Major::k ? kRows : kDepth, kByWords ? 4 : 8>;
 
-  static FASTGEMM_DEVICE void read(std::uint32_t (&to)[4], const std::byte* tile, int row, int l) {
+  // For a warp whose rows start at `first_row`.
+  explicit FASTGEMM_DEVICE FragmentReader(int first_row) {
     const int lane = lane_index();
+    const Position mine = (kSide == Side::a) == (kMajor == Major::k)
+                              ? matrix_line_down_first(lane)
+                              : matrix_line_across_first(lane);
+    if constexpr (kByWords) {
+      start_ = Layout::offset(lane % 4, first_row + lane / 4 * (kByPairs ? 2 : 1));
+    } else if constexpr (kMajor == Major::k) {
+      start_ = Layout::offset(first_row + mine.row, mine.col * kChunk);
+    } else {
+      start_ = Layout::offset(mine.row, first_row + mine.col * kChunk);
+    }
+  }
+
+  FASTGEMM_DEVICE void read(std::uint32_t (&to)[4], const std::byte* tile, int row, int l) const {
     if constexpr (kByWords) {
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const int lower_rows = kSide == Side::a ? i % 2 : i / 2;
-        const int later_k = kSide == Side::a ? i / 2 : i % 2;
-        to[i] = memory_as<std::uint32_t>(tile + Layout::offset(l + later_k * kChunk + lane % 4,
-                                                               row + lower_rows * 8 + lane / 4));
+      for (int later = 0; later < 2; ++later) {
+        const auto at = [&](int rows) {
+          return tile + Layout::moved(start_, l + later * kChunk, row + rows);
+        };
+        if constexpr (kByPairs) {
+          const auto pair = memory_as<Run<std::uint32_t, 2>>(at(0));
+          to[2 * later] = pair.at[0];
+          to[2 * later + 1] = pair.at[1];
+        } else {
+          to[later] = memory_as<std::uint32_t>(at(0));
+          to[later + 2] = memory_as<std::uint32_t>(at(8));
+        }
       }
     } else {
-      const Position mine = (kSide == Side::a) == (kMajor == Major::k)
-                                ? matrix_line_down_first(lane)
-                                : matrix_line_across_first(lane);
-      const int offset = kMajor == Major::k ? Layout::offset(row + mine.row, l + mine.col * kChunk)
-                                            : Layout::offset(l + mine.row, row + mine.col * kChunk);
+      const int offset =
+          kMajor == Major::k ? Layout::moved(start_, row, l) : Layout::moved(start_, l, row);
       ptx::load_matrices<kMajor == Major::mn>(to, tile + offset);
     }
   }
+
+  // Which of 16 rows the instruction takes for its row `row`: a pair stands for rows 8 apart.
+  static constexpr int true_row(int row) { return kByPairs ? row % 8 * 2 + row / 8 : row; }
+
+ private:
+  int start_;
 };
 
 }  // namespace fastgemm

@@ -37,8 +37,8 @@ class MmaWarpTile {
   };
 
   FASTGEMM_DEVICE void read(Fragments& to, const std::byte* a, const std::byte* b, int step) const {
-    read_operand<ReaderA>(to.a, a, corner_.row, step * kStepDepth);
-    read_operand<ReaderB>(to.b, b, corner_.col, step * kStepDepth);
+    read_operand(to.a, a_reader_, a, step * kStepDepth);
+    read_operand(to.b, b_reader_, b, step * kStepDepth);
   }
 
   FASTGEMM_DEVICE void multiply(Fragments& from) {
@@ -75,24 +75,27 @@ class MmaWarpTile {
     if constexpr (kSplit) {
 #pragma unroll
       for (int i = 0; i < kStrips; ++i) {
-        keep.all &= !resolve_strip(args, {at.layer, at.row + 16 * i, at.col}, sums_[i], sums_[i]);
+        const StripGuard<Config::kWarpN / 2> guard(args, work, {corner_.row + 16 * i, corner_.col},
+                                                   0);
+        keep.all &= !guard.resolve_all(sums_[i], sums_[i]);
       }
     }
     std::byte* const patch = ptx::shared_memory() + thread_index() / kWarpSize * kPatchBytes;
     store_warp_tile<typename Config::Narrow, Config::kWarpM, Config::kWarpN>(
         args.out, patch, at,
-        [&](int down, int across) { write_accumulator_patch(patch, sums_[down], across); }, keep);
+        [&](int down, int across) { write_accumulator_patch<ReaderA>(patch, sums_[down], across); },
+        keep);
   }
 
  private:
   template <class Reader, int kCount>
   static FASTGEMM_DEVICE void read_operand(std::uint32_t (&to)[kCount][kParts][4],
-                                           const std::byte* tile, int first_row, int l) {
+                                           const Reader& reader, const std::byte* tile, int l) {
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
 #pragma unroll
       for (int part = 0; part < kParts; ++part) {
-        Reader::read(to[i][part], tile, first_row + 16 * i, l + part * kSplitGroup);
+        reader.read(to[i][part], tile, 16 * i, l + part * kSplitGroup);
       }
     }
   }
@@ -106,14 +109,30 @@ class MmaWarpTile {
   }
 
   Position corner_ = Config::warp_corner(thread_index() / kWarpSize);
+  ReaderA a_reader_{corner_.row};
+  ReaderB b_reader_{corner_.col};
   float sums_[kStrips][Config::kWarpN / 2] = {};
 };
 
+// To the loaders, split operands are FP16 matrices with rows twice as long.
+template <class Config>
+struct InHalves : Config {
+  static constexpr int kTileK = 2 * Config::kTileK;
+};
+
 template <>
-template <Format kFormat>
-void Launchers<Family::mma>::run(const KernelSpec& spec, const Queue& queue, const GemmArgs& args) {
-  with_config<Family::mma, kFormat>(spec, args, [&]<class Config>(Config /*config*/) {
-    launch_multistage<Config, MmaWarpTile<Config>>(queue, args);
+template <Format kFormat, Style kStyle>
+void Launchers<Family::mma>::run(const KernelSpec& spec, const Queue& queue,
+                                 const GemmArgs& unordered) {
+  with_config<Family::mma, kFormat, kStyle>(spec, unordered, [&]<class Config>(Config /*config*/) {
+    if constexpr (kFormat == Format::split) {
+      GemmArgs halves = unordered;
+      halves.k = static_cast<int>(unordered.a.ld);
+      halves.k_per_slice *= 2;
+      launch_multistage<InHalves<Config>, MmaWarpTile<InHalves<Config>>>(queue, halves);
+    } else {
+      launch_multistage<Config, MmaWarpTile<Config>>(queue, unordered);
+    }
   });
 }
 

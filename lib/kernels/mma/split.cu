@@ -1,4 +1,7 @@
 #include "kernels/mma/mma_gemm.cuh"
 
-template void fastgemm::Launchers<fastgemm::Family::mma>::run<fastgemm::Format::split>(
-    const KernelSpec&, const Queue&, const GemmArgs&);
+namespace fastgemm {
+template void Launchers<Family::mma>::run<Format::split, Style::tiled>(const KernelSpec&,
+                                                                       const Queue&,
+                                                                       const GemmArgs&);
+}  // namespace fastgemm

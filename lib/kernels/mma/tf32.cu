@@ -1,4 +1,7 @@
 #include "kernels/mma/mma_gemm.cuh"
 
-template void fastgemm::Launchers<fastgemm::Family::mma>::run<fastgemm::Format::tf32>(
-    const KernelSpec&, const Queue&, const GemmArgs&);
+namespace fastgemm {
+template void Launchers<Family::mma>::run<Format::tf32, Style::tiled>(const KernelSpec&,
+                                                                      const Queue&,
+                                                                      const GemmArgs&);
+}  // namespace fastgemm

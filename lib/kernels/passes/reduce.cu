@@ -2,78 +2,55 @@
 //
 // A team of lanes owns four columns of a row. Teams are one lane wide unless C is so small, and the
 // slices so many, that the card would stand idle.
+#include "kernels/common/epilogue.cuh"
 #include "kernels/kernels.h"
-#include "kernels/split/guard.cuh"
 
 namespace fastgemm {
 namespace {
 
 constexpr int kThreads = 256;
 constexpr int kRun = 4;
-constexpr int kMaxTeam = 8;
+constexpr int kMaxTeam = 16;
+constexpr int kInFlight = 4;
 
 struct TeamArgs {
   ReduceArgs reduce;
   int team;
 };
 
-struct Total {
-  Run<float, kRun> sum;
-  Run<float, kRun> magnitude;
-};
+using Sums = Run<float, kRun>;
 
-FASTGEMM_DEVICE Total add_slices(const ReduceArgs& args, Target at, int first, int step) {
+FASTGEMM_DEVICE Sums add_slices(const ReduceArgs& args, Target at, int first, int step) {
   const Output& partial = args.partial_sums;
   const float* const first_slice =
       static_cast<const float*>(partial.data) +
       partial.offset(std::int64_t{at.layer} * args.slices, at.row, at.col);
-  Total total{};
-#pragma unroll 4
-  for (int slice = first; slice < args.slices; slice += step) {
-    const auto run = memory_as<Run<float, kRun>>(first_slice + slice * partial.batch_stride);
+  Sums total{};
+  for (; first < args.slices; first += kInFlight * step) {
+    Sums runs[kInFlight] = {};
 #pragma unroll
-    for (int i = 0; i < kRun; ++i) {
-      total.sum.at[i] += run.at[i];
-      total.magnitude.at[i] += fabsf(run.at[i]);
+    for (int i = 0; i < kInFlight; ++i) {
+      const int slice = first + i * step;
+      if (slice < args.slices)
+        runs[i] = memory_as<Sums>(first_slice + slice * partial.batch_stride);
     }
+#pragma unroll
+    for (int j = 0; j < kRun; ++j)
+      total.at[j] += (runs[0].at[j] + runs[1].at[j]) + (runs[2].at[j] + runs[3].at[j]);
   }
   return total;
 }
 
-// Applies the guard, and returns a bit for each of the run's columns that is to be stored.
-FASTGEMM_DEVICE std::uint32_t columns_to_store(const ReduceArgs& args, Target at, Total& total) {
-  const Guard& guard = args.guard;
-  const std::uint32_t inside = (1U << least(args.out.n - at.col, kRun)) - 1;
-  const int shift = at.col % kMarksPerWord;
-  if (args.only_marked) return inside & *guard.marks.word(at.layer, at.row, at.col) >> shift;
-  if (!guard.unscales) return inside;
-
-  const RowSummary a = guard.a.rows[at.layer * guard.a.batch_stride + at.row];
-  const RowSummary* const b = guard.b.rows + at.layer * guard.b.batch_stride;
-  std::uint32_t marked = 0;
-#pragma unroll
-  for (int i = 0; i < kRun; ++i) {
-    float& sum = total.sum.at[i];
-    sum = resolve(guard, a, b[least(at.col + i, args.out.n - 1)], sum, total.magnitude.at[i]);
-    if (sum != sum && guard.checks) marked |= inside & 1U << i;
-  }
-  if (marked != 0) set_marks(guard.marks, at, marked << shift);
-  return inside & ~marked;
-}
-
-FASTGEMM_DEVICE void store_columns(const Epilogue& out, Target at, const Run<float, kRun>& sums,
-                                   std::uint32_t columns) {
+FASTGEMM_DEVICE void store_total(const Epilogue& out, Target at, const Sums& total) {
   with_type(out.c.type, [&](auto type) {
     using T = decltype(type);
-    if (out.aligned && columns == (1U << kRun) - 1) {
-      const Run<float, kRun> whole[1] = {sums};
-      return store_runs<T>(out, at, 0, whole, [](int) { return true; });
+    if (out.aligned && out.n - at.col >= kRun) {
+      const Sums whole[1] = {total};
+      return store_runs<T>(out, at, 0, whole, [](int /*i*/) { return true; });
     }
 #pragma unroll
     for (int i = 0; i < kRun; ++i) {
-      const Run<float, 1> single[1] = {{sums.at[i]}};
-      store_runs<T>(out, {at.layer, at.row, at.col + i}, 0, single,
-                    [&](int) { return (columns >> i & 1U) != 0; });
+      if (i < out.n - at.col) store_element<T>(out, {at.layer, at.row, at.col + i}, total.at[i]);
     }
   });
 }
@@ -81,7 +58,6 @@ FASTGEMM_DEVICE void store_columns(const Epilogue& out, Target at, const Run<flo
 __global__ __launch_bounds__(kThreads) void reduce_slices(const __grid_constant__ TeamArgs teams) {
   const ReduceArgs& args = teams.reduce;
   ptx::wait_for_earlier_kernels();
-  if (args.only_marked && *args.guard.marks.any == 0) return;
 
   const int runs_per_warp = kWarpSize / teams.team;
   const int member = lane_index() / runs_per_warp;
@@ -95,18 +71,12 @@ __global__ __launch_bounds__(kThreads) void reduce_slices(const __grid_constant_
     const std::int64_t line = run / runs_per_row;
     const Target at{static_cast<int>(line / args.out.m), static_cast<int>(line % args.out.m),
                     static_cast<int>(run % runs_per_row) * kRun};
-    Total total = run < runs ? add_slices(args, at, member, teams.team) : Total{};
+    Sums total = run < runs ? add_slices(args, at, member, teams.team) : Sums{};
     for (int lanes = runs_per_warp; lanes < kWarpSize; lanes *= 2) {
 #pragma unroll
-      for (int i = 0; i < kRun; ++i) {
-        total.sum.at[i] += ptx::shuffle_xor(total.sum.at[i], lanes);
-        total.magnitude.at[i] += ptx::shuffle_xor(total.magnitude.at[i], lanes);
-      }
+      for (float& sum : total.at) sum += ptx::shuffle_xor(sum, lanes);
     }
-    if (run < runs && member == 0) {
-      const std::uint32_t columns = columns_to_store(args, at, total);
-      store_columns(args.out, at, total.sum, columns);
-    }
+    if (run < runs && member == 0) store_total(args.out, at, total);
   }
 }
 
@@ -117,7 +87,7 @@ void launch_reduce(const Queue& queue, const ReduceArgs& args) {
   const std::int64_t runs = std::int64_t{ceil_div(args.out.n, kRun)} * args.out.m * args.batch;
   const std::int64_t room = std::int64_t{queue.device->multiprocessors} * 4 * kThreads;
   int team = 1;
-  while (team < kMaxTeam && 4 * team < args.slices && 2 * runs * team <= room) team *= 2;
+  while (team < kMaxTeam && kInFlight * team < args.slices && 2 * runs * team <= room) team *= 2;
   const std::int64_t blocks =
       blocks_to_fill(queue, ceil_div(runs * team, kThreads), kBlocksPerMultiprocessor);
   launch<reduce_slices>(queue, {blocks, kThreads}, TeamArgs{args, team});

@@ -1,5 +1,6 @@
 // Pre-passes that copy an operand into a form that the tensor-core kernels can load.
 #include "kernels/common/block_reader.cuh"
+#include "kernels/kernels.h"
 #include "tile/shared_layout.h"
 
 namespace fastgemm {
@@ -12,7 +13,7 @@ using Chunk = Run<std::uint32_t, kChunkBytes / 4>;
 // Both passes cut each matrix into `down` x `across` pieces, one for each warp.
 struct Pieces {
   RepackArgs matrix;
-  bool aligned;
+
   std::int64_t down;
   std::int64_t across;
 };
@@ -104,13 +105,15 @@ __global__ __launch_bounds__(kThreads) void align_lines(const __grid_constant__ 
 // A piece is 32 rows by 32 k, so that both its reads and its writes fill cache lines.
 constexpr int kPieceSide = 32;
 
-__global__ __launch_bounds__(kThreads) void transpose_lines(const __grid_constant__ Pieces args) {
+__global__ __launch_bounds__(kThreads,
+                             3) void transpose_lines(const __grid_constant__ Pieces args) {
   constexpr int kLanesAcross = kPieceSide / kBlockRows;
   const RepackArgs& matrix = args.matrix;
   for_each_piece(args, [&](int copy, int down, int across) {
     const int row = down * kPieceSide + lane_index() % kLanesAcross * kBlockRows;
     const int l = across * kPieceSide + lane_index() / kLanesAcross * kBlockDepth;
-    const RegisterBlock block = read_block(matrix, args.aligned, copy, row, l);
+    const RegisterBlock block =
+        BlockReader(matrix.from, copy, matrix.rows, 0, matrix.k).read(row, l);
 #pragma unroll
     for (int i = 0; i < kBlockRows; ++i) {
       if (row + i >= matrix.rows) continue;
@@ -127,13 +130,12 @@ __global__ __launch_bounds__(kThreads) void transpose_lines(const __grid_constan
 void launch_align(const Queue& queue, const RepackArgs& args) {
   const std::int64_t chunks =
       footprint_of(args.from.major, args.rows, args.k).lines * chunks_per_line(args);
-  launch_pieces<align_lines>(queue, {args, false, 1, ceil_div(chunks, kChunksPerLane * kWarpSize)});
+  launch_pieces<align_lines>(queue, {args, 1, ceil_div(chunks, kChunksPerLane * kWarpSize)});
 }
 
 void launch_transpose(const Queue& queue, const RepackArgs& args) {
-  launch_pieces<transpose_lines>(queue,
-                                 {args, lines_aligned(args.from, sizeof(float), kChunkBytes),
-                                  ceil_div(args.rows, kPieceSide), ceil_div(args.k, kPieceSide)});
+  launch_pieces<transpose_lines>(
+      queue, {args, ceil_div(args.rows, kPieceSide), ceil_div(args.k, kPieceSide)});
 }
 
 }  // namespace fastgemm

@@ -14,6 +14,13 @@ FASTGEMM_DEVICE void sync_cluster() {
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
 
+// The same, but only threads that say so wait for their writes to land, global ones included.
+FASTGEMM_DEVICE void sync_cluster(bool wrote_to_other_block) {
+  if (wrote_to_other_block) asm volatile("fence.acq_rel.cluster;" ::: "memory");
+  __syncthreads();
+  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+}
+
 // The same place in the shared memory of another block of the cluster.
 template <class T>
 FASTGEMM_DEVICE T* in_block(T* pointer, int rank) {
@@ -24,7 +31,7 @@ FASTGEMM_DEVICE T* in_block(T* pointer, int rank) {
 
 FASTGEMM_DEVICE int cluster_size() { return 1; }
 FASTGEMM_DEVICE int cluster_rank() { return 0; }
-FASTGEMM_DEVICE void sync_cluster() { __syncthreads(); }
+FASTGEMM_DEVICE void sync_cluster(bool /*wrote_to_other_block*/ = true) { __syncthreads(); }
 
 template <class T>
 FASTGEMM_DEVICE T* in_block(T* pointer, int /*rank*/) {

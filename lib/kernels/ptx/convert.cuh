@@ -53,7 +53,6 @@ FASTGEMM_DEVICE std::uint32_t pack_pair(float first, float second) {
   return pair;
 }
 
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 // Tensor cores would truncate. sm_90 rounds in one instruction, but only with ties to even.
 FASTGEMM_DEVICE std::uint32_t round_to_tf32(std::uint32_t bits) {
   std::uint32_t result = 0;
@@ -64,6 +63,5 @@ FASTGEMM_DEVICE std::uint32_t round_to_tf32(std::uint32_t bits) {
 #endif
   return result;
 }
-#endif
 
 }  // namespace fastgemm::ptx

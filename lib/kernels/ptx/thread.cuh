@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #define FASTGEMM_DEVICE __device__ __forceinline__
 
@@ -34,10 +35,35 @@ FASTGEMM_DEVICE T shuffle_xor(T value, int lanes) {
   return __shfl_xor_sync(kWholeWarp, value, lanes);
 }
 
-// Stops the compiler from keeping what `pointer` points at in registers.
+FASTGEMM_DEVICE float shuffle_from(float value, int lane) {
+  return __shfl_sync(kWholeWarp, value, lane);
+}
+
+// Makes the compiler have these values in registers here, neither sooner nor later.
+template <class T, int kCount>
+FASTGEMM_DEVICE void settle(T (&values)[kCount]) {
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) {
+    if constexpr (std::is_same_v<T, float>) {
+      asm volatile("" : "+f"(values[i])::"memory");
+    } else {
+      asm volatile("" : "+r"(values[i])::"memory");
+    }
+  }
+}
+
+// The same pointer, but the compiler no longer knows it. So what it points at stays in memory, and
+// addresses made from it are not worked out early and held in registers.
 template <class T>
-FASTGEMM_DEVICE T* in_local_memory(T* pointer) {
+FASTGEMM_DEVICE T* opaque(T* pointer) {
   asm volatile("" : "+l"(pointer));
+  return pointer;
+}
+
+template <class T>
+FASTGEMM_DEVICE T* opaque_global(T* pointer) {
+  pointer = opaque(pointer);
+  __builtin_assume(__isGlobal(pointer));
   return pointer;
 }
 

@@ -41,12 +41,24 @@ FASTGEMM_DEVICE void show_writes_to_copy_engine() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-FASTGEMM_DEVICE void store_box(const TensorMap& map, BoxCorner at, const void* from) {
-  asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
-      "cp.async.bulk.commit_group;" ::"l"(&map),
-      "r"(at.along), "r"(at.line), "r"(at.matrix), "r"(shared_address(from))
-      : "memory");
+// If it `streams`, the box is the first thing that the L2 cache drops.
+FASTGEMM_DEVICE void store_box(const TensorMap& map, BoxCorner at, const void* from, bool streams) {
+  if (streams) {
+    asm volatile(
+        "{ .reg .b64 policy;\n"
+        "  createpolicy.fractional.L2::evict_first.b64 policy;\n"
+        "  cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint"
+        " [%0, {%1, %2, %3}], [%4], policy; }" ::"l"(&map),
+        "r"(at.along), "r"(at.line), "r"(at.matrix), "r"(shared_address(from))
+        : "memory");
+  } else {
+    asm volatile(
+        "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(
+            &map),
+        "r"(at.along), "r"(at.line), "r"(at.matrix), "r"(shared_address(from))
+        : "memory");
+  }
+  asm volatile("cp.async.bulk.commit_group;" ::: "memory");
 }
 
 // Waits until at most kPending of this thread's stores still read shared memory.

@@ -36,8 +36,7 @@ FASTGEMM_DEVICE void wait_for_wgmma() {
 template <int kCount>
 FASTGEMM_DEVICE void finish_wgmma(float (&sums)[kCount]) {
   wait_for_wgmma<0>();
-#pragma unroll
-  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+  settle(sums);
 }
 
 // The instruction names every accumulator, so its operand lists are spelled by macros.
@@ -46,6 +45,7 @@ FASTGEMM_DEVICE void finish_wgmma(float (&sums)[kCount]) {
 #define FASTGEMM_THIRTY(a, b, c) FASTGEMM_TEN(a) FASTGEMM_TEN(b) FASTGEMM_TEN(c)
 #define FASTGEMM_NAMES_32 FASTGEMM_THIRTY(, 1, 2) "%30,%31"
 #define FASTGEMM_NAMES_64 FASTGEMM_THIRTY(, 1, 2) FASTGEMM_THIRTY(3, 4, 5) "%60,%61,%62,%63"
+#define FASTGEMM_NAMES_80 FASTGEMM_THIRTY(, 1, 2) FASTGEMM_THIRTY(3, 4, 5) FASTGEMM_TEN(6) "%70,%71,%72,%73,%74,%75,%76,%77,%78,%79"
 #define FASTGEMM_NINETY FASTGEMM_THIRTY(, 1, 2) FASTGEMM_THIRTY(3, 4, 5) FASTGEMM_THIRTY(6, 7, 8)
 #define FASTGEMM_NAMES_96 FASTGEMM_NINETY "%90,%91,%92,%93,%94,%95"
 #define FASTGEMM_NAMES_128 FASTGEMM_NINETY FASTGEMM_THIRTY(9, 10, 11) "%120,%121,%122,%123,%124,%125,%126,%127"
@@ -53,37 +53,57 @@ FASTGEMM_DEVICE void finish_wgmma(float (&sums)[kCount]) {
 #define FASTGEMM_SIXTEEN(i) FASTGEMM_FOUR(i), FASTGEMM_FOUR((i) + 4), FASTGEMM_FOUR((i) + 8), FASTGEMM_FOUR((i) + 12)
 #define FASTGEMM_SUMS_32 FASTGEMM_SIXTEEN(0), FASTGEMM_SIXTEEN(16)
 #define FASTGEMM_SUMS_64 FASTGEMM_SUMS_32, FASTGEMM_SIXTEEN(32), FASTGEMM_SIXTEEN(48)
-#define FASTGEMM_SUMS_96 FASTGEMM_SUMS_64, FASTGEMM_SIXTEEN(64), FASTGEMM_SIXTEEN(80)
+#define FASTGEMM_SUMS_80 FASTGEMM_SUMS_64, FASTGEMM_SIXTEEN(64)
+#define FASTGEMM_SUMS_96 FASTGEMM_SUMS_80, FASTGEMM_SIXTEEN(80)
 #define FASTGEMM_SUMS_128 FASTGEMM_SUMS_96, FASTGEMM_SIXTEEN(96), FASTGEMM_SIXTEEN(112)
 
-#define FASTGEMM_ISSUE(count, shape_and_types, descriptors, add, transposes)                  \
+#define FASTGEMM_ISSUE(count, shape_and_types, add, operands, ...)                            \
   asm volatile("{ .reg .pred add; setp.ne.b32 add, " add ", 0;\n"                             \
                "  wgmma.mma_async.sync.aligned." shape_and_types " {" FASTGEMM_NAMES_##count  \
-               "}, " descriptors ", add, 1, 1" transposes "; }"                               \
-               : FASTGEMM_SUMS_##count                                                        \
-               : "l"(a), "l"(b), "r"(static_cast<int>(accumulate)), "n"(int{kTransposeA}),    \
-                 "n"(int{kTransposeB}))
+               "}, " operands "; }"                                                           \
+               : FASTGEMM_SUMS_##count : "r"(static_cast<int>(accumulate)), "l"(b), __VA_ARGS__)
 
 // sums (64 rows, twice their count in columns) = a * b over 32 bytes of k, added to the old sums if
-// `accumulate`. Floats are TF32, and cannot be transposed.
-#define FASTGEMM_WGMMA(count, columns, descriptors, add, transposes)                          \
+// `accumulate`. Floats are TF32, and cannot be transposed. `a` is a descriptor, or four registers
+// as mma.sync takes them. The last six arguments number the operands that follow the sums.
+#define FASTGEMM_WGMMA(count, columns, add, b_at, x, y, z, w)                                 \
   template <class T, bool kTransposeA = false, bool kTransposeB = false>                      \
   FASTGEMM_DEVICE void wgmma(float (&sums)[count], std::uint64_t a, std::uint64_t b,          \
                              bool accumulate) {                                               \
     if constexpr (std::is_same_v<T, Half>) {                                                  \
-      FASTGEMM_ISSUE(count, "m64n" #columns "k16.f32.f16.f16", descriptors, add, transposes); \
+      FASTGEMM_ISSUE(count, "m64n" #columns "k16.f32.f16.f16", add,                           \
+                     x ", " b_at ", add, 1, 1, " y ", " z,                                    \
+                     "l"(a), "n"(int{kTransposeA}), "n"(int{kTransposeB}));                   \
     } else if constexpr (std::is_same_v<T, BFloat16>) {                                       \
-      FASTGEMM_ISSUE(count, "m64n" #columns "k16.f32.bf16.bf16", descriptors, add, transposes); \
+      FASTGEMM_ISSUE(count, "m64n" #columns "k16.f32.bf16.bf16", add,                         \
+                     x ", " b_at ", add, 1, 1, " y ", " z,                                    \
+                     "l"(a), "n"(int{kTransposeA}), "n"(int{kTransposeB}));                   \
     } else {                                                                                  \
       static_assert(!kTransposeA && !kTransposeB);                                            \
-      FASTGEMM_ISSUE(count, "m64n" #columns "k8.f32.tf32.tf32", descriptors, add, "");        \
+      FASTGEMM_ISSUE(count, "m64n" #columns "k8.f32.tf32.tf32", add,                          \
+                     x ", " b_at ", add, 1, 1", "l"(a));                                      \
+    }                                                                                         \
+  }                                                                                           \
+  template <class T>                                                                          \
+  FASTGEMM_DEVICE void wgmma(float (&sums)[count], const std::uint32_t (&a)[4],               \
+                             std::uint64_t b, bool accumulate) {                              \
+    if constexpr (std::is_same_v<T, Half>) {                                                  \
+      FASTGEMM_ISSUE(count, "m64n" #columns "k16.f32.f16.f16", add,                           \
+                     "{" x "," y "," z "," w "}, " b_at ", add, 1, 1, 0",                     \
+                     "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));                             \
+    } else {                                                                                  \
+      static_assert(std::is_same_v<T, float>);                                                \
+      FASTGEMM_ISSUE(count, "m64n" #columns "k8.f32.tf32.tf32", add,                          \
+                     "{" x "," y "," z "," w "}, " b_at ", add, 1, 1",                        \
+                     "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));                             \
     }                                                                                         \
   }
 
-FASTGEMM_WGMMA(32, 64, "%32, %33", "%34", ", %35, %36")
-FASTGEMM_WGMMA(64, 128, "%64, %65", "%66", ", %67, %68")
-FASTGEMM_WGMMA(96, 192, "%96, %97", "%98", ", %99, %100")
-FASTGEMM_WGMMA(128, 256, "%128, %129", "%130", ", %131, %132")
+FASTGEMM_WGMMA(32, 64, "%32", "%33", "%34", "%35", "%36", "%37")
+FASTGEMM_WGMMA(64, 128, "%64", "%65", "%66", "%67", "%68", "%69")
+FASTGEMM_WGMMA(80, 160, "%80", "%81", "%82", "%83", "%84", "%85")
+FASTGEMM_WGMMA(96, 192, "%96", "%97", "%98", "%99", "%100", "%101")
+FASTGEMM_WGMMA(128, 256, "%128", "%129", "%130", "%131", "%132", "%133")
 // clang-format on
 
 }  // namespace fastgemm::ptx

@@ -1,4 +1,7 @@
 #include "kernels/simt/simt_gemm.cuh"
 
-template void fastgemm::Launchers<fastgemm::Family::simt>::run<fastgemm::Format::bf16>(
-    const KernelSpec&, const Queue&, const GemmArgs&);
+namespace fastgemm {
+template void Launchers<Family::simt>::run<Format::bf16, Style::tiled>(const KernelSpec&,
+                                                                       const Queue&,
+                                                                       const GemmArgs&);
+}  // namespace fastgemm

@@ -1,4 +1,7 @@
 #include "kernels/simt/simt_gemm.cuh"
 
-template void fastgemm::Launchers<fastgemm::Family::simt>::run<fastgemm::Format::f16>(
-    const KernelSpec&, const Queue&, const GemmArgs&);
+namespace fastgemm {
+template void Launchers<Family::simt>::run<Format::f16, Style::tiled>(const KernelSpec&,
+                                                                      const Queue&,
+                                                                      const GemmArgs&);
+}  // namespace fastgemm

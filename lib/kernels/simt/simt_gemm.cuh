@@ -17,10 +17,10 @@ __global__ __launch_bounds__(Config::kThreads) void simt_gemm(
 }
 
 template <>
-template <Format kFormat>
+template <Format kFormat, Style kStyle>
 void Launchers<Family::simt>::run(const KernelSpec& spec, const Queue& queue,
                                   const GemmArgs& unordered) {
-  with_config<Family::simt, kFormat>(spec, unordered, [&]<class Config>(Config /*config*/) {
+  with_config<Family::simt, kFormat, kStyle>(spec, unordered, [&]<class Config>(Config /*config*/) {
     static_assert(SimtTile<Config>::kSharedBytes <= Config::kSharedLimit);
     const GemmArgs args = with_tile_order<Config>(unordered);
     launch<simt_gemm<Config>>(

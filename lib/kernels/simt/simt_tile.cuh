@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernels/common/epilogue.cuh"
+#include "kernels/common/long_sum.cuh"
 #include "kernels/common/tile_loader.cuh"
 
 namespace fastgemm {
@@ -63,8 +64,6 @@ class SimtTile {
   static constexpr int kRows = Config::kWarpM / kSimtRepeat.row * kSimtSquare;
   static constexpr int kCols = Config::kWarpN / kSimtRepeat.col * kSimtSquare;
   static constexpr int kBufferFloats = OperandA::Layout::kFloats + OperandB::Layout::kFloats;
-  // As long as the running sums of a good CPU BLAS, so that the rounding errors are no larger.
-  static constexpr int kShortSum = 256;
 
  public:
   static constexpr int kSharedBytes =
@@ -114,21 +113,7 @@ class SimtTile {
     publish_tiles();
     read_values(0);
 
-    // The totals of earlier stretches are touched so seldom that they can live outside registers.
-    Run<float, 4> storage[kRows * kCols / 4];
-    Run<float, 4>* const totals = ptx::in_local_memory(storage);
-    const int stretch = args.short_sums ? kShortSum : work.k_count;
-#pragma unroll 1
-    for (int left = work.k_count; left > 0; left -= stretch) {
-      for_each_sum([](float& sum, int /*index*/) { sum = 0; });
-      multiply_stretch(least(left, stretch));
-      if (left != work.k_count) {
-        for_each_sum([&](float& sum, int index) { sum += totals[index / 4].at[index % 4]; });
-      }
-      if (left > stretch) {
-        for_each_sum([&](float& sum, int index) { totals[index / 4].at[index % 4] = sum; });
-      }
-    }
+    sum_in_stretches(sums_, work.k_count, stretch_for(args, work), multiply_stretch);
     __syncthreads();  // the buffers become the warps' patches
   }
 
@@ -142,8 +127,8 @@ class SimtTile {
     const auto write_patch = [&](int down, int across) {
 #pragma unroll
       for (int i = 0; i < kSimtSquare; ++i) {
-        const float* const run = &sums_[down * kSimtSquare + i][across * kSimtSquare];
-        memory_as<Run<float, 4>>(patch + PatchLayout::offset(square.row + i, square.col)) = {
+        const float* const run = &sums_[(down * kSimtSquare + i) * kCols + across * kSimtSquare];
+        memory_as<Run<float, 4>>(patch + WidePatch::offset(square.row + i, square.col)) = {
             run[0], run[1], run[2], run[3]};
       }
     };
@@ -159,20 +144,20 @@ class SimtTile {
 #pragma unroll
       for (int step = 0; step < kCols; ++step) {
         const int j = i % 2 == 0 ? step : kCols - 1 - step;
-        sums_[i][j] = fmaf(a[i], b[j], sums_[i][j]);
+        sums_[i * kCols + j] = fmaf(a[i], b[j], sums_[i * kCols + j]);
       }
     }
   }
 
-  template <class Body>
-  FASTGEMM_DEVICE void for_each_sum(Body body) {
-#pragma unroll
-    for (int index = 0; index < kRows * kCols; ++index) {
-      body(sums_[index / kCols][index % kCols], index);
-    }
+  // Errors are least with stretches of about the square root of k. They are dear for a large tile,
+  // which settles for the length of a good CPU BLAS's.
+  static FASTGEMM_DEVICE int stretch_for(const GemmArgs& args, const Work& work) {
+    if (!args.short_sums) return work.k_count;
+    if (kRows * kCols > kMostTotalsInRegisters || work.k_count > 8192) return 256;
+    return work.k_count > 1024 ? 64 : 32;
   }
 
-  float sums_[kRows][kCols];
+  float sums_[kRows * kCols];
 };
 
 }  // namespace fastgemm

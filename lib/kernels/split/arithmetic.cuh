@@ -84,29 +84,86 @@ FASTGEMM_DEVICE std::uint32_t loss_of(float scaled, float allowance) {
 // Relative errors this small are no larger than an FMA sum's own, so they do not count as loss.
 FASTGEMM_DEVICE float allowance_for(float tolerance) { return tolerance / 2; }
 
+template <int kCount>
+FASTGEMM_DEVICE void split_values(const float (&values)[kCount], PowerOfTwo scale,
+                                  SplitPair (&pairs)[kCount / 2]) {
+#pragma unroll
+  for (int i = 0; i < kCount; i += 2)
+    pairs[i / 2] = split_pair(scale.times(values[i]), scale.times(values[i + 1]));
+}
+
+template <int kCount>
+FASTGEMM_DEVICE std::uint32_t loss_of_values(const float (&values)[kCount], PowerOfTwo scale,
+                                             float allowance) {
+  float smallest = FLT_MAX;
+#pragma unroll
+  for (int i = 0; i < kCount; i += 2)
+    smallest = fminf(smallest, fminf(fabsf(values[i]), fabsf(values[i + 1])));
+  if (scale.times(smallest) >= kLeastLossless) return 0;
+  // Zeros are common and lose nothing, so look again before taking the long way.
+  bool lossy = false;
+#pragma unroll
+  for (int i = 0; i < kCount; ++i)
+    lossy |= values[i] != 0 && fabsf(scale.times(values[i])) < kLeastLossless;
+  std::uint32_t loss = 0;
+  if (lossy) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i)
+      loss += values[i] != 0 ? loss_of(scale.times(values[i]), allowance) : 0;
+  }
+  return loss;
+}
+
+// Both halves of a pair, without their signs.
+inline constexpr std::uint32_t kPairMagnitudes = 0x7fff7fffU;
+
+// A row of a permutation must return the other operand's 24 bits, and the split keeps only 22.
+FASTGEMM_DEVICE bool is_selection(float peak, std::uint32_t nonzeros) {
+  return nonzeros == 1 && (__float_as_uint(peak) & kFractionMask) == 0;
+}
+inline constexpr float kLossOfEverything = 0x1p100F;
+
 FASTGEMM_DEVICE RowSummary summarise_row(std::uint32_t peak_bits, std::uint64_t loss_units,
-                                         std::uint32_t nonzeros) {
+                                         std::uint32_t nonzeros, bool has_lows) {
   const int exponent = scale_exponent(peak_bits);
   const float peak = PowerOfTwo::of(exponent).times(__uint_as_float(peak_bits));
   const PowerOfTwo unscale = PowerOfTwo::of(-exponent);
-  float loss = static_cast<float>(loss_units) * kLossUnit;
-  // A row of a permutation must return the other operand's 24 bits, and the split keeps only 22.
-  constexpr float kLossOfEverything = 0x1p100F;
-  if (nonzeros == 1 && (__float_as_uint(peak) & kFractionMask) == 0) loss = kLossOfEverything;
+  float loss =
+      is_selection(peak, nonzeros) ? kLossOfEverything : static_cast<float>(loss_units) * kLossUnit;
   // Even times a row of zeros, an Inf or a NaN has to be repaired.
   if (peak_bits >= kInfinityBits) loss = NAN;
-  return {loss, peak, {unscale.first, unscale.second}};
+  return {loss, has_lows ? -peak : peak, {unscale.first, unscale.second}};
+}
+
+// Truncation shrinks a sum by about `bias`, so that much is given back. Not where a row has no low
+// halves, though: its products may be exact, as small integers' are. Negative flags say it has.
+FASTGEMM_DEVICE float unbiased(float sum, float a_flag, float b_flag, float bias) {
+  return fmaf(sum, (a_flag < 0 ? bias : 0) * (b_flag < 0 ? 1.0F : 0.0F), sum);
 }
 
 // The unscaled product of two rows, or NaN if it needs repair. `magnitude` is any lower bound on
 // the sum of its terms' magnitudes, scaled as `sum` is.
 FASTGEMM_DEVICE float resolve(const Guard& guard, const RowSummary& a, const RowSummary& b,
-                              float sum, float magnitude) {
-  const float product =
-      PowerOfTwo{a.unscale[0] * b.unscale[0], a.unscale[1] * b.unscale[1]}.times(sum);
-  const float harm = a.loss * b.peak + b.loss * a.peak;
+                              float sum, float magnitude, float bias) {
+  const float product = PowerOfTwo{a.unscale[0] * b.unscale[0], a.unscale[1] * b.unscale[1]}.times(
+      unbiased(sum, a.signed_peak, b.signed_peak, bias));
+  const float harm = a.loss * fabsf(b.signed_peak) + b.loss * fabsf(a.signed_peak);
   const bool sound = harm <= guard.tolerance * magnitude && fabsf(product) <= FLT_MAX;
   return sound || !guard.checks ? product : NAN;
+}
+
+// Most rows lose nothing and have ordinary sizes. Two such need no check, and one factor each.
+FASTGEMM_DEVICE bool is_plain(const RowSummary& row) {
+  return row.loss == 0 && row.unscale[0] >= 0x1p-30F && row.unscale[0] <= 0x1p14F;
+}
+
+// Signed as the peak is.
+FASTGEMM_DEVICE float plain_factor(const RowSummary& row) {
+  return copysignf(row.unscale[0] * row.unscale[1], row.signed_peak);
+}
+
+FASTGEMM_DEVICE float resolve_plain(float a_factor, float b_factor, float sum, float bias) {
+  return unbiased(sum, a_factor, b_factor, bias) * (fabsf(a_factor) * fabsf(b_factor));
 }
 
 }  // namespace fastgemm

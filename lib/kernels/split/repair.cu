@@ -24,10 +24,10 @@ struct MarkList {
 struct KeepMarked {
   static constexpr bool all = false;
   const Marks& marks;
-  int batch;
+  int layer;
 
   FASTGEMM_DEVICE bool operator()(int row, int col, float /*sum*/) const {
-    return marks.is_set(batch, row, col);
+    return marks.is_set(layer, row, col);
   }
 };
 
@@ -42,7 +42,7 @@ FASTGEMM_DEVICE unsigned list_marks(MarkList& list, const GemmArgs& args, const 
     const int row = work.row + i % Config::kTileM;
     const int col = work.col + i / Config::kTileM * kMarksPerWord;
     if (row >= args.out.m || col >= args.out.n) continue;
-    std::uint32_t bits = *args.guard.marks.word(work.batch, row, col);
+    std::uint32_t bits = *args.guard.marks.word(work.layer, row, col);
     if (bits == 0) continue;
     unsigned place = atomicAdd(&list.count, static_cast<unsigned>(__popc(bits)));
     for (; bits != 0 && place < kMostSingles; bits &= bits - 1) {
@@ -80,9 +80,9 @@ FASTGEMM_DEVICE void repair_element(MarkList& list, const GemmArgs& args, const 
   if (lane_index() == 0) list.warp_sums[thread_index() / kWarpSize] = sum;
   __syncthreads();
   if (thread_index() == 0) {
-    Run<float, 1> total[1] = {};
-    for (int warp = 0; warp < Config::kWarps; ++warp) total[0].at[0] += list.warp_sums[warp];
-    store_runs<float>(args.out, {work.layer, at.row, at.col}, 0, total, [](int) { return true; });
+    float total = 0;
+    for (int warp = 0; warp < Config::kWarps; ++warp) total += list.warp_sums[warp];
+    store_element<float>(args.out, {work.layer, at.row, at.col}, total);
   }
   __syncthreads();
 }
@@ -103,7 +103,7 @@ __global__ __launch_bounds__(Config::kThreads) void repair_marked(
     } else {
       SimtTile<Config> tile;
       tile.multiply(args, work);
-      tile.store(args.out, work, KeepMarked{args.guard.marks, work.batch});
+      tile.store(args.out, work, KeepMarked{args.guard.marks, work.layer});
     }
   }
 }

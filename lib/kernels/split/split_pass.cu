@@ -1,15 +1,14 @@
 // The split pre-pass: reads A and B once, in any layout, and writes them as K-major halves.
 //
 // A row cannot be scaled before its peak is known, so a cluster of blocks owns a strip of a few
-// whole rows. It sweeps along k to find the peaks, then back again to split. Strips are sized so
-// that the second sweep finds its values in registers, or else in the L2 cache.
+// rows, over a whole slice of k. It sweeps along k to find the peaks, then back again to split.
+// Strips are sized so that the second sweep finds its values in registers, or else in the L2 cache.
 #include <bit>
-#include <cstdlib>
 
 #include "kernels/common/block_reader.cuh"
+#include "kernels/kernels.h"
 #include "kernels/ptx/cluster.cuh"
 #include "kernels/split/arithmetic.cuh"
-#include "tile/shared_layout.h"
 
 namespace fastgemm {
 namespace {
@@ -21,22 +20,27 @@ constexpr unsigned kMaxCluster = 8;
 struct SplitJob {
   RepackArgs matrix;
   Summaries summaries;
-  bool aligned;
   int lanes_across;  // threads side by side in a strip; the rest lie along k
-  unsigned strips_per_copy;
+  unsigned strips_per_slice;
   unsigned strips;
 };
 
 struct SplitArgs {
   SplitJob jobs[2];
+  unsigned slices;
+  std::int64_t k_per_slice;
   Marks marks;
   float tolerance;
 };
 
+// What a block has found in each row of its strip. `loss` gathers in the first block.
 struct StripTotals {
   unsigned long long loss[kMaxStripRows];  // NOLINT(google-runtime-int): as atomicAdd spells it
+  std::uint32_t has_lows[kMaxStripRows];
   std::uint32_t peak[kMaxStripRows];
   std::uint32_t nonzeros[kMaxStripRows];
+  std::uint32_t cluster_peak[kMaxStripRows];
+  std::uint32_t cluster_nonzeros[kMaxStripRows];
 };
 
 FASTGEMM_DEVICE void clear_marks(const Marks& marks) {
@@ -47,165 +51,178 @@ FASTGEMM_DEVICE void clear_marks(const Marks& marks) {
   }
 }
 
-// Writes eight values of a row, and returns their loss.
-FASTGEMM_DEVICE std::uint32_t split_run(Half* high, const float (&values)[kBlockDepth],
-                                        PowerOfTwo scale, float allowance) {
-  Run<std::uint32_t, kBlockDepth / 2> highs;
-  Run<std::uint32_t, kBlockDepth / 2> lows;
-  float smallest = kLeastLossless;
-#pragma unroll
-  for (int i = 0; i < kBlockDepth; i += 2) {
-    const float first = scale.times(values[i]);
-    const float second = scale.times(values[i + 1]);
-    const SplitPair pair = split_pair(first, second);
-    highs.at[i / 2] = pair.high;
-    lows.at[i / 2] = pair.low;
-    smallest = fminf(smallest, fminf(fabsf(first), fabsf(second)));
-  }
-  memory_as<decltype(highs)>(high) = highs;
-  memory_as<decltype(lows)>(high + kSplitGroup) = lows;
+// One thread's part in a strip: four rows, and eight k of every `step_`.
+class StripThread {
+ public:
+  FASTGEMM_DEVICE StripThread(const SplitArgs& args, const SplitJob& job, unsigned strip)
+      : job_(job),
+        copy_(static_cast<int>(strip / job.strips_per_slice / args.slices)),
+        slice_(static_cast<int>(strip / job.strips_per_slice % args.slices)),
+        first_row_(static_cast<int>(strip % job.strips_per_slice) * strip_rows()),
+        k_begin_(static_cast<int>(slice_ * args.k_per_slice)),
+        k_count_(static_cast<int>(least<std::int64_t>(args.k_per_slice, job.matrix.k - k_begin_))),
+        my_rows_(thread_index() % job.lanes_across * kBlockRows),
+        step_(ptx::cluster_size() * kThreads / job.lanes_across * kBlockDepth),
+        l_((ptx::cluster_rank() * kThreads + thread_index()) / job.lanes_across * kBlockDepth) {}
 
-  std::uint32_t loss = 0;
-  if (smallest < kLeastLossless) {
+  FASTGEMM_DEVICE int strip_rows() const { return job_.lanes_across * kBlockRows; }
+
+  FASTGEMM_DEVICE void find_peaks(StripTotals& totals) {
+    std::uint32_t peak[kBlockRows] = {};
+    std::uint32_t nonzeros[kBlockRows] = {};
+    for (; l_ < round_up(k_count_, kSplitGroup); l_ += step_) {
+      read();
 #pragma unroll
-    for (const float value : values) {
-      if (value != 0) loss += loss_of(scale.times(value), allowance);
+      for (int i = 0; i < kBlockRows; ++i) {
+#pragma unroll
+        for (const float value : block_.at[i]) {
+          peak[i] = greatest(peak[i], magnitude_bits(value));
+          nonzeros[i] += value != 0 ? 1 : 0;
+        }
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < kBlockRows; ++i) {
+      for (int lanes = kWarpSize / 2; lanes >= job_.lanes_across; lanes /= 2) {
+        peak[i] = greatest(peak[i], ptx::shuffle_xor(peak[i], lanes));
+        nonzeros[i] += ptx::shuffle_xor(nonzeros[i], lanes);
+      }
+      if (lane_index() < job_.lanes_across) {
+        atomicMax(&totals.peak[my_rows_ + i], peak[i]);
+        atomicAdd(&totals.nonzeros[my_rows_ + i], nonzeros[i]);
+      }
     }
   }
-  return loss;
+
+  // Starts with the values that find_peaks read last. Returns whether it reported any loss.
+  FASTGEMM_DEVICE bool split_backwards(StripTotals& totals, float allowance) {
+    const RepackArgs& matrix = job_.matrix;
+    StripTotals* const gathered = ptx::in_block(&totals, 0);
+    bool lossy = false;
+    for (l_ -= step_; l_ >= 0; l_ -= step_) {
+      const int l = k_begin_ + l_;
+      Half* high =
+          static_cast<Half*>(matrix.to.data) +
+          matrix.to.offset(copy_, first_row_ + my_rows_, l / kSplitGroup * kSplitGroup + l);
+#pragma unroll
+      for (int i = 0; i < kBlockRows; ++i, high += matrix.to.ld) {
+        const int row = my_rows_ + i;
+        if (first_row_ + row >= matrix.rows) break;
+        SplitPair pairs[kBlockDepth / 2];
+        const PowerOfTwo scale = PowerOfTwo::of(scale_exponent(totals.cluster_peak[row]));
+        split_values(block_.at[i], scale, pairs);
+        memory_as<Run<std::uint32_t, 4>>(high) = {pairs[0].high, pairs[1].high, pairs[2].high,
+                                                  pairs[3].high};
+        memory_as<Run<std::uint32_t, 4>>(high + kSplitGroup) = {pairs[0].low, pairs[1].low,
+                                                                pairs[2].low, pairs[3].low};
+        const std::uint32_t loss = loss_of_values(block_.at[i], scale, allowance);
+        if (loss != 0) atomicAdd(&gathered->loss[row], loss);
+        lossy |= loss != 0;
+        // It only steers rounding, so the start of the row can speak for all of it.
+        if (l_ < kSplitGroup &&
+            ((pairs[0].low | pairs[1].low | pairs[2].low | pairs[3].low) & kPairMagnitudes) != 0) {
+          atomicOr(&totals.has_lows[row], 1U);
+        }
+      }
+      if (l_ >= step_) read(-step_);
+    }
+    return lossy;
+  }
+
+  FASTGEMM_DEVICE void summarise(const StripTotals& totals, int row) const {
+    if (first_row_ + row >= job_.matrix.rows) return;
+    job_.summaries.of(copy_, slice_)[first_row_ + row] =
+        summarise_row(totals.cluster_peak[row], totals.loss[row], totals.cluster_nonzeros[row],
+                      totals.has_lows[row] != 0);
+  }
+
+ private:
+  FASTGEMM_DEVICE void read(int ahead = 0) {
+    block_ = BlockReader(job_.matrix.from, copy_, job_.matrix.rows, k_begin_, k_count_)
+                 .read(first_row_ + my_rows_, l_ + ahead);
+  }
+
+  const SplitJob& job_;
+  int copy_;
+  int slice_;
+  int first_row_;
+  int k_begin_;
+  int k_count_;
+  int my_rows_;
+  int step_;
+  int l_;
+  RegisterBlock block_{};
+};
+
+FASTGEMM_DEVICE void gather_peaks(StripTotals& totals, int row) {
+  std::uint32_t peak = 0;
+  std::uint32_t nonzeros = 0;
+#pragma unroll
+  for (int rank = 0; rank < static_cast<int>(kMaxCluster); ++rank) {
+    if (rank >= ptx::cluster_size()) continue;
+    const StripTotals* const theirs = ptx::in_block(&totals, rank);
+    peak = greatest(peak, theirs->peak[row]);
+    nonzeros += theirs->nonzeros[row];
+  }
+  totals.cluster_peak[row] = peak;
+  totals.cluster_nonzeros[row] = nonzeros;
 }
 
 __global__ __launch_bounds__(kThreads,
                              3) void split_operands(const __grid_constant__ SplitArgs args) {
-  const int cluster = ptx::cluster_size();
-  unsigned strip = blockIdx.x / static_cast<unsigned>(cluster);
+  const unsigned strip = blockIdx.x / static_cast<unsigned>(ptx::cluster_size());
   const bool second = strip >= args.jobs[0].strips;
-  if (second) strip -= args.jobs[0].strips;
-  const SplitJob& job = args.jobs[second ? 1 : 0];
-  const RepackArgs& matrix = job.matrix;
-
-  const int strip_rows = job.lanes_across * kBlockRows;
-  const int copy = static_cast<int>(strip / job.strips_per_copy);
-  const int first_row = static_cast<int>(strip % job.strips_per_copy) * strip_rows;
-  const int my_rows = thread_index() % job.lanes_across * kBlockRows;
-  const int depth_per_block = kThreads / job.lanes_across * kBlockDepth;
-  const int first_l =
-      ptx::cluster_rank() * depth_per_block + thread_index() / job.lanes_across * kBlockDepth;
-  const int step = cluster * depth_per_block;
-  const int padded_k = round_up(matrix.k, kSplitGroup);
-  const auto read = [&](int l) {
-    return read_block(matrix, job.aligned, copy, first_row + my_rows, l);
-  };
-
+  StripThread thread(args, args.jobs[second ? 1 : 0], second ? strip - args.jobs[0].strips : strip);
   auto& totals = memory_as<StripTotals>(ptx::shared_memory());
-  if (thread_index() < strip_rows) {
-    totals.loss[thread_index()] = 0;
-    totals.peak[thread_index()] = 0;
-    totals.nonzeros[thread_index()] = 0;
-  }
+  const int row = thread_index();
+  const bool keeps_a_row = row < thread.strip_rows();
+  if (keeps_a_row)
+    totals.loss[row] = totals.has_lows[row] = totals.peak[row] = totals.nonzeros[row] = 0;
   __syncthreads();
   ptx::wait_for_earlier_kernels();
   clear_marks(args.marks);
 
-  RegisterBlock block{};
-  std::uint32_t peak[kBlockRows] = {};
-  std::uint32_t nonzeros[kBlockRows] = {};
-  int l = first_l;
-  for (; l < padded_k; l += step) {
-    block = read(l);
-#pragma unroll
-    for (int i = 0; i < kBlockRows; ++i) {
-#pragma unroll
-      for (const float value : block.at[i]) {
-        peak[i] = greatest(peak[i], magnitude_bits(value));
-        nonzeros[i] += value != 0 ? 1 : 0;
-      }
-    }
-  }
-#pragma unroll
-  for (int i = 0; i < kBlockRows; ++i) {
-    for (int lanes = kWarpSize / 2; lanes >= job.lanes_across; lanes /= 2) {
-      peak[i] = greatest(peak[i], ptx::shuffle_xor(peak[i], lanes));
-      nonzeros[i] += ptx::shuffle_xor(nonzeros[i], lanes);
-    }
-    if (lane_index() < job.lanes_across) {
-      atomicMax(&totals.peak[my_rows + i], peak[i]);
-      atomicAdd(&totals.nonzeros[my_rows + i], nonzeros[i]);
-    }
-  }
+  thread.find_peaks(totals);
   ptx::sync_cluster();
-
-  // One thread for each row gathers the other blocks' findings. Raising a peak while they read it
-  // would be harmless, but the copy keeps the race checker quiet.
-  auto& strip_peak = memory_as<std::uint32_t[kMaxStripRows]>(&totals + 1);
-  std::uint32_t row_nonzeros = 0;
-  if (thread_index() < strip_rows) {
-    std::uint32_t row_peak = 0;
-#pragma unroll
-    for (int rank = 0; rank < static_cast<int>(kMaxCluster); ++rank) {
-      if (rank >= cluster) continue;
-      const StripTotals* const theirs = ptx::in_block(&totals, rank);
-      row_peak = greatest(row_peak, theirs->peak[thread_index()]);
-      row_nonzeros += theirs->nonzeros[thread_index()];
-    }
-    strip_peak[thread_index()] = row_peak;
-  }
+  if (keeps_a_row) gather_peaks(totals, row);
   __syncthreads();
-
-  Half* const packed =
-      static_cast<Half*>(matrix.to.data) + matrix.to.offset(copy, first_row + my_rows, 0);
-  for (l -= step; l >= first_l; l -= step) {
-#pragma unroll
-    for (int i = 0; i < kBlockRows; ++i) {
-      if (first_row + my_rows + i >= matrix.rows) continue;
-      const std::uint32_t loss = split_run(
-          packed + i * matrix.to.ld + l / kSplitGroup * kSplitGroup + l, block.at[i],
-          PowerOfTwo::of(scale_exponent(strip_peak[my_rows + i])), allowance_for(args.tolerance));
-      if (loss != 0) atomicAdd(&ptx::in_block(&totals, 0)->loss[my_rows + i], loss);
-    }
-    if (l != first_l) block = read(l - step);
-  }
-  ptx::sync_cluster();
-
-  const int row = first_row + thread_index();
-  if (ptx::cluster_rank() == 0 && thread_index() < strip_rows && row < matrix.rows) {
-    job.summaries.rows[copy * job.summaries.batch_stride + row] =
-        summarise_row(strip_peak[thread_index()], totals.loss[thread_index()], row_nonzeros);
-  }
+  ptx::sync_cluster(thread.split_backwards(totals, allowance_for(args.tolerance)));
+  if (keeps_a_row && ptx::cluster_rank() == 0) thread.summarise(totals, row);
 }
 
 // An MN-major strip must be a cache line wide to be read well.
 unsigned fewest_lanes_across(const RepackArgs& matrix) {
-  const char* knob = std::getenv("FG_ACROSS");
-  return matrix.from.major == Major::mn ? (knob ? std::atoi(knob) : 8) : 1;
+  return matrix.from.major == Major::mn ? 8 : 1;
 }
 
 }  // namespace
 
 void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
-                  const Guard& guard) {
-  const unsigned lanes_along = std::bit_ceil(static_cast<unsigned>(ceil_div(a.k, kBlockDepth)));
+                  const GemmArgs& gemm) {
+  const unsigned lanes_along =
+      std::bit_ceil(static_cast<unsigned>(ceil_div(gemm.k_per_slice, kBlockDepth)));
   const std::int64_t blocks_per_strip =
       ceil_div(std::int64_t{lanes_along} * greatest(fewest_lanes_across(a), fewest_lanes_across(b)),
                kThreads);
-  const char* knob = std::getenv("FG_CLUSTER");
   const auto cluster = static_cast<unsigned>(
-      queue.device->sm90_features
-          ? least<std::int64_t>(blocks_per_strip, knob ? std::atoi(knob) : kMaxCluster)
-          : 1);
+      queue.device->sm90_features ? least<std::int64_t>(blocks_per_strip, kMaxCluster) : 1);
 
   const auto job = [&](const RepackArgs& matrix, const Summaries& summaries) {
     const auto lanes_across = static_cast<int>(least<unsigned>(
         greatest(cluster * kThreads / lanes_along, fewest_lanes_across(matrix)), kWarpSize));
     const auto strips = static_cast<unsigned>(ceil_div(matrix.rows, lanes_across * kBlockRows));
-    return SplitJob{matrix,       summaries, lines_aligned(matrix.from, sizeof(float), kChunkBytes),
-                    lanes_across, strips,    strips * static_cast<unsigned>(matrix.copies)};
+    return SplitJob{matrix, summaries, lanes_across, strips,
+                    strips * static_cast<unsigned>(matrix.copies * gemm.slices)};
   };
-  const SplitArgs args{{job(a, guard.a), job(b, guard.b)}, guard.marks, guard.tolerance};
+  const Guard& guard = gemm.guard;
+  const SplitArgs args{{job(a, guard.a), job(b, guard.b)},
+                       static_cast<unsigned>(gemm.slices),
+                       gemm.k_per_slice,
+                       guard.marks,
+                       guard.tolerance};
   const std::int64_t strips = std::int64_t{args.jobs[0].strips} + args.jobs[1].strips;
-  constexpr int kSharedBytes = sizeof(StripTotals) + kMaxStripRows * sizeof(std::uint32_t);
   launch<split_operands>(
-      queue, {strips * cluster, kThreads, kSharedBytes, static_cast<int>(cluster)}, args);
+      queue, {strips * cluster, kThreads, sizeof(StripTotals), static_cast<int>(cluster)}, args);
 }
 
 }  // namespace fastgemm

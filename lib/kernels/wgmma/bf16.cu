@@ -1,4 +1,7 @@
 #include "kernels/wgmma/wgmma_gemm.cuh"
 
-template void fastgemm::Launchers<fastgemm::Family::wgmma>::run<fastgemm::Format::bf16>(
-    const KernelSpec&, const Queue&, const GemmArgs&);
+namespace fastgemm {
+template void Launchers<Family::wgmma>::run<Format::bf16, Style::tiled>(const KernelSpec&,
+                                                                        const Queue&,
+                                                                        const GemmArgs&);
+}  // namespace fastgemm

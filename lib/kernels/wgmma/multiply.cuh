@@ -1,4 +1,5 @@
-// The consumers' main loops. Each warpgroup multiplies its own box of A by all of B.
+// The consumers' main loops for operands that wgmma reads from shared memory. Each warpgroup
+// multiplies its own 64 rows of A by all of B.
 #pragma once
 
 #include "kernels/ptx/wgmma.cuh"
@@ -7,90 +8,107 @@
 namespace fastgemm {
 
 inline constexpr int kStepBytes = 32;  // of k, for one instruction
+inline constexpr int kWidestInstruction = 256;
 inline constexpr int kStepsPerStage = kSwizzleBytes / kStepBytes;
 
 template <Major kMajor>
-FASTGEMM_DEVICE std::uint64_t describe_step(const std::byte* boxes, int step) {
+FASTGEMM_DEVICE std::uint64_t describe_step(const std::byte* tile, int step) {
   // An MN-major step is 16 lines further on. Descriptors count addresses in chunks.
   constexpr int kAdvance = kMajor == Major::k ? kStepBytes : 16 * kSwizzleBytes;
-  return wgmma_descriptor(ptx::shared_address(boxes), kBoxBytes) +
+  return wgmma_descriptor(ptx::shared_address(tile), kGroupBytes) +
          static_cast<std::uint64_t>(step * kAdvance / kChunkBytes);
 }
 
 // The tensor cores keep the sums throughout, and always have the next stage's work queued.
 template <class Config>
-FASTGEMM_DEVICE void multiply_tile(Ring<Config>& ring, typename Ring<Config>::Cursor& cursor,
-                                   int stages, int warpgroup, int cluster,
+FASTGEMM_DEVICE void multiply_tile(Consumer<Config>& consumer, int stages,
                                    float (&sums)[Config::kTileN / 2]) {
-  auto previous = cursor;
+  typename Ring<Config>::Cursor previous;
 #pragma unroll 1
   for (int done = 0; done < stages; ++done) {
-    const auto& stage = ring.stages[cursor.stage];
-    ring.wait_until_full(cursor);
+    const auto held = consumer.acquire();
     ptx::begin_wgmma();
 #pragma unroll
     for (int step = 0; step < kStepsPerStage; ++step) {
-      ptx::wgmma<typename Config::Input, Config::kMajorA == Major::mn,
-                 Config::kMajorB == Major::mn>(
-          sums, describe_step<Config::kMajorA>(stage.a[warpgroup], step),
-          describe_step<Config::kMajorB>(stage.b[0], step), done != 0 || step != 0);
+      const auto add_product = [&](auto& columns, int first_col) {
+        ptx::wgmma<typename Config::Input, Config::kMajorA == Major::mn,
+                   Config::kMajorB == Major::mn>(
+            columns, describe_step<Config::kMajorA>(consumer.rows_of_a(held), step),
+            describe_step<Config::kMajorB>(consumer.stage(held).b + first_col * kSwizzleBytes,
+                                           step),
+            done != 0 || step != 0);
+      };
+      if constexpr (Config::kTileN <= kWidestInstruction) {
+        add_product(sums, 0);
+      } else {
+        constexpr int kFirst = 192;  // a whole number of boxes
+        add_product(memory_as<float[kFirst / 2]>(sums), 0);
+        add_product(memory_as<float[(Config::kTileN - kFirst) / 2]>(sums + kFirst / 2), kFirst);
+      }
     }
     ptx::commit_wgmma();
     ptx::wait_for_wgmma<1>();
-    if (done != 0) ring.release(previous, cluster);
-    previous = cursor;
-    cursor = cursor.next();
+    if (done != 0) consumer.release(previous);
+    previous = held;
   }
   ptx::finish_wgmma(sums);
-  ring.release(previous, cluster);
+  consumer.release(previous);
 }
 
-// The split format: the tensor cores sum only kTileK at a time, into `parts`, which are then added
-// to `sums` with proper rounding. While one warpgroup adds, the other has the tensor cores.
-template <class Config, int kParts>
-FASTGEMM_DEVICE void multiply_split_tile(Ring<Config>& ring, typename Ring<Config>::Cursor& cursor,
-                                         int stages, int warpgroup, int cluster,
+// A stage of a split operand holds two steps of high halves, then two of low halves.
+inline constexpr int kSplitStepsPerStage = 2;
+inline constexpr int kHigh = 0;
+inline constexpr int kLow = kSplitStepsPerStage;
+// The tensor cores sum this many stages at a time, and lose about this share by truncation.
+inline constexpr int kSplitStages = 2;
+inline constexpr float kSplitBias = 2.25F * 0x1p-24F;
+
+// Sets `parts` to the product of the held stages, small terms first, and releases them.
+// `a_operand(step, kHigh or kLow)` is a descriptor or a fragment. `meanwhile` runs beside the
+// products.
+template <class Config, class OperandOfA, class Meanwhile>
+FASTGEMM_DEVICE void add_split_products(Consumer<Config>& consumer,
+                                        const typename Ring<Config>::Cursor (&held)[kSplitStages],
+                                        float (&parts)[Config::kTileN / 2], OperandOfA a_operand,
+                                        Meanwhile meanwhile) {
+  const auto add_products = [&](int a_part, int b_part, bool accumulate) {
+#pragma unroll
+    for (int step = 0; step < kSplitStages * kSplitStepsPerStage; ++step) {
+      const std::byte* const b = consumer.stage(held[step / kSplitStepsPerStage]).b;
+      ptx::wgmma<Half>(parts, a_operand(step, a_part),
+                       describe_step<Major::k>(b, b_part + step % kSplitStepsPerStage),
+                       accumulate || step != 0);
+    }
+  };
+  ptx::begin_wgmma();
+  add_products(kLow, kHigh, false);
+  add_products(kHigh, kLow, true);
+  add_products(kHigh, kHigh, true);
+  ptx::commit_wgmma();
+  meanwhile();
+  ptx::finish_wgmma(parts);
+#pragma unroll
+  for (const auto& each : held) consumer.release(each);
+}
+
+// Adds to `sums`, with proper rounding. While one warpgroup adds, the other has the tensor cores.
+template <class Config>
+FASTGEMM_DEVICE void multiply_split_tile(Consumer<Config>& consumer, int stages,
                                          float (&sums)[Config::kTileN / 2],
-                                         float (&parts)[kParts]) {
-  constexpr int kStagesAtOnce = Config::kTileK / Ring<Config>::kStageDepth;
-  constexpr int kHigh = 0;  // the steps at which a stage's halves start
-  constexpr int kLow = kStepsPerStage / 2;
-  constexpr int kPieces = Config::kTileN / 2 / kParts;
-#pragma unroll
-  for (float& sum : sums) sum = 0;
+                                         float (&parts)[Config::kTileN / 2]) {
 #pragma unroll 1
-  for (int done = 0; done < stages; done += kStagesAtOnce) {
-    typename Ring<Config>::Cursor held[kStagesAtOnce];
+  for (int done = 0; done < stages; done += kSplitStages) {
+    const typename Ring<Config>::Cursor held[kSplitStages] = {consumer.acquire(),
+                                                              consumer.acquire()};
+    add_split_products(
+        consumer, held, parts,
+        [&](int step, int part) {
+          return describe_step<Major::k>(consumer.rows_of_a(held[step / kSplitStepsPerStage]),
+                                         part + step % kSplitStepsPerStage);
+        },
+        [] {});
 #pragma unroll
-    for (auto& each : held) {
-      ring.wait_until_full(cursor);
-      each = cursor;
-      cursor = cursor.next();
-    }
-#pragma unroll
-    for (int piece = 0; piece < kPieces; ++piece) {
-      const auto add_products = [&](int a_half, int b_half, bool accumulate) {
-#pragma unroll
-        for (int i = 0; i < 2 * kStagesAtOnce; ++i) {
-          const auto& stage = ring.stages[held[i / 2].stage];
-          ptx::wgmma<Half>(parts, describe_step<Major::k>(stage.a[warpgroup], a_half + i % 2),
-                           describe_step<Major::k>(stage.b[piece * 2], b_half + i % 2),
-                           accumulate || i != 0);
-        }
-      };
-      ptx::begin_wgmma();
-      add_products(kLow, kHigh, false);
-      add_products(kHigh, kLow, true);
-      add_products(kHigh, kHigh, true);
-      ptx::commit_wgmma();
-      ptx::finish_wgmma(parts);
-      if (piece == kPieces - 1) {
-#pragma unroll
-        for (const auto& each : held) ring.release(each, cluster);
-      }
-#pragma unroll
-      for (int i = 0; i < kParts; ++i) sums[piece * kParts + i] += parts[i];
-    }
+    for (int i = 0; i < Config::kTileN / 2; ++i) sums[i] += parts[i];
   }
 }
 

@@ -3,30 +3,41 @@
 #pragma once
 
 #include "kernels/common/epilogue.cuh"
+#include "kernels/common/work.cuh"
 #include "kernels/ptx/barrier.cuh"
 
 namespace fastgemm {
 
-// Operands arrive in boxes of 64 lines by 128 bytes, whichever their layout.
-inline constexpr int kBoxLines = 64;
-inline constexpr int kBoxBytes = kBoxLines * kSwizzleBytes;
+inline constexpr int kWarpsPerGroup = 4;
+inline constexpr int kGroupThreads = kWarpsPerGroup * kWarpSize;
+// In a stage, every row of A and B takes 128 bytes, whichever its layout. A warpgroup has 64.
+inline constexpr int kGroupRows = 64;
+inline constexpr int kGroupBytes = kGroupRows * kSwizzleBytes;
 
 template <class Config>
 struct Ring {
   static constexpr int kStages = Config::kStages;
-  static constexpr int kStageDepth = kSwizzleBytes / sizeof(typename Config::Input);
-  static constexpr int kBoxesA = Config::kTileM / kBoxLines;
-  static constexpr int kBoxesB = Config::kTileN / kBoxLines;
-  static constexpr int kStageBytes = (kBoxesA + kBoxesB) * kBoxBytes;
-  // With more patches, more of a tile's results drain while the next tile is multiplied.
-  static constexpr int kPatchesPerWarp =
-      least(4, (Config::kSharedLimit - kStages * (kStageBytes + 2 * int{sizeof(ptx::Barrier)})) /
-                   (Config::kWarps * kPatchBytes));
+  // A split value takes four bytes, as a float does.
+  static constexpr int kStageDepth = kSwizzleBytes / sizeof(typename Config::Narrow);
+
+  // The copy engine brings an operand in boxes: this many rows, over all the stage's k.
+  template <Major kMajor, int kRows>
+  static constexpr int kBoxRows = kMajor == Major::mn
+                                      ? kStageDepth
+                                      : (kRows % kGroupRows == 0 ? kGroupRows : kRows / 2);
+  static constexpr int kBoxRowsA = kBoxRows<Config::kMajorA, Config::kTileM>;
+  static constexpr int kBoxRowsB = kBoxRows<Config::kMajorB, Config::kTileN>;
 
   struct Stage {
-    std::byte a[kBoxesA][kBoxBytes];
-    std::byte b[kBoxesB][kBoxBytes];
+    std::byte a[Config::kTileM * kSwizzleBytes];
+    std::byte b[round_up(Config::kTileN, kBoxRowsB) * kSwizzleBytes];
   };
+
+  // With more patches, more of a tile's results drain while the next tile is multiplied.
+  static constexpr int kPatchesPerWarp = least<int>(
+      4,
+      (Config::kSharedLimit - kStages * (sizeof(Stage) + 2 * sizeof(ptx::Barrier) + sizeof(Work))) /
+          (Config::kWarps * kPatchBytes));
 
   // A place in the endless walk around the ring.
   struct Cursor {
@@ -42,6 +53,9 @@ struct Ring {
   std::byte patches[Config::kWarps][kPatchesPerWarp][kPatchBytes];
   ptx::Barrier full[kStages];
   ptx::Barrier empty[kStages];
+  // The producer sends each tile's place along with its first stage. It runs ahead, so the
+  // divisions of the tile order then keep no tensor core waiting.
+  Work work[kStages];
 
   // The blocks of a cluster write into each other's stages, so all their warps must release one.
   FASTGEMM_DEVICE void init(int cluster) {
@@ -55,15 +69,46 @@ struct Ring {
   // On the first lap this waits for the phase before the first, which counts as complete.
   FASTGEMM_DEVICE void wait_until_empty(Cursor at) { empty[at.stage].wait(at.parity ^ 1); }
 
-  FASTGEMM_DEVICE void wait_until_full(Cursor at) { full[at.stage].wait(at.parity); }
-
-  FASTGEMM_DEVICE void release(Cursor at, int cluster) {
-    if (lane_index() < cluster) empty[at.stage].arrive_in_block(lane_index());
-  }
-
   // How many stages a slice of k takes.
   static FASTGEMM_DEVICE int stages_for(int k_count) {
     return ceil_div(k_count, Config::kTileK) * (Config::kTileK / kStageDepth);
+  }
+};
+
+// A consumer warp's view of the ring.
+template <class Config>
+struct Consumer {
+  using Cursor = typename Ring<Config>::Cursor;
+
+  Ring<Config>& ring;
+  int warp;
+  int cluster;
+  Cursor next{};
+
+  // Waits for the next tile to begin.
+  FASTGEMM_DEVICE Work next_work() const {
+    ring.full[next.stage].wait(next.parity);
+    return ring.work[next.stage];
+  }
+
+  // Waits for the next stage.
+  FASTGEMM_DEVICE Cursor acquire() {
+    const Cursor held = next;
+    ring.full[held.stage].wait(held.parity);
+    next = held.next();
+    return held;
+  }
+
+  FASTGEMM_DEVICE void release(Cursor held) {
+    if (lane_index() < cluster) ring.empty[held.stage].arrive_in_block(lane_index());
+  }
+
+  FASTGEMM_DEVICE const typename Ring<Config>::Stage& stage(Cursor held) const {
+    return ring.stages[held.stage];
+  }
+
+  FASTGEMM_DEVICE const std::byte* rows_of_a(Cursor held) const {
+    return stage(held).a + warp / kWarpsPerGroup * kGroupBytes;
   }
 };
 

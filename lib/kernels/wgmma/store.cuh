@@ -14,18 +14,22 @@ class WarpStore {
   using Sums = float[Config::kTileN / 2];
 
  public:
-  FASTGEMM_DEVICE WarpStore(Ring<Config>& ring, int warp) : patches_(ring.patches[warp][0]) {}
-
   // `c_map` is null if the copy engine cannot be used at all.
+  FASTGEMM_DEVICE WarpStore(Ring<Config>& ring, int warp, const TensorMap* c_map, bool streams)
+      : patches_(ring.patches[warp][0]), c_map_(c_map), streams_(streams) {}
+
   template <class Keep>
-  FASTGEMM_DEVICE void store(const Epilogue& out, const TensorMap* c_map, Target at,
-                             const Sums& sums, const Keep& keep) {
+  FASTGEMM_DEVICE void store(const GemmArgs& args, Target at, const Sums& sums, const Keep& keep) {
+    const Epilogue& out = args.out;
+    if constexpr (Config::kStyle == Style::direct) {
+      if (args.swapped) return store_transposed(out, in_c(args, at), sums, keep);
+    }
     // The engine writes whole chunks, so at a ragged edge it would overwrite C's padding.
     const bool whole_chunks =
-        at.col + Config::kTileN <= out.n || out.n * size_of(out.c.type) % kChunkBytes == 0;
-    if (c_map != nullptr && whole_chunks) {
+        at.col + Config::kTileN <= out.n || out.n % (kChunkBytes / size_of(out.c.type)) == 0;
+    if (c_map_ != nullptr && whole_chunks) {
       with_output_type<typename Config::Narrow>(
-          out, [&](auto type) { store_by_engine<decltype(type)>(out, *c_map, at, sums); });
+          out, [&](auto type) { store_by_engine<decltype(type)>(out, at, sums); });
     } else {
       wait_for_patches<0>();
       store_warp_tile<typename Config::Narrow, kPatchRows, Config::kTileN>(
@@ -44,24 +48,42 @@ class WarpStore {
     __syncwarp();
   }
 
+  template <class Keep>
+  FASTGEMM_DEVICE void store_transposed(const Epilogue& out, Target at, const Sums& sums,
+                                        const Keep& keep) {
+    const auto write_patch = [&](int down, int /*across*/) {
+
+#pragma unroll
+      for (int i = 0; i < kSumsPerPatch; ++i) {
+        const Position held = accumulator_position(lane_index(), i);
+        memory_as<float>(patches_ + TallPatch::offset(held.col, held.row)) =
+            sums[down * kSumsPerPatch + i];
+      }
+    };
+    store_warp_tile<float, Config::kTileN, kPatchRows, TallPatch>(out, patches_, at, write_patch,
+                                                                  keep);
+  }
+
   template <class T>
-  FASTGEMM_DEVICE void store_by_engine(const Epilogue& out, const TensorMap& c_map, Target at,
-                                       const Sums& sums) {
+  FASTGEMM_DEVICE void store_by_engine(const Epilogue& out, Target at, const Sums& sums) {
     constexpr int kCols = kSwizzleBytes / sizeof(T);
 #pragma unroll
-    for (int across = 0; across < Config::kTileN / kCols; ++across) {
+    for (int across = 0; across < ceil_div(Config::kTileN, kCols); ++across) {
+      // Where patches do not divide the tile, the last overlaps the one before, with the same
+      // values.
+      const int col = least(across * kCols, Config::kTileN - kCols);
       std::byte* const patch = patches_ + next_ * kPatchBytes;
       next_ = next_ == kPatches - 1 ? 0 : next_ + 1;
       wait_for_patches<kPatches - 1>();
       if constexpr (std::is_same_v<T, float>) {
         write_accumulator_patch(patch, sums, across, out.alpha);
       } else {
-        write_narrow_patch<T>(patch, &sums[across * kCols / 2], out.alpha);
+        write_narrow_patch<T>(patch, &sums[col / 2], out.alpha);
       }
       ptx::show_writes_to_copy_engine();
       __syncwarp();
       if (lane_index() == 0)
-        ptx::store_box(c_map, {at.col + across * kCols, at.row, at.layer}, patch);
+        ptx::store_box(*c_map_, {at.col + col, at.row, at.layer}, patch, streams_);
     }
   }
 
@@ -84,6 +106,8 @@ class WarpStore {
   }
 
   std::byte* patches_;
+  const TensorMap* c_map_;
+  bool streams_;
   int next_ = 0;
 };
 

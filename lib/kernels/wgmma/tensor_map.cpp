@@ -35,7 +35,7 @@ TensorMap make_tensor_map(const MappedMatrix& matrix, int box_lines) {
   const CUresult result =
       encode(reinterpret_cast<CUtensorMap*>(&map), type, 3, const_cast<void*>(matrix.data), sizes,
              strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-             CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+             CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     throw Error(FASTGEMM_DEVICE_ERROR,
                 "the driver refused a tensor map, with error " + std::to_string(result));

@@ -1,4 +1,7 @@
 #include "kernels/wmma/wmma_gemm.cuh"
 
-template void fastgemm::Launchers<fastgemm::Family::wmma>::run<fastgemm::Format::tf32>(
-    const KernelSpec&, const Queue&, const GemmArgs&);
+namespace fastgemm {
+template void Launchers<Family::wmma>::run<Format::tf32, Style::tiled>(const KernelSpec&,
+                                                                       const Queue&,
+                                                                       const GemmArgs&);
+}  // namespace fastgemm

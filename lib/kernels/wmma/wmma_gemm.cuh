@@ -8,6 +8,7 @@
 
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/multistage.cuh"
+#include "kernels/ptx/wmma.cuh"
 
 namespace fastgemm {
 
@@ -31,10 +32,14 @@ struct WmmaTypes<BFloat16> {
 
 template <>
 struct WmmaTypes<float> {
-  using InMemory = float;
   using InFragment = wmma::precision::tf32;
 };
 #endif
+
+struct PaddedPatch : PaddedLayout<sizeof(float), kPatchCols, 8> {
+  static constexpr int kRows = kPatchRows;
+  static constexpr int kCols = kPatchCols;
+};
 
 template <class Config>
 class WmmaWarpTile {
@@ -73,8 +78,8 @@ class WmmaWarpTile {
   }
 
   FASTGEMM_DEVICE void read(Fragments& to, const std::byte* a, const std::byte* b, int step) const {
-    read_operand<Config::kMajorA, LayoutA>(to.a, a, corner_.row, step * kStepDepth);
-    read_operand<Config::kMajorB, LayoutB>(to.b, b, corner_.col, step * kStepDepth);
+    read_operand<true, Config::kMajorA, LayoutA>(to.a, a, corner_.row, step * kStepDepth);
+    read_operand<false, Config::kMajorB, LayoutB>(to.b, b, corner_.col, step * kStepDepth);
   }
 
   FASTGEMM_DEVICE void multiply(const Fragments& from) {
@@ -85,7 +90,7 @@ class WmmaWarpTile {
   }
 
   FASTGEMM_DEVICE void store(const GemmArgs& args, const Work& work) const {
-    using Patch = PaddedLayout<sizeof(float), kPatchCols, 8>;
+    using Patch = PaddedPatch;
     std::byte* const patch =
         ptx::shared_memory() + thread_index() / kWarpSize * Patch::offset(kPatchRows, 0);
     const auto write_patch = [&](int down, int across) {
@@ -101,7 +106,7 @@ class WmmaWarpTile {
   }
 
  private:
-  template <Major kMajor, class TileLayout, class AnyFragment, int kCount>
+  template <bool kIsA, Major kMajor, class TileLayout, class AnyFragment, int kCount>
   static FASTGEMM_DEVICE void read_operand(AnyFragment (&to)[kCount], const std::byte* tile,
                                            int first_row, int l) {
 #pragma unroll
@@ -109,17 +114,16 @@ class WmmaWarpTile {
       const int row = first_row + i * kSide;
       const int offset =
           kMajor == Major::k ? TileLayout::offset(row, l) : TileLayout::offset(l, row);
-      wmma::load_matrix_sync(
-          to[i], reinterpret_cast<const typename WmmaTypes<T>::InMemory*>(tile + offset),
-          TileLayout::kPitch);
-#if __CUDA_ARCH__ >= 800
       if constexpr (std::is_same_v<T, float>) {
+        std::uint32_t words[4];
+        ptx::load_tf32_fragment<kIsA, kMajor == Major::k, TileLayout::kPitch>(words, tile + offset);
 #pragma unroll
-        for (float& value : to[i].x) {
-          value = __uint_as_float(ptx::round_to_tf32(__float_as_uint(value)));
-        }
+        for (int j = 0; j < 4; ++j) to[i].x[j] = __uint_as_float(ptx::round_to_tf32(words[j]));
+      } else {
+        wmma::load_matrix_sync(
+            to[i], reinterpret_cast<const typename WmmaTypes<T>::InMemory*>(tile + offset),
+            TileLayout::kPitch);
       }
-#endif
     }
   }
 
@@ -128,11 +132,11 @@ class WmmaWarpTile {
 };
 
 template <>
-template <Format kFormat>
+template <Format kFormat, Style kStyle>
 void Launchers<Family::wmma>::run(const KernelSpec& spec, const Queue& queue,
-                                  const GemmArgs& args) {
-  with_config<Family::wmma, kFormat>(spec, args, [&]<class Config>(Config /*config*/) {
-    launch_multistage<Config, WmmaWarpTile<Config>>(queue, args);
+                                  const GemmArgs& unordered) {
+  with_config<Family::wmma, kFormat, kStyle>(spec, unordered, [&]<class Config>(Config /*config*/) {
+    launch_multistage<Config, WmmaWarpTile<Config>>(queue, unordered);
   });
 }
 

@@ -9,7 +9,8 @@
 
 namespace fastgemm::ptx {
 
-inline void copy_async(void* to, const void* from, int bytes = 16) {
+template <bool kThroughL1 = false>
+void copy_async(void* to, const void* from, int bytes = 16) {
   const bool misaligned =
       (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % 16 != 0;
   if (misaligned) std::abort();

@@ -7,7 +7,9 @@ namespace fastgemm::ptx {
 
 inline int cluster_size() { return emulation::current_grid().cluster; }
 inline int cluster_rank() { return emulation::current_thread().rank; }
-inline void sync_cluster() { emulation::synchronize(emulation::Scope::cluster); }
+inline void sync_cluster(bool /*wrote_to_other_block*/ = true) {
+  emulation::synchronize(emulation::Scope::cluster);
+}
 
 template <class T>
 T* in_block(T* pointer, int rank) {

@@ -61,10 +61,22 @@ T shuffle_xor(T value, int lanes) {
   return std::bit_cast<T>(all[static_cast<int>(threadIdx.x % 32) ^ lanes].words[0]);
 }
 
+inline float shuffle_from(float value, int lane) {
+  return shuffle_xor(value, lane ^ static_cast<int>(threadIdx.x % 32));
+}
+
 template <class T>
-T* in_local_memory(T* pointer) {
+T* opaque(T* pointer) {
   return pointer;
 }
+
+template <class T>
+T* opaque_global(T* pointer) {
+  return pointer;
+}
+
+template <class Values>
+void settle(Values& /*values*/) {}
 
 inline void wait_for_earlier_kernels() {}
 

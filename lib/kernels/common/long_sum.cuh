@@ -1,0 +1,40 @@
+// The rounding error of a running sum grows with its length. So a long sum is made in stretches,
+// whose totals are added apart.
+#pragma once
+
+#include "kernels/common/basics.cuh"
+
+namespace fastgemm {
+
+// Totals are touched so seldom that, where registers are scarce, they can do without.
+inline constexpr int kMostTotalsInRegisters = 32;
+
+// `add_stretch(length)` adds the next `length` of `count` terms to `sums`.
+template <int kCount, class AddStretch>
+FASTGEMM_DEVICE void sum_in_stretches(float (&sums)[kCount], int count, int stretch,
+                                      AddStretch add_stretch) {
+  Run<float, 4> storage[kCount / 4] = {};
+  Run<float, 4> unset[kCount / 4];
+  Run<float, 4>* const totals = kCount > kMostTotalsInRegisters ? ptx::opaque(unset) : storage;
+#pragma unroll 1
+  for (int left = count;; left -= stretch) {
+#pragma unroll
+    for (float& sum : sums) sum = 0;
+    add_stretch(least(left, stretch));
+    if (left != count) {
+#pragma unroll
+      for (int i = 0; i < kCount; i += 4) {
+        const Run<float, 4> total = totals[i / 4];
+#pragma unroll
+        for (int j = 0; j < 4; ++j) sums[i + j] += total.at[j];
+      }
+    }
+    if (left <= stretch) return;
+#pragma unroll
+
+    for (int i = 0; i < kCount; i += 4)
+      totals[i / 4] = {sums[i], sums[i + 1], sums[i + 2], sums[i + 3]};
+  }
+}
+
+}  // namespace fastgemm

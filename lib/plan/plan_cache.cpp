@@ -1,0 +1,61 @@
+#include "plan/plan_cache.h"
+
+#include <array>
+
+#include "plan/cost_model.h"
+
+namespace fastgemm {
+namespace {
+
+// Everything that make_plan looks at.
+using Key = std::array<std::int64_t, 10>;
+
+Key key_of(const Problem& problem, const DeviceInfo& device, const PlanRequest& request) {
+  const auto operand = [&](const Operand& each) {
+    return static_cast<int>(each.major) | (each.batch_stride == 0 ? 2 : 0) |
+           (suits_copy_engine(each, problem.input) ? 4 : 0) |
+           (on_cache_lines(each, problem.input) ? 8 : 0);
+  };
+  const int family = request.filter.family ? 1 + static_cast<int>(*request.filter.family) : 0;
+  std::int64_t flags = 0;
+  for (const int field : {operand(problem.a), operand(problem.b), static_cast<int>(problem.input),
+                          static_cast<int>(problem.c.type), static_cast<int>(problem.math),
+                          suits_copy_engine(problem.c, problem.c.type) ? 1 : 0,
+                          on_cache_lines(problem.c, problem.c.type) ? 1 : 0, family}) {
+    flags = flags << 4 | field;
+  }
+  return {problem.m,
+          problem.n,
+          problem.k,
+          problem.batch,
+          flags,
+          request.slices,
+          static_cast<std::int64_t>(request.workspace_limit),
+          reinterpret_cast<std::intptr_t>(request.filter.kernel),
+          reinterpret_cast<std::intptr_t>(&device),
+          device.sm};
+}
+
+struct Cache {
+  static constexpr std::size_t kEntries = 16;
+  std::array<Key, kEntries> keys{};  // no problem has m = 0
+  std::array<Plan, kEntries> plans{};
+  std::size_t oldest = 0;
+};
+
+}  // namespace
+
+Plan cached_plan(const Problem& problem, const DeviceInfo& device, const PlanRequest& request) {
+  thread_local Cache cache;
+  const Key key = key_of(problem, device, request);
+  for (std::size_t i = 0; i < Cache::kEntries; ++i) {
+    if (cache.keys[i][0] == key[0] && cache.keys[i] == key) return cache.plans[i];
+  }
+  const Plan plan = make_plan(problem, device, request);
+  cache.keys[cache.oldest] = key;
+  cache.plans[cache.oldest] = plan;
+  cache.oldest = (cache.oldest + 1) % Cache::kEntries;
+  return plan;
+}
+
+}  // namespace fastgemm
