@@ -47,6 +47,9 @@ def main(build: Path, out: Path) -> None:
     entries = []
     for name in output_of("git", "ls-files", "*.c", "*.cpp", "*.cu").splitlines():
         source = ROOT / name
+        if source.name == "cutlass_peer.cu":
+            print(f"not checked, since CUTLASS's headers are optional: {name}", file=sys.stderr)
+            continue
         # The emulation builds some kernels as C++, but only CUDA mode sees their real PTX wrappers.
         command = built.get(source) if source.suffix != ".cu" or toolkit is None else None
         command = command or command_outside_the_build(source, toolkit)

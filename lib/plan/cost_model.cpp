@@ -48,9 +48,10 @@ double tile_microseconds(const Problem& panel, const Plan& plan, const DeviceInf
   const auto rows = static_cast<double>(std::min<std::int64_t>(m, spec.tile_m));
   const auto cols = static_cast<double>(std::min<std::int64_t>(n, spec.tile_n));
 
-  const double multiply = depth * spec.tile_m * spec.tile_n /
-                          multiply_adds_per_cycle(spec, device) *
-                          (waves / cost.efficiency + cost.alone);
+  const bool has_edges = m % spec.tile_m != 0 || n % spec.tile_n != 0;
+  const double multiply =
+      depth * spec.tile_m * spec.tile_n / multiply_adds_per_cycle(spec, device) *
+      (waves / cost.efficiency + cost.alone * (has_edges ? cost.edge_factor : 1));
   const auto load_cycles = [&](bool first, double tile_rows) {
     const bool is_a = first != plan.swapped;
     const Operand& operand = is_a ? panel.a : panel.b;

@@ -28,6 +28,7 @@ struct KernelCost {
   double load_bytes_per_cycle = 40;
   double start_microseconds = 3;
   double memory_efficiency = 0.85;
+  double edge_factor = 1.2;         // on `alone`, if some tiles stick out of C
   double skewed_load_factor = 1.3;  // for lines that do not start on a cache line
   double ragged_load_factor =
       1.3;  // for SIMT, which takes lines that do not even start on 16 bytes

@@ -20,7 +20,7 @@ constexpr std::int64_t kLargestPanel = std::int64_t{1} << 30;
 // `first` is the operand that the kernel takes for its A.
 Prepass prepass_for(const KernelSpec& spec, const Operand& operand, bool first) {
   if (spec.family == Family::simt) return Prepass::none;
-  if (spec.format == Format::split && !(first && spec.style == Style::direct))
+  if (spec.format == Format::split && (!first || spec.style != Style::direct))
     return Prepass::split;
   if (operand.major == Major::mn && !(first ? takes_mn_major_a(spec) : takes_mn_major_b(spec))) {
     return Prepass::transpose;

@@ -15,8 +15,6 @@ inline constexpr int kChunksPerSwizzle = kSwizzleBytes / kChunkBytes;
 // With 4 it moves pairs of chunks, for reading eight words from each of four lines.
 template <int kElementBytes, int kLines, int kLinesPerCycle = 8>
 struct SwizzledLayout {
-  static constexpr bool kSplitsSectors = false;
-
   static constexpr int offset(int line, int along) {
     const int byte = along * kElementBytes;
     const int twist = (line & (kLinesPerCycle - 1)) * (kSwizzleBytes / kLinesPerCycle);
@@ -37,8 +35,6 @@ struct SwizzledLayout {
 template <int kElementBytes, int kLineLength, int kPadding>
 struct PaddedLayout {
   static constexpr int kPitch = kLineLength + kPadding;
-  // Whether some lines start halfway through a 32-byte sector.
-  static constexpr bool kSplitsSectors = kPitch * kElementBytes % 32 != 0;
 
   static constexpr int offset(int line, int along) {
     return (line * kPitch + along) * kElementBytes;

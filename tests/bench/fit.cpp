@@ -110,7 +110,9 @@ Costs fit(Contests& contests) {
   for (auto& [name, samples] : contests) {
     const double fastest = std::ranges::min(samples, {}, &Sample::microseconds).microseconds;
     for (Sample& sample : samples) {
-      sample.weight = 0.05 + std::pow(fastest / sample.microseconds, 3);  // near misses matter most
+      // Near misses matter most, and short times are mostly the CPU's noise.
+      sample.weight =
+          (0.05 + std::pow(fastest / sample.microseconds, 3)) * std::clamp(fastest / 25, 0.7, 4.0);
       all.push_back(&sample);
       by_kernel[row_of(*sample.plan.kernel)].push_back(&sample);
     }

@@ -67,6 +67,21 @@ TEST_CASE("a large product takes the card's fastest family") {
   CHECK(chosen(dense(8192, 8192, 8192, Element::f32, Math::tf32), card(90)) == "wgmma_tf32");
 }
 
+TEST_CASE("a large strict product takes the largest SIMT tile, in every layout") {
+  for (const int layout : {0, 1, 2, 3}) {
+    Problem problem = dense(4096, 4096, 4096, Element::f32, Math::strict);
+    problem.a.major = static_cast<Major>(layout % 2);
+    problem.b.major = static_cast<Major>(layout / 2);
+    CHECK(make_plan(problem, card(90), {}).kernel->tile_m == 128);
+  }
+}
+
+TEST_CASE("a skinny FP32 product spares its large operand the pre-pass") {
+  const Plan plan = make_plan(dense(32, 16384, 4096, Element::f32), card(90), {});
+  CHECK(plan.swapped);
+  CHECK(plan.prepass_b == Prepass::none);
+}
+
 TEST_CASE("Hopper without its own machine code keeps to the portable families") {
   DeviceInfo device = card(90);
   device.sm90_features = false;

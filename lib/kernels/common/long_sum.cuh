@@ -26,14 +26,16 @@ FASTGEMM_DEVICE void sum_in_stretches(float (&sums)[kCount], int count, int stre
       for (int i = 0; i < kCount; i += 4) {
         const Run<float, 4> total = totals[i / 4];
 #pragma unroll
-        for (int j = 0; j < 4; ++j) sums[i + j] += total.at[j];
+        for (int j = 0; j < 4; ++j) sums[i + j] += total.at[j ^ 1];
       }
     }
     if (left <= stretch) return;
+      // A vector store pins its values to register banks. In their own order, each sum would share
+      // a bank with the value of B that it is multiplied with; so neighbours change places.
 #pragma unroll
 
     for (int i = 0; i < kCount; i += 4)
-      totals[i / 4] = {sums[i], sums[i + 1], sums[i + 2], sums[i + 3]};
+      totals[i / 4] = {sums[i + 1], sums[i], sums[i + 3], sums[i + 2]};
   }
 }
 

@@ -70,7 +70,7 @@ class TileLoader {
       if (pass * parts / kPasses != part) continue;
       std::byte* const target = first + Layout::offset(pass * kLinesPerPass, 0);
       if constexpr (kWhole) {
-        ptx::copy_async<Layout::kSplitsSectors>(target, next_);
+        ptx::copy_async(target, next_);
       } else {
         ptx::copy_async(target, next_, valid(pass) * static_cast<int>(sizeof(T)));
       }

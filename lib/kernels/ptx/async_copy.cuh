@@ -8,16 +8,9 @@ namespace fastgemm::ptx {
 
 #if __CUDA_ARCH__ >= 800
 
-// A target that is skewed against its source has each sector fetched twice, unless L1 keeps it.
-template <bool kThroughL1>
 FASTGEMM_DEVICE void copy_async(void* to, const void* from) {
-  if constexpr (kThroughL1) {
-    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 16;" ::"r"(shared_address(to)),
-                 "l"(from));
-  } else {
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(shared_address(to)),
-                 "l"(from));
-  }
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(shared_address(to)),
+               "l"(from));
 }
 
 // Reads only the first `bytes`, and writes zeros after them.
@@ -36,13 +29,12 @@ FASTGEMM_DEVICE void wait_for_copies() {
 
 #else
 
-template <bool kThroughL1>
 FASTGEMM_DEVICE void copy_async(void* to, const void* from) {
   *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
 }
 
 FASTGEMM_DEVICE void copy_async(void* to, const void* from, int bytes) {
-  if (bytes == 16) return copy_async<true>(to, from);
+  if (bytes == 16) return copy_async(to, from);
 #pragma unroll 1
   for (int i = 0; i < 8; ++i) {
     static_cast<std::uint16_t*>(to)[i] =

@@ -9,8 +9,7 @@
 
 namespace fastgemm::ptx {
 
-template <bool kThroughL1 = false>
-void copy_async(void* to, const void* from, int bytes = 16) {
+inline void copy_async(void* to, const void* from, int bytes = 16) {
   const bool misaligned =
       (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % 16 != 0;
   if (misaligned) std::abort();
