@@ -14,6 +14,8 @@ constexpr double kLinkBytesPerSecond = 25e9;
 constexpr double kBytesPerThread = 1 << 20;
 constexpr double kGpuCallSeconds = 80e-6;
 constexpr double kGpuStartSeconds = 0.4;
+// A program seldom makes just one product this large, so the first does not wait to be repaid.
+constexpr double kFlopsToStartAtOnce = 2e11;
 constexpr double kFlopsToReachPeak = 1e9;
 
 // How many times faster the card must seem. The first calls of a shape on the CPU are often slow.
@@ -100,7 +102,8 @@ Router::Choice Router::choose(const Job& job, const void* binding, int callers,
   if (!gpu_is_started) {
     if (cpu <= std::max(margin, kMarginToStart) * gpu + kLeastSecondsSaved) return choice;
     const double saved = (cpu - gpu) / callers;
-    choice.gpu = seconds_forgone_.fetch_add(saved) + saved > kGpuStartSeconds;
+    choice.gpu = choice.flops >= kFlopsToStartAtOnce ||
+                 seconds_forgone_.fetch_add(saved) + saved > kGpuStartSeconds;
     return choice;
   }
   choice.gpu = cpu > margin * gpu + kLeastSecondsSaved;

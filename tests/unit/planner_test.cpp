@@ -15,7 +15,7 @@ std::vector<DeviceInfo> all_cards() {
   return {{"Tesla T4", 75, 40, 64 << 10, 1.59, 320},
           {"NVIDIA A100", 80, 108, 163 << 10, 1.41, 1555},
           {"NVIDIA GeForce RTX 3090", 86, 82, 99 << 10, 1.70, 936},
-          {"NVIDIA L40S", 89, 142, 99 << 10, 2.52, 864},
+          {"NVIDIA GeForce RTX 4090", 89, 128, 99 << 10, 2.52, 1008},
           {"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true},
           {"NVIDIA B200", 100, 148, 227 << 10, 1.96, 8000, true},
           {"NVIDIA GeForce RTX 5090", 120, 170, 99 << 10, 2.41, 1792}};
@@ -52,7 +52,7 @@ TEST_CASE("a large product takes the card's fastest family") {
   for (const Expected& row : {Expected{75, "wmma_f16", "simt_bf16", "simt_f32"},
                               {80, "mma_f16", "mma_bf16", "mma_split"},
                               {86, "mma_f16", "mma_bf16", "simt_f32"},
-                              {89, "mma_f16", "mma_bf16", "mma_split"},
+                              {89, "mma_f16", "mma_bf16", "simt_f32"},
                               {90, "wgmma_f16", "wgmma_bf16", "wgmma_split"},
                               {100, "mma_f16", "mma_bf16", "mma_split"},
                               {120, "mma_f16", "mma_bf16", "simt_f32"}}) {
