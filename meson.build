@@ -44,7 +44,8 @@ meson.override_dependency('fastgemm', fastgemm_dep)
 
 command = executable(
   'fastgemm',
-  dependencies: [command_parts, fastgemm_dep],
+  command_sources,
+  dependencies: [bench_dep, fastgemm_dep],
   install: true,
   install_rpath: '$ORIGIN' / fs.relative_to(prefix / get_option('libdir'), prefix / get_option('bindir')),
 )

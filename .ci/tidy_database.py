@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-INCLUDES = [f"-I{ROOT / folder}" for folder in ("include", "lib", "tests")]
+INCLUDES = [f"-I{ROOT / folder}" for folder in ("include", "lib", "compat", "tests")]
 
 
 def output_of(*command: str | Path) -> str:

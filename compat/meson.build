@@ -7,21 +7,29 @@ compat_lib = static_library(
   kwargs: internal_library,
 )
 
-# The command reads settings and tallies with the library's own code, which the library hides.
-command_parts = declare_dependency(
-  sources: files(
-    'command/arguments.cpp',
-    'command/compare.cpp',
-    'command/launch.cpp',
-    'command/main.cpp',
-  ),
+compat_includes = [private_includes, include_directories('.')]
+subdir('bench')
+
+# The command reads settings, tallies and plans with the library's own code, which the library hides.
+internals_lib = static_library(
+  'internals',
   objects: portable_lib.extract_objects(
+    planner_sources,
     'core/error.cpp',
-    'plan/catalog.cpp',
+    'host/blas_library.cpp',
     'runtime/compare/summary.cpp',
     'runtime/compare/tally.cpp',
     'runtime/settings.cpp',
   ),
-  include_directories: private_includes,
+)
+bench_dep = declare_dependency(
+  link_with: [bench_lib, internals_lib],
+  include_directories: compat_includes,
   dependencies: system_deps,
+)
+command_sources = files(
+  'command/arguments.cpp',
+  'command/compare.cpp',
+  'command/launch.cpp',
+  'command/main.cpp',
 )

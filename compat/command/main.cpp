@@ -1,11 +1,13 @@
 // The `fastgemm` command.
 #include <fastgemm/fastgemm.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 #include <string_view>
 
 #include "arguments.h"
+#include "bench/bench.h"
 #include "compare.h"
 #include "launch.h"
 
@@ -18,6 +20,7 @@ constexpr int kOwnFailureStatus = 125;  // as for env and timeout
 constexpr std::string_view kUsage =
     "usage: fastgemm run [OPTION]... -- PROGRAM...      run it with its products on the GPU\n"
     "       fastgemm compare [OPTION]... -- PROGRAM...  and check each against the CPU's BLAS\n"
+    "       fastgemm bench SHAPES... [OPTION]...        time shapes beside cuBLAS and the CPU\n"
     "       fastgemm info                               show devices, settings and kernels\n"
     "       fastgemm --version\n"
     "       fastgemm --help\n";
@@ -25,8 +28,10 @@ constexpr std::string_view kUsage =
 int print(std::string_view text) { return (std::cout << text).flush() ? 0 : 1; }
 
 int print_help() {
-  return print(std::string(kUsage) + "\noptions, with the variable that each one sets:\n" +
-               describe_flags() + "  --json FILE              for compare: also write JSON\n");
+  return print(std::string(kUsage) +
+               "\noptions of run and compare, with the variable that each one sets:\n" +
+               describe_flags() + "  --json FILE              for compare: also write JSON\n" +
+               "\n`fastgemm bench --help` lists the options of bench.\n");
 }
 
 int print_version() { return print(std::string("fastgemm ") + fastgemm_version() + "\n"); }
@@ -41,9 +46,12 @@ int execute(std::span<char*> words) {
     prepare_environment(arguments);
     return command == "run" ? become(arguments.program) : compare(arguments);
   }
-  const std::string_view last = words.back();
-  if (last == "--help" || last == "-h" || last == "help") return print_help();
-  if (last == "--version") return print_version();
+  const auto has = [&](std::string_view word) { return std::ranges::count(words, word) != 0; };
+  if (has("--help") || has("-h") || command == "help") {
+    return has("bench") ? print(bench::kHelp) : print_help();
+  }
+  if (has("--version")) return print_version();
+  if (command == "bench") return bench::run({words.begin() + 1, words.end()});
   if (words.size() == 1 && command == "info") return print(fastgemm_info());
   throw UsageError(std::string("unknown argument '") + words[command == "info" ? 1 : 0] + "'");
 }

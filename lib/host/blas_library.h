@@ -1,7 +1,9 @@
 // Finds the program's BLAS among the loaded libraries. Nothing here allocates or throws.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 
 namespace fastgemm {
@@ -44,6 +46,24 @@ class BlasLibrary {
   const void* base_;
   Spelling spelling_;
 };
+
+// Tries the caller's spelling, and then the others.
+template <class Find>
+std::optional<BlasLibrary> in_any_spelling(Spelling preferred, Find find) {
+  for (const Spelling spelling :
+       {preferred, Spelling::plain, Spelling::suffixed, Spelling::numpy, Spelling::scipy}) {
+    if (const std::optional<BlasLibrary> found = find(spelling)) return found;
+  }
+  return std::nullopt;
+}
+
+// Integers go as 64 bits, which on a little-endian machine also suits a 32-bit BLAS.
+template <class T>
+using FortranGemm = void(const char* transa, const char* transb, const std::int64_t* m,
+                         const std::int64_t* n, const std::int64_t* k, const T* alpha,
+                         const void* a, const std::int64_t* lda, const void* b,
+                         const std::int64_t* ldb, const T* beta, void* c, const std::int64_t* ldc,
+                         std::size_t transa_length, std::size_t transb_length);
 
 // The program or library that holds some code. For generated code it is that code's page.
 struct Module {

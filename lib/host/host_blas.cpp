@@ -31,16 +31,6 @@ void plain_sgemm(const Problem& problem) {
   }
 }
 
-// Tries the caller's spelling, and then the others.
-template <class Find>
-std::optional<BlasLibrary> in_any_spelling(Spelling preferred, Find find) {
-  for (const Spelling spelling :
-       {preferred, Spelling::plain, Spelling::suffixed, Spelling::numpy, Spelling::scipy}) {
-    if (const std::optional<BlasLibrary> found = find(spelling)) return found;
-  }
-  return std::nullopt;
-}
-
 std::optional<BlasLibrary> open_requested(const char* file, Spelling preferred) {
   void* const handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
   const char* why = nullptr;

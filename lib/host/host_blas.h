@@ -32,12 +32,8 @@ class HostBlas {
   bool gemm_16_bit(const Problem& problem) const;
 
  private:
-  // Integers go as 64 bits, which on a little-endian machine also suits a 32-bit BLAS.
-  using Int = std::int64_t;
-  using Sgemm = void(const char* transa, const char* transb, const Int* m, const Int* n,
-                     const Int* k, const float* alpha, const void* a, const Int* lda, const void* b,
-                     const Int* ldb, const float* beta, void* c, const Int* ldc,
-                     std::size_t transa_length, std::size_t transb_length);
+  using Int = std::int64_t;  // as for FortranGemm
+  using Sgemm = FortranGemm<float>;
   using Ssyrk = void(const char* uplo, const char* trans, const Int* n, const Int* k,
                      const float* alpha, const void* a, const Int* lda, const float* beta, void* c,
                      const Int* ldc, std::size_t uplo_length, std::size_t trans_length);

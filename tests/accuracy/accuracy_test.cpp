@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <iostream>
 
 #include "bench/cublas_peer.h"
 #include "support/checks.h"
@@ -55,12 +56,20 @@ void record(const Case& test, const char* method, const Verdict& verdict) {
       << std::flush;
 }
 
+const bench::CublasPeer& cublas_peer() {
+  static const auto peer = bench::CublasPeer::load();
+  if (!peer) {
+    std::cerr << "cuBLAS could not be loaded\n";
+    std::_Exit(77);
+  }
+  return *peer;
+}
+
 Verdict run_cublas(const Case& test, const Product& product) {
-  static const bench::CublasPeer peer;
   const Call call = product.call();
   product.reset();
-  peer.multiply({"", test.transa, test.transb, test.m, test.n, test.k}, Element::f32, Math::fp32,
-                call.a, call.b, call.c);
+  cublas_peer().multiply({"", test.transa, test.transb, test.m, test.n, test.k}, Element::f32,
+                         Math::fp32, call.a, call.b, call.c);
   return product.judge(Math::fp32);
 }
 

@@ -1,4 +1,4 @@
-if not cublas.found()
+if not have_cuda
   subdir_done()
 endif
 
@@ -6,6 +6,6 @@ accuracy = executable(
   'accuracy',
   'accuracy_test.cpp',
   override_options: ['optimization=1'],
-  dependencies: [harness_dep, gpu_backend, cublas_peer, fastgemm_dep],
+  dependencies: [harness_dep, gpu_backend, bench_dep, fastgemm_dep],
 )
 test('accuracy beside cuBLAS and OpenBLAS', accuracy, suite: 'gpu', timeout: 600, is_parallel: false)

@@ -10,6 +10,7 @@
 #include <map>
 #include <span>
 
+#include "bench/fields.h"
 #include "bench/problem_of.h"
 #include "plan/cost_model.h"
 #include "plan/planner.h"

@@ -10,7 +10,7 @@ MODES = {"fp32": "sgemm", "tf32": "sgemm, tf32", "f16": "hgemm"}
 
 def main(source: str, target: str) -> None:
     with open(source, newline="") as file:
-        rows = list(csv.DictReader(file))
+        rows = [row for row in csv.DictReader(file) if row["memory"] == "device"]
     pyplot.rcParams["svg.fonttype"] = "none"
     figure, panel = pyplot.subplots(figsize=(11, 4.8))
     for mode, label in MODES.items():

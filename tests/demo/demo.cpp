@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/error_bound.h"
+#include "core/error_bound.h"
 
 namespace fastgemm::testing {
 namespace {

@@ -55,7 +55,10 @@ class Checks:
         assert installed.library.resolve().name == f"libfastgemm.so.{version}"
         assert installed.pkg_config("--modversion") == [version]
         assert run(installed.command, "--version") == f"fastgemm {version}\n"
-        assert f"=> {installed.prefix}/" in run("ldd", installed.command)
+        needs = run("ldd", installed.command)
+        assert f"=> {installed.prefix}/" in needs
+        assert "blas" not in needs and "libcuda" not in needs, needs
+        assert " 64x32x16:NN " in run(installed.command, "bench", "64x32x16", "--mode=fp32")
         for flag in installed.pkg_config("--cflags-only-I", "--libs-only-L"):
             assert Path(flag[2:]).resolve().is_relative_to(installed.prefix), flag
 

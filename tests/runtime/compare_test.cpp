@@ -4,26 +4,28 @@
 #include <limits>
 #include <memory>
 
+#include "core/error_bound.h"
 #include "runtime/binding.h"
 #include "runtime/compare/reference.h"
 #include "runtime/compare/summary.h"
 #include "runtime/product.h"
-#include "support/error_bound.h"
 
 namespace fastgemm::testing {
 namespace {
 
-TEST_CASE("compare uses the bounds that the conformance tests use") {
-  for (const Element input : {Element::f32, Element::f16, Element::bf16}) {
-    for (const Element output : {input, Element::f32}) {
-      for (const Math math : {Math::fp32, Math::strict, Math::tf32}) {
-        const Problem problem{1, 1, 100, 1, input, math, -3, 0, {}, {}, {.type = output}};
-        const ErrorBound bound = error_bound(input, output, math, 100, -3);
-        CHECK(allowed_error(problem, 7, -5) / bound.at(7, -5) == doctest::Approx(1));
-        CHECK(allowed_error(problem, 0, 0) / bound.at(0, 0) == doctest::Approx(1));
-      }
-    }
-  }
+// Every other test trusts these.
+TEST_CASE("the error bounds are the documented ones") {
+  const auto at = [](Element input, Element output, Math math, double magnitude, double result) {
+    return error_bound(input, output, math, 62, -3).at(magnitude, result);
+  };
+  constexpr Element kF32 = Element::f32;
+  CHECK(at(kF32, kF32, Math::fp32, 1, 1) == 64 * 0x1p-24);
+  CHECK(at(kF32, kF32, Math::strict, 1, 1) == 64 * 0x1p-24);
+  CHECK(at(kF32, kF32, Math::fp32, 0, 0) == (62 * 3 + 2) * 0x1p-149);
+  CHECK(at(kF32, kF32, Math::tf32, 1, 1) == 0x1p-10 + 4 * 65 * 0x1p-24);
+  CHECK(at(Element::f16, kF32, Math::fp32, 1, 1) == 4 * 64 * 0x1p-24);
+  CHECK(at(Element::f16, Element::f16, Math::fp32, 2, -1) == 8 * 64 * 0x1p-24 + 0x1p-11 + 0x1p-25);
+  CHECK(at(Element::bf16, Element::bf16, Math::fp32, 2, -1) == 8 * 64 * 0x1p-24 + 0x1p-8);
 }
 
 TEST_CASE("a difference is measured against twice the bound") {

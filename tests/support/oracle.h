@@ -7,19 +7,18 @@
 #include <stdexcept>
 #include <vector>
 
+#include "host/blas_library.h"
+
 namespace fastgemm::testing {
 
 // For dense rows of length k: result[i * n + j] = a[i] . b[j].
 template <class T>
 std::vector<T> openblas_product(const std::vector<T>& a, const std::vector<T>& b, std::int64_t m,
                                 std::int64_t n, std::int64_t k) {
-  using Gemm =
-      void(const char*, const char*, const std::int64_t*, const std::int64_t*, const std::int64_t*,
-           const T*, const T*, const std::int64_t*, const T*, const std::int64_t*, const T*, T*,
-           const std::int64_t*, std::size_t, std::size_t);
   static void* const library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw std::runtime_error("the tests need libopenblas.so.0");
-  auto* const gemm = reinterpret_cast<Gemm*>(dlsym(library, sizeof(T) == 4 ? "sgemm_" : "dgemm_"));
+  auto* const gemm =
+      reinterpret_cast<FortranGemm<T>*>(dlsym(library, sizeof(T) == 4 ? "sgemm_" : "dgemm_"));
 
   std::vector<T> result(static_cast<std::size_t>(m * n));
   const T one = 1;

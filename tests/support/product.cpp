@@ -4,7 +4,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "support/error_bound.h"
+#include "core/error_bound.h"
 #include "support/oracle.h"
 
 namespace fastgemm::testing {

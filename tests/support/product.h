@@ -7,11 +7,16 @@
 #include <optional>
 #include <string>
 
+#include "bench/distributions.h"
 #include "core/call.h"
-#include "support/distributions.h"
 #include "support/stored_matrix.h"
 
 namespace fastgemm::testing {
+
+using bench::Data;
+using bench::Generator;
+using bench::kDataNames;
+using bench::Place;
 
 struct Case {
   std::int64_t m = 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/error_bound.h"
 #include "host/host_gemm.h"
 
 namespace fastgemm {
@@ -37,23 +38,13 @@ double share_of_bound(const Problem& problem, double ours, double theirs, double
     ours = std::clamp(ours, -kFirstBeyondHalf, kFirstBeyondHalf);
     theirs = std::clamp(theirs, -kFirstBeyondHalf, kFirstBeyondHalf);
   }
-  const double share = std::abs(ours - theirs) / (2 * allowed_error(problem, magnitude, theirs));
+  const ErrorBound bound =
+      error_bound(problem.input, problem.c.type, problem.math, problem.k, problem.alpha);
+  const double share = std::abs(ours - theirs) / (2 * bound.at(magnitude, theirs));
   return std::isnan(share) ? std::numeric_limits<double>::infinity() : share;
 }
 
 }  // namespace
-
-double allowed_error(const Problem& problem, double magnitude, double result) {
-  const auto k = static_cast<double>(problem.k);
-  const bool fp32 = problem.input == Element::f32 && problem.math != Math::tf32;
-  const double summing = (k + 2) * (fp32 ? 0x1p-24 : 0x1p-22) * magnitude;
-  const double underflow = (k * std::abs(problem.alpha) + 2) * 0x1p-149;
-  if (problem.c.type == Element::f16) return summing + 0x1p-11 * std::abs(result) + 0x1p-25;
-  double rounding = 0;
-  if (problem.c.type == Element::bf16) rounding = 0x1p-8 * std::abs(result) + 0x1p-134;
-  if (problem.input == Element::f32 && !fp32) rounding = (0x1p-10 + 0x1p-22) * magnitude;
-  return summing + rounding + underflow;
-}
 
 Reference::Reference(const Job& job, const HostBlas& blas)
     : job_(job),

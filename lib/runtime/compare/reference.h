@@ -8,10 +8,6 @@
 
 namespace fastgemm {
 
-// How far a valid result may lie from the exact one; see docs/accuracy.md. `magnitude` is
-// |alpha||A||B| + |beta||C|.
-double allowed_error(const Problem& problem, double magnitude, double result);
-
 class Reference {
  public:
   // Copies what it needs of C, so construct it before C changes.

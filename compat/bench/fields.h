@@ -1,0 +1,32 @@
+// The user's text on its way in and out: lists, numbers, table cells and CSV fields.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fastgemm::bench {
+
+// A mistake on the command line or in a shape file.
+class InputError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Splits at `separator`, outside double quotes, and trims each field.
+std::vector<std::string> split_fields(const std::string& line, char separator);
+
+// Throws an InputError that says what `name` is and must be.
+[[noreturn]] void reject(const std::string& name, std::string_view text, const std::string& wanted);
+
+std::int64_t parse_number(const std::string& name, std::string_view text, std::int64_t least,
+                          std::int64_t most);
+
+// Short, and with nothing that a terminal would obey.
+std::string printable(std::string_view text);
+
+// Quoted, and with an apostrophe before what a spreadsheet would take for a formula.
+std::string csv_field(std::string_view text);
+
+}  // namespace fastgemm::bench

@@ -1,0 +1,55 @@
+bench_nvcc_flags = ['-I' + meson.project_source_root() / 'compat']
+card_sources = files('no_card.cpp')
+cutlass_peer = files('no_cutlass.cpp')
+if have_cuda
+  # Machine code too, since a driver older than the toolkit cannot compile its PTX.
+  gencode = ['-gencode=arch=compute_75,code=compute_75']
+  foreach target : gpu_targets
+    gencode += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
+  endforeach
+  card_sources = [
+    files('card.cpp'),
+    custom_target(
+      input: 'device_data.cu',
+      output: 'device_data.o',
+      depfile: 'device_data.d',
+      command: nvcc_command + bench_nvcc_flags + gencode,
+    ),
+  ]
+  if get_option('cutlass') != ''
+    cutlass_peer = custom_target(
+      input: 'cutlass_peer.cu',
+      output: 'cutlass_peer.o',
+      depfile: 'cutlass_peer.d',
+      command: nvcc_command + bench_nvcc_flags + [
+        '-isystem', get_option('cutlass'),
+        '-DNDEBUG',
+        '-gencode=arch=compute_80,code=[compute_80,sm_90]',
+      ],
+    )
+  endif
+endif
+
+bench_lib = static_library(
+  'bench',
+  'bench.cpp',
+  'blas_peer.cpp',
+  'csv_file.cpp',
+  'cublas_peer.cpp',
+  'fields.cpp',
+  'free_memory.cpp',
+  'host_workload.cpp',
+  'machine.cpp',
+  'measure.cpp',
+  'options.cpp',
+  'shape_file.cpp',
+  'shapes.cpp',
+  'table.cpp',
+  'timing.cpp',
+  card_sources,
+  cutlass_peer,
+  include_directories: compat_includes,
+  implicit_include_directories: false,
+  dependencies: [cuda_headers, gpu_deps, system_deps],
+  override_options: ['optimization=2'],
+)

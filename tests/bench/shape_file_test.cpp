@@ -1,0 +1,85 @@
+#include <doctest/doctest.h>
+
+#include <random>
+#include <sstream>
+
+#include "bench/fields.h"
+#include "bench/shape_file.h"
+#include "bench/shapes.h"
+
+namespace fastgemm::bench {
+namespace {
+
+std::string parsed(const std::string& text) {
+  std::istringstream file(text);
+  std::ostringstream summary;
+  try {
+    for (const Shape& shape : read_shapes(file)) {
+      summary << shape.group << " " << shape.op() << " " << shape.m << " " << shape.n << " "
+              << shape.k << " " << shape.batch << ";";
+    }
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return summary.str();
+}
+
+TEST_CASE("shape files are read as people save them") {
+  for (const char* text :
+       {"group,transa,transb,m,n,k\nbig,T,N,1,2,3\n",
+        "\xef\xbb\xbfGroup;TransA;TransB;M;N;K\r\n\r\nbig;t;n;1;2;3\r\n;;;;;\r\n",
+        "My shapes\r\rk\tn\tm\ttransa\tgroup\r 3 \t2\t1\tT\t\"big\""}) {
+    CHECK(parsed(text) == "big TN 1 2 3 1;");
+  }
+  CHECK(parsed("group,m,n,k,batch\n\"a,\"\"b\",4,5,6,7") == "a,\"b NN 4 5 6 7;");
+  CHECK(parsed("group,m,n,k\n12\" tiles,4,5,6") == "12\" tiles NN 4 5 6 1;");
+  CHECK(parsed("Trans A,trans_b,m,n,k,Batch size,note\nT,C,4,5,6,7,x") == "shapes TT 4 5 6 7;");
+}
+
+TEST_CASE("a bad shape file is refused with the line and the value") {
+  CHECK(parsed("m,n,k\n1,2,3\n1,1.024,3").starts_with("line 3: n is \"1.024\""));
+  CHECK(parsed("m,n,k\n1,2").starts_with("line 2: k is \"\""));
+  CHECK(parsed("m,n,k\n1,2,99999999999").starts_with("line 2: k is"));
+  CHECK(parsed("m,n,k,transa\n1,2,3,X").starts_with("line 2: transa is \"X\""));
+  CHECK(parsed("1,2,3") == "no line names the columns m, n and k");
+  CHECK(parsed("m,n,k\n1,024,2,3").starts_with("line 2: it has more fields than the header"));
+  CHECK(parsed("m,n,k,M\n1,2,3,4") == "line 1: two columns are named m");
+}
+
+TEST_CASE("the limits on shapes and files are exact") {
+  CHECK(parsed("m,n,k\n2147483647,1,1") == "shapes NN 2147483647 1 1 1;");
+  CHECK(parsed("m,n,k\n2147483648,1,1").starts_with("line 2: m is"));
+  CHECK(parsed("m,n,k,batch\n1,1024,1024,1048576") == "shapes NN 1 1024 1024 1048576;");
+  CHECK(parsed("m,n,k,batch\n1,1024,1024,1048577").starts_with("line 2: A, B and C may each"));
+
+  std::string rows = "m,n,k\n";
+  for (int i = 0; i < 10000; ++i) rows += "1,2,3\n";
+  CHECK(parsed(rows).ends_with("1 2 3 1;"));
+  CHECK(parsed(rows + "1,2,3") == "line 10002: a file may have at most 10000 shapes");
+
+  std::string padded = "m,n,k\n1,2,3";
+  padded.resize(1 << 20, ' ');
+  CHECK(parsed(padded) == "shapes NN 1 2 3 1;");
+  CHECK(parsed(padded + " ") == "a shape file may have at most 1 MiB");
+}
+
+TEST_CASE("a seed always gives the same shapes") {
+  const std::vector<Shape> shapes = random_shapes(7, 200);
+  CHECK(to_string(shapes.front()) == "3136x3056x3008:TN");
+  CHECK(to_string(shapes.back()) == "56x4375x910:NT");
+}
+
+TEST_CASE("a damaged shape file gives valid shapes or a message") {
+  std::mt19937 random(5);  // NOLINT(cert-msc51-cpp)
+  for (int trial = 0; trial < 20000; ++trial) {
+    std::string text = "group,transa,transb,m,n,k\n\"x\",N,T,10,20,30\ny,T,N,4,5,6\n";
+    for (int edit = 0; edit < 3; ++edit)
+      text[random() % text.size()] = "\",;\n\r-09 kT\xff"[random() % 13];
+    const std::string result = parsed(text);
+    REQUIRE_FALSE(result.empty());
+    REQUIRE((!result.ends_with(" 1;") || result.find(" 0 ") == std::string::npos));
+  }
+}
+
+}  // namespace
+}  // namespace fastgemm::bench
