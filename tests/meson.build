@@ -8,11 +8,13 @@ if not (openblas_dep.found() and have_doctest)
 endif
 doctest_dep = declare_dependency()  # one header, on the compiler's own path
 doctest_main = static_library('doctest_main', 'support/doctest_main.cpp', override_options: ['optimization=0'])
+bad_blas = shared_module('bad_blas', 'support/bad_blas.c')
 test_includes = [compat_includes, include_directories('.')]
 python3 = find_program('python3')
 script_environment = {'PYTHONPATH': meson.current_source_dir() / 'support'}
 
 # Kernels, plans and results.
+subdir('bench')
 subdir('unit')
 subdir('conformance')
 subdir('emulated')
@@ -25,7 +27,6 @@ subdir('runtime')
 
 # What is shipped.
 subdir('abi')
-subdir('bench')
 subdir('demo')
 subdir('install')
 subdir('linking')

@@ -1,7 +1,4 @@
-"""Tensors that stay on the GPU, multiplied on PyTorch's current stream.
-
-With CuPy, pass `array.data.ptr` and `cupy.cuda.get_current_stream().ptr` instead.
-"""
+"""Tensors that stay on the GPU, multiplied on PyTorch's current stream."""
 
 import ctypes
 from ctypes import c_char_p, c_float, c_int, c_int64, c_size_t, c_void_p

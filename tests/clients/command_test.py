@@ -1,5 +1,6 @@
 """`fastgemm run`, `fastgemm compare` and the search for a host BLAS, as a user meets them."""
 
+import functools
 import json
 import os
 import shutil
@@ -10,7 +11,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-FASTGEMM, BAD_BLAS = (Path(path).resolve() for path in sys.argv[1:3])
+FASTGEMM, BAD_BLAS, OLD_DRIVER = (Path(path).resolve() for path in sys.argv[1:4])
 LIBRARY = (FASTGEMM.parent / "libfastgemm.so").resolve()
 
 # multiply() gives [[1, 2], [3, 4]] squared, through whichever cblas_sgemm the process has.
@@ -37,6 +38,11 @@ def environment(**variables):
 def fastgemm(*words, command=FASTGEMM, **variables):
     options = {"capture_output": True, "text": True, "timeout": 60}
     return subprocess.run([command, *words], env=environment(**variables), check=False, **options)
+
+
+@functools.cache
+def has_gpu():
+    return "runs on device" in fastgemm("info").stdout
 
 
 class Case(unittest.TestCase):
@@ -112,6 +118,44 @@ for _ in range(2):
     _ctypes.dlclose(library._handle)
 """
         self.assert_quiet_success(fastgemm(*python(code)[1:], command=sys.executable))
+        if has_gpu():
+            variables = {"command": sys.executable, "FASTGEMM_DEVICE": "gpu"}
+            self.assert_quiet_success(fastgemm(*python(code)[1:], **variables))
+
+
+class UnusableGpu(Case):
+    """With the real CUDA runtime, and with the real driver where there is one."""
+
+    def setUp(self):
+        super().setUp()
+        if "built without the CUDA toolkit" in fastgemm("info").stdout:
+            self.skipTest("built without the CUDA toolkit")
+
+    def assert_cpu_serves(self, why, **variables):
+        self.assertRegex(fastgemm("info", **variables).stdout, f"in use: .*{why}")
+        result = fastgemm("run", "--device=gpu", *python(CHECK * 3), **variables)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertRegex(result.stderr, f"^fastgemm: using the CPU, not the GPU: .*{why}.*\n$")
+
+    def test_no_driver(self):
+        (self.scratch / "libcuda.so.1").touch()  # hides any real one
+        self.assert_cpu_serves("no NVIDIA driver", LD_LIBRARY_PATH=self.scratch)
+
+    def test_an_old_driver(self):
+        shutil.copy(OLD_DRIVER, self.scratch / "libcuda.so.1")
+        self.assert_cpu_serves("driver supports CUDA 11.0", LD_LIBRARY_PATH=self.scratch)
+
+    def test_no_visible_card(self):
+        if not has_gpu():
+            self.skipTest("there is no GPU")
+        self.assert_cpu_serves("no card is visible", CUDA_VISIBLE_DEVICES="")
+
+    def test_no_matching_kernel(self):
+        if not has_gpu():
+            self.skipTest("there is no GPU")
+        # The driver may then use neither the machine code nor the PTX.
+        variables = {"CUDA_FORCE_PTX_JIT": 1, "CUDA_DISABLE_PTX_JIT": 1, "CUDA_CACHE_DISABLE": 1}
+        self.assert_cpu_serves("could not load kernels", **variables)
 
 
 class HostBlas(Case):
@@ -195,4 +239,4 @@ class Compare(Case):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1] + sys.argv[3:])
+    unittest.main(argv=sys.argv[:1] + sys.argv[4:])

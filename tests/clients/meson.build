@@ -15,8 +15,14 @@ foreach client : [
   endforeach
 endforeach
 
-bad_blas = shared_module('bad_blas', 'bad_blas.c')
-test('the command', python3, args: [files('command_test.py'), command, bad_blas], suite: 'clients', timeout: 120)
+old_driver = shared_module('old_driver', 'old_driver.c')
+test(
+  'the command',
+  python3,
+  args: [files('command_test.py'), command, bad_blas, old_driver],
+  suite: 'clients',
+  timeout: 120,
+)
 
 executable(
   'fastgemm-overhead',

@@ -147,6 +147,11 @@ class Checks:
         output, kernels = self.installed.run(python, EXAMPLES / "with_pytorch.py")
         assert output == "agrees with PyTorch\n" and "host" not in kernels
 
+    def check_cupy_example(self):
+        skip_without_gpu(self.installed.library)
+        output, kernels = self.installed.run(python_with("cupy"), EXAMPLES / "with_cupy.py")
+        assert output == "agrees with NumPy\n" and "host" not in kernels
+
     def check_streams_example(self):
         """Without a GPU it still has to compile, against CUDA's own 16-bit types."""
         cuda = self.arguments.cuda or skip("built without the CUDA toolkit")

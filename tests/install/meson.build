@@ -11,6 +11,7 @@ foreach check, suites : {
   'fortran_example': [],
   'numpy_example': [],
   'pytorch_example': ['gpu'],
+  'cupy_example': ['gpu'],
   'streams_example': ['gpu'],
 }
   test(

@@ -1,5 +1,6 @@
 // What only a real card and driver can show about staging.
 #define DOCTEST_CONFIG_IMPLEMENT
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <doctest/doctest.h>
 
@@ -9,8 +10,11 @@
 #include <fstream>
 #include <iostream>
 #include <numeric>
+#include <thread>
 
+#include "runtime/on_card.h"
 #include "runtime/product.h"
+#include "runtime/threads.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -26,15 +30,17 @@ std::size_t free_on_card() {
   return free;
 }
 
-// The driver maps pinned memory as shared.
-std::size_t shared_resident_bytes() {
+std::size_t process_bytes(std::string_view field) {
   std::ifstream status("/proc/self/status");
   std::size_t kibibytes = 0;
   for (std::string word; status >> word;) {
-    if (word == "RssShmem:") status >> kibibytes;
+    if (word == field) status >> kibibytes;
   }
   return kibibytes << 10;
 }
+
+// The driver maps pinned memory as shared.
+std::size_t shared_resident_bytes() { return process_bytes("RssShmem:"); }
 
 void check_on_gpu(const Product& product) {
   CHECK(product.call() == FASTGEMM_SUCCESS);
@@ -92,23 +98,10 @@ TEST_CASE("ssyrk in several blocks, from host and from device memory") {
     Product product({.m = 4200, .n = 4200, .k = 3, .triangle = triangle});
     check_on_gpu(product);
     product.restore();
-    const auto to_card = [&](Product::Matrix matrix) {
-      const std::span<std::byte> bytes = product.storage(matrix);
-      void* copy = nullptr;
-      REQUIRE(cudaMalloc(&copy, bytes.size()) == cudaSuccess);
-      cudaMemcpy(copy, bytes.data(), bytes.size(), cudaMemcpyDefault);
-      return copy;
-    };
-    void* const a = to_card(Product::kA);
-    void* const c = to_card(Product::kC);
-    product.job().problem.a.data = a;
-    product.job().problem.c.data = c;
+    const OnCard on_card(product, {Product::kA, Product::kC});
     CHECK(product.call() == FASTGEMM_SUCCESS);
-    const std::span<std::byte> result = product.storage(Product::kC);
-    cudaMemcpy(result.data(), c, result.size(), cudaMemcpyDefault);
+    on_card.fetch();
     CHECK(product.is_right());
-    cudaFree(a);
-    cudaFree(c);
   }
 }
 
@@ -117,6 +110,56 @@ TEST_CASE("staging works after cudaDeviceReset") {
   REQUIRE(cudaDeviceReset() == cudaSuccess);
   check_on_gpu(Product({1000, 900, 20}));
   CHECK(cudaGetLastError() == cudaSuccess);
+}
+
+TEST_CASE("a call leaves the thread's card and context as they were") {
+  auto* const get_context = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  const auto context = [&] {
+    CUcontext current = nullptr;
+    CHECK(get_context(&current) == CUDA_SUCCESS);
+    return current;
+  };
+  int cards = 0;
+  REQUIRE(cudaGetDeviceCount(&cards) == cudaSuccess);
+  std::thread([&] {
+    check_on_gpu(Product({90, 70, 20}));
+    CHECK(context() == nullptr);
+    for (int card = cards - 1; card >= 0; --card) {
+      CHECK(cudaSetDevice(card) == cudaSuccess);
+      CUctx_st* const before = context();
+      check_on_gpu(Product({90, 70, 20}));
+      CHECK(context() == before);
+    }
+  }).join();
+}
+
+TEST_CASE("memory stays flat under mixed calls from 64 threads") {
+  const auto mixed_call = [](int thread) {
+    const auto type = static_cast<Element>(thread % 3);
+    Product product({.m = 30 + thread,
+                     .n = 70,
+                     .k = 130,
+                     .batch = 1 + thread % 2,
+                     .input = type,
+                     .output = type});
+    std::optional<OnCard> on_card;
+    if (thread % 4 == 1) on_card.emplace(product, std::initializer_list{Product::kA});
+    if (thread % 4 >= 2)
+      on_card.emplace(product, std::initializer_list{Product::kA, Product::kB, Product::kC});
+    if (product.call() != FASTGEMM_SUCCESS || !ran_on_gpu()) return false;
+    if (on_card) on_card->fetch();
+    return product.is_right();
+  };
+  CHECK(call_from_64_threads(1, mixed_call).wrong == 0);
+  const std::size_t free_before = free_on_card();
+  const std::size_t resident_before = process_bytes("VmRSS:");
+  const Calls calls = call_from_64_threads(seconds_wanted(2), mixed_call);
+  const std::size_t resident = process_bytes("VmRSS:");
+  MESSAGE(calls.made, " calls; KiB free on the card: ", free_before >> 10, " to ",
+          free_on_card() >> 10, "; resident: ", resident_before >> 10, " to ", resident >> 10);
+  CHECK(calls.wrong == 0);
+  CHECK(free_on_card() + 64 * kMiB >= free_before);
+  CHECK(resident <= resident_before + 64 * kMiB);
 }
 
 TEST_CASE("a nearly full card") {
@@ -136,8 +179,10 @@ int main(int argc, char** argv) {
   setenv("FASTGEMM_DEVICE", "gpu", 1);
   setenv("FASTGEMM_DEVICE_MEMORY", "256M", 1);
   setenv("FASTGEMM_PINNED_MEMORY", "32M", 1);
-  if (std::strstr(fastgemm_info(), "runs on device") == nullptr) {
-    std::cerr << "no GPU is in use\n";
+  // Not through the library, whose first call belongs to the tests.
+  int cards = 0;
+  if (cudaGetDeviceCount(&cards) != cudaSuccess) {
+    std::cerr << "skipped: there is no usable GPU\n";
     std::_Exit(77);
   }
   return doctest::Context(argc, argv).run();

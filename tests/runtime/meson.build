@@ -28,9 +28,11 @@ if have_cuda
     'card_test.cpp',
     'process_test.cpp',
     'product.cpp',
+    'sticky_error_test.cpp',
     include_directories: test_includes,
     dependencies: [doctest_dep, fastgemm_dep, cuda_headers, gpu_deps, system_deps],
     override_options: ['optimization=2'],
   )
   test('staging on the GPU', card_tests, suite: ['runtime', 'gpu'], timeout: 300, is_parallel: false)
+  test('64 threads make the first call on the GPU', card_tests, args: '--test-case=64 threads*', suite: ['runtime', 'gpu'])
 endif

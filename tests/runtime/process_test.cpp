@@ -3,14 +3,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cfenv>
-#include <cstdlib>
 #include <cstring>
-#include <thread>
 
 #include "runtime/product.h"
-#include "runtime/stopwatch.h"
+#include "runtime/threads.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -21,28 +18,18 @@ bool is_right_on(bool gpu, const Recipe& recipe) {
          (std::strcmp(fastgemm_last_kernel(), "host") != 0) == gpu;
 }
 
-// FASTGEMM_TEST_SECONDS makes it go on for longer.
 TEST_CASE("64 threads call at once") {
-  const char* const wanted = std::getenv("FASTGEMM_TEST_SECONDS");
-  const double seconds = wanted != nullptr ? std::strtod(wanted, nullptr) : 0;
-  const Stopwatch stopwatch;
-  std::atomic<int> wrong{0};
-  std::vector<std::thread> threads;
-  threads.reserve(64);
-  for (int i = 0; i < 64; ++i) {
-    threads.emplace_back([&, i] {
-      const auto type = static_cast<Element>(i % 3);
-      do {
-        wrong += !is_right_on(
-            true,
-            {.m = 30 + i, .n = 70, .k = 20, .batch = 1 + i % 2, .input = type, .output = type});
-        wrong +=
-            !is_right_on(true, {.m = 40 + i, .n = 40 + i, .k = 9, .triangle = Triangle::upper});
-      } while (stopwatch.seconds() < seconds);
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
-  CHECK(wrong == 0);
+  const Calls calls = call_from_64_threads(seconds_wanted(0), [](int i) {
+    const auto type = static_cast<Element>(i % 3);
+    return is_right_on(true, {.m = 30 + i,
+                              .n = 70,
+                              .k = 20,
+                              .batch = 1 + i % 2,
+                              .input = type,
+                              .output = type}) &&
+           is_right_on(true, {.m = 40 + i, .n = 40 + i, .k = 9, .triangle = Triangle::upper});
+  });
+  CHECK(calls.wrong == 0);
 }
 
 TEST_CASE("the child of a fork uses the CPU") {

@@ -8,6 +8,7 @@
 #include "runtime/heap.h"
 #include "runtime/product.h"
 #include "runtime/stderr_capture.h"
+#include "runtime/threads.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -90,6 +91,18 @@ TEST_CASE_FIXTURE(HealthyCard, "whichever host allocation fails, C is right and 
       CHECK(failing > 5);
     }
   }
+}
+
+TEST_CASE_FIXTURE(HealthyCard, "the caps on memory hold for all threads together") {
+  card.reset();
+  card.counts.peak_device_bytes = 0;
+  const Calls calls = call_from_64_threads(0, [](int thread) {
+    const Product product({60 + thread, 70, 20});
+    return product.call() == FASTGEMM_SUCCESS && product.is_right() && !ran_on_host();
+  });
+  CHECK(calls.wrong == 0);
+  CHECK(card.counts.peak_device_bytes <= 48 * 1024);
+  CHECK(card.counts.pinned_bytes <= 24 * 1024);
 }
 
 TEST_CASE_FIXTURE(HealthyCard, "a call that needs a broken card fails with one clear message") {
