@@ -1,11 +1,23 @@
 // The BLAS symbols of each type, through CBLAS and Fortran, and their error reports.
 #include <doctest/doctest.h>
-#include <fastgemm/blas.h>
+#include <fastgemm/cblas.h>
 
 #include <cerrno>
 #include <cfenv>
 
 #include "support/checks.h"
+
+template <class In, class Out, class Scalar>
+using FortranRoutine = void(const char* transa, const char* transb, const int* m, const int* n,
+                            const int* k, const Scalar* alpha, const In* a, const int* lda,
+                            const In* b, const int* ldb, const Scalar* beta, Out* c,
+                            const int* ldc);
+
+extern "C" {
+FortranRoutine<float, float, float> sgemm_;
+FortranRoutine<std::uint16_t, std::uint16_t, std::uint16_t> hgemm_;
+FortranRoutine<std::uint16_t, float, float> shgemm_, sbgemm_;
+}
 
 namespace {
 
@@ -25,19 +37,13 @@ namespace {
 
 TEST_SUITE_BEGIN("blas");
 
-template <class In, class Out, class Scalar, class Cblas, class Fortran>
-void check_routine(Cblas cblas, Fortran fortran, const char* name, Element input, Scalar alpha,
-                   Scalar beta) {
+template <class Cblas, class In, class Out, class Scalar>
+void check_routine(Cblas cblas, FortranRoutine<In, Out, Scalar>* fortran, const char* name,
+                   Element input, Scalar alpha, Scalar beta) {
   for (int layout = 0; layout < 8; ++layout) {
-    const Case test = Case{
-        .m = 13,
-        .n = 9,
-        .k = 20,
-        .alpha = 2,
-        .beta = -1,
-        .wide_result = sizeof(Out) == 4,
-        .result = {.padding =
-                       3}}.in_layout(layout);
+    Case test = Case{.m = 13, .n = 9, .k = 20, .alpha = 2, .beta = -1}.in_layout(layout);
+    test.wide_result = sizeof(Out) == 4;
+    test.result.padding = 3;
     INFO(name, " ", to_string(test));
     const Product product(test, input);
     const Call call = product.call();
@@ -55,11 +61,12 @@ void check_routine(Cblas cblas, Fortran fortran, const char* name, Element input
       return verdict.inexact == 0 && verdict.gaps_intact;
     };
 
-    cblas(call.layout, test.transa ? kConjTrans : call.transa, call.transb, 13, 9, 20, alpha, a,
-          sizes[3], b, sizes[4], beta, c, sizes[5]);
+    const auto order = test.row_major ? CblasRowMajor : CblasColMajor;
+    const auto op_b = test.transb ? CblasTrans : CblasNoTrans;
+    cblas(order, test.transa ? CblasConjTrans : CblasNoTrans, op_b, 13, 9, 20, alpha, a, sizes[3],
+          b, sizes[4], beta, c, sizes[5]);
     CHECK(right());
-    cblas(call.layout, call.transa, call.transb, 13, 9, 20, alpha, a, 1, b, sizes[4], beta, c,
-          sizes[5]);
+    cblas(order, CblasNoTrans, op_b, 13, 9, 20, alpha, a, 1, b, sizes[4], beta, c, sizes[5]);
     CHECK(last_report.routine == name);
     CHECK(last_report.position == (test.row_major ? 10 : 8));
     CHECK(right());
@@ -80,12 +87,11 @@ void check_routine(Cblas cblas, Fortran fortran, const char* name, Element input
 }
 
 TEST_CASE("each routine multiplies, and reports a bad argument to xerbla_") {
-  using Bits = std::uint16_t;
-  check_routine<float, float>(cblas_sgemm, sgemm_, "SGEMM ", Element::f32, 2.0F, -1.0F);
-  check_routine<Bits, Bits>(cblas_hgemm, hgemm_, "HGEMM ", Element::f16, narrow<Half>(2).bits,
-                            narrow<Half>(-1).bits);
-  check_routine<Bits, float>(cblas_shgemm, shgemm_, "SHGEMM", Element::f16, 2.0F, -1.0F);
-  check_routine<Bits, float>(cblas_sbgemm, sbgemm_, "SBGEMM", Element::bf16, 2.0F, -1.0F);
+  check_routine(cblas_sgemm, sgemm_, "SGEMM ", Element::f32, 2.0F, -1.0F);
+  check_routine(cblas_hgemm, hgemm_, "HGEMM ", Element::f16, narrow<Half>(2).bits,
+                narrow<Half>(-1).bits);
+  check_routine(cblas_shgemm, shgemm_, "SHGEMM", Element::f16, 2.0F, -1.0F);
+  check_routine(cblas_sbgemm, sbgemm_, "SBGEMM", Element::bf16, 2.0F, -1.0F);
 }
 
 TEST_CASE("a call leaves errno, the rounding mode and the floating-point flags alone") {

@@ -1,6 +1,6 @@
 // Streams, graphs, kinds of memory and the caller's CUDA state.
 #include <doctest/doctest.h>
-#include <fastgemm/blas.h>
+#include <fastgemm/cblas.h>
 
 #include <algorithm>
 #include <cstring>
@@ -155,8 +155,8 @@ TEST_CASE("a BLAS call takes any mix of memory, and returns with C complete") {
     float expected = 1;
     for (std::size_t inputs = 0; inputs < 25; ++inputs) {
       INFO("kinds ", inputs / 5, " ", inputs % 5, " ", c_kind);
-      cblas_sgemm(FASTGEMM_ROW_MAJOR, FASTGEMM_NO_TRANS, FASTGEMM_TRANS, kSide, kSide, kSide, 1,
-                  a[inputs / 5], kSide, b[inputs % 5], kSide, 1, c[c_kind], kSide);
+      cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, kSide, kSide, kSide, 1, a[inputs / 5],
+                  kSide, b[inputs % 5], kSide, 1, c[c_kind], kSide);
       expected += 6 * kSide;
       REQUIRE(fastgemm_last_status() == FASTGEMM_SUCCESS);
       REQUIRE(c.all_equal(c_kind, expected, reader));

@@ -1,6 +1,6 @@
 #include "runtime/product.h"
 
-#include <fastgemm/blas.h>
+#include <fastgemm/cblas.h>
 
 #include <algorithm>
 #include <random>
@@ -91,9 +91,9 @@ fastgemm_status Product::call(fastgemm_device device) const {
   const Problem& p = job_.problem;
   const int transa = transpose_if(p.a.major == Major::mn);
   if (job_.triangle != Triangle::none) {
-    cblas_ssyrk(FASTGEMM_ROW_MAJOR, job_.triangle == Triangle::upper ? kUpper : kLower, transa,
-                static_cast<int>(p.n), static_cast<int>(p.k), p.alpha,
-                static_cast<const float*>(p.a.data), static_cast<int>(p.a.ld), p.beta,
+    cblas_ssyrk(CblasRowMajor, job_.triangle == Triangle::upper ? CblasUpper : CblasLower,
+                static_cast<CBLAS_TRANSPOSE>(transa), static_cast<int>(p.n), static_cast<int>(p.k),
+                p.alpha, static_cast<const float*>(p.a.data), static_cast<int>(p.a.ld), p.beta,
                 static_cast<float*>(p.c.data), static_cast<int>(p.c.ld));
     return fastgemm_last_status();
   }

@@ -1,6 +1,6 @@
 // Fails each device operation and each host allocation of a call in turn, through the entry points.
 #include <doctest/doctest.h>
-#include <fastgemm/blas.h>
+#include <fastgemm/cblas.h>
 
 #include <cstring>
 
@@ -118,8 +118,9 @@ TEST_CASE_FIXTURE(HealthyCard, "a call that needs a broken card fails with one c
 
   const Problem& p = product.job().problem;
   const std::string printed = capture_stderr([&] {
-    cblas_sgemm(101, 111, 111, 8, 8, 8, 1, static_cast<const float*>(p.a.data), 8,
-                static_cast<const float*>(p.b.data), 8, 2, static_cast<float*>(p.c.data), 8);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, 8, 8, 8, 1,
+                static_cast<const float*>(p.a.data), 8, static_cast<const float*>(p.b.data), 8, 2,
+                static_cast<float*>(p.c.data), 8);
   });
   CHECK(printed == "fastgemm: cblas_sgemm: the fake device failed on demand\n");
   CHECK(fastgemm_last_status() == FASTGEMM_DEVICE_ERROR);

@@ -1,12 +1,14 @@
 // The entry points beyond plain gemm: batches, ssyrk's arguments and the other spellings.
 #include <doctest/doctest.h>
-#include <fastgemm/blas.h>
+#include <fastgemm/cblas.h>
 
 #include <string>
 
 #include "runtime/fake_device.h"
 #include "runtime/product.h"
 #include "runtime/stderr_capture.h"
+
+extern "C" decltype(cblas_shgemm) cblas_gemm_f16f16f32, cblas_gemm_bf16bf16f32;
 
 namespace fastgemm::testing {
 namespace {
@@ -26,7 +28,9 @@ struct TwoGroups {
   }
 
   void call() {
-    const int transa[] = {111, 112}, transb[] = {111, 111}, m[] = {4, 7}, n[] = {5, 8};
+    const CBLAS_TRANSPOSE transa[] = {CblasNoTrans, CblasTrans};
+    const CBLAS_TRANSPOSE transb[] = {CblasNoTrans, CblasNoTrans};
+    const int m[] = {4, 7}, n[] = {5, 8};
     const int k[] = {6, 9}, lda[] = {9, 10}, ldb[] = {8, 11};
     const float alpha[] = {1, 3}, beta[] = {2, 0};
     cblas_sgemm_batch(101, transa, transb, m, n, k, alpha, a.data(), lda, b.data(), ldb, beta,

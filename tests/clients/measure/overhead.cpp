@@ -1,7 +1,7 @@
 // Times cblas_sgemm on ordinary memory, through fastgemm and straight in the host BLAS that
 // FASTGEMM_HOST_BLAS names, from tiny to large shapes. The two take turns; figures are medians.
 #include <dlfcn.h>
-#include <fastgemm/blas.h>
+#include <fastgemm/cblas.h>
 
 #include <algorithm>
 #include <array>
@@ -38,7 +38,10 @@ bool measure(Gemm* host_gemm, int m, int n, int k) {
   const std::vector<float> b = matrix(k, n);
   std::vector<float> c = matrix(m, n);
   const auto multiply = [&](auto* gemm) {
-    return [&, gemm] { gemm(101, 111, 111, m, n, k, 1, a.data(), k, b.data(), n, 0, c.data(), n); };
+    return [&, gemm] {
+      gemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a.data(), k, b.data(), n, 0,
+           c.data(), n);
+    };
   };
   seconds_each(8, multiply(cblas_sgemm));
   const double guess = seconds_each(2, multiply(host_gemm));
