@@ -142,27 +142,12 @@ FASTGEMM_SYMBOL cblas_sgemm_batch_strided(int layout, int transa, int transb, Bl
                                           BlasInt stride_b, float beta, float* c, BlasInt ldc,
                                           BlasInt stride_c, BlasInt batch) {
   const Caller caller = FASTGEMM_CALLER(plain);
-  Call call{caller.symbol(),
-            FASTGEMM_F32,
-            FASTGEMM_F32,
-            layout,
-            transa,
-            transb,
-            caller.read(m),
-            caller.read(n),
-            caller.read(k),
-            alpha,
-            a,
-            caller.read(lda),
-            b,
-            caller.read(ldb),
-            beta,
-            c,
-            caller.read(ldc),
-            caller.read(stride_a),
-            caller.read(stride_b),
-            caller.read(stride_c),
-            caller.read(batch)};
+  Call call = caller.gemm_call(FASTGEMM_F32, FASTGEMM_F32, layout, transa, transb, m, n, k, alpha,
+                               a, lda, b, ldb, beta, c, ldc);
+  call.stride_a = caller.read(stride_a);
+  call.stride_b = caller.read(stride_b);
+  call.stride_c = caller.read(stride_c);
+  call.batch = caller.read(batch);
   caller.serve(nullptr, call);
 }
 

@@ -1,6 +1,8 @@
 // What all BLAS entry points share.
 #pragma once
 
+#include <type_traits>
+
 #include "core/call.h"
 #include "runtime/binding.h"
 #include "runtime/serve.h"
@@ -31,6 +33,17 @@ class Caller {
   std::int64_t read(BlasInts values, std::int64_t index = 0) const {
     return binding_.wide() ? static_cast<const std::int64_t*>(values)[index]
                            : static_cast<const std::int32_t*>(values)[index];
+  }
+
+  // `Int` is BlasInt for CBLAS, or BlasInts for Fortran.
+  template <class Int>
+  Call gemm_call(fastgemm_type input, fastgemm_type output, int layout, int transa, int transb,
+                 Int m, Int n, Int k, float alpha, const void* a, Int lda, const void* b, Int ldb,
+                 float beta, void* c, Int ldc) const {
+    Call call{symbol_, input, output,    layout, transa,    transb, read(m), read(n),  read(k),
+              alpha,   a,     read(lda), b,      read(ldb), beta,   c,       read(ldc)};
+    call.letters = std::is_pointer_v<Int>;
+    return call;
   }
 
   // Completes and serves the call, and returns whether it succeeded. `blas_name` is as for

@@ -1,7 +1,5 @@
 // The GEMM symbols of CBLAS and Fortran, in every spelling. Fortran's hidden string lengths are
 // never read, since C callers leave them out.
-#include <type_traits>
-
 #include "blas_call.h"
 
 namespace fastgemm {
@@ -21,28 +19,9 @@ constexpr Routine kSbgemm{"SBGEMM", FASTGEMM_BF16, FASTGEMM_F32};
 float scalar(float value) { return value; }
 float scalar(std::uint16_t bits) { return widen(Half{bits}); }
 
-template <class Int>
-void gemm(const Caller& caller, const Routine& routine, int layout, int transa, int transb, Int m,
-          Int n, Int k, float alpha, const void* a, Int lda, const void* b, Int ldb, float beta,
-          void* c, Int ldc) {
-  Call call{caller.symbol(),
-            routine.input,
-            routine.output,
-            layout,
-            transa,
-            transb,
-            caller.read(m),
-            caller.read(n),
-            caller.read(k),
-            alpha,
-            a,
-            caller.read(lda),
-            b,
-            caller.read(ldb),
-            beta,
-            c,
-            caller.read(ldc)};
-  call.letters = std::is_pointer_v<Int>;
+template <class... Arguments>
+void gemm(const Caller& caller, const Routine& routine, Arguments... arguments) {
+  Call call = caller.gemm_call(routine.input, routine.output, arguments...);
   caller.serve(routine.blas_name, call);
 }
 

@@ -19,6 +19,7 @@ portable_lib = static_library(
   'plan/planner.cpp',
   'plan/workspace.cpp',
   'runtime/binding.cpp',
+  'runtime/call_options.cpp',
   'runtime/cards.cpp',
   'runtime/compare/comparison.cpp',
   'runtime/compare/reference.cpp',

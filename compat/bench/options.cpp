@@ -5,13 +5,14 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <limits>
 
 #include "bench/fields.h"
 #include "bench/shape_file.h"
 #include "bench/shapes.h"
 #include "core/text.h"
-#include "runtime/settings.h"
+#include "runtime/call_options.h"
 
 namespace fastgemm::bench {
 namespace {

@@ -56,7 +56,7 @@ ThreadState CudaDevice::enter() {
   // The program's own context is used if it is on this card, and alive.
   CUcontext context = nullptr;
   CUdevice current = -1;
-  unsigned long long id = 0;  // NOLINT(google-runtime-int): the driver's type
+  unsigned long long id = 0;
   const bool usable = get_context_(&context) == CUDA_SUCCESS && context != nullptr &&
                       get_context_device_(&current) == CUDA_SUCCESS && current == ordinal_ &&
                       get_context_id_(context, &id) == CUDA_SUCCESS;
@@ -76,7 +76,7 @@ void CudaDevice::leave(const ThreadState& before) noexcept {
 
 Context CudaDevice::context() {
   CUcontext context = nullptr;
-  unsigned long long id = 0;  // NOLINT(google-runtime-int): the driver's type
+  unsigned long long id = 0;
   if (get_context_(&context) != CUDA_SUCCESS || get_context_id_(context, &id) != CUDA_SUCCESS) {
     throw Error(FASTGEMM_DEVICE_ERROR, "could not find the card's context");
   }
@@ -166,7 +166,7 @@ void CudaDevice::copy(const Copy& copy, Stream stream) {
 }
 
 Queue CudaDevice::queue_for(Stream stream) const {
-  unsigned long long id = 0;  // NOLINT(google-runtime-int): the driver's type
+  unsigned long long id = 0;
   get_context_id_(nullptr, &id);
   return {stream, &info_, id + 1};
 }

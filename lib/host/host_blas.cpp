@@ -35,7 +35,7 @@ std::optional<BlasLibrary> open_requested(const char* file, Spelling preferred) 
   void* const handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
   const char* why = nullptr;
   if (handle == nullptr) {
-    why = dlerror();  // NOLINT(concurrency-mt-unsafe): per thread in glibc
+    why = dlerror();
   } else {
     const auto found = in_any_spelling(
         preferred, [&](Spelling spelling) { return BlasLibrary::within(handle, spelling); });

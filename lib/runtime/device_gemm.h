@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/device.h"
-#include "runtime/settings.h"
+#include "runtime/call_options.h"
 
 namespace fastgemm {
 

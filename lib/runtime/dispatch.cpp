@@ -13,6 +13,7 @@
 #include "runtime/device_gemm.h"
 #include "runtime/floating_point_scope.h"
 #include "runtime/routing.h"
+#include "runtime/settings.h"
 #include "runtime/staging/pipeline.h"
 #include "runtime/stopwatch.h"
 

@@ -3,7 +3,7 @@
 
 #include "core/job.h"
 #include "runtime/binding.h"
-#include "runtime/settings.h"
+#include "runtime/call_options.h"
 
 namespace fastgemm {
 

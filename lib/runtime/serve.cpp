@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "runtime/compare/comparison.h"
+#include "runtime/settings.h"
 
 namespace fastgemm {
 namespace {

@@ -1,30 +1,13 @@
-// The environment's settings, and one call's changes to them.
+// The environment's settings.
 #pragma once
 
-#include <fastgemm/fastgemm.h>
-
-#include <array>
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 
-#include "cuda/device.h"
-#include "plan/planner.h"
+#include "runtime/call_options.h"
 
 namespace fastgemm {
-
-// Where calls on host memory run.
-enum class Placement : std::uint8_t { automatic, gpu, cpu };
-inline constexpr std::array<std::string_view, 3> kPlacementNames{"auto", "gpu", "cpu"};
-inline constexpr std::array<std::string_view, 3> kMathNames{"fp32", "strict", "tf32"};
-
-struct CallOptions {
-  Placement placement = Placement::automatic;
-  Math math = Math::fp32;
-  PlanRequest request;
-  Stream stream = nullptr;
-};
 
 inline constexpr std::size_t kLeastPinnedBytes = std::size_t{8} << 10;
 
@@ -57,8 +40,5 @@ Settings parse_settings(const std::function<const char*(const char*)>& variable,
 
 // Read on first use. Throws only if the heap is full.
 const Settings& settings();
-
-// Throws an ArgumentError for a bad field. `options` may be null, or from an older or newer header.
-CallOptions apply_options(CallOptions defaults, const fastgemm_options* options);
 
 }  // namespace fastgemm

@@ -46,7 +46,7 @@ std::vector<Method> methods() {
 
 void record(const Case& test, const char* method, const Verdict& verdict) {
   static std::ofstream csv = [] {
-    const char* const path = std::getenv("FASTGEMM_TEST_CSV");  // NOLINT(concurrency-mt-unsafe)
+    const char* const path = std::getenv("FASTGEMM_TEST_CSV");
     std::ofstream file(path != nullptr ? path : "/dev/null");
     file << "data,side,k,method,in_norm,of_bound\n";
     return file;

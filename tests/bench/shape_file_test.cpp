@@ -70,7 +70,7 @@ TEST_CASE("a seed always gives the same shapes") {
 }
 
 TEST_CASE("a damaged shape file gives valid shapes or a message") {
-  std::mt19937 random(5);  // NOLINT(cert-msc51-cpp)
+  std::mt19937 random(5);
   for (int trial = 0; trial < 20000; ++trial) {
     std::string text = "group,transa,transb,m,n,k\n\"x\",N,T,10,20,30\ny,T,N,4,5,6\n";
     for (int edit = 0; edit < 3; ++edit)

@@ -1,7 +1,6 @@
 """Runs one real program under `fastgemm run`. It checks its results; we check who served it."""
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
@@ -17,8 +16,6 @@ LIBRARIES = Path("/usr/lib") / (sysconfig.get_config_var("MULTIARCH") or "")
 
 def build(scratch, compiler, source, *flags, needs=()):
     """A missing tool or library skips the test, but a failure to compile fails it."""
-    if prebuilt := os.environ.get("FASTGEMM_TEST_PROGRAM"):  # for machines without the compilers
-        return Path(prebuilt)
     for need in (compiler, *needs):
         if not (shutil.which(need) or Path(need).exists()):
             skip(f"{need} is missing")

@@ -4,7 +4,7 @@ harness = static_library(
   'harness',
   '../support/backend.cpp',
   '../support/checks.cpp',
-  '../support/main.cpp',
+  '../support/backend_main.cpp',
   '../support/product.cpp',
   '../support/stored_matrix.cpp',
   catalog_source,

@@ -11,7 +11,7 @@ namespace fastgemm::testing {
 namespace {
 
 std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* const text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  const char* const text = std::getenv(name);
   return text != nullptr ? std::stoull(text) : otherwise;
 }
 

@@ -1,5 +1,4 @@
-// Shapes, layouts and scalars. Small integers make every path exact, so results are compared with
-// ==.
+// Shapes, layouts and scalars, on small integers, which make every path exact.
 #include <doctest/doctest.h>
 
 #include <set>

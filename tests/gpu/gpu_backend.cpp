@@ -56,7 +56,6 @@ class FencedBlock final : public DeviceBlock {
     free_(start_, mapped_ + kGranule);
   }
 
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   std::byte* data() const override {
     return reinterpret_cast<std::byte*>(start_ + mapped_ - bytes_);
   }
@@ -91,8 +90,7 @@ std::unique_ptr<Block> allocate_device_block(std::size_t bytes, bool fenced) {
 Backend open_backend() {
   if (cudaFree(nullptr) != cudaSuccess) return {};
   std::vector<Route> routes = routes_on(query_card(0));
-  if (const char* const prefix =
-          std::getenv("FASTGEMM_TEST_KERNELS")) {  // NOLINT(concurrency-mt-unsafe)
+  if (const char* const prefix = std::getenv("FASTGEMM_TEST_KERNELS")) {
     std::erase_if(routes, [&](const Route& route) { return !route.name().starts_with(prefix); });
   }
   return {routes, Speed::gpu, allocate_device_block};

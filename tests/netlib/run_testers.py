@@ -1,7 +1,6 @@
 """Runs netlib's own level 3 testers, unchanged, with the library preloaded."""
 
 import argparse
-import ctypes
 import re
 import tempfile
 from pathlib import Path
@@ -75,7 +74,7 @@ def main():
     if arguments.device == "gpu":
         skip_without_gpu(arguments.library)
 
-    routines = ["sgemm"] + ["ssyrk"] * hasattr(ctypes.CDLL(str(arguments.library)), "ssyrk_")
+    routines = ["sgemm", "ssyrk"]
     run_tester(arguments, "xblat3s", "sblat3.in", {r.upper(): f"{r}_" for r in routines}, 1)
     run_tester(arguments, "xscblat3", "sin3", {f"cblas_{r}": f"cblas_{r}" for r in routines}, 2)
 

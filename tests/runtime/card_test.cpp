@@ -12,8 +12,8 @@
 #include <numeric>
 #include <thread>
 
+#include "runtime/exact_product.h"
 #include "runtime/on_card.h"
-#include "runtime/product.h"
 #include "runtime/threads.h"
 
 namespace fastgemm::testing {
@@ -42,7 +42,7 @@ std::size_t process_bytes(std::string_view field) {
 // The driver maps pinned memory as shared.
 std::size_t shared_resident_bytes() { return process_bytes("RssShmem:"); }
 
-void check_on_gpu(const Product& product) {
+void check_on_gpu(const ExactProduct& product) {
   CHECK(product.call() == FASTGEMM_SUCCESS);
   CHECK(ran_on_gpu());
   CHECK(product.is_right());
@@ -50,7 +50,7 @@ void check_on_gpu(const Product& product) {
 
 TEST_CASE("a 16384-cubed product is right within caps of 256 MiB and 32 MiB") {
   constexpr std::int64_t kSide = 16384;
-  check_on_gpu(Product({256, 256, 256}));  // loads the kernels, which no cap covers
+  check_on_gpu(ExactProduct({256, 256, 256}));  // loads the kernels, which no cap covers
   std::vector<float> a(kSide * kSide);
   std::vector<float> c(a.size());
   for (std::size_t i = 0; i < a.size(); ++i) a[i] = static_cast<float>(i * 2654435761U >> 13 & 3);
@@ -80,14 +80,14 @@ TEST_CASE("a 16384-cubed product is right within caps of 256 MiB and 32 MiB") {
 TEST_CASE("memory that is registered wholly or in part") {
   for (const float beta : {0.0F, 2.0F}) {
     for (const std::size_t parts : {1, 2}) {
-      Product product({.m = 400, .n = 300, .k = 200, .beta = beta});
-      const auto matrices = {Product::kA, Product::kC};
-      for (const Product::Matrix matrix : matrices) {
+      ExactProduct product({.m = 400, .n = 300, .k = 200, .beta = beta});
+      const auto matrices = {ExactProduct::kA, ExactProduct::kC};
+      for (const ExactProduct::Matrix matrix : matrices) {
         const std::span<std::byte> bytes = product.storage(matrix);
         REQUIRE(cudaHostRegister(bytes.data(), bytes.size() / parts, 0) == cudaSuccess);
       }
       check_on_gpu(product);
-      for (const Product::Matrix matrix : matrices)
+      for (const ExactProduct::Matrix matrix : matrices)
         cudaHostUnregister(product.storage(matrix).data());
     }
   }
@@ -95,10 +95,10 @@ TEST_CASE("memory that is registered wholly or in part") {
 
 TEST_CASE("ssyrk in several blocks, from host and from device memory") {
   for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
-    Product product({.m = 4200, .n = 4200, .k = 3, .triangle = triangle});
+    ExactProduct product({.m = 4200, .n = 4200, .k = 3, .triangle = triangle});
     check_on_gpu(product);
     product.restore();
-    const OnCard on_card(product, {Product::kA, Product::kC});
+    const OnCard on_card(product, {ExactProduct::kA, ExactProduct::kC});
     CHECK(product.call() == FASTGEMM_SUCCESS);
     on_card.fetch();
     CHECK(product.is_right());
@@ -106,9 +106,9 @@ TEST_CASE("ssyrk in several blocks, from host and from device memory") {
 }
 
 TEST_CASE("staging works after cudaDeviceReset") {
-  check_on_gpu(Product({1000, 900, 20}));
+  check_on_gpu(ExactProduct({1000, 900, 20}));
   REQUIRE(cudaDeviceReset() == cudaSuccess);
-  check_on_gpu(Product({1000, 900, 20}));
+  check_on_gpu(ExactProduct({1000, 900, 20}));
   CHECK(cudaGetLastError() == cudaSuccess);
 }
 
@@ -122,12 +122,12 @@ TEST_CASE("a call leaves the thread's card and context as they were") {
   int cards = 0;
   REQUIRE(cudaGetDeviceCount(&cards) == cudaSuccess);
   std::thread([&] {
-    check_on_gpu(Product({90, 70, 20}));
+    check_on_gpu(ExactProduct({90, 70, 20}));
     CHECK(context() == nullptr);
     for (int card = cards - 1; card >= 0; --card) {
       CHECK(cudaSetDevice(card) == cudaSuccess);
       CUctx_st* const before = context();
-      check_on_gpu(Product({90, 70, 20}));
+      check_on_gpu(ExactProduct({90, 70, 20}));
       CHECK(context() == before);
     }
   }).join();
@@ -136,16 +136,17 @@ TEST_CASE("a call leaves the thread's card and context as they were") {
 TEST_CASE("memory stays flat under mixed calls from 64 threads") {
   const auto mixed_call = [](int thread) {
     const auto type = static_cast<Element>(thread % 3);
-    Product product({.m = 30 + thread,
-                     .n = 70,
-                     .k = 130,
-                     .batch = 1 + thread % 2,
-                     .input = type,
-                     .output = type});
+    ExactProduct product({.m = 30 + thread,
+                          .n = 70,
+                          .k = 130,
+                          .batch = 1 + thread % 2,
+                          .input = type,
+                          .output = type});
     std::optional<OnCard> on_card;
-    if (thread % 4 == 1) on_card.emplace(product, std::initializer_list{Product::kA});
+    if (thread % 4 == 1) on_card.emplace(product, std::initializer_list{ExactProduct::kA});
     if (thread % 4 >= 2)
-      on_card.emplace(product, std::initializer_list{Product::kA, Product::kB, Product::kC});
+      on_card.emplace(product,
+                      std::initializer_list{ExactProduct::kA, ExactProduct::kB, ExactProduct::kC});
     if (product.call() != FASTGEMM_SUCCESS || !ran_on_gpu()) return false;
     if (on_card) on_card->fetch();
     return product.is_right();
@@ -163,10 +164,10 @@ TEST_CASE("memory stays flat under mixed calls from 64 threads") {
 }
 
 TEST_CASE("a nearly full card") {
-  check_on_gpu(Product({64, 64, 64}));
+  check_on_gpu(ExactProduct({64, 64, 64}));
   void* hoard = nullptr;
   REQUIRE(cudaMalloc(&hoard, free_on_card() - 64 * kMiB) == cudaSuccess);
-  const Product product({6000, 6000, 2});
+  const ExactProduct product({6000, 6000, 2});
   CHECK(product.call() == FASTGEMM_SUCCESS);
   CHECK(product.is_right());
   cudaFree(hoard);

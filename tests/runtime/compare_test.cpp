@@ -8,7 +8,7 @@
 #include "runtime/binding.h"
 #include "runtime/compare/reference.h"
 #include "runtime/compare/summary.h"
-#include "runtime/product.h"
+#include "runtime/exact_product.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -31,7 +31,7 @@ TEST_CASE("the error bounds are the documented ones") {
 TEST_CASE("a difference is measured against twice the bound") {
   for (const Triangle triangle : {Triangle::none, Triangle::lower}) {
     const auto worst_with = [&](float factor) {
-      const Product product({.m = 9, .n = 9, .k = 62, .triangle = triangle});
+      const ExactProduct product({.m = 9, .n = 9, .k = 62, .triangle = triangle});
       Reference reference(product.job(), native_binding().blas());
       reference.compute();
       CHECK(product.is_untouched());

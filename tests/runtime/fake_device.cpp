@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "runtime/exact_product.h"
 #include "runtime/heap.h"
-#include "runtime/product.h"
 
 namespace fastgemm::testing {
 namespace {

@@ -3,12 +3,12 @@
 runtime_tests = executable(
   'runtime-tests',
   'compare_test.cpp',
+  'exact_product.cpp',
   'fake_device.cpp',
   'fake_platform.cpp',
   'heap.cpp',
   'main.cpp',
   'process_test.cpp',
-  'product.cpp',
   'recovery_test.cpp',
   'routing_test.cpp',
   'settings_test.cpp',
@@ -26,8 +26,8 @@ if have_cuda
   card_tests = executable(
     'staging-gpu',
     'card_test.cpp',
+    'exact_product.cpp',
     'process_test.cpp',
-    'product.cpp',
     'sticky_error_test.cpp',
     include_directories: test_includes,
     dependencies: [doctest_dep, fastgemm_dep, cuda_headers, gpu_deps, system_deps],

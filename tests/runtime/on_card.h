@@ -1,39 +1,40 @@
-// Moves some of a Product's matrices to a real card.
+// Moves some of an ExactProduct's matrices to a real card.
 #pragma once
 
 #include <initializer_list>
 #include <optional>
 
 #include "bench/resources.h"
-#include "runtime/product.h"
+#include "runtime/exact_product.h"
 
 namespace fastgemm::testing {
 
 class OnCard {
  public:
-  OnCard(Product& product, std::initializer_list<Product::Matrix> matrices) : product_(product) {
+  OnCard(ExactProduct& product, std::initializer_list<ExactProduct::Matrix> matrices)
+      : product_(product) {
     Problem& problem = product.job().problem;
-    for (const Product::Matrix matrix : matrices) {
+    for (const ExactProduct::Matrix matrix : matrices) {
       const std::span<std::byte> bytes = product.storage(matrix);
       std::byte* const copy = copies_[matrix].emplace(std::ssize(bytes)).get();
       check_cuda(cudaMemcpy(copy, bytes.data(), bytes.size(), cudaMemcpyDefault), "upload");
-      if (matrix == Product::kA) problem.a.data = copy;
-      if (matrix == Product::kB) problem.b.data = copy;
-      if (matrix == Product::kC) problem.c.data = copy;
+      if (matrix == ExactProduct::kA) problem.a.data = copy;
+      if (matrix == ExactProduct::kB) problem.b.data = copy;
+      if (matrix == ExactProduct::kC) problem.c.data = copy;
     }
   }
 
   // Brings C back, for the product to judge.
   void fetch() const {
-    if (!copies_[Product::kC]) return;
-    const std::span<std::byte> result = product_.storage(Product::kC);
-    check_cuda(
-        cudaMemcpy(result.data(), copies_[Product::kC]->get(), result.size(), cudaMemcpyDefault),
-        "download");
+    if (!copies_[ExactProduct::kC]) return;
+    const std::span<std::byte> result = product_.storage(ExactProduct::kC);
+    check_cuda(cudaMemcpy(result.data(), copies_[ExactProduct::kC]->get(), result.size(),
+                          cudaMemcpyDefault),
+               "download");
   }
 
  private:
-  Product& product_;
+  ExactProduct& product_;
   std::optional<bench::DeviceArray<std::byte>> copies_[3];
 };
 

@@ -6,14 +6,14 @@
 #include <cfenv>
 #include <cstring>
 
-#include "runtime/product.h"
+#include "runtime/exact_product.h"
 #include "runtime/threads.h"
 
 namespace fastgemm::testing {
 namespace {
 
 bool is_right_on(bool gpu, const Recipe& recipe) {
-  const Product product(recipe);
+  const ExactProduct product(recipe);
   return product.call() == FASTGEMM_SUCCESS && product.is_right() &&
          (std::strcmp(fastgemm_last_kernel(), "host") != 0) == gpu;
 }
@@ -46,7 +46,7 @@ TEST_CASE("the child of a fork uses the CPU") {
 }
 
 TEST_CASE("a staged call leaves errno, the rounding mode and the flags alone") {
-  const Product product({90, 70, 20});
+  const ExactProduct product({90, 70, 20});
   std::fesetround(FE_UPWARD);
   std::feclearexcept(FE_ALL_EXCEPT);
   errno = EDOM;
@@ -65,7 +65,7 @@ TEST_CASE("a staged call leaves errno, the rounding mode and the flags alone") {
 // Made before main, so it is destroyed after all that the library and CUDA set up later.
 const struct CallAtExit {
   ~CallAtExit() {
-    const Product product({90, 70, 20});
+    const ExactProduct product({90, 70, 20});
     if (product.call() != FASTGEMM_SUCCESS || !product.is_right()) _exit(1);
   }
 } call_at_exit;

@@ -4,9 +4,9 @@
 
 #include <cstring>
 
+#include "runtime/exact_product.h"
 #include "runtime/fake_device.h"
 #include "runtime/heap.h"
-#include "runtime/product.h"
 #include "runtime/stderr_capture.h"
 #include "runtime/threads.h"
 
@@ -38,12 +38,12 @@ TEST_CASE_FIXTURE(HealthyCard, "whichever device operation fails, beta is applie
       const bool sticky = variant % 2 == 1;
       CAPTURE(&recipe - kRecipes);
       CAPTURE(variant);
-      Product product(recipe);
+      ExactProduct product(recipe);
       std::int64_t failing = 0;
       for (bool failed = true; failed; ++failing) {
         CAPTURE(failing);
         card.reset();  // so that making streams, events and buffers is swept too
-        if (variant >= 2) product.place(Product::kC, card, FakeDevice::Kind::pinned);
+        if (variant >= 2) product.place(ExactProduct::kC, card, FakeDevice::Kind::pinned);
         product.restore();
         card.counts.operations = card.counts.failures = 0;
         card.controls = {.eager_streams = static_cast<unsigned>(failing % 8),
@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(HealthyCard, "whichever host allocation fails, C is right and 
     for (const std::int64_t failures : {1, 1000000}) {
       CAPTURE(&recipe - kRecipes);
       CAPTURE(failures);
-      Product product(recipe);
+      ExactProduct product(recipe);
       REQUIRE(product.call(FASTGEMM_DEVICE_CPU) == FASTGEMM_SUCCESS);  // makes what is kept
       REQUIRE(product.call() == FASTGEMM_SUCCESS);
       std::int64_t failing = 0;
@@ -97,7 +97,7 @@ TEST_CASE_FIXTURE(HealthyCard, "the caps on memory hold for all threads together
   card.reset();
   card.counts.peak_device_bytes = 0;
   const Calls calls = call_from_64_threads(0, [](int thread) {
-    const Product product({60 + thread, 70, 20});
+    const ExactProduct product({60 + thread, 70, 20});
     return product.call() == FASTGEMM_SUCCESS && product.is_right() && !ran_on_host();
   });
   CHECK(calls.wrong == 0);
@@ -106,12 +106,12 @@ TEST_CASE_FIXTURE(HealthyCard, "the caps on memory hold for all threads together
 }
 
 TEST_CASE_FIXTURE(HealthyCard, "a call that needs a broken card fails with one clear message") {
-  Product product({.m = 8, .n = 8, .k = 8, .gap = 0});
-  product.place(Product::kA, card, FakeDevice::Kind::device);
+  ExactProduct product({.m = 8, .n = 8, .k = 8, .gap = 0});
+  product.place(ExactProduct::kA, card, FakeDevice::Kind::device);
   SUBCASE("with C in host memory") {}
   SUBCASE("with everything on the card") {
-    product.place(Product::kB, card, FakeDevice::Kind::device);
-    product.place(Product::kC, card, FakeDevice::Kind::device);
+    product.place(ExactProduct::kB, card, FakeDevice::Kind::device);
+    product.place(ExactProduct::kC, card, FakeDevice::Kind::device);
   }
   card.controls = {.fail_at = 0, .sticky = true};
   CHECK(product.call() == FASTGEMM_DEVICE_ERROR);
@@ -128,14 +128,14 @@ TEST_CASE_FIXTURE(HealthyCard, "a call that needs a broken card fails with one c
 }
 
 TEST_CASE_FIXTURE(HealthyCard, "during a capture, only a call on device memory is taken") {
-  Product product({8, 8, 8});
+  ExactProduct product({8, 8, 8});
   card.controls.capturing = true;
-  product.place(Product::kA, card, FakeDevice::Kind::device);
-  product.place(Product::kB, card, FakeDevice::Kind::device);
+  product.place(ExactProduct::kA, card, FakeDevice::Kind::device);
+  product.place(ExactProduct::kB, card, FakeDevice::Kind::device);
   CHECK(product.call() == FASTGEMM_NOT_SUPPORTED);
   CHECK(card.idle());
 
-  product.place(Product::kC, card, FakeDevice::Kind::device);
+  product.place(ExactProduct::kC, card, FakeDevice::Kind::device);
   CHECK(product.call() == FASTGEMM_SUCCESS);
   CHECK(product.is_untouched());  // it is only queued
   card.synchronize(nullptr);
@@ -143,7 +143,7 @@ TEST_CASE_FIXTURE(HealthyCard, "during a capture, only a call on device memory i
 }
 
 TEST_CASE_FIXTURE(HealthyCard, "with no card, host calls run on the CPU and info says why") {
-  const Product product({30, 30, 30});
+  const ExactProduct product({30, 30, 30});
   no_card = true;
   const fastgemm_status status = product.call();
   const std::string info = fastgemm_info();

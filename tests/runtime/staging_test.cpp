@@ -3,8 +3,8 @@
 #include <random>
 
 #include "core/error.h"
+#include "runtime/exact_product.h"
 #include "runtime/fake_device.h"
-#include "runtime/product.h"
 #include "runtime/staging/pipeline.h"
 
 namespace fastgemm::testing {
@@ -16,7 +16,7 @@ constexpr std::size_t kKiB = 1024;
 struct Rig {
   explicit Rig(const StagingLimits& limits) : station(device, limits) {}
 
-  void run(const Product& product, OnHost on_host = {true, true, true}) {
+  void run(const ExactProduct& product, OnHost on_host = {true, true, true}) {
     StagedJob(product.job(), on_host).run(station, {});
     CHECK(product.is_right());
     CHECK(device.idle());
@@ -52,13 +52,13 @@ TEST_CASE("staging is right for any shape, layout, memory, limit and timing") {
                                static_cast<int>(1 + below(4))};
     Rig rig(limits);
     rig.device.controls.eager_streams = seed % 8;
-    Product product(recipe);
-    const auto place = [&](Product::Matrix matrix) {
+    ExactProduct product(recipe);
+    const auto place = [&](ExactProduct::Matrix matrix) {
       const std::int64_t choice = below(5);
       if (choice < 2) product.place(matrix, rig.device, static_cast<Kind>(choice));
       return choice != static_cast<int>(Kind::device);
     };
-    OnHost on_host{place(Product::kA), place(Product::kB), place(Product::kC)};
+    OnHost on_host{place(ExactProduct::kA), place(ExactProduct::kB), place(ExactProduct::kC)};
     if (recipe.triangle != Triangle::none) on_host.b = on_host.a;
 
     rig.run(product, on_host);
@@ -70,7 +70,7 @@ TEST_CASE("staging is right for any shape, layout, memory, limit and timing") {
 TEST_CASE("each input crosses the link once while the smaller one fits") {
   for (const auto& [m, n] : {std::pair{1024, 128}, std::pair{128, 1024}}) {
     Rig rig({.device_bytes = 64 * kKiB, .threads = 2});
-    rig.run(Product({.m = m, .n = n, .k = 32, .beta = 0}));
+    rig.run(ExactProduct({.m = m, .n = n, .k = 32, .beta = 0}));
     CHECK(rig.device.counts.kernels > 8);
     CHECK(rig.device.counts.bytes_up == (m + n) * 32 * sizeof(float));
     CHECK(rig.device.counts.bytes_down == m * n * sizeof(float));
@@ -79,7 +79,7 @@ TEST_CASE("each input crosses the link once while the smaller one fits") {
 
 TEST_CASE("the workspace counts towards the cap") {
   Rig rig({.device_bytes = 600 * kKiB});
-  const Product product({.m = 256, .n = 256, .k = 128});
+  const ExactProduct product({.m = 256, .n = 256, .k = 128});
   const PlanRequest split{.filter = *parse_kernel_filter("mma")};
   const Schedule schedule =
       *make_schedule(product.job(), {true, true, true}, rig.device.info(), split, 600 * kKiB);
@@ -93,7 +93,7 @@ TEST_CASE("the workspace counts towards the cap") {
 TEST_CASE("a triangle uploads A once and computes only its own blocks") {
   for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
     Rig rig({.device_bytes = 64 * kKiB});
-    rig.run(Product({.m = 256, .n = 256, .k = 8, .beta = 0, .triangle = triangle}));
+    rig.run(ExactProduct({.m = 256, .n = 256, .k = 8, .beta = 0, .triangle = triangle}));
     CHECK(rig.device.counts.bytes_up == 256 * 8 * sizeof(float));
     CHECK(rig.device.counts.results <= 256 * 256 * 5 / 8);
   }
@@ -101,17 +101,17 @@ TEST_CASE("a triangle uploads A once and computes only its own blocks") {
 
 TEST_CASE("pinned and device matrices skip the steps they do not need") {
   Rig rig({});
-  Product product({.m = 128, .n = 128, .k = 128, .beta = 0});
+  ExactProduct product({.m = 128, .n = 128, .k = 128, .beta = 0});
   constexpr std::size_t kMatrixBytes = sizeof(float) * 128 * 128;
-  product.place(Product::kA, rig.device, Kind::device);
-  product.place(Product::kB, rig.device, Kind::pinned);
+  product.place(ExactProduct::kA, rig.device, Kind::device);
+  product.place(ExactProduct::kB, rig.device, Kind::pinned);
   SUBCASE("C pinned") {
-    product.place(Product::kC, rig.device, Kind::pinned);
+    product.place(ExactProduct::kC, rig.device, Kind::pinned);
     rig.run(product, {false, true, true});
     CHECK(rig.device.counts.user_pinned_bytes_moved == 2 * kMatrixBytes);
   }
   SUBCASE("C pinned only in part") {
-    product.place(Product::kC, rig.device, Kind::pinned, 0.5);
+    product.place(ExactProduct::kC, rig.device, Kind::pinned, 0.5);
     rig.run(product, {false, true, true});
     CHECK(rig.device.counts.user_pinned_bytes_moved == kMatrixBytes);
   }
@@ -121,7 +121,7 @@ TEST_CASE("pinned and device matrices skip the steps they do not need") {
 TEST_CASE("a nearly full card gets smaller blocks") {
   Rig rig({});
   rig.device.controls.capacity = 64 * kKiB;
-  const Product product({200, 200, 20});
+  const ExactProduct product({200, 200, 20});
   SUBCASE("in half of what is free") {
     rig.run(product);
     CHECK(rig.device.counts.peak_device_bytes <= 32 * kKiB);

@@ -25,11 +25,11 @@ void spoil_the_context() {
 }
 
 void check_after_sticky_error(bool used_before) {
-  Product on_host({90, 70, 20});
-  Product mixed({90, 70, 20});
-  Product resident({90, 70, 20});
-  const OnCard mixed_a(mixed, {Product::kA});
-  const OnCard all(resident, {Product::kA, Product::kB, Product::kC});
+  ExactProduct on_host({90, 70, 20});
+  ExactProduct mixed({90, 70, 20});
+  ExactProduct resident({90, 70, 20});
+  const OnCard mixed_a(mixed, {ExactProduct::kA});
+  const OnCard all(resident, {ExactProduct::kA, ExactProduct::kB, ExactProduct::kC});
   if (used_before) {
     REQUIRE(on_host.call() == FASTGEMM_SUCCESS);
     REQUIRE(std::string(fastgemm_last_kernel()) != "host");

@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "runtime/exact_product.h"
 #include "runtime/fake_device.h"
-#include "runtime/product.h"
 #include "runtime/stderr_capture.h"
 
 extern "C" decltype(cblas_shgemm) cblas_gemm_f16f16f32, cblas_gemm_bf16bf16f32;
@@ -37,9 +37,9 @@ struct TwoGroups {
                       c.data(), ldc, 2, sizes);
   }
 
-  Product products[2]{
-      Product({.m = 4, .n = 5, .k = 6, .batch = 5, .shared_b = true}),
-      Product({.m = 7, .n = 8, .k = 9, .batch = 4, .beta = 0, .alpha = 3, .a = Major::mn})};
+  ExactProduct products[2]{
+      ExactProduct({.m = 4, .n = 5, .k = 6, .batch = 5, .shared_b = true}),
+      ExactProduct({.m = 7, .n = 8, .k = 9, .batch = 4, .beta = 0, .alpha = 3, .a = Major::mn})};
   std::vector<const float*> a, b;
   std::vector<float*> c;
   int ldc[2] = {8, 11};
@@ -66,7 +66,7 @@ TEST_CASE_FIXTURE(TwoGroups, "a mistake in the last group leaves every C untouch
 }
 
 TEST_CASE("a strided batch") {
-  const Product product({.m = 4, .n = 5, .k = 6, .batch = 3, .gap = 0});
+  const ExactProduct product({.m = 4, .n = 5, .k = 6, .batch = 3, .gap = 0});
   const Problem& p = product.job().problem;
   cblas_sgemm_batch_strided(101, 111, 111, 4, 5, 6, 1, static_cast<const float*>(p.a.data), 6, 24,
                             static_cast<const float*>(p.b.data), 5, 30, 2,
@@ -76,7 +76,7 @@ TEST_CASE("a strided batch") {
 
 TEST_CASE("oneMKL's 16-bit routines") {
   for (const Element type : {Element::f16, Element::bf16}) {
-    const Product product({.m = 4, .n = 5, .k = 6, .input = type, .gap = 0});
+    const ExactProduct product({.m = 4, .n = 5, .k = 6, .input = type, .gap = 0});
     const Problem& p = product.job().problem;
     (type == Element::f16 ? cblas_gemm_f16f16f32 : cblas_gemm_bf16bf16f32)(
         101, 111, 111, 4, 5, 6, 1, static_cast<const uint16_t*>(p.a.data), 6,
@@ -87,8 +87,8 @@ TEST_CASE("oneMKL's 16-bit routines") {
 
 TEST_CASE("ssyrk with alpha = 0 scales only its triangle, wherever C is") {
   for (const bool on_card : {false, true}) {
-    Product product({.m = 13, .n = 13, .k = 4, .alpha = 0, .triangle = Triangle::upper});
-    if (on_card) product.place(Product::kC, the_card(), FakeDevice::Kind::device);
+    ExactProduct product({.m = 13, .n = 13, .k = 4, .alpha = 0, .triangle = Triangle::upper});
+    if (on_card) product.place(ExactProduct::kC, the_card(), FakeDevice::Kind::device);
     CHECK(product.call() == FASTGEMM_SUCCESS);
     CHECK(product.is_right());
   }

@@ -1,4 +1,4 @@
-#include "runtime/product.h"
+#include "runtime/exact_product.h"
 
 #include <fastgemm/cblas.h>
 
@@ -62,7 +62,7 @@ void multiply_plainly(const Job& job) {
   });
 }
 
-Product::Product(const Recipe& r) {
+ExactProduct::ExactProduct(const Recipe& r) {
   Problem& p = job_.problem;
   p = {r.m, r.n, r.k, r.batch, r.input, Math::fp32, r.alpha, r.beta, {}, {}, {}};
   job_.triangle = r.triangle;
@@ -79,15 +79,15 @@ Product::Product(const Recipe& r) {
   p.c.data = storage_[kC].data();
 }
 
-Product::~Product() {
+ExactProduct::~ExactProduct() {
   for (const std::vector<std::byte>& matrix : storage_) {
     if (forget_) forget_(matrix.data());
   }
 }
 
-void Product::restore() { std::ranges::copy(original_, storage_[kC].begin()); }
+void ExactProduct::restore() { std::ranges::copy(original_, storage_[kC].begin()); }
 
-fastgemm_status Product::call(fastgemm_device device) const {
+fastgemm_status ExactProduct::call(fastgemm_device device) const {
   const Problem& p = job_.problem;
   const int transa = transpose_if(p.a.major == Major::mn);
   if (job_.triangle != Triangle::none) {

@@ -28,12 +28,12 @@ struct Recipe {
   Triangle triangle = Triangle::none;
 };
 
-class Product {
+class ExactProduct {
  public:
-  explicit Product(const Recipe& recipe);
-  Product(const Product&) = delete;
-  Product& operator=(const Product&) = delete;
-  ~Product();
+  explicit ExactProduct(const Recipe& recipe);
+  ExactProduct(const ExactProduct&) = delete;
+  ExactProduct& operator=(const ExactProduct&) = delete;
+  ~ExactProduct();
 
   enum Matrix : std::uint8_t { kA, kB, kC };
   std::span<std::byte> storage(Matrix matrix) { return storage_[matrix]; }

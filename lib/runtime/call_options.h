@@ -1,0 +1,29 @@
+// How one call is to run: the settings' defaults, with the caller's changes to them.
+#pragma once
+
+#include <fastgemm/fastgemm.h>
+
+#include <array>
+#include <string_view>
+
+#include "cuda/device.h"
+#include "plan/planner.h"
+
+namespace fastgemm {
+
+// Where calls on host memory run.
+enum class Placement : std::uint8_t { automatic, gpu, cpu };
+inline constexpr std::array<std::string_view, 3> kPlacementNames{"auto", "gpu", "cpu"};
+inline constexpr std::array<std::string_view, 3> kMathNames{"fp32", "strict", "tf32"};
+
+struct CallOptions {
+  Placement placement = Placement::automatic;
+  Math math = Math::fp32;
+  PlanRequest request;
+  Stream stream = nullptr;
+};
+
+// Throws an ArgumentError for a bad field. `options` may be null, or from an older or newer header.
+CallOptions apply_options(CallOptions defaults, const fastgemm_options* options);
+
+}  // namespace fastgemm
