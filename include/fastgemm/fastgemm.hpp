@@ -21,6 +21,8 @@ inline fastgemm_options on_stream(void* stream) {
   return options;
 }
 
+namespace detail {
+
 template <class T>
 constexpr fastgemm_type type_of() {
   constexpr bool is_f16 = std::is_same_v<T, __half>;
@@ -30,6 +32,8 @@ constexpr fastgemm_type type_of() {
   if (is_f16) return FASTGEMM_F16;
   return is_bf16 ? FASTGEMM_BF16 : FASTGEMM_F32;
 }
+
+}  // namespace detail
 
 // Product i of `batch` starts i strides, in elements, into each operand.
 template <class Input, class Output>
@@ -43,8 +47,9 @@ template <class Input, class Output>
                                            const fastgemm_options& options = on_stream(nullptr)) {
   static_assert(std::is_same_v<Output, Input> || std::is_same_v<Output, float>,
                 "C holds the type of A and B, or float");
-  return fastgemm_gemm(type_of<Input>(), type_of<Output>(), layout, transa, transb, m, n, k, alpha,
-                       a, lda, stride_a, b, ldb, stride_b, beta, c, ldc, stride_c, batch, &options);
+  return fastgemm_gemm(detail::type_of<Input>(), detail::type_of<Output>(), layout, transa, transb,
+                       m, n, k, alpha, a, lda, stride_a, b, ldb, stride_b, beta, c, ldc, stride_c,
+                       batch, &options);
 }
 
 // C = alpha * op(A) * op(B) + beta * C

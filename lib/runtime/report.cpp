@@ -67,7 +67,7 @@ void report_kernels(std::ostream& out, const std::vector<const DeviceInfo*>& car
         ordinals += " " + std::to_string(ordinal);
       }
     }
-    out << "  " << std::left << std::setw(26) << name_of(spec)
+    out << "  " << std::left << std::setw(30) << name_of(spec) << " "
         << (ordinals.empty() ? "no device here" : "runs on device" + ordinals) << "\n";
   }
 }

@@ -123,6 +123,21 @@ for _ in range(2):
             self.assert_quiet_success(fastgemm(*python(code)[1:], **variables))
 
 
+class Help(Case):
+    def test_every_subcommand_has_help_and_a_version(self):
+        for words in ([], ["run"], ["compare"], ["bench"], ["info"]):
+            for flag, start in [("--help", "usage: fastgemm "), ("--version", "fastgemm 0.")]:
+                result = fastgemm(*words, flag)
+                self.assert_quiet_success(result)
+                self.assertTrue(result.stdout.startswith(start), (words, result.stdout))
+
+    def test_each_kernel_that_info_lists_can_be_forced(self):
+        lines = fastgemm("info").stdout.partition("\nkernels\n")[2].splitlines()
+        self.assertGreater(len(lines), 10)
+        for line in lines:
+            self.assert_quiet_success(fastgemm("run", "--kernel", line.split()[0], "true"))
+
+
 class UnusableGpu(Case):
     """With the real CUDA runtime, and with the real driver where there is one."""
 

@@ -27,6 +27,6 @@ test(
 executable(
   'fastgemm-overhead',
   'measure/overhead.cpp',
-  include_directories: private_includes,
+  include_directories: test_includes,
   dependencies: [fastgemm_dep, system_deps],
 )

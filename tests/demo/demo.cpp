@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/error_bound.h"
+#include "support/without_arguments.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -163,4 +164,7 @@ int run_demo() {
 }  // namespace
 }  // namespace fastgemm::testing
 
-int main() { return fastgemm::testing::run_demo(); }
+int main(int argc, char** argv) {
+  return fastgemm::testing::without_arguments(
+      argc, argv, "Multiplies a few matrices beside OpenBLAS.", fastgemm::testing::run_demo);
+}

@@ -34,7 +34,7 @@ std::string spell(const CallShape& shape) {
 void write_labels(std::ostream& out, const char* routine, const std::string& shape,
                   const char* kernel) {
   out << std::left << std::setw(26) << routine << " " << std::setw(24) << shape << " "
-      << std::setw(23) << kernel << std::right;
+      << std::setw(29) << kernel << std::right;
 }
 
 void write_figures(std::ostream& out, const Finding& finding) {

@@ -17,7 +17,7 @@ inline constexpr const char* kTallyFileVariable = "FASTGEMM_COMPARE_TALLY";
 struct TallyKey {
   std::array<char, 32> routine{};  // empty in the row for whatever found no row of its own
   CallShape shape{};
-  std::array<char, 32> kernel{};
+  std::array<char, 48> kernel{};
 
   static TallyKey of(const char* routine, const CallShape& shape, const char* kernel);
   auto operator<=>(const TallyKey&) const = default;

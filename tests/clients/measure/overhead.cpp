@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/stopwatch.h"
+#include "support/without_arguments.h"
 
 namespace {
 
@@ -58,9 +59,7 @@ bool measure(Gemm* host_gemm, int m, int n, int k) {
   return within;
 }
 
-}  // namespace
-
-int main() {
+int measure_all() {
   const char* const path = std::getenv("FASTGEMM_HOST_BLAS");
   void* const library = path != nullptr ? dlopen(path, RTLD_LAZY) : nullptr;
   void* symbol = nullptr;
@@ -90,4 +89,12 @@ int main() {
   for (const auto& [m, n, k] : shapes) slower += !measure(reinterpret_cast<Gemm*>(symbol), m, n, k);
   std::printf("%d of %zu shapes are over 10%% plus 0.5 us slower\n", slower, shapes.size());
   return slower == 0 ? 0 : 1;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return fastgemm::testing::without_arguments(
+      argc, argv, "Times cblas_sgemm through fastgemm, and straight in FASTGEMM_HOST_BLAS.",
+      measure_all);
 }
