@@ -12,6 +12,16 @@ bad_blas = shared_module('bad_blas', 'support/bad_blas.c')
 test_includes = [compat_includes, include_directories('.')]
 python3 = find_program('python3')
 script_environment = {'PYTHONPATH': meson.current_source_dir() / 'support'}
+# For the long tests, which run side by side. Idle threads would take cores from the others, and
+# giving each large matrix back to the system would cost more than checking it.
+sharing_environment = {
+  'OPENBLAS_NUM_THREADS': '2',
+  'OMP_NUM_THREADS': '4',
+  'OMP_WAIT_POLICY': 'passive',
+  'MALLOC_MMAP_THRESHOLD_': '2000000000',
+  'MALLOC_TRIM_THRESHOLD_': '4000000000',
+}
+long_gpu_test = {'suite': 'gpu', 'timeout': 900, 'priority': 1}
 
 # Kernels, plans and results.
 subdir('bench')

@@ -9,6 +9,7 @@ namespace {
 TEST_SUITE_BEGIN("extremes");
 
 TEST_CASE("lines that lie 2^30 elements apart") {
+  if (!has_room_for(30)) return;
   for (const int layout : {1, 2}) {
     const Storage storage{.padding = layout - 1, .far_apart = true};
     check_exact(

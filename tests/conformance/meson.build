@@ -37,5 +37,6 @@ guard_test = files('guard_test.cpp')
 test(
   'conformance on the host',
   executable('conformance-host', 'host_backend.cpp', dependencies: [conformance_dep, fastgemm_dep]),
+  env: sharing_environment,
   timeout: 300,
 )

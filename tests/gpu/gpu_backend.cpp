@@ -93,7 +93,10 @@ Backend open_backend() {
   if (const char* const prefix = std::getenv("FASTGEMM_TEST_KERNELS")) {
     std::erase_if(routes, [&](const Route& route) { return !route.name().starts_with(prefix); });
   }
-  return {routes, Speed::gpu, allocate_device_block};
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check_cuda(cudaMemGetInfo(&free, &total), "ask how much memory is free");
+  return {routes, Speed::gpu, allocate_device_block, free};
 }
 
 }  // namespace fastgemm::testing

@@ -10,6 +10,7 @@ namespace {
 // C is far too large to check whole, so its first and last columns stand for it, and those on
 // either side of element 2^31.
 TEST_CASE("C with over 2^31 elements" * doctest::test_suite("extremes")) {
+  if (!has_room_for(14)) return;
   constexpr std::int64_t kSide = 46400;
   constexpr std::int64_t kDepth = 128;
   const Generator digits{Data::digits, kDepth, 1};

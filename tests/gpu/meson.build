@@ -15,8 +15,14 @@ conformance_gpu = executable(
   override_options: ['optimization=1'],
   dependencies: [conformance_dep, gpu_backend, fastgemm_dep],
 )
-test('conformance on the GPU', conformance_gpu, suite: 'gpu', timeout: 600, is_parallel: false)
-test('compute-sanitizer', find_program('sanitize.sh'), args: conformance_gpu, suite: 'gpu', timeout: 900, is_parallel: false)
+foreach name, suites : {
+  'conformance': '--test-suite-exclude=extremes,streams',
+  'extremes': '--test-suite=extremes',
+  'streams': '--test-suite=streams',
+}
+  test(name + ' on the GPU', conformance_gpu, args: suites, env: sharing_environment, kwargs: long_gpu_test)
+endforeach
+test('compute-sanitizer', find_program('sanitize.sh'), args: conformance_gpu, env: sharing_environment, kwargs: long_gpu_test)
 
 # The driver compiles the PTX for sm_75 and sm_80 instead, which takes those cards' paths.
 foreach kernels : ['wmma_f16', 'mma_split']
@@ -24,9 +30,8 @@ foreach kernels : ['wmma_f16', 'mma_split']
     kernels + ' from the PTX for older cards',
     conformance_gpu,
     args: '--test-suite=shapes,memory,numbers',
-    env: {'CUDA_FORCE_PTX_JIT': '1', 'FASTGEMM_TEST_KERNELS': kernels},
-    suite: 'gpu',
-    timeout: 600,
+    env: sharing_environment + {'CUDA_FORCE_PTX_JIT': '1', 'FASTGEMM_TEST_KERNELS': kernels},
+    kwargs: long_gpu_test,
   )
 endforeach
 
@@ -38,4 +43,4 @@ guard_gpu = executable(
   override_options: ['optimization=1'],
   dependencies: [harness_dep, gpu_backend],
 )
-test('the guard on the GPU', guard_gpu, suite: 'gpu')
+test('the guard on the GPU', guard_gpu, env: sharing_environment, kwargs: long_gpu_test)

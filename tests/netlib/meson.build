@@ -10,5 +10,6 @@ foreach device : ['cpu', 'gpu']
     env: script_environment,
     suite: device == 'gpu' ? ['netlib', 'gpu'] : 'netlib',
     timeout: 300,
+    priority: device == 'gpu' ? 1 : 0,
   )
 endforeach

@@ -33,6 +33,7 @@ if have_cuda
     dependencies: [doctest_dep, fastgemm_dep, cuda_headers, gpu_deps, system_deps],
     override_options: ['optimization=2'],
   )
-  test('staging on the GPU', card_tests, suite: ['runtime', 'gpu'], timeout: 300, is_parallel: false)
-  test('64 threads make the first call on the GPU', card_tests, args: '--test-case=64 threads*', suite: ['runtime', 'gpu'])
+  # Last and alone, since it watches and fills the card's memory.
+  test('staging on the GPU', card_tests, suite: ['runtime', 'gpu'], timeout: 300, is_parallel: false, priority: -1)
+  test('64 threads make the first call on the GPU', card_tests, args: '--test-case=64 threads*', suite: ['runtime', 'gpu'], timeout: 300)
 endif

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -43,6 +44,7 @@ struct Backend {
   Speed speed;
   // A fenced block ends at the last byte of its mapping. Others start on 256 bytes.
   std::unique_ptr<Block> (*allocate)(std::size_t bytes, bool fenced);
+  std::size_t free_bytes = SIZE_MAX;
 };
 
 Backend open_backend();

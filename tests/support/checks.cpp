@@ -28,6 +28,12 @@ void check_kernel(const Case& test, const Route& route, const std::string& kerne
 
 }  // namespace
 
+bool has_room_for(int gibibytes) {
+  const bool enough = backend().free_bytes >> 30 >= static_cast<std::size_t>(gibibytes);
+  if (!enough) MESSAGE("left out, since it needs ", gibibytes, " GiB of the card's memory");
+  return enough;
+}
+
 bool one_of_each(const Route& route) {
   if (route.kernel == nullptr) return true;
   return route.kernel ==

@@ -30,4 +30,7 @@ void check_exact(const Case& test, const RouteFilter& wanted = any_route);
 // eight.
 std::vector<Case> in_all_layouts(const Case& test);
 
+// Says so if not.
+bool has_room_for(int gibibytes);
+
 }  // namespace fastgemm::testing
