@@ -109,7 +109,8 @@ class Checks:
         build = project / "build"
         options = ["--force-fallback-for=fastgemm", "--buildtype=plain", "-Dfastgemm:cuda=disabled"]
         run(self.meson, "setup", build, project, *options)
-        run(self.meson, "compile", "-C", build, f"-j{max(1, (os.cpu_count() or 1) // 4)}")
+        jobs = max(1, (os.cpu_count() or 1) // 4)  # other tests run meanwhile
+        run(self.meson, "compile", "-C", build, f"-j{jobs}", "cblas_routines", "typed_calls")
         run_consumers(build)
 
     def check_cblas_header(self):

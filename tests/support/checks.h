@@ -30,7 +30,7 @@ void check_exact(const Case& test, const RouteFilter& wanted = any_route);
 // eight.
 std::vector<Case> in_all_layouts(const Case& test);
 
-// Says so if not.
+// Whether the backend has that much memory free. If not, says that the case is left out.
 bool has_room_for(int gibibytes);
 
 }  // namespace fastgemm::testing
