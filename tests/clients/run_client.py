@@ -8,7 +8,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from preloading import run_logged, skip, skip_without_gpu
+from preloading import count_calls, run_for_log, skip, skip_without_gpu
 
 HERE = Path(__file__).resolve().parent
 LIBRARIES = Path("/usr/lib") / (sysconfig.get_config_var("MULTIARCH") or "")
@@ -137,31 +137,16 @@ def main():
         scratch = Path(name)
         program, routines = CLIENTS[arguments.client](scratch)
         # On the GPU, compare also holds each call against the program's own BLAS.
-        command = [
-            fastgemm,
-            "compare" if on_gpu else "run",
-            "--device",
-            arguments.device,
-            "--",
-            *program,
-        ]
+        verb = "compare" if on_gpu else "run"
+        command = [fastgemm, verb, "--device", arguments.device, "--", *program]
         if arguments.client == "psgemm":
-            logs = ["--output-filename", scratch / "logs"]
-            command = [
-                "mpirun",
-                "--allow-run-as-root",
-                "--oversubscribe",
-                "-np",
-                "4",
-                *logs,
-                *command,
-            ]
-        _, calls = run_logged(command, {"OPENBLAS_NUM_THREADS": 2}, timeout=100)
+            command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", "4", *command]
+        _, log = run_for_log(command, {"OPENBLAS_NUM_THREADS": 2}, timeout=100)
+        calls = count_calls(log)
         print(dict(calls))
         assert routines <= {routine for routine, _ in calls}
         assert all((kernel != "host") == on_gpu for _, kernel in calls)
         if arguments.client == "psgemm":
-            log = "".join(path.read_text() for path in scratch.glob("logs/*/*/stderr"))
             for rank in range(4):
                 assert f"local_rank={rank} {'gpu=' if on_gpu else 'kernel=host'}" in log
 

@@ -24,8 +24,8 @@ def skip_without_gpu(library):
         skip(report.partition("host BLAS")[0])
 
 
-def run_logged(command, variables, **options):
-    """Runs with default settings but `variables`. Counts the calls by (routine, kernel)."""
+def run_for_log(command, variables, **options):
+    """Runs with default settings but `variables`. Returns the output and the log."""
     environment = {
         name: value
         for name, value in os.environ.items()
@@ -40,4 +40,14 @@ def run_logged(command, variables, **options):
     sys.stderr.write(messages)
     assert result.returncode == 0, f"{command[0]} exited with {result.returncode}"
     assert "using the CPU" not in messages, "a call was meant for the GPU, but fell back"
-    return result.stdout, Counter(LOG_LINE.findall(log))
+    return result.stdout, log
+
+
+def count_calls(log):
+    """By (routine, kernel)."""
+    return Counter(LOG_LINE.findall(log))
+
+
+def run_logged(command, variables, **options):
+    output, log = run_for_log(command, variables, **options)
+    return output, count_calls(log)
