@@ -113,7 +113,34 @@ FASTGEMM_DEVICE void store_patch_as(const Epilogue& out, const std::byte* patch,
   }
 }
 
-// The usual case, with nothing to check or read: `first` is where this lane's first run goes.
+// For a C whose lines are not aligned, with nothing to read: each lane takes one column.
+template <class T, class Patch>
+FASTGEMM_DEVICE void store_patch_by_columns(const Epilogue& out, const std::byte* patch,
+                                            Target at) {
+  constexpr int kRowStep = kWarpSize / Patch::kCols;
+  const Position mine{lane_index() / Patch::kCols, lane_index() % Patch::kCols};
+  float sums[kSumsPerPatch];
+#pragma unroll
+  for (int i = 0; i < kSumsPerPatch; ++i) {
+    sums[i] = memory_as<float>(patch + Patch::offset(mine.row + i * kRowStep, mine.col));
+  }
+  const int rows_left = mine.col < out.n - at.col ? out.m - at.row - mine.row : 0;
+  T* next =
+      static_cast<T*>(out.c.data) + out.c.offset(at.layer, at.row + mine.row, at.col + mine.col);
+#pragma unroll
+  for (int i = 0; i < kSumsPerPatch; ++i, next += kRowStep * out.c.ld) {
+    if (i * kRowStep < rows_left) *next = ptx::from_float<T>(out.alpha * sums[i]);
+  }
+}
+
+// The usual case, with nothing to check or read.
+template <class T>
+FASTGEMM_DEVICE bool is_plain_tile(const Epilogue& out, Target at, int rows, int cols) {
+  return out.aligned && out.beta == 0 && size_of(out.c.type) == sizeof(T) &&
+         out.m - at.row >= rows && out.n - at.col >= cols;
+}
+
+// `first` is where this lane's first run goes.
 template <class T, class Patch>
 FASTGEMM_DEVICE void store_plain_patch(const std::byte* patch, T* first, std::int64_t ld,
                                        float alpha) {
@@ -162,8 +189,7 @@ FASTGEMM_DEVICE void store_warp_tile(const Epilogue& out, const std::byte* patch
                                      WritePatch write_patch, const Keep& keep = {}) {
   // Only for C of the input's own type, to keep the kernels short. Tall patches gain nothing.
   if constexpr (Patch::kCols == kPatchCols) {
-    if (out.aligned && out.beta == 0 && keep.all && size_of(out.c.type) == sizeof(Narrow) &&
-        out.m - at.row >= kRows && out.n - at.col >= kCols) {
+    if (keep.all && is_plain_tile<Narrow>(out, at, kRows, kCols)) {
       return store_plain_tile<Narrow, kRows, kCols, Patch>(out, patch, at, write_patch);
     }
   }
@@ -187,6 +213,8 @@ FASTGEMM_DEVICE void store_warp_tile(const Epilogue& out, const std::byte* patch
     with_output_type<Narrow>(out, [&](auto type) {
       if (out.aligned && whole_runs && keep.all) {
         store_patch_as<decltype(type), Patch, 4>(out, patch, corner, keep);
+      } else if (out.beta == 0 && keep.all) {
+        store_patch_by_columns<decltype(type), Patch>(out, patch, corner);
       } else {
         store_patch_as<decltype(type), Patch, 1>(out, patch, corner, keep);
       }

@@ -15,8 +15,8 @@
 namespace fastgemm {
 
 template <class Config, class WarpTile>
-__global__ __launch_bounds__(Config::kThreads) void multistage_gemm(
-    const __grid_constant__ GemmArgs args) {
+__global__ __launch_bounds__(Config::kThreads,
+                             1) void multistage_gemm(const __grid_constant__ GemmArgs args) {
   using T = typename Config::Input;
   constexpr int kRun = kChunkBytes / sizeof(T);
   constexpr int kStages = Config::kStages;

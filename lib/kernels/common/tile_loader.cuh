@@ -1,7 +1,8 @@
 // Walks one operand along k, a tile at a time, for the SIMT, WMMA and mma.sync kernels.
 //
 // The block's threads cover whole lines of the tile with runs of kRun elements, and take several
-// passes to cover all its lines. Whatever lies past the operand's edges reads as zero.
+// passes to cover all its lines. What lies past the end of k reads as zero. Rows past the edge may
+// hold anything, since their sums are never stored.
 #pragma once
 
 #include "kernels/common/work.cuh"
@@ -30,10 +31,10 @@ class TileLoader {
     const int first_line = kMajor == Major::k ? first_row : work.k_begin;
     const int first_along = kMajor == Major::k ? work.k_begin : first_row;
     next_ += (std::int64_t{first_line} + line(0)) * ld_ + first_along + along();
-    aligned_ = (reinterpret_cast<std::uintptr_t>(operand.data) / sizeof(T) |
-                static_cast<std::uintptr_t>(operand.ld | operand.batch_stride)) %
-                   kRun ==
-               0;
+    const std::uintptr_t starts = reinterpret_cast<std::uintptr_t>(operand.data) / sizeof(T) |
+                                  static_cast<std::uintptr_t>(operand.ld | operand.batch_stride);
+    const bool edge_cuts_runs = kMajor == Major::mn && rows_left_ < kRows && rows_left_ % kRun != 0;
+    in_runs_ = starts % kRun == 0 && !edge_cuts_runs;
   }
 
   // Where this thread's runs lie in the tile.
@@ -42,17 +43,22 @@ class TileLoader {
   }
   static FASTGEMM_DEVICE int along() { return static_cast<int>(threadIdx.x % kRunsPerLine) * kRun; }
 
-  // Reads the next tile into registers, at any alignment.
-  FASTGEMM_DEVICE void fetch(Runs& runs) {
-    if (aligned_ && whole()) {
+  // Two ways to read the next tile into registers. The second works at any alignment.
+  FASTGEMM_DEVICE bool has_whole_runs() const { return in_runs_ && k_left_ >= kDepth; }
+
+  FASTGEMM_DEVICE void fetch_whole_runs(Runs& runs) {
 #pragma unroll
-      for (int pass = 0; pass < kPasses; ++pass) runs[pass] = memory_as<Run<T, kRun>>(source(pass));
-    } else {
-#pragma unroll
-      for (int pass = 0; pass < kPasses; ++pass) {
-        runs[pass] = load_ragged<kRun>(source(pass), valid(pass));
-      }
+    for (int pass = 0; pass < kPasses; ++pass) {
+      const int row = kMajor == Major::k ? line(pass) : along();
+      if (row < rows_left_) runs[pass] = memory_as<Run<T, kRun>>(source(pass));
     }
+    advance();
+  }
+
+  FASTGEMM_DEVICE void fetch_elements(Runs& runs) {
+#pragma unroll
+    for (int pass = 0; pass < kPasses; ++pass)
+      runs[pass] = load_ragged<kRun>(source(pass), valid(pass));
     advance();
   }
 
@@ -101,7 +107,7 @@ class TileLoader {
   std::int64_t ld_;
   int rows_left_;
   int k_left_;
-  bool aligned_;
+  bool in_runs_;
 };
 
 }  // namespace fastgemm

@@ -81,6 +81,10 @@ class MmaWarpTile {
       }
     }
     std::byte* const patch = ptx::shared_memory() + thread_index() / kWarpSize * kPatchBytes;
+    if constexpr (sizeof(typename Config::Narrow) == 2 && Config::kWarpN == kNarrowPatchCols) {
+      if (is_plain_tile<T>(args.out, at, Config::kWarpM, Config::kWarpN))
+        return store_narrow(args.out, patch, at);
+    }
     store_warp_tile<typename Config::Narrow, Config::kWarpM, Config::kWarpN>(
         args.out, patch, at,
         [&](int down, int across) { write_accumulator_patch<ReaderA>(patch, sums_[down], across); },
@@ -88,6 +92,36 @@ class MmaWarpTile {
   }
 
  private:
+  static constexpr int kNarrowPatchCols = 2 * kPatchCols;
+
+  // Rounded before they pass through shared memory, 16-bit results take half the time there, and
+  // leave it in whole cache lines.
+  FASTGEMM_DEVICE void store_narrow(const Epilogue& out, std::byte* patch, Target at) const {
+    using Layout = SwizzledLayout<sizeof(T), kPatchRows>;
+    using Four = Run<std::uint32_t, 2>;
+    const Position mine{lane_index() / 16, lane_index() % 16 * 4};
+    T* const first =
+        static_cast<T*>(out.c.data) + out.c.offset(at.layer, at.row + mine.row, at.col + mine.col);
+#pragma unroll
+    for (int strip = 0; strip < kStrips; ++strip) {
+#pragma unroll
+      for (int i = 0; i < Config::kWarpN / 2; i += 2) {
+        const Position held = accumulator_position(lane_index(), i);
+        memory_as<std::uint32_t>(patch + Layout::offset(held.row, held.col)) =
+            ptx::pack_pair<T>(out.alpha * sums_[strip][i], out.alpha * sums_[strip][i + 1]);
+      }
+      __syncwarp();
+      Four runs[kPatchRows / 2];
+#pragma unroll
+      for (int i = 0; i < kPatchRows / 2; ++i)
+        runs[i] = memory_as<Four>(patch + Layout::offset(mine.row + 2 * i, mine.col));
+      __syncwarp();
+#pragma unroll
+      for (int i = 0; i < kPatchRows / 2; ++i)
+        memory_as<Four>(first + (strip * kPatchRows + 2 * i) * out.c.ld) = runs[i];
+    }
+  }
+
   template <class Reader, int kCount>
   static FASTGEMM_DEVICE void read_operand(std::uint32_t (&to)[kCount][kParts][4],
                                            const Reader& reader, const std::byte* tile, int l) {

@@ -21,7 +21,9 @@ class SimtOperand {
   FASTGEMM_DEVICE SimtOperand(const Operand& operand, const Work& work, int first_row, int rows)
       : loader_(operand, work, first_row, rows) {}
 
-  FASTGEMM_DEVICE void fetch() { loader_.fetch(runs_); }
+  FASTGEMM_DEVICE bool has_whole_runs() const { return loader_.has_whole_runs(); }
+  FASTGEMM_DEVICE void fetch_whole_runs() { loader_.fetch_whole_runs(runs_); }
+  FASTGEMM_DEVICE void fetch_elements() { loader_.fetch_elements(runs_); }
 
   FASTGEMM_DEVICE void write(float* tile) const {
 #pragma unroll
@@ -54,7 +56,7 @@ class SimtOperand {
   using Loader =
       TileLoader<typename Config::Input, kMajor, kRows, Config::kTileK, Config::kThreads, 4>;
   Loader loader_;
-  typename Loader::Runs runs_;
+  typename Loader::Runs runs_ = {};
 };
 
 template <class Config>
@@ -81,6 +83,16 @@ class SimtTile {
     int buffer = 0;
     float a_values[2][kRows];
     float b_values[2][kCols];
+    // One branch for both: after a branch of its own, B's loads would wait until A's had landed.
+    const auto fetch_tiles = [&] {
+      if (a.has_whole_runs() && b.has_whole_runs()) {
+        a.fetch_whole_runs();
+        b.fetch_whole_runs();
+      } else {
+        a.fetch_elements();
+        b.fetch_elements();
+      }
+    };
     const auto publish_tiles = [&] {
       a.write(buffers + buffer);
       b.write(buffers + buffer + OperandA::Layout::kFloats);
@@ -94,8 +106,7 @@ class SimtTile {
     const auto multiply_stretch = [&](int count) {
 #pragma unroll 1
       for (; count > 0; count -= Config::kTileK) {
-        a.fetch();
-        b.fetch();
+        fetch_tiles();
 #pragma unroll
         for (int l = 0; l < Config::kTileK; ++l) {
           if (l == Config::kTileK - 1) {
@@ -108,8 +119,7 @@ class SimtTile {
       }
     };
 
-    a.fetch();
-    b.fetch();
+    fetch_tiles();
     publish_tiles();
     read_values(0);
 

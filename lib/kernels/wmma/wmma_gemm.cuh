@@ -15,25 +15,12 @@ namespace fastgemm {
 namespace wmma = nvcuda::wmma;
 
 template <class T>
-struct WmmaTypes;
-
-template <>
-struct WmmaTypes<Half> {
-  using InMemory = __half;
-  using InFragment = __half;
-};
-
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
-template <>
-struct WmmaTypes<BFloat16> {
-  using InMemory = __nv_bfloat16;
-  using InFragment = __nv_bfloat16;
-};
-
-template <>
-struct WmmaTypes<float> {
-  using InFragment = wmma::precision::tf32;
-};
+using InFragment = std::conditional_t<std::is_same_v<T, Half>, __half,
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+                                      void>;
+#else
+                                      std::conditional_t<std::is_same_v<T, float>,
+                                                         wmma::precision::tf32, __nv_bfloat16>>;
 #endif
 
 struct PaddedPatch : PaddedLayout<sizeof(float), kPatchCols, 8> {
@@ -55,7 +42,7 @@ class WmmaWarpTile {
                               kMajor == Major::k ? kChunkBytes / sizeof(T) : 8>;
 
   template <class Use, bool kRowMajor>
-  using Fragment = wmma::fragment<Use, kSide, kSide, kStepDepth, typename WmmaTypes<T>::InFragment,
+  using Fragment = wmma::fragment<Use, kSide, kSide, kStepDepth, InFragment<T>,
                                   std::conditional_t<kRowMajor, wmma::row_major, wmma::col_major>>;
 
  public:
@@ -109,22 +96,25 @@ class WmmaWarpTile {
   template <bool kIsA, Major kMajor, class TileLayout, class AnyFragment, int kCount>
   static FASTGEMM_DEVICE void read_operand(AnyFragment (&to)[kCount], const std::byte* tile,
                                            int first_row, int l) {
+    const auto offset = [](int row, int depth) {
+      return kMajor == Major::k ? TileLayout::offset(row, depth) : TileLayout::offset(depth, row);
+    };
+    static_for<kCount>([&](auto each) {
+      constexpr int kEach = decltype(each)::value;
+      std::uint32_t words[ptx::kFragmentWords<T>];
+      ptx::load_fragment<T, kIsA, kMajor == Major::k, TileLayout::kPitch,
+                         kMajor == Major::k ? TileLayout::offset(kEach * kSide, 0)
+                                            : TileLayout::offset(0, kEach * kSide)>(
+          words, tile + offset(first_row, l));
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      const int row = first_row + i * kSide;
-      const int offset =
-          kMajor == Major::k ? TileLayout::offset(row, l) : TileLayout::offset(l, row);
-      if constexpr (std::is_same_v<T, float>) {
-        std::uint32_t words[4];
-        ptx::load_tf32_fragment<kIsA, kMajor == Major::k, TileLayout::kPitch>(words, tile + offset);
-#pragma unroll
-        for (int j = 0; j < 4; ++j) to[i].x[j] = __uint_as_float(ptx::round_to_tf32(words[j]));
-      } else {
-        wmma::load_matrix_sync(
-            to[i], reinterpret_cast<const typename WmmaTypes<T>::InMemory*>(tile + offset),
-            TileLayout::kPitch);
+      for (int i = 0; i < ptx::kFragmentWords<T>; ++i) {
+        if constexpr (std::is_same_v<T, float>) {
+          to[kEach].x[i] = __uint_as_float(ptx::round_to_tf32(words[i]));
+        } else {
+          reinterpret_cast<std::uint32_t*>(to[kEach].x)[i] = words[i];
+        }
       }
-    }
+    });
   }
 
   Position corner_ = Config::warp_corner(thread_index() / kWarpSize);
