@@ -1,4 +1,4 @@
-// The launchers that the .cu files provide. Each queues one kernel and returns.
+// The launchers that the .cu files provide. Each queues a kernel and returns.
 #pragma once
 
 #include "kernels/args.h"
@@ -14,20 +14,21 @@ struct Launchers {
   static void run(const KernelSpec& spec, const Queue& queue, const GemmArgs& unordered);
 };
 
-// Copies `copies` matrices of `rows` by k into `to`, whose lines are aligned and padded to 128
-// bytes.
+// Copies `copies` matrices of `rows` by k into `to`, whose lines are aligned and padded. A pre-pass
+// takes both operands in one launch; the default stands for one that it is to leave alone.
 struct RepackArgs {
-  Operand from;
-  Output to;
-  int rows;
-  int k;
-  int copies;
+  Prepass prepass = Prepass::none;
+  Operand from{};
+  Output to{};
+  int rows = 0;
+  int k = 0;
+  int copies = 0;
 };
-void launch_align(const Queue& queue, const RepackArgs& args);
-void launch_transpose(const Queue& queue, const RepackArgs& args);  // FP32, MN-major to K-major
+
+// Aligns or transposes operands, if there are any.
+void launch_repack(const Queue& queue, const RepackArgs& a, const RepackArgs& b);
 
 // Writes operands as pairs of halves, summarises each slice of their rows, and clears the marks.
-// One of the two may have no rows.
 void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
                   const GemmArgs& gemm);
 

@@ -85,21 +85,25 @@ class PanelRun {
 
   // Queues the pre-passes, and points the operands at their results.
   GemmArgs after_prepasses(GemmArgs args) const {
-    // Returns what is left for the split pass, which takes both operands in one launch.
     const auto prepare = [&](Operand& operand, int rows, Prepass prepass, const Region& region) {
       if (prepass == Prepass::none) return RepackArgs{};
-      const RepackArgs job{operand,
-                           matrix(region, prepass == Prepass::split ? Element::f16 : panel_.input),
-                           rows, args.k, static_cast<int>(panel_.copies_of(operand))};
+      const RepackArgs job{
+          prepass, operand, matrix(region, prepass == Prepass::split ? Element::f16 : panel_.input),
+          rows,    args.k,  static_cast<int>(panel_.copies_of(operand))};
       operand = {job.to.data, job.to.ld, job.to.batch_stride,
                  prepass == Prepass::align ? operand.major : Major::k};
-      if (prepass == Prepass::align) launch_align(queue_, job);
-      if (prepass == Prepass::transpose) launch_transpose(queue_, job);
-      return prepass == Prepass::split ? job : RepackArgs{};
+      return job;
     };
     const RepackArgs a = prepare(args.a, args.m, plan_.prepass_a, layout_.a);
     const RepackArgs b = prepare(args.b, args.n, plan_.prepass_b, layout_.b);
-    if (plan_.kernel->format == Format::split) launch_split(queue_, a, b, args);
+    const auto to_split = [](const RepackArgs& job) {
+      return job.prepass == Prepass::split ? job : RepackArgs{};
+    };
+    const auto to_repack = [](const RepackArgs& job) {
+      return job.prepass == Prepass::split ? RepackArgs{} : job;
+    };
+    launch_repack(queue_, to_repack(a), to_repack(b));
+    if (plan_.kernel->format == Format::split) launch_split(queue_, to_split(a), to_split(b), args);
     return args;
   }
 

@@ -93,6 +93,38 @@ TEST_CASE("blocks take several tiles each") {
   }
 }
 
+TEST_CASE("a block's held-back results survive a ragged tile in between") {
+  const auto holds_back = [](const Route& route) {
+    return route.kernel == nullptr
+               ? !route.on_gpu && route.input == Element::f16
+               : route.kernel->family == Family::wgmma && route.kernel->format == Format::f16;
+  };
+  // On a card, every block gets several tiles, some of which end in the ragged edge.
+  const std::int64_t m = backend().speed == Speed::gpu ? 24000 : 24;
+  for (const std::int64_t k : {8, 200}) {
+    check_exact({.m = m,
+                 .n = 321,
+                 .k = k,
+                 .row_major = true,
+                 .alpha = k == 8 ? 1.0F : -2.0F,
+                 .inputs = {.aligned = true},
+                 .result = {.aligned = true}},
+                holds_back);
+  }
+}
+
+TEST_CASE("the split pre-pass takes rows too long for its registers") {
+  const auto splits = [](const Route& route) {
+    return route.kernel == nullptr ? !route.on_gpu : route.kernel->format == Format::split;
+  };
+  const std::int64_t k = backend().speed == Speed::emulated ? 1100 : 17001;
+  for (const int layout : {0, 1, 2, 3}) {
+    check_bounded(
+        Case{.m = 37, .n = 21, .k = k, .data = Data::lognormal, .split_k = 1}.in_layout(layout),
+        splits);
+  }
+}
+
 TEST_SUITE_END();
 
 }  // namespace

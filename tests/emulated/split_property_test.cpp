@@ -5,10 +5,10 @@
 #include <random>
 #include <vector>
 
+#include "core/error_bound.h"
 #include "emulated/tensor_core.h"
 #include "kernels/split/arithmetic.cuh"
 #include "plan/catalog.h"
-#include "support/error_bound.h"
 
 namespace fastgemm::testing {
 namespace {

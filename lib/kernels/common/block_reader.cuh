@@ -44,7 +44,24 @@ class BlockReader {
                                                : read_columns(first, rows_left, k_left, ragged);
   }
 
-  // The same without a branch, for a block that has no edge, in aligned lines.
+  // From a K-major operand: four runs of one row, `stride` k apart.
+  FASTGEMM_DEVICE RegisterBlock read_along(int row, int l, int stride) const {
+    const float* const first = ptx::opaque_global(start_ + row * ld_ + l);
+    RegisterBlock block;
+#pragma unroll
+    for (int i = 0; i < kBlockRows; ++i) {
+      const int k_left = row < rows_ ? k_count_ - l - i * stride : 0;
+      const auto run = aligned_ && k_left >= kBlockDepth
+                           ? memory_as<TwoRuns>(first + i * stride)
+                           : TwoRuns{{load_ragged<4>(first + i * stride, k_left),
+                                      load_ragged<4>(first + i * stride + 4, k_left - 4)}};
+#pragma unroll
+      for (int j = 0; j < kBlockDepth; ++j) block.at[i][j] = run.halves[j / 4].at[j % 4];
+    }
+    return block;
+  }
+
+  // The same as `read` without a branch, for a block that has no edge, in aligned lines.
   FASTGEMM_DEVICE bool has_whole_rows(int row) const {
     return aligned_ && rows_ - row >= kBlockRows;
   }
@@ -59,6 +76,10 @@ class BlockReader {
   }
 
  private:
+  struct TwoRuns {
+    Run<float, 4> halves[2];
+  };
+
   template <class Load>
   FASTGEMM_DEVICE RegisterBlock read_rows(const float* line, int rows_left, int k_left,
                                           Load load) const {

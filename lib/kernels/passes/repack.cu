@@ -1,4 +1,4 @@
-// Pre-passes that copy an operand into a form that the tensor-core kernels can load.
+// The pre-pass that copies operands into a form that the tensor-core kernels can load.
 #include "kernels/common/block_reader.cuh"
 #include "kernels/kernels.h"
 #include "tile/shared_layout.h"
@@ -7,36 +7,22 @@ namespace fastgemm {
 namespace {
 
 constexpr int kThreads = 256;
+constexpr int kWarps = kThreads / kWarpSize;
 constexpr int kBlocksPerMultiprocessor = 32;
 using Chunk = Run<std::uint32_t, kChunkBytes / 4>;
 
-// Both passes cut each matrix into `down` x `across` pieces, one for each warp.
+// Each matrix is cut into `down` x `across` pieces, one for each warp.
 struct Pieces {
   RepackArgs matrix;
-
   std::int64_t down;
   std::int64_t across;
+
+  constexpr std::int64_t count() const { return down * across * matrix.copies; }
 };
 
-template <class Body>
-FASTGEMM_DEVICE void for_each_piece(const Pieces& args, Body body) {
-  constexpr int kWarps = kThreads / kWarpSize;
-  ptx::wait_for_earlier_kernels();
-  for (std::int64_t piece = std::int64_t{blockIdx.x} * kWarps + thread_index() / kWarpSize;
-       piece < args.down * args.across * args.matrix.copies;
-       piece += std::int64_t{gridDim.x} * kWarps) {
-    const std::int64_t line = piece / args.across;
-    body(static_cast<int>(line / args.down), static_cast<int>(line % args.down),
-         static_cast<int>(piece % args.across));
-  }
-}
-
-template <auto kKernel>
-void launch_pieces(const Queue& queue, const Pieces& args) {
-  const std::int64_t blocks =
-      ceil_div(args.down * args.across * args.matrix.copies, kThreads / kWarpSize);
-  launch<kKernel>(queue, {blocks_to_fill(queue, blocks, kBlocksPerMultiprocessor), kThreads}, args);
-}
+struct BothOperands {
+  Pieces of[2];
+};
 
 // Reads 16 bytes at `offset` into a line of `bytes`, which starts on an even address. Inside the
 // line it reads whole words and shifts them; at its ends it touches nothing beyond.
@@ -71,71 +57,95 @@ constexpr std::int64_t chunks_per_line(const RepackArgs& matrix) {
       kChunkBytes);
 }
 
-__global__ __launch_bounds__(kThreads) void align_lines(const __grid_constant__ Pieces args) {
-  const RepackArgs& matrix = args.matrix;
+FASTGEMM_DEVICE void align_piece(const RepackArgs& matrix, int copy, int across) {
   const Footprint footprint = footprint_of(matrix.from.major, matrix.rows, matrix.k);
   const int element_bytes = size_of(matrix.to.type);
   const auto per_line = static_cast<unsigned>(chunks_per_line(matrix));
-  for_each_piece(args, [&](int copy, int /*down*/, int across) {
-    const std::int64_t first = std::int64_t{across} * kChunksPerLane * kWarpSize;
-    const std::int64_t first_line = first / per_line;
-    const auto first_in_line = static_cast<unsigned>(first % per_line + lane_index());
-    Chunk chunks[kChunksPerLane];
-    std::byte* targets[kChunksPerLane] = {};
+  const std::int64_t first = std::int64_t{across} * kChunksPerLane * kWarpSize;
+  const std::int64_t first_line = first / per_line;
+  const auto first_in_line = static_cast<unsigned>(first % per_line + lane_index());
+  Chunk chunks[kChunksPerLane];
+  std::byte* targets[kChunksPerLane] = {};
 #pragma unroll
-    for (unsigned i = 0; i < kChunksPerLane; ++i) {
-      const std::int64_t line = first_line + (first_in_line + i * kWarpSize) / per_line;
-      const std::int64_t offset =
-          std::int64_t{(first_in_line + i * kWarpSize) % per_line} * kChunkBytes;
-      if (line >= footprint.lines) continue;
-      const std::int64_t source = copy * matrix.from.batch_stride + line * matrix.from.ld;
-      chunks[i] =
-          read_misaligned(static_cast<const std::byte*>(matrix.from.data) + source * element_bytes,
-                          offset, footprint.length * element_bytes);
-      targets[i] = static_cast<std::byte*>(matrix.to.data) +
-                   matrix.to.offset(copy, line, 0) * element_bytes + offset;
-    }
+  for (unsigned i = 0; i < kChunksPerLane; ++i) {
+    const std::int64_t line = first_line + (first_in_line + i * kWarpSize) / per_line;
+    const std::int64_t offset =
+        std::int64_t{(first_in_line + i * kWarpSize) % per_line} * kChunkBytes;
+    if (line >= footprint.lines) continue;
+    const std::int64_t source = copy * matrix.from.batch_stride + line * matrix.from.ld;
+    chunks[i] =
+        read_misaligned(static_cast<const std::byte*>(matrix.from.data) + source * element_bytes,
+                        offset, footprint.length * element_bytes);
+    targets[i] = static_cast<std::byte*>(matrix.to.data) +
+                 matrix.to.offset(copy, line, 0) * element_bytes + offset;
+  }
 #pragma unroll
-    for (int i = 0; i < kChunksPerLane; ++i) {
-      if (targets[i] != nullptr) memory_as<Chunk>(targets[i]) = chunks[i];
-    }
-  });
+  for (int i = 0; i < kChunksPerLane; ++i) {
+    if (targets[i] != nullptr) memory_as<Chunk>(targets[i]) = chunks[i];
+  }
 }
 
 // A piece is 32 rows by 32 k, so that both its reads and its writes fill cache lines.
 constexpr int kPieceSide = 32;
 
-__global__ __launch_bounds__(kThreads,
-                             3) void transpose_lines(const __grid_constant__ Pieces args) {
+FASTGEMM_DEVICE void transpose_piece(const RepackArgs& matrix, int copy, int down, int across) {
   constexpr int kLanesAcross = kPieceSide / kBlockRows;
-  const RepackArgs& matrix = args.matrix;
-  for_each_piece(args, [&](int copy, int down, int across) {
-    const int row = down * kPieceSide + lane_index() % kLanesAcross * kBlockRows;
-    const int l = across * kPieceSide + lane_index() / kLanesAcross * kBlockDepth;
-    const RegisterBlock block =
-        BlockReader(matrix.from, copy, matrix.rows, 0, matrix.k).read(row, l);
+  const int row = down * kPieceSide + lane_index() % kLanesAcross * kBlockRows;
+  const int l = across * kPieceSide + lane_index() / kLanesAcross * kBlockDepth;
+  const RegisterBlock block = BlockReader(matrix.from, copy, matrix.rows, 0, matrix.k).read(row, l);
 #pragma unroll
-    for (int i = 0; i < kBlockRows; ++i) {
-      if (row + i >= matrix.rows) continue;
-      float* const to = static_cast<float*>(matrix.to.data) + matrix.to.offset(copy, row + i, l);
-      const float* const from = block.at[i];
-      memory_as<Run<float, 4>>(to) = {from[0], from[1], from[2], from[3]};
-      memory_as<Run<float, 4>>(to + 4) = {from[4], from[5], from[6], from[7]};
+  for (int i = 0; i < kBlockRows; ++i) {
+    if (row + i >= matrix.rows) continue;
+    float* const to = static_cast<float*>(matrix.to.data) + matrix.to.offset(copy, row + i, l);
+    const float* const from = block.at[i];
+    memory_as<Run<float, 4>>(to) = {from[0], from[1], from[2], from[3]};
+    memory_as<Run<float, 4>>(to + 4) = {from[4], from[5], from[6], from[7]};
+  }
+}
+
+// Without the code to transpose, more blocks fit a multiprocessor.
+template <bool kMayTranspose>
+__global__ __launch_bounds__(kThreads, kMayTranspose ? 3 : 4) void repack(
+    const __grid_constant__ BothOperands args) {
+  const std::int64_t in_first = args.of[0].count();
+  ptx::wait_for_earlier_kernels();
+  for (std::int64_t index = std::int64_t{blockIdx.x} * kWarps + thread_index() / kWarpSize;
+       index < in_first + args.of[1].count(); index += std::int64_t{gridDim.x} * kWarps) {
+    const Pieces& pieces = args.of[index < in_first ? 0 : 1];
+    const std::int64_t piece = index < in_first ? index : index - in_first;
+    const std::int64_t line = piece / pieces.across;
+    const auto across = static_cast<int>(piece % pieces.across);
+    if (kMayTranspose && pieces.matrix.prepass == Prepass::transpose) {
+      transpose_piece(pieces.matrix, static_cast<int>(line / pieces.down),
+                      static_cast<int>(line % pieces.down), across);
+    } else {
+      align_piece(pieces.matrix, static_cast<int>(line), across);
     }
-  });
+  }
+}
+
+Pieces cut(const RepackArgs& matrix) {
+  if (matrix.prepass == Prepass::transpose) {
+    return {matrix, ceil_div(matrix.rows, kPieceSide), ceil_div(matrix.k, kPieceSide)};
+  }
+  const std::int64_t chunks =
+      footprint_of(matrix.from.major, matrix.rows, matrix.k).lines * chunks_per_line(matrix);
+  return {matrix, 1, ceil_div(chunks, kChunksPerLane * kWarpSize)};
 }
 
 }  // namespace
 
-void launch_align(const Queue& queue, const RepackArgs& args) {
-  const std::int64_t chunks =
-      footprint_of(args.from.major, args.rows, args.k).lines * chunks_per_line(args);
-  launch_pieces<align_lines>(queue, {args, 1, ceil_div(chunks, kChunksPerLane * kWarpSize)});
-}
-
-void launch_transpose(const Queue& queue, const RepackArgs& args) {
-  launch_pieces<transpose_lines>(
-      queue, {args, ceil_div(args.rows, kPieceSide), ceil_div(args.k, kPieceSide)});
+void launch_repack(const Queue& queue, const RepackArgs& a, const RepackArgs& b) {
+  const BothOperands args{{cut(a), cut(b)}};
+  const std::int64_t pieces = args.of[0].count() + args.of[1].count();
+  if (pieces == 0) return;
+  const Grid grid{blocks_to_fill(queue, ceil_div(pieces, kWarps), kBlocksPerMultiprocessor),
+                  kThreads};
+  if (a.prepass == Prepass::transpose || b.prepass == Prepass::transpose) {
+    launch<repack<true>>(queue, grid, args);
+  } else {
+    launch<repack<false>>(queue, grid, args);
+  }
 }
 
 }  // namespace fastgemm

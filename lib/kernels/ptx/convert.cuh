@@ -53,6 +53,13 @@ FASTGEMM_DEVICE std::uint32_t pack_pair(float first, float second) {
   return pair;
 }
 
+// Unlike fmaxf, it does not hide a NaN.
+FASTGEMM_DEVICE float max_or_nan(float first, float second) {
+  float result = 0;
+  asm("max.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(first), "f"(second));
+  return result;
+}
+
 // Tensor cores would truncate. sm_90 rounds in one instruction, but only with ties to even.
 FASTGEMM_DEVICE std::uint32_t round_to_tf32(std::uint32_t bits) {
   std::uint32_t result = 0;

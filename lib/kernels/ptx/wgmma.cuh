@@ -43,6 +43,7 @@ FASTGEMM_DEVICE void finish_wgmma(float (&sums)[kCount]) {
 // clang-format off
 #define FASTGEMM_TEN(t) "%" #t "0,%" #t "1,%" #t "2,%" #t "3,%" #t "4,%" #t "5,%" #t "6,%" #t "7,%" #t "8,%" #t "9,"
 #define FASTGEMM_THIRTY(a, b, c) FASTGEMM_TEN(a) FASTGEMM_TEN(b) FASTGEMM_TEN(c)
+#define FASTGEMM_NAMES_16 FASTGEMM_TEN() "%10,%11,%12,%13,%14,%15"
 #define FASTGEMM_NAMES_32 FASTGEMM_THIRTY(, 1, 2) "%30,%31"
 #define FASTGEMM_NAMES_64 FASTGEMM_THIRTY(, 1, 2) FASTGEMM_THIRTY(3, 4, 5) "%60,%61,%62,%63"
 #define FASTGEMM_NAMES_80 FASTGEMM_THIRTY(, 1, 2) FASTGEMM_THIRTY(3, 4, 5) FASTGEMM_TEN(6) "%70,%71,%72,%73,%74,%75,%76,%77,%78,%79"
@@ -51,7 +52,8 @@ FASTGEMM_DEVICE void finish_wgmma(float (&sums)[kCount]) {
 #define FASTGEMM_NAMES_128 FASTGEMM_NINETY FASTGEMM_THIRTY(9, 10, 11) "%120,%121,%122,%123,%124,%125,%126,%127"
 #define FASTGEMM_FOUR(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
 #define FASTGEMM_SIXTEEN(i) FASTGEMM_FOUR(i), FASTGEMM_FOUR((i) + 4), FASTGEMM_FOUR((i) + 8), FASTGEMM_FOUR((i) + 12)
-#define FASTGEMM_SUMS_32 FASTGEMM_SIXTEEN(0), FASTGEMM_SIXTEEN(16)
+#define FASTGEMM_SUMS_16 FASTGEMM_SIXTEEN(0)
+#define FASTGEMM_SUMS_32 FASTGEMM_SUMS_16, FASTGEMM_SIXTEEN(16)
 #define FASTGEMM_SUMS_64 FASTGEMM_SUMS_32, FASTGEMM_SIXTEEN(32), FASTGEMM_SIXTEEN(48)
 #define FASTGEMM_SUMS_80 FASTGEMM_SUMS_64, FASTGEMM_SIXTEEN(64)
 #define FASTGEMM_SUMS_96 FASTGEMM_SUMS_80, FASTGEMM_SIXTEEN(80)
@@ -99,6 +101,7 @@ FASTGEMM_DEVICE void finish_wgmma(float (&sums)[kCount]) {
     }                                                                                         \
   }
 
+FASTGEMM_WGMMA(16, 32, "%16", "%17", "%18", "%19", "%20", "%21")
 FASTGEMM_WGMMA(32, 64, "%32", "%33", "%34", "%35", "%36", "%37")
 FASTGEMM_WGMMA(64, 128, "%64", "%65", "%66", "%67", "%68", "%69")
 FASTGEMM_WGMMA(80, 160, "%80", "%81", "%82", "%83", "%84", "%85")

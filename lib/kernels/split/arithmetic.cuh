@@ -24,6 +24,34 @@ FASTGEMM_DEVICE std::uint32_t magnitude_bits(float value) {
 inline constexpr std::uint32_t kInfinityBits = 0x7f800000U;
 inline constexpr std::uint32_t kFractionMask = 0x007fffffU;
 
+template <int kCount>
+FASTGEMM_DEVICE std::uint32_t peak_bits_of(const float (&values)[kCount]) {
+  float peak = fabsf(values[0]);
+#pragma unroll
+  for (int i = 1; i < kCount; ++i) peak = ptx::max_or_nan(peak, fabsf(values[i]));
+  return magnitude_bits(peak);
+}
+
+template <int kCount>
+FASTGEMM_DEVICE float smallest_of(const float (&values)[kCount]) {
+  float smallest[4];  // four short chains, rather than one long
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) {
+    smallest[i % 4] = i < 4 ? fabsf(values[i]) : fminf(smallest[i % 4], fabsf(values[i]));
+  }
+  return fminf(fminf(smallest[0], smallest[1]), fminf(smallest[2], smallest[3]));
+}
+
+// Exact up to 2, which is all that is_selection needs to know.
+template <int kCount>
+FASTGEMM_DEVICE std::uint32_t count_nonzeros(const float (&values)[kCount]) {
+  if (values[0] != 0 && values[1] != 0) return 2;
+  std::uint32_t count = 0;
+#pragma unroll
+  for (const float value : values) count += value != 0 ? 1 : 0;
+  return count;
+}
+
 // A power of two as two factors, since it may be beyond a float's range.
 struct PowerOfTwo {
   float first;
@@ -95,11 +123,7 @@ FASTGEMM_DEVICE void split_values(const float (&values)[kCount], PowerOfTwo scal
 template <int kCount>
 FASTGEMM_DEVICE std::uint32_t loss_of_values(const float (&values)[kCount], PowerOfTwo scale,
                                              float allowance) {
-  float smallest = FLT_MAX;
-#pragma unroll
-  for (int i = 0; i < kCount; i += 2)
-    smallest = fminf(smallest, fminf(fabsf(values[i]), fabsf(values[i + 1])));
-  if (scale.times(smallest) >= kLeastLossless) return 0;
+  if (scale.times(smallest_of(values)) >= kLeastLossless) return 0;
   // Zeros are common and lose nothing, so look again before taking the long way.
   bool lossy = false;
 #pragma unroll
@@ -152,9 +176,12 @@ FASTGEMM_DEVICE float resolve(const Guard& guard, const RowSummary& a, const Row
   return sound || !guard.checks ? product : NAN;
 }
 
-// Most rows lose nothing and have ordinary sizes. Two such need no check, and one factor each.
+// No scaled peak is larger.
+inline constexpr float kLargestPeak = 0x1p16F;
+
+// Most rows have ordinary sizes. Two such need only one factor each, and cannot overflow.
 FASTGEMM_DEVICE bool is_plain(const RowSummary& row) {
-  return row.loss == 0 && row.unscale[0] >= 0x1p-30F && row.unscale[0] <= 0x1p14F;
+  return row.unscale[0] >= 0x1p-30F && row.unscale[0] <= 0x1p14F;
 }
 
 // Signed as the peak is.

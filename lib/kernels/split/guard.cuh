@@ -38,33 +38,47 @@ class StripGuard {
     return resolve_all(a, is_plain(a[0]) && is_plain(a[1]), sums, parts);
   }
 
+  // For an A that was split in registers. Its sums are in its own units, and may be anything.
+  FASTGEMM_DEVICE bool resolve_all(const RowSummary (&a)[2], float (&sums)[kCount]) const {
+    constexpr float kCannotOverflow = 0x1p90F;
+    float totals[2] = {};
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      const Position held = accumulator_position(lane_index(), i);
+      if (at_.col + held.col < args_.n)
+        totals[accumulator_position(0, i).row / 8] += fabsf(sums[i]);
+    }
+    const auto is_tame = [&](int half) { return !has_row(half) || totals[half] < kCannotOverflow; };
+    return resolve_all(a, is_tame(0) && is_tame(1), sums, sums);
+  }
+
+ private:
   // Returns whether C must keep any of its old values. `parts` are any partial sums within `sums`:
   // where terms cancel, they show that the terms were large, and so spare the element a repair.
   FASTGEMM_DEVICE bool resolve_all(const RowSummary (&a)[2], bool a_is_plain, float (&sums)[kCount],
                                    const float (&parts)[kCount]) const {
-    // One lower bound for each eight neighbours is nearly as good as one each, in far fewer
-    // registers.
-    float least_magnitude[kWords][2];
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      const float magnitude = fabsf(parts[i]) + fabsf(sums[i] - parts[i]);
-      float& bound = least_magnitude[i / kPerWord][accumulator_position(0, i).row / 8];
-      bound = i % kPerWord == 0 || i % kPerWord == 2 ? magnitude : fminf(bound, magnitude);
-    }
-    // Each lane looks at one column of every word. A factor of 0 stands for one that is not plain.
+    // Each lane looks at one column of every word.
     float factors[kWords];
+    float losses[kWords];
+    bool lossless =
+        a_is_plain && (!has_row(0) || a[0].loss == 0) && (!has_row(1) || a[1].loss == 0);
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
-      ptx::settle(least_magnitude[word]);
       const RowSummary b = summary_of_b(word * kMarksPerWord + lane_index());
-      factors[word] = a_is_plain && is_plain(b) ? plain_factor(b) : 0;
+      factors[word] = plain_factor(b);
+      losses[word] = is_plain(b) ? b.loss : INFINITY;
+      lossless &= losses[word] == 0;
     }
+    float least_magnitude[kWords][2] = {};
+    const bool checks = ptx::warp_any(!lossless);
+    if (checks) bound_magnitudes(sums, parts, least_magnitude);
 
     bool marked = false;
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
       float* const word_sums = &sums[word * kPerWord];
-      if (ptx::warp_any(factors[word] == 0)) {
+      if (checks &&
+          ptx::warp_any(!is_sound(a, losses[word], least_magnitude[word]) || !a_is_plain)) {
         marked |= check_word(a, word * kMarksPerWord, least_magnitude[word], word_sums);
       } else {
         unscale_word(a, factors[word], word_sums);
@@ -73,9 +87,40 @@ class StripGuard {
     return ptx::warp_any(marked) && args_.out.beta != 0;
   }
 
- private:
-  FASTGEMM_DEVICE RowSummary summary_of_b(int col) const {
+  // One lower bound for eight neighbours is nearly as good as one each, in far fewer registers.
+  FASTGEMM_DEVICE void bound_magnitudes(const float (&sums)[kCount], const float (&parts)[kCount],
+                                        float (&least_magnitude)[kWords][2]) const {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      const float magnitude = fabsf(parts[i]) + fabsf(sums[i] - parts[i]);
+      float& bound = least_magnitude[i / kPerWord][accumulator_position(0, i).row / 8];
+      bound = i % kPerWord == 0 || i % kPerWord == 2 ? magnitude : fminf(bound, magnitude);
+    }
+    // Sums past the edge may be anything, and must not sway the verdict on their neighbours.
+#pragma unroll
+    for (int word = 0; word < kWords; ++word) {
+      if (args_.n - at_.col - word * kMarksPerWord < kMarksPerWord) {
+        least_magnitude[word][0] = least_magnitude[word][1] = 0;
+      }
+    }
+  }
+
+  FASTGEMM_DEVICE bool has_row(int half) const { return at_.row + 8 * half < args_.m; }
+
+  FASTGEMM_DEVICE const RowSummary& summary_of_b(int col) const {
     return b_rows_[least(at_.col + col, args_.n - 1)];
+  }
+
+  // Nearly always, the least of a lane's sums can bear the worst harm that the word could do to
+  // any.
+  FASTGEMM_DEVICE bool is_sound(const RowSummary (&a)[2], float lanes_loss,
+                                const float (&least_magnitude)[2]) const {
+    const float b_loss = __uint_as_float(ptx::warp_max(magnitude_bits(lanes_loss)));
+    const auto bears_it = [&](int half) {
+      const float harm = a[half].loss * kLargestPeak + b_loss * fabsf(a[half].signed_peak);
+      return !has_row(half) || harm <= args_.guard.tolerance * least_magnitude[half];
+    };
+    return bears_it(0) && bears_it(1);
   }
 
   FASTGEMM_DEVICE void unscale_word(const RowSummary (&a)[2], float lanes_factor,
@@ -93,8 +138,6 @@ class StripGuard {
   FASTGEMM_DEVICE bool check_word(const RowSummary (&a)[2], int word_col,
                                   const float (&least_magnitude)[2], float* sums) const {
     const int first_col = accumulator_position(lane_index(), 0).col;
-    // Sums past the edge may be anything, and must not sway the verdict on their neighbours.
-    const bool at_edge = args_.n - at_.col - word_col < kMarksPerWord;
     std::uint32_t bits[2] = {};
 #pragma unroll
     for (int i = 0; i < kPerWord; ++i) {
@@ -102,13 +145,13 @@ class StripGuard {
       const int half = offset.row / 8;
       const int col = word_col + first_col + offset.col;
       sums[i] = resolve(args_.guard, a[half], summary_of_b(col), sums[i],
-                        fmaxf(fabsf(sums[i]), at_edge ? 0 : least_magnitude[half]), bias_);
+                        fmaxf(fabsf(sums[i]), least_magnitude[half]), bias_);
       if (is_nan(sums[i]) && at_.col + col < args_.n) bits[half] |= 1U << offset.col;
     }
     bool marked = false;
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      if (bits[half] == 0 || at_.row + 8 * half >= args_.m || !args_.guard.checks) continue;
+      if (bits[half] == 0 || !has_row(half) || !args_.guard.checks) continue;
       set_marks(at_.row + 8 * half, at_.col + word_col, bits[half] << first_col);
       marked = true;
     }

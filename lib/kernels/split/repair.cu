@@ -34,15 +34,23 @@ struct KeepMarked {
 // Counts the tile's marks, and lists them if they fit.
 template <class Config>
 FASTGEMM_DEVICE unsigned list_marks(MarkList& list, const GemmArgs& args, const Work& work) {
+  constexpr int kWords = Config::kTileN / kMarksPerWord;
+  static_assert(Config::kThreads == Config::kTileM);
+  const int row = work.row + thread_index();
+  std::uint32_t words[kWords];
+#pragma unroll
+  for (int i = 0; i < kWords; ++i) {
+    const int col = work.col + i * kMarksPerWord;
+    words[i] =
+        row < args.out.m && col < args.out.n ? *args.guard.marks.word(work.layer, row, col) : 0;
+  }
   __syncthreads();
   if (thread_index() == 0) list.count = 0;
   __syncthreads();
-  constexpr int kWords = Config::kTileM * Config::kTileN / kMarksPerWord;
-  for (int i = thread_index(); i < kWords; i += Config::kThreads) {
-    const int row = work.row + i % Config::kTileM;
-    const int col = work.col + i / Config::kTileM * kMarksPerWord;
-    if (row >= args.out.m || col >= args.out.n) continue;
-    std::uint32_t bits = *args.guard.marks.word(work.layer, row, col);
+#pragma unroll
+  for (int i = 0; i < kWords; ++i) {
+    const int col = work.col + i * kMarksPerWord;
+    std::uint32_t bits = words[i];
     if (bits == 0) continue;
     unsigned place = atomicAdd(&list.count, static_cast<unsigned>(__popc(bits)));
     for (; bits != 0 && place < kMostSingles; bits &= bits - 1) {

@@ -29,16 +29,19 @@ class RunningSplit {
     lows_ |= pairs[0].low | pairs[1].low;  // it only steers rounding, so a sample will do
   }
 
-  // Accounts for the stretch just split. This part has branches, so it is kept off the way to
-  // wgmma.
+  // Whether the stretch just split has zeros or tiny values. Most have none, and need only `pass`.
+  template <int kCount>
+  FASTGEMM_DEVICE bool needs_care(const float (&values)[kCount]) const {
+    return exists_ & (scale().times(smallest_of(values)) < kLeastLossless);
+  }
+
+  FASTGEMM_DEVICE void pass() { nonzeros_ = 2; }
+
   template <int kCount>
   FASTGEMM_DEVICE void take_stock(const float (&values)[kCount], float allowance) {
     if (!exists_) return;
     loss_ += static_cast<float>(loss_of_values(values, scale(), allowance)) * kLossUnit * unscale();
-    if (nonzeros_ < 2) {
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) nonzeros_ += values[i] != 0 ? 1 : 0;
-    }
+    if (nonzeros_ < 2) nonzeros_ += count_nonzeros(values);
   }
 
   // Undoes the scale of the stretch just split.

@@ -1,8 +1,11 @@
 // The split pre-pass: reads A and B once, in any layout, and writes them as K-major halves.
 //
-// A row cannot be scaled before its peak is known, so a cluster of blocks owns a strip of a few
-// rows, over a whole slice of k. It sweeps along k to find the peaks, then back again to split.
-// Strips are sized so that the second sweep finds its values in registers, or else in the L2 cache.
+// A row cannot be scaled before its peak is known, so a team of threads owns a strip of a few rows,
+// over a whole slice of k. It sweeps along k to find the peaks, then back again to split. Strips
+// are sized so that the second sweep finds its values in registers, or else in the cache. An
+// MN-major strip must be 64 bytes wide to be read well, so its team is a cluster; a K-major one's
+// is a block.
+#include <algorithm>
 #include <bit>
 
 #include "kernels/common/block_reader.cuh"
@@ -15,14 +18,17 @@ namespace {
 
 constexpr int kThreads = 256;
 constexpr int kMaxStripRows = kWarpSize * kBlockRows;
-constexpr unsigned kMaxCluster = 8;
+constexpr int kMaxCluster = 8;
 
 struct SplitJob {
   RepackArgs matrix;
   Summaries summaries;
-  int lanes_across;  // threads side by side in a strip; the rest lie along k
+  // A team's threads form a grid: 2^across_bits side by side, and 2^along_bits along k.
+  int across_bits;
+  int along_bits;
   unsigned strips_per_slice;
   unsigned strips;
+  unsigned blocks;  // in whole clusters
 };
 
 struct SplitArgs {
@@ -33,26 +39,22 @@ struct SplitArgs {
   float tolerance;
 };
 
-// What a block has found in each row of its strip. `loss` gathers in the first block.
-struct StripTotals {
-  unsigned long long loss[kMaxStripRows];  // NOLINT(google-runtime-int): as atomicAdd spells it
-  std::uint32_t has_lows[kMaxStripRows];
-  std::uint32_t peak[kMaxStripRows];
-  std::uint32_t nonzeros[kMaxStripRows];
-  std::uint32_t cluster_peak[kMaxStripRows];
-  std::uint32_t cluster_nonzeros[kMaxStripRows];
+// What a block has found in a row of its strip. `loss` gathers in the team's first block.
+struct RowTotals {
+  unsigned long long loss;  // NOLINT(google-runtime-int): as atomicAdd spells it
+  PowerOfTwo scale;
+  std::uint32_t peak;
+  std::uint32_t nonzeros;
+  std::uint32_t has_lows;
 };
 
-FASTGEMM_DEVICE void clear_marks(const Marks& marks) {
-  const std::int64_t step = std::int64_t{gridDim.x} * kThreads;
-  for (std::int64_t i = std::int64_t{blockIdx.x} * kThreads + thread_index();
-       i <= marks.any - marks.words; i += step) {
-    marks.words[i] = 0;
-  }
-}
-
-// One thread's part in a strip: four rows, and eight k of every `step_`.
+// One thread's part in a strip. At each step it holds a RegisterBlock: four runs of eight k, which
+// lie in one row of a K-major operand, and in four rows of an MN-major one.
+template <Major kMajor>
 class StripThread {
+  static constexpr bool kByK = kMajor == Major::k;
+  static constexpr int kRows = kByK ? 1 : kBlockRows;
+
  public:
   FASTGEMM_DEVICE StripThread(const SplitArgs& args, const SplitJob& job, unsigned strip)
       : job_(job),
@@ -61,85 +63,134 @@ class StripThread {
         first_row_(static_cast<int>(strip % job.strips_per_slice) * strip_rows()),
         k_begin_(static_cast<int>(slice_ * args.k_per_slice)),
         k_count_(static_cast<int>(least<std::int64_t>(args.k_per_slice, job.matrix.k - k_begin_))),
-        my_rows_(thread_index() % job.lanes_across * kBlockRows),
-        step_(ptx::cluster_size() * kThreads / job.lanes_across * kBlockDepth),
-        l_((ptx::cluster_rank() * kThreads + thread_index()) / job.lanes_across * kBlockDepth) {}
+        l_(place_along() * kBlockDepth) {}
 
-  FASTGEMM_DEVICE int strip_rows() const { return job_.lanes_across * kBlockRows; }
+  FASTGEMM_DEVICE void run(float allowance) {
+    const int row = thread_index();
+    const bool keeps_a_row = row < strip_rows();
+    if (keeps_a_row) totals()[row] = {};
+    __syncthreads();
+    ptx::wait_for_earlier_kernels();
+    find_peaks();
+    sync_team(true);
+    std::uint32_t peak = 0;
+    std::uint32_t nonzeros = 0;
+    if (keeps_a_row) {
+#pragma unroll
+      for (int rank = 0; rank < kMaxCluster; ++rank) {
+        if (rank >= team_size()) continue;
+        peak = greatest(peak, totals_in(rank)[row].peak);
+        nonzeros += totals_in(rank)[row].nonzeros;
+      }
+      totals()[row].scale = PowerOfTwo::of(scale_exponent(peak));
+    }
+    __syncthreads();
+    sync_team(split_backwards(allowance));
+    if (keeps_a_row && team_rank() == 0 && first_row_ + row < job_.matrix.rows) {
+      job_.summaries.of(copy_, slice_)[first_row_ + row] =
+          summarise_row(peak, totals()[row].loss, nonzeros, totals()[row].has_lows != 0);
+    }
+  }
 
-  FASTGEMM_DEVICE void find_peaks(StripTotals& totals) {
-    std::uint32_t peak[kBlockRows] = {};
-    std::uint32_t nonzeros[kBlockRows] = {};
-    for (; l_ < round_up(k_count_, kSplitGroup); l_ += step_) {
-      read();
+ private:
+  static FASTGEMM_DEVICE int team_size() { return kByK ? 1 : ptx::cluster_size(); }
+  static FASTGEMM_DEVICE int team_rank() { return kByK ? 0 : ptx::cluster_rank(); }
+  static FASTGEMM_DEVICE void sync_team(bool wrote) {
+    kByK ? __syncthreads() : ptx::sync_cluster(wrote);
+  }
+  static FASTGEMM_DEVICE RowTotals* totals() { return &memory_as<RowTotals>(ptx::shared_memory()); }
+  static FASTGEMM_DEVICE RowTotals* totals_in(int rank) {
+    return kByK ? totals() : ptx::in_block(totals(), rank);
+  }
+
+  // Neighbouring threads read neighbouring memory. These bits of a thread's index count rows.
+  FASTGEMM_DEVICE int across_mask() const {
+    return ((1 << job_.across_bits) - 1) << (kByK ? job_.along_bits : 0);
+  }
+  FASTGEMM_DEVICE int place_along() const {
+    return kByK ? thread_index() & ~across_mask()
+                : (team_rank() * kThreads + thread_index()) >> job_.across_bits;
+  }
+  FASTGEMM_DEVICE int strip_rows() const { return kRows << job_.across_bits; }
+  FASTGEMM_DEVICE int row_of(int run) const {
+    return kByK ? thread_index() >> job_.along_bits
+                : (thread_index() & across_mask()) * kBlockRows + run;
+  }
+  FASTGEMM_DEVICE int run_stride() const { return kBlockDepth << job_.along_bits; }
+  FASTGEMM_DEVICE int step() const { return run_stride() * (kBlockRows / kRows); }
+
+  FASTGEMM_DEVICE void read(int l) {
+    const Operand& from = job_.matrix.from;
+    const BlockReader reader({from.data, from.ld, from.batch_stride, kMajor}, copy_,
+                             job_.matrix.rows, k_begin_, k_count_);
+    const int row = first_row_ + row_of(0);
+    block_ = kByK ? reader.read_along(row, l, run_stride()) : reader.read(row, l);
+  }
+
+  FASTGEMM_DEVICE void find_peaks() {
+    std::uint32_t peak[kRows] = {};
+    std::uint32_t nonzeros[kRows] = {};
+    for (; l_ < round_up(k_count_, kSplitGroup); l_ += step()) {
+      read(l_);
 #pragma unroll
-      for (int i = 0; i < kBlockRows; ++i) {
-#pragma unroll
-        for (const float value : block_.at[i]) {
-          peak[i] = greatest(peak[i], magnitude_bits(value));
-          nonzeros[i] += value != 0 ? 1 : 0;
-        }
+      for (int run = 0; run < kBlockRows; ++run) {
+        peak[run % kRows] = greatest(peak[run % kRows], peak_bits_of(block_.at[run]));
+        nonzeros[run % kRows] += count_nonzeros(block_.at[run]);
       }
     }
 #pragma unroll
-    for (int i = 0; i < kBlockRows; ++i) {
-      for (int lanes = kWarpSize / 2; lanes >= job_.lanes_across; lanes /= 2) {
+    for (int lanes = 1; lanes < kWarpSize; lanes *= 2) {
+      if ((lanes & across_mask()) != 0) continue;
+#pragma unroll
+      for (int i = 0; i < kRows; ++i) {
         peak[i] = greatest(peak[i], ptx::shuffle_xor(peak[i], lanes));
         nonzeros[i] += ptx::shuffle_xor(nonzeros[i], lanes);
       }
-      if (lane_index() < job_.lanes_across) {
-        atomicMax(&totals.peak[my_rows_ + i], peak[i]);
-        atomicAdd(&totals.nonzeros[my_rows_ + i], nonzeros[i]);
-      }
+    }
+    if ((lane_index() & ~across_mask()) != 0) return;
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) {
+      atomicMax(&totals()[row_of(i)].peak, peak[i]);
+      atomicAdd(&totals()[row_of(i)].nonzeros, nonzeros[i]);
     }
   }
 
   // Starts with the values that find_peaks read last. Returns whether it reported any loss.
-  FASTGEMM_DEVICE bool split_backwards(StripTotals& totals, float allowance) {
-    const RepackArgs& matrix = job_.matrix;
-    StripTotals* const gathered = ptx::in_block(&totals, 0);
+  FASTGEMM_DEVICE bool split_backwards(float allowance) {
+    const Output& to = job_.matrix.to;
     bool lossy = false;
-    for (l_ -= step_; l_ >= 0; l_ -= step_) {
+    for (l_ -= step(); l_ >= 0; l_ -= step()) {
       const int l = k_begin_ + l_;
-      Half* high =
-          static_cast<Half*>(matrix.to.data) +
-          matrix.to.offset(copy_, first_row_ + my_rows_, l / kSplitGroup * kSplitGroup + l);
+      Half* high = static_cast<Half*>(to.data) +
+                   to.offset(copy_, first_row_ + row_of(0), l / kSplitGroup * kSplitGroup + l);
 #pragma unroll
-      for (int i = 0; i < kBlockRows; ++i, high += matrix.to.ld) {
-        const int row = my_rows_ + i;
-        if (first_row_ + row >= matrix.rows) break;
-        SplitPair pairs[kBlockDepth / 2];
-        const PowerOfTwo scale = PowerOfTwo::of(scale_exponent(totals.cluster_peak[row]));
-        split_values(block_.at[i], scale, pairs);
-        memory_as<Run<std::uint32_t, 4>>(high) = {pairs[0].high, pairs[1].high, pairs[2].high,
-                                                  pairs[3].high};
-        memory_as<Run<std::uint32_t, 4>>(high + kSplitGroup) = {pairs[0].low, pairs[1].low,
-                                                                pairs[2].low, pairs[3].low};
-        const std::uint32_t loss = loss_of_values(block_.at[i], scale, allowance);
-        if (loss != 0) atomicAdd(&gathered->loss[row], loss);
-        lossy |= loss != 0;
+      for (int run = 0; run < kBlockRows; ++run, high += kByK ? 2 * run_stride() : to.ld) {
+        const int row = row_of(run);
+        const int run_l = kByK ? l_ + run * run_stride() : l_;
+        if (first_row_ + row >= job_.matrix.rows || run_l >= round_up(k_count_, kSplitGroup)) break;
+        const PowerOfTwo scale = totals()[row].scale;
+        const bool has_lows = write_halves(high, block_.at[run], scale);
         // It only steers rounding, so the start of the row can speak for all of it.
-        if (l_ < kSplitGroup &&
-            ((pairs[0].low | pairs[1].low | pairs[2].low | pairs[3].low) & kPairMagnitudes) != 0) {
-          atomicOr(&totals.has_lows[row], 1U);
-        }
+        if (run_l < kSplitGroup && has_lows) atomicOr(&totals()[row].has_lows, 1U);
+        const std::uint32_t loss = loss_of_values(block_.at[run], scale, allowance);
+        if (loss != 0) atomicAdd(&totals_in(0)[row].loss, loss);
+        lossy |= loss != 0;
       }
-      if (l_ >= step_) read(-step_);
+      if (l_ >= step()) read(l_ - step());
     }
     return lossy;
   }
 
-  FASTGEMM_DEVICE void summarise(const StripTotals& totals, int row) const {
-    if (first_row_ + row >= job_.matrix.rows) return;
-    job_.summaries.of(copy_, slice_)[first_row_ + row] =
-        summarise_row(totals.cluster_peak[row], totals.loss[row], totals.cluster_nonzeros[row],
-                      totals.has_lows[row] != 0);
-  }
-
- private:
-  FASTGEMM_DEVICE void read(int ahead = 0) {
-    block_ = BlockReader(job_.matrix.from, copy_, job_.matrix.rows, k_begin_, k_count_)
-                 .read(first_row_ + my_rows_, l_ + ahead);
+  // Returns whether any low half is not zero.
+  static FASTGEMM_DEVICE bool write_halves(Half* high, const float (&values)[kBlockDepth],
+                                           PowerOfTwo scale) {
+    SplitPair pairs[kBlockDepth / 2];
+    split_values(values, scale, pairs);
+    memory_as<Run<std::uint32_t, 4>>(high) = {pairs[0].high, pairs[1].high, pairs[2].high,
+                                              pairs[3].high};
+    memory_as<Run<std::uint32_t, 4>>(high + kSplitGroup) = {pairs[0].low, pairs[1].low,
+                                                            pairs[2].low, pairs[3].low};
+    return ((pairs[0].low | pairs[1].low | pairs[2].low | pairs[3].low) & kPairMagnitudes) != 0;
   }
 
   const SplitJob& job_;
@@ -148,81 +199,84 @@ class StripThread {
   int first_row_;
   int k_begin_;
   int k_count_;
-  int my_rows_;
-  int step_;
   int l_;
   RegisterBlock block_{};
 };
 
-FASTGEMM_DEVICE void gather_peaks(StripTotals& totals, int row) {
-  std::uint32_t peak = 0;
-  std::uint32_t nonzeros = 0;
-#pragma unroll
-  for (int rank = 0; rank < static_cast<int>(kMaxCluster); ++rank) {
-    if (rank >= ptx::cluster_size()) continue;
-    const StripTotals* const theirs = ptx::in_block(&totals, rank);
-    peak = greatest(peak, theirs->peak[row]);
-    nonzeros += theirs->nonzeros[row];
+FASTGEMM_DEVICE void clear_marks(const Marks& marks) {
+  const std::int64_t step = std::int64_t{gridDim.x} * kThreads;
+#pragma unroll 1
+  for (std::int64_t i = std::int64_t{blockIdx.x} * kThreads + thread_index();
+       i <= marks.any - marks.words; i += step) {
+    marks.words[i] = 0;
   }
-  totals.cluster_peak[row] = peak;
-  totals.cluster_nonzeros[row] = nonzeros;
 }
 
 __global__ __launch_bounds__(kThreads,
                              3) void split_operands(const __grid_constant__ SplitArgs args) {
-  const unsigned strip = blockIdx.x / static_cast<unsigned>(ptx::cluster_size());
-  const bool second = strip >= args.jobs[0].strips;
-  StripThread thread(args, args.jobs[second ? 1 : 0], second ? strip - args.jobs[0].strips : strip);
-  auto& totals = memory_as<StripTotals>(ptx::shared_memory());
-  const int row = thread_index();
-  const bool keeps_a_row = row < thread.strip_rows();
-  if (keeps_a_row)
-    totals.loss[row] = totals.has_lows[row] = totals.peak[row] = totals.nonzeros[row] = 0;
-  __syncthreads();
+  const bool second = blockIdx.x >= args.jobs[0].blocks;
+  const SplitJob& job = args.jobs[second ? 1 : 0];
+  const unsigned block = second ? blockIdx.x - args.jobs[0].blocks : blockIdx.x;
+  const float allowance = allowance_for(args.tolerance);
+  if (job.matrix.from.major == Major::mn) {
+    StripThread<Major::mn>(args, job, block / static_cast<unsigned>(ptx::cluster_size()))
+        .run(allowance);
+  } else if (block < job.strips) {
+    StripThread<Major::k>(args, job, block).run(allowance);
+  }
   ptx::wait_for_earlier_kernels();
   clear_marks(args.marks);
-
-  thread.find_peaks(totals);
-  ptx::sync_cluster();
-  if (keeps_a_row) gather_peaks(totals, row);
-  __syncthreads();
-  ptx::sync_cluster(thread.split_backwards(totals, allowance_for(args.tolerance)));
-  if (keeps_a_row && ptx::cluster_rank() == 0) thread.summarise(totals, row);
 }
 
-// An MN-major strip must be a cache line wide to be read well.
-unsigned fewest_lanes_across(const RepackArgs& matrix) {
-  return matrix.from.major == Major::mn ? 8 : 1;
+int bits_to_count(std::int64_t count) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
+}
+
+constexpr int kFewestAcrossBits = 2;  // in an MN-major strip
+constexpr int kBlockBits = std::countr_zero(unsigned{kThreads});
+
+SplitJob lay_out(const RepackArgs& matrix, const Summaries& summaries, const GemmArgs& gemm,
+                 int cluster) {
+  const bool by_k = matrix.from.major == Major::k;
+  const int team_bits = kBlockBits + (by_k ? 0 : bits_to_count(cluster));
+  const int one_step =
+      bits_to_count(ceil_div(gemm.k_per_slice, kBlockDepth * (by_k ? kBlockRows : 1)));
+  // K-major runs must be whole split groups apart.
+  const int across_bits = by_k ? std::clamp(team_bits - one_step, 0, kBlockBits - 2)
+                               : std::clamp(team_bits - one_step, kFewestAcrossBits, 5);
+  const auto per_slice =
+      static_cast<unsigned>(ceil_div(matrix.rows, (by_k ? 1 : kBlockRows) << across_bits));
+  const unsigned strips = per_slice * static_cast<unsigned>(matrix.copies * gemm.slices);
+  const auto blocks = static_cast<unsigned>(cluster);
+  return {matrix,
+          summaries,
+          across_bits,
+          team_bits - across_bits,
+          per_slice,
+          strips,
+          by_k ? round_up(strips, blocks) : strips * blocks};
 }
 
 }  // namespace
 
 void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
                   const GemmArgs& gemm) {
-  const unsigned lanes_along =
-      std::bit_ceil(static_cast<unsigned>(ceil_div(gemm.k_per_slice, kBlockDepth)));
-  const std::int64_t blocks_per_strip =
-      ceil_div(std::int64_t{lanes_along} * greatest(fewest_lanes_across(a), fewest_lanes_across(b)),
-               kThreads);
-  const auto cluster = static_cast<unsigned>(
-      queue.device->sm90_features ? least<std::int64_t>(blocks_per_strip, kMaxCluster) : 1);
-
-  const auto job = [&](const RepackArgs& matrix, const Summaries& summaries) {
-    const auto lanes_across = static_cast<int>(least<unsigned>(
-        greatest(cluster * kThreads / lanes_along, fewest_lanes_across(matrix)), kWarpSize));
-    const auto strips = static_cast<unsigned>(ceil_div(matrix.rows, lanes_across * kBlockRows));
-    return SplitJob{matrix, summaries, lanes_across, strips,
-                    strips * static_cast<unsigned>(matrix.copies * gemm.slices)};
-  };
+  const bool needs_cluster = a.from.major == Major::mn || b.from.major == Major::mn;
+  const int strip_bits = bits_to_count(ceil_div(gemm.k_per_slice, kBlockDepth)) + kFewestAcrossBits;
+  const int cluster =
+      needs_cluster && queue.device->sm90_features
+          ? static_cast<int>(least<std::int64_t>(
+                std::int64_t{1} << greatest(strip_bits - kBlockBits, 0), kMaxCluster))
+          : 1;
   const Guard& guard = gemm.guard;
-  const SplitArgs args{{job(a, guard.a), job(b, guard.b)},
+  const SplitArgs args{{lay_out(a, guard.a, gemm, cluster), lay_out(b, guard.b, gemm, cluster)},
                        static_cast<unsigned>(gemm.slices),
                        gemm.k_per_slice,
                        guard.marks,
                        guard.tolerance};
-  const std::int64_t strips = std::int64_t{args.jobs[0].strips} + args.jobs[1].strips;
-  launch<split_operands>(
-      queue, {strips * cluster, kThreads, sizeof(StripTotals), static_cast<int>(cluster)}, args);
+  const std::int64_t blocks = std::int64_t{args.jobs[0].blocks} + args.jobs[1].blocks;
+  launch<split_operands>(queue, {blocks, kThreads, kMaxStripRows * sizeof(RowTotals), cluster},
+                         args);
 }
 
 }  // namespace fastgemm

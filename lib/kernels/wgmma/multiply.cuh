@@ -20,9 +20,10 @@ FASTGEMM_DEVICE std::uint64_t describe_step(const std::byte* tile, int step) {
 }
 
 // The tensor cores keep the sums throughout, and always have the next stage's work queued.
-template <class Config>
+// `meanwhile(is_last)` runs beside each stage's products.
+template <class Config, class Meanwhile>
 FASTGEMM_DEVICE void multiply_tile(Consumer<Config>& consumer, int stages,
-                                   float (&sums)[Config::kTileN / 2]) {
+                                   float (&sums)[Config::kTileN / 2], Meanwhile meanwhile) {
   typename Ring<Config>::Cursor previous;
 #pragma unroll 1
   for (int done = 0; done < stages; ++done) {
@@ -50,6 +51,7 @@ FASTGEMM_DEVICE void multiply_tile(Consumer<Config>& consumer, int stages,
     ptx::wait_for_wgmma<1>();
     if (done != 0) consumer.release(previous);
     previous = held;
+    meanwhile(done == stages - 1);
   }
   ptx::finish_wgmma(sums);
   consumer.release(previous);

@@ -114,8 +114,15 @@ FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int stage
       ptx::settle(low[step]);
     }
     const auto take_stock = [&] {
-      a_rows[0].take_stock(values[0], allowance);
-      a_rows[1].take_stock(values[1], allowance);
+      // One branch for the whole warp, since each costs as much as dozens of instructions here.
+      const bool cares[2] = {a_rows[0].needs_care(values[0]), a_rows[1].needs_care(values[1])};
+      if (__builtin_expect(ptx::warp_any(cares[0] || cares[1]), 0)) {
+        a_rows[0].take_stock(values[0], allowance);
+        a_rows[1].take_stock(values[1], allowance);
+      } else {
+        a_rows[0].pass();
+        a_rows[1].pass();
+      }
     };
     // A wide tile has no registers to hold the values any longer.
     constexpr bool kWide = Config::kTileN > 64;

@@ -1,4 +1,4 @@
-// The shared memory of a wgmma block: a ring of stages that the producer fills and the consumers
+// The shared memory of a wgmma block: a ring of stages that the producers fill and the consumers
 // empty, the consumers' patches for results, and two barriers for each stage.
 #pragma once
 
@@ -8,6 +8,7 @@
 
 namespace fastgemm {
 
+inline constexpr int kProducers = 2;
 inline constexpr int kWarpsPerGroup = 4;
 inline constexpr int kGroupThreads = kWarpsPerGroup * kWarpSize;
 // In a stage, every row of A and B takes 128 bytes, whichever its layout. A warpgroup has 64.
@@ -53,14 +54,14 @@ struct Ring {
   std::byte patches[Config::kWarps][kPatchesPerWarp][kPatchBytes];
   ptx::Barrier full[kStages];
   ptx::Barrier empty[kStages];
-  // The producer sends each tile's place along with its first stage. It runs ahead, so the
+  // A's producer sends each tile's place along with its first stage. It runs ahead, so the
   // divisions of the tile order then keep no tensor core waiting.
   Work work[kStages];
 
   // The blocks of a cluster write into each other's stages, so all their warps must release one.
   FASTGEMM_DEVICE void init(int cluster) {
     for (int stage = 0; stage < kStages; ++stage) {
-      full[stage].init(1);
+      full[stage].init(kProducers);
       empty[stage].init(Config::kWarps * cluster);
     }
     ptx::Barrier::publish();

@@ -1,6 +1,7 @@
 // A consumer warp's way to C. Where C's old values are not needed and the copy engine can address
-// it, the warp only fills patches, and they drain while it multiplies its next tile. Everything
-// else goes through the common epilogue.
+// it, the warp only fills patches, and they drain while it multiplies its next tile. Results of 16
+// bits take so few registers that even the filling waits until then. Everything else goes through
+// the common epilogue.
 #pragma once
 
 #include "kernels/ptx/tma.cuh"
@@ -12,6 +13,15 @@ template <class Config>
 class WarpStore {
   static constexpr int kPatches = Ring<Config>::kPatchesPerWarp;
   using Sums = float[Config::kTileN / 2];
+  using Narrow = typename Config::Narrow;
+  using NarrowPatch = std::uint32_t[kPatchBytes / sizeof(std::uint32_t) / kWarpSize];
+
+  static constexpr bool kHolds = !std::is_same_v<Narrow, float>;
+  template <class T>
+  static constexpr int kCols = kSwizzleBytes / sizeof(T);
+  static constexpr int kAcross = ceil_div(Config::kTileN, kCols<Narrow>);
+  // The widest tile's sums leave room for only a part of the tile before it.
+  static constexpr int kMostHeld = Config::kTileN > 256 ? 2 : kAcross;
 
  public:
   // `c_map` is null if the copy engine cannot be used at all.
@@ -27,24 +37,46 @@ class WarpStore {
     // The engine writes whole chunks, so at a ragged edge it would overwrite C's padding.
     const bool whole_chunks =
         at.col + Config::kTileN <= out.n || out.n % (kChunkBytes / size_of(out.c.type)) == 0;
-    if (c_map_ != nullptr && whole_chunks) {
-      with_output_type<typename Config::Narrow>(
-          out, [&](auto type) { store_by_engine<decltype(type)>(out, at, sums); });
+    const bool by_engine = c_map_ != nullptr && whole_chunks;
+    if constexpr (kHolds) {
+      if (by_engine && out.c.type != Element::f32) {
+        return out.alpha == 1 ? hold(at, sums, 1) : hold(at, sums, out.alpha);
+      }
+    }
+    if (by_engine) {
+      store_floats(at, sums, out.alpha);
     } else {
       wait_for_patches<0>();
-      store_warp_tile<typename Config::Narrow, kPatchRows, Config::kTileN>(
+      store_warp_tile<Narrow, kPatchRows, Config::kTileN>(
           out, patches_, at,
           [&](int /*down*/, int across) { write_accumulator_patch(patches_, sums, across); }, keep);
+    }
+    held_ = {};  // or the compiler would keep its old values through all of the above
+  }
+
+  // Sends off one patch of the last tile's results, or `all` of them.
+  FASTGEMM_DEVICE void store_held(bool all) {
+    if constexpr (kHolds) {
+      if (held_.count == 0) return;
+#pragma unroll
+      for (int i = kMostHeld - 1; i >= 0; --i) {
+        if (i == held_.count - 1 || (all && i < held_.count))
+          store_narrow(held_.at, kAcross - 1 - i, held_.patches[i]);
+      }
+      held_.count = all ? 0 : held_.count - 1;
     }
   }
 
   // Shared memory must outlive the stores that read it.
-  FASTGEMM_DEVICE void finish() { wait_for_patches<0>(); }
+  FASTGEMM_DEVICE void finish() {
+    store_held(true);
+    wait_for_patches<0>();
+  }
 
  private:
   template <int kStillBusy>
   static FASTGEMM_DEVICE void wait_for_patches() {
-    if (lane_index() == 0) ptx::wait_for_stores<kStillBusy>();
+    ptx::wait_for_stores<kStillBusy>();
     __syncwarp();
   }
 
@@ -64,51 +96,72 @@ class WarpStore {
                                                                   keep);
   }
 
+  // Where patches do not divide the tile, the last overlaps the one before, with the same values.
   template <class T>
-  FASTGEMM_DEVICE void store_by_engine(const Epilogue& out, Target at, const Sums& sums) {
-    constexpr int kCols = kSwizzleBytes / sizeof(T);
+  static constexpr int first_col(int across) {
+    return least(across * kCols<T>, Config::kTileN - kCols<T>);
+  }
+
+  template <class Fill>
+  FASTGEMM_DEVICE void send_patch(Target at, int col, Fill fill) {
+    std::byte* const patch = patches_ + next_ * kPatchBytes;
+    next_ = next_ == kPatches - 1 ? 0 : next_ + 1;
+    wait_for_patches<kPatches - 1>();
+    fill(patch);
+    ptx::show_writes_to_copy_engine();
+    __syncwarp();
+    if (ptx::elect_one_lane())
+      ptx::store_box(*c_map_, {at.col + col, at.row, at.layer}, patch, streams_);
+  }
+
+  FASTGEMM_DEVICE void store_floats(Target at, const Sums& sums, float alpha) {
 #pragma unroll
-    for (int across = 0; across < ceil_div(Config::kTileN, kCols); ++across) {
-      // Where patches do not divide the tile, the last overlaps the one before, with the same
-      // values.
-      const int col = least(across * kCols, Config::kTileN - kCols);
-      std::byte* const patch = patches_ + next_ * kPatchBytes;
-      next_ = next_ == kPatches - 1 ? 0 : next_ + 1;
-      wait_for_patches<kPatches - 1>();
-      if constexpr (std::is_same_v<T, float>) {
-        write_accumulator_patch(patch, sums, across, out.alpha);
-      } else {
-        write_narrow_patch<T>(patch, &sums[col / 2], out.alpha);
-      }
-      ptx::show_writes_to_copy_engine();
-      __syncwarp();
-      if (lane_index() == 0)
-        ptx::store_box(*c_map_, {at.col + col, at.row, at.layer}, patch, streams_);
+    for (int across = 0; across < Config::kTileN / kCols<float>; ++across) {
+      send_patch(at, first_col<float>(across),
+                 [&](std::byte* patch) { write_accumulator_patch(patch, sums, across, alpha); });
     }
   }
 
-  // 16 x 64 elements of 16 bits, as four squares of 16 x 16.
-  template <class T>
-  static FASTGEMM_DEVICE void write_narrow_patch(std::byte* patch, const float* sums, float alpha) {
-    const Position mine = matrix_line_down_first(lane_index());
+  FASTGEMM_DEVICE void hold(Target at, const Sums& sums, float alpha) {
 #pragma unroll
-    for (int square = 0; square < 4; ++square) {
-      std::uint32_t pairs[4];
+    for (int across = 0; across < kAcross; ++across) {
+      const int place = kAcross - 1 - across;
+      NarrowPatch at_once;
+      NarrowPatch& pairs = place < kMostHeld ? held_.patches[place] : at_once;
+      const float* sum = &sums[first_col<Narrow>(across) / 2];
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const float* const pair = sums + 8 * square + 2 * i;
-        pairs[i] = ptx::pack_pair<T>(alpha * pair[0], alpha * pair[1]);
+      for (std::uint32_t& pair : pairs) {
+        pair = ptx::pack_pair<Narrow>(alpha * sum[0], alpha * sum[1]);
+        sum += 2;
       }
-      ptx::store_matrices(patch + SwizzledLayout<sizeof(T), kPatchRows>::offset(
-                                      mine.row, 16 * square + 8 * mine.col),
-                          pairs);
+      if (place >= kMostHeld) store_narrow(at, across, pairs);
     }
+    held_.at = at;
+    held_.count = kMostHeld;
+  }
+
+  // 16 x 64 elements of 16 bits, as four squares of 16 x 16.
+  FASTGEMM_DEVICE void store_narrow(Target at, int across, const NarrowPatch& pairs) {
+    using Layout = SwizzledLayout<sizeof(Narrow), kPatchRows>;
+    const Position mine = matrix_line_down_first(lane_index());
+    send_patch(at, first_col<Narrow>(across), [&](std::byte* patch) {
+#pragma unroll
+      for (int square = 0; square < 4; ++square) {
+        ptx::store_matrices(patch + Layout::offset(mine.row, 16 * square + 8 * mine.col),
+                            &pairs[4 * square]);
+      }
+    });
   }
 
   std::byte* patches_;
   const TensorMap* c_map_;
   bool streams_;
   int next_ = 0;
+  struct {
+    NarrowPatch patches[kMostHeld];  // the last one first
+    Target at;
+    int count;
+  } held_{};
 };
 
 }  // namespace fastgemm

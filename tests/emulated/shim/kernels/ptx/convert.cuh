@@ -23,6 +23,10 @@ std::uint32_t pack_pair(float first, float second) {
   return narrow<T>(first).bits | static_cast<std::uint32_t>(narrow<T>(second).bits) << 16;
 }
 
+inline float max_or_nan(float first, float second) {
+  return std::isunordered(first, second) ? NAN : std::max(first, second);
+}
+
 inline std::uint32_t round_to_tf32(std::uint32_t bits) {
   return std::isnan(std::bit_cast<float>(bits)) ? 0x7fffe000U
                                                 : shift_right_to_nearest_even(bits, 13) << 13;

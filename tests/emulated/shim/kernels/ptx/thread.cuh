@@ -61,6 +61,12 @@ T shuffle_xor(T value, int lanes) {
   return std::bit_cast<T>(all[static_cast<int>(threadIdx.x % 32) ^ lanes].words[0]);
 }
 
+inline std::uint32_t warp_max(std::uint32_t value) {
+  const emulation::Offer* const lanes = emulation::exchange({{value}, nullptr});
+  for (int lane = 0; lane < 32; ++lane) value = std::max(value, lanes[lane].words[0]);
+  return value;
+}
+
 inline float shuffle_from(float value, int lane) {
   return shuffle_xor(value, lane ^ static_cast<int>(threadIdx.x % 32));
 }

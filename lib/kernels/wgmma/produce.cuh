@@ -1,0 +1,89 @@
+// The producers: one thread for A and one for B. A lone thread takes several cycles for each
+// instruction, and a small tile's stage lasts only a few hundred, so their loop has to be short.
+#pragma once
+
+#include "kernels/ptx/cluster.cuh"
+#include "kernels/ptx/tma.cuh"
+#include "kernels/wgmma/wgmma_args.cuh"
+
+namespace fastgemm {
+
+template <class Body>
+FASTGEMM_DEVICE void for_each_position(const GemmArgs& args, Body body) {
+  const auto cluster = static_cast<std::uint32_t>(args.cluster);
+#pragma unroll 1
+  for (std::uint32_t position = blockIdx.x / cluster; position < args.order.count();
+       position += gridDim.x / cluster) {
+    body(position);
+  }
+}
+
+// kSharers blocks take turns with the boxes, and each loads its boxes for all of them.
+template <class Config, bool kIsA, int kSharers>
+FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) {
+  using Tiles = Ring<Config>;
+  constexpr bool kByK = (kIsA ? Config::kMajorA : Config::kMajorB) == Major::k;
+  constexpr int kRows = kIsA ? Config::kTileM : Config::kTileN;
+  constexpr int kBoxRows = kIsA ? Tiles::kBoxRowsA : Tiles::kBoxRowsB;
+  constexpr int kWidth = kIsA ? kWidthOfA<Config> : kWidthOfB<Config>;
+  const GemmArgs& gemm = args.gemm;
+  const MappedOperand& operand = kIsA ? args.a : args.b;
+  const bool streams = operand.streams;
+  const int my_first_row = kSharers == 1 ? 0 : ptx::cluster_rank() * kBoxRows;
+
+  typename Tiles::Cursor cursor;
+  for_each_position(gemm, [&](std::uint32_t position) {
+    const Work work = work_at<Config>(gemm, position, ptx::cluster_rank());
+    const int corner = kIsA ? work.row : work.col;
+    const int matrix = (kIsA ? gemm.a : gemm.b).batch_stride == 0 ? 0 : work.batch;
+    // Filling with zeros is slow, so boxes past the edge are left out. What a stage holds there
+    // reaches only sums that are never stored.
+    const int rows = greatest(least((kIsA ? gemm.m : gemm.n) - corner, kRows), 0);
+    const int bytes = ceil_div(rows, kBoxRows) * operand.box_bytes;
+    if constexpr (kIsA) {
+      ring.wait_until_empty(cursor);
+      ring.work[cursor.stage] = work;
+    }
+    int l = work.k_begin * kWidth;
+#pragma unroll 1
+    for (int left = Tiles::stages_for(work.k_count); left > 0; --left) {
+      std::byte* const tile = kIsA ? ring.stages[cursor.stage].a : ring.stages[cursor.stage].b;
+      ptx::Barrier& full = ring.full[cursor.stage];
+      ring.wait_until_empty(cursor);
+      full.arrive_expecting(bytes);
+#pragma unroll
+      for (int turn = 0; turn < kRows; turn += kSharers * kBoxRows) {
+        const int row = my_first_row + turn;
+        if (row >= rows) break;
+        const auto at = kByK ? ptx::BoxCorner{l, corner + row, matrix}
+                             : ptx::BoxCorner{corner + row, l, matrix};
+        if constexpr (kSharers == 1) {
+          ptx::load_box(tile + row * kSwizzleBytes, operand.map, at, full, streams);
+        } else {
+          ptx::multicast_box(tile + row * kSwizzleBytes, operand.map, at, full, streams);
+        }
+      }
+      if (left > 1) l += Tiles::kStageDepth * kWidth;  // one more step could overflow
+      cursor = cursor.next();
+    }
+  });
+  // The other block signals this one's barriers, so they must last until it has finished.
+  if constexpr (kSharers > 1) {
+    for (int stage = 0; stage < Tiles::kStages; ++stage, cursor = cursor.next()) {
+      ring.wait_until_empty(cursor);
+    }
+  }
+}
+
+template <class Config>
+FASTGEMM_DEVICE void produce(Ring<Config>& ring, const WgmmaArgs& args, int producer) {
+  if (producer == 0) {
+    produce_operand<Config, true, 1>(ring, args);
+  } else if (args.gemm.cluster == 1) {
+    produce_operand<Config, false, 1>(ring, args);
+  } else {
+    produce_operand<Config, false, 2>(ring, args);
+  }
+}
+
+}  // namespace fastgemm

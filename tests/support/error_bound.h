@@ -1,3 +1,0 @@
-#pragma once
-
-#include "core/error_bound.h"
