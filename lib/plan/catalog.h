@@ -56,10 +56,11 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::simt,  Format::f16,    64,  64,  16,   2, 2,  2},
     {Family::simt,  Format::bf16,   64,  64,  16,   2, 2,  2},
 
-    {Family::wmma,  Format::f16,   128, 128,  64,   2, 2,  3},
+    {Family::wmma,  Format::f16,   128, 256,  64,   2, 4,  3},
     {Family::wmma,  Format::f16,   128, 128,  32,   2, 2,  3},
+    {Family::wmma,  Format::bf16,  128, 256,  64,   2, 4,  3},
     {Family::wmma,  Format::bf16,  128, 128,  32,   2, 2,  3},
-    {Family::wmma,  Format::tf32,  128, 128,  32,   2, 2,  3},
+    {Family::wmma,  Format::tf32,  128, 256,  32,   2, 4,  3},
     {Family::wmma,  Format::tf32,  128, 128,  16,   2, 2,  4},
 
     {Family::mma,   Format::f16,   128, 256,  64,   2, 4,  3},
@@ -102,6 +103,7 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::wgmma, Format::split, 128,  64,  64,   8, 1,  8},
     {Family::wgmma, Format::split, 128, 128,  64,   8, 1,  6, Style::direct},
     {Family::wgmma, Format::split, 128,  64,  64,   8, 1,  8, Style::direct},
+    {Family::wgmma, Format::split, 128,  32,  64,   8, 1, 10, Style::direct},
 });
 // clang-format on
 

@@ -24,58 +24,227 @@ double multiply_adds_per_cycle(const KernelSpec& spec, const DeviceInfo& device)
   return spec.format == Format::tf32 ? rate / 2 : rate;
 }
 
-double memory_microseconds(double bytes, double efficiency, const DeviceInfo& device) {
-  return bytes / (device.memory_gb_per_s * efficiency * 1e3);
+// How many of the kernel's blocks fit a multiprocessor, by shared memory and by registers.
+std::int64_t resident_blocks(const KernelSpec& spec, const DeviceInfo& device) {
+  constexpr int kRegisters = 65536;
+  constexpr int kBesidesSums = 112;
+  const int threads = 32 * spec.warps_m * spec.warps_n;
+  const int registers = spec.tile_m * spec.tile_n + kBesidesSums * threads;
+  return std::max(1, std::min(kRegisters / registers,
+                              device.shared_bytes / std::max(shared_bytes_of(spec), 1)));
 }
 
 // Two limits that overlap well, but not perfectly.
 double overlapped(double first, double second) {
-  return std::sqrt(std::sqrt(first * first * first * first + second * second * second * second));
+  const auto sixth_power = [](double x) { return x * x * x * x * x * x; };
+  return std::cbrt(std::sqrt(sixth_power(first) + sixth_power(second)));
 }
 
-// The time of the busiest multiprocessor.
-double tile_microseconds(const Problem& panel, const Plan& plan, const DeviceInfo& device,
-                         const KernelCost& cost, const SharedCosts& shared) {
-  const KernelSpec& spec = *plan.kernel;
-  const std::int64_t m = plan.swapped ? panel.n : panel.m;
-  const std::int64_t n = plan.swapped ? panel.m : panel.n;
-  const std::int64_t tiles = round_up(ceil_div(m, spec.tile_m), plan.cluster) *
-                             ceil_div(n, spec.tile_n) * panel.batch * plan.slices;
-  const auto whole_waves = static_cast<double>(ceil_div(tiles, device.multiprocessors));
-  const double waves = std::lerp(whole_waves, static_cast<double>(tiles) / device.multiprocessors,
-                                 std::min(cost.relief, 1.0));
-  const auto depth = static_cast<double>(plan.k_per_slice);
-  const auto rows = static_cast<double>(std::min<std::int64_t>(m, spec.tile_m));
-  const auto cols = static_cast<double>(std::min<std::int64_t>(n, spec.tile_n));
+// An operand as the kernel finds it, after any pre-pass.
+struct Input {
+  Operand operand;  // the caller's
+  Prepass prepass;
+  std::int64_t rows;
+  int tile_rows;
+};
 
-  const bool has_edges = m % spec.tile_m != 0 || n % spec.tile_n != 0;
-  const double multiply =
-      depth * spec.tile_m * spec.tile_n / multiply_adds_per_cycle(spec, device) *
-      (waves / cost.efficiency + cost.alone * (has_edges ? cost.edge_factor : 1));
-  const auto load_cycles = [&](bool first, double tile_rows) {
-    const bool is_a = first != plan.swapped;
-    const Operand& operand = is_a ? panel.a : panel.b;
-    const Prepass prepass = is_a ? plan.prepass_a : plan.prepass_b;
-    const int bytes = size_of(panel.input);
-    double cycles = tile_rows * bytes / cost.load_bytes_per_cycle;
-    if (prepass == Prepass::none && !on_cache_lines(operand, panel.input)) {
-      cycles *= suits_copy_engine(operand, panel.input) ? cost.skewed_load_factor
-                                                        : cost.ragged_load_factor;
+class Estimate {
+ public:
+  Estimate(const Problem& panel, const Plan& plan, const DeviceInfo& device, const Costs& costs)
+      : panel_(panel),
+        plan_(plan),
+        spec_(*plan.kernel),
+        device_(device),
+        cost_(costs.kernels[row_of(spec_)]),
+        shared_(costs.shared),
+        a_{panel.a, plan.prepass_a, panel.m, spec_.tile_m},
+        b_{panel.b, plan.prepass_b, panel.n, spec_.tile_n} {
+    if (plan.swapped) {
+      std::swap(a_, b_);
+      std::swap(a_.tile_rows, b_.tile_rows);
     }
-    const bool narrow = operand.major == Major::mn && (first ? m : n) * bytes < kCacheLineBytes;
-    return narrow && prepass <= Prepass::align ? cycles + cost.narrow_load_cycles : cycles;
-  };
-  const double load =
-      whole_waves * depth * (load_cycles(true, rows) + load_cycles(false, cols / plan.cluster));
-  const int result_bytes = plan.slices > 1 ? 4 : size_of(panel.c.type);
-  double store = rows * cols * result_bytes / cost.store_bytes_per_cycle;
-  if (plan.slices == 1 && !on_cache_lines(panel.c, panel.c.type)) {
-    store *= suits_copy_engine(panel.c, panel.c.type) ? shared.skewed_store_factor
-                                                      : shared.ragged_store_factor;
   }
-  return (overlapped(multiply, load) + waves * (store + cost.tile_cycles)) /
-         (device.clock_ghz * 1e3);
-}
+
+  double on_card() const {
+    const double cycles = overlapped(busiest_cycles(), cache_cycles());
+    const double kernel = overlapped(cycles / (device_.clock_ghz * 1e3),
+                                     memory_microseconds(memory_bytes(), cost_.memory_efficiency));
+    return prepasses() + cost_.start_microseconds + kernel + reduction();
+  }
+
+  double on_cpu() const {
+    const int launches = 1 + (is_repacked(a_) || is_repacked(b_) ? 1 : 0) +
+                         (spec_.format == Format::split ? 2 : 0) + (plan_.slices > 1 ? 1 : 0);
+    return shared_.call_microseconds + launches * shared_.launch_microseconds +
+           (plan_.workspace_bytes != 0 ? shared_.workspace_microseconds : 0) +
+           (spec_.family == Family::wgmma ? shared_.tensor_map_microseconds : 0);
+  }
+
+ private:
+  static bool is_repacked(const Input& input) {
+    return input.prepass == Prepass::align || input.prepass == Prepass::transpose;
+  }
+  static bool stays_mn_major(const Input& input) {
+    return input.operand.major == Major::mn && input.prepass <= Prepass::align;
+  }
+  static double tiles_of(const Input& input) {
+    return static_cast<double>(ceil_div(input.rows, input.tile_rows));
+  }
+  static double rows_per_tile(const Input& input) {
+    return static_cast<double>(input.rows) / tiles_of(input);
+  }
+
+  bool is_ragged(const Input& input) const {
+    return !suits_copy_engine(input.operand, panel_.input);
+  }
+  bool is_narrow(const Input& input) const {
+    return input.operand.major == Major::mn && input.rows * size_of(panel_.input) < kCacheLineBytes;
+  }
+  double bytes_of(const Input& input) const {
+    return static_cast<double>(panel_.copies_of(input.operand) * size_of(panel_.input)) *
+           static_cast<double>(input.rows * panel_.k);
+  }
+  double results() const {
+    return static_cast<double>(panel_.batch) * static_cast<double>(panel_.m * panel_.n);
+  }
+  double partial_sum_bytes() const { return results() * 4 * static_cast<double>(plan_.slices); }
+
+  double tiles() const {
+    return static_cast<double>(round_up(ceil_div(a_.rows, a_.tile_rows), plan_.cluster) *
+                               panel_.batch * plan_.slices) *
+           tiles_of(b_);
+  }
+
+  double misalignment_factor(const Input& input) const {
+    constexpr int kSectorBytes = 32;
+    if (input.prepass != Prepass::none || on_cache_lines(input.operand, panel_.input)) return 1;
+    if (lines_aligned(input.operand, size_of(panel_.input), kSectorBytes))
+      return cost_.off_line_factor;
+    return is_ragged(input) ? cost_.ragged_load_factor : cost_.off_sector_factor;
+  }
+
+  // What a tile loads for each k, weighted by how awkward the loads are.
+  double load_bytes(const Input& input, double rows) const {
+    const double bytes = rows * size_of(panel_.input) * misalignment_factor(input);
+    return stays_mn_major(input) ? bytes * cost_.mn_major_load_factor : bytes;
+  }
+
+  double store_cycles() const {
+    const double elements = rows_per_tile(a_) * rows_per_tile(b_);
+    if (plan_.slices > 1) return elements * 4 / cost_.store_bytes_per_cycle;
+    const double cycles = elements * size_of(panel_.c.type) / cost_.store_bytes_per_cycle;
+    if (on_cache_lines(panel_.c, panel_.c.type)) return cycles;
+    return cycles * shared_.skewed_store_factor +
+           (suits_copy_engine(panel_.c, panel_.c.type) ? 0 : elements * cost_.ragged_store_cycles);
+  }
+
+  // The time of the busiest multiprocessor.
+  double busiest_cycles() const {
+    const double share = tiles() / device_.multiprocessors;
+    const double waves = std::lerp(std::ceil(share), share, std::min(cost_.relief, 1.0));
+    const auto depth = static_cast<double>(plan_.k_per_slice);
+    const auto whole_share = [](const Input& input) {
+      return input.rows % input.tile_rows == 0 ? 1 : 1 - 1 / tiles_of(input);
+    };
+    const double at_edge = 1 - whole_share(a_) * whole_share(b_);
+
+    // For each k: the mean over all tiles, and the slowest tile's.
+    double load = 0;
+    double slowest_load = 0;
+    for (const Input& input : {a_, b_}) {
+      const bool cut =
+          stays_mn_major(input) && input.rows * size_of(panel_.input) % kCacheLineBytes != 0;
+      const double cut_cycles = cut ? cost_.cut_line_cycles : 0;
+      const auto most_rows =
+          static_cast<double>(std::min<std::int64_t>(input.rows, input.tile_rows));
+      load += load_bytes(input, rows_per_tile(input)) / cost_.load_bytes_per_cycle +
+              cut_cycles / tiles_of(input);
+      slowest_load += load_bytes(input, most_rows) / cost_.load_bytes_per_cycle + cut_cycles;
+    }
+    load = std::lerp(load, slowest_load, 1 / std::ceil(share));
+    const double multiply =
+        spec_.tile_m * spec_.tile_n / multiply_adds_per_cycle(spec_, device_) / cost_.efficiency;
+    const double store = store_cycles();
+    const double when_full = waves * (depth * overlapped(multiply, load) + store +
+                                      cost_.tile_cycles + at_edge * cost_.edge_cycles);
+
+    const double rounds = std::ceil(share / static_cast<double>(resident_blocks(spec_, device_)));
+    const double lone_step =
+        cost_.lone_cycles_per_step * (at_edge > 0 ? cost_.lone_edge_factor : 1) +
+        spec_.tile_k * load * cost_.lone_load_share;
+    const double when_alone = rounds * (depth / spec_.tile_k * lone_step + cost_.lone_cycles +
+                                        store + (at_edge > 0 ? cost_.edge_cycles : 0));
+    return overlapped(when_full, when_alone);
+  }
+
+  double cache_cycles() const {
+    return tiles() / device_.multiprocessors * static_cast<double>(plan_.k_per_slice) *
+           (load_bytes(a_, rows_per_tile(a_)) + load_bytes(b_, rows_per_tile(b_)) / plan_.cluster) /
+           cost_.cache_bytes_per_cycle;
+  }
+
+  double beyond_cache(double bytes) const {
+    return bytes * bytes / (bytes + shared_.cache_megabytes * 1e6);
+  }
+
+  double memory_bytes() const {
+    double bytes =
+        plan_.slices > 1 ? beyond_cache(partial_sum_bytes()) : results() * size_of(panel_.c.type);
+    for (const Input& input : {a_, b_}) {
+      bytes += input.prepass == Prepass::none
+                   ? bytes_of(input) *
+                         std::lerp(1.0, misalignment_factor(input), cost_.off_line_memory_share)
+                   : beyond_cache(bytes_of(input));
+    }
+    return bytes;
+  }
+
+  double memory_microseconds(double bytes, double efficiency) const {
+    return bytes / (device_.memory_gb_per_s * efficiency * 1e3);
+  }
+
+  const PassCost& pass_for(const Input& input) const {
+    if (input.prepass == Prepass::align) return shared_.align;
+    if (input.prepass == Prepass::transpose) return shared_.transpose;
+    return input.operand.major == Major::k ? shared_.split_k_major : shared_.split_mn_major;
+  }
+
+  // Operands that are both split, or both repacked, share a launch.
+  double prepasses() const {
+    double repack_start = 0;
+    double split_start = 0;
+    double moving = 0;
+    for (const Input& input : {a_, b_}) {
+      if (input.prepass == Prepass::none) continue;
+      const PassCost& pass = pass_for(input);
+      double& start = is_repacked(input) ? repack_start : split_start;
+      start = std::max(start, pass.start_microseconds);
+      moving += memory_microseconds(bytes_of(input) + beyond_cache(bytes_of(input)),
+                                    pass.memory_efficiency) *
+                (is_ragged(input) ? pass.ragged_factor : 1) *
+                (is_narrow(input) ? pass.narrow_factor : 1);
+    }
+    return repack_start + split_start + moving;
+  }
+
+  double reduction() const {
+    if (plan_.slices == 1) return 0;
+    const PassCost& pass = shared_.reduce;
+    const double c_bytes = results() * size_of(panel_.c.type) *
+                           (suits_copy_engine(panel_.c, panel_.c.type) ? 1 : pass.ragged_factor);
+    return pass.start_microseconds +
+           memory_microseconds(partial_sum_bytes() + c_bytes, pass.memory_efficiency);
+  }
+
+  const Problem& panel_;
+  const Plan& plan_;
+  const KernelSpec& spec_;
+  const DeviceInfo& device_;
+  const KernelCost& cost_;
+  const SharedCosts& shared_;
+  Input a_;  // in the kernel's order
+  Input b_;
+};
 
 }  // namespace
 
@@ -94,43 +263,8 @@ const Costs& fitted_costs() {
 
 double modelled_microseconds(const Problem& panel, const Plan& plan, const DeviceInfo& device,
                              const Costs& costs) {
-  const KernelCost& cost = costs.kernels[row_of(*plan.kernel)];
-  const SharedCosts& shared = costs.shared;
-  const auto operand_bytes = [&](const Operand& operand, std::int64_t rows) {
-    return static_cast<double>(panel.copies_of(operand) * size_of(panel.input)) *
-           static_cast<double>(rows * panel.k);
-  };
-  const double a_bytes = operand_bytes(panel.a, panel.m);
-  const double b_bytes = operand_bytes(panel.b, panel.n);
-  const double results = static_cast<double>(panel.batch) * static_cast<double>(panel.m * panel.n);
-  const double c_bytes = results * size_of(panel.c.type);
-  const double written = plan.slices > 1 ? results * 4 * static_cast<double>(plan.slices) : c_bytes;
-
-  double on_card =
-      cost.start_microseconds +
-      overlapped(tile_microseconds(panel, plan, device, cost, shared),
-                 memory_microseconds(a_bytes + b_bytes + written, cost.memory_efficiency, device));
-  int launches = 1;
-  const auto add_pass = [&](const PassCost& pass, double bytes) {
-    on_card += pass.start_microseconds + memory_microseconds(bytes, pass.memory_efficiency, device);
-    ++launches;
-  };
-  double split_bytes = 0;
-  for (const auto& [prepass, bytes] :
-       {std::pair{plan.prepass_a, a_bytes}, {plan.prepass_b, b_bytes}}) {
-    if (prepass == Prepass::align) add_pass(shared.align, 2 * bytes);
-    if (prepass == Prepass::transpose) add_pass(shared.transpose, 2 * bytes);
-    if (prepass == Prepass::split) split_bytes += 2 * bytes;
-  }
-  if (split_bytes != 0) {
-    add_pass(shared.split, split_bytes);
-    ++launches;
-  }
-  if (plan.slices > 1) add_pass(shared.reduce, written + c_bytes);
-
-  const double on_cpu = shared.call_microseconds + launches * shared.launch_microseconds +
-                        (plan.workspace_bytes != 0 ? shared.workspace_microseconds : 0);
-  return overlapped(on_card, on_cpu);
+  const Estimate estimate(panel, plan, device, costs);
+  return overlapped(estimate.on_card(), estimate.on_cpu());
 }
 
 }  // namespace fastgemm

@@ -1,7 +1,6 @@
 #include "plan/planner.h"
 
 #include <algorithm>
-
 #include <optional>
 
 #include "core/call.h"

@@ -1,66 +1,44 @@
 // Fits the cost model to sweeps of the benchmark, and prints lib/plan/fitted_costs.h:
 //
-//   fastgemm-bench random:1:200 --kernel all --split-k sweep --csv sweep.csv
+//   fastgemm bench random:1:200 --kernel all --split-k sweep --csv sweep.csv
 //   fastgemm-fit sweep.csv > lib/plan/fitted_costs.h
+#include <fastgemm/fastgemm.h>
+
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <iomanip>
 #include <iostream>
 #include <map>
 #include <span>
 
-#include "bench/fields.h"
-#include "bench/problem_of.h"
+#include "bench/sweeps.h"
 #include "plan/cost_model.h"
-#include "plan/planner.h"
 
 namespace fastgemm::bench {
 namespace {
 
-struct Sample {
-  Problem problem;
-  Plan plan;
-  DeviceInfo device;
-  double microseconds;
-  double weight;
+// Plans that a planner has to choose between.
+struct Contest {
+  std::string name;
+  double importance;
+  std::vector<Sample*> rivals;  // the fastest first
 };
 
-// The plans that were measured for each shape and mode.
-using Contests = std::map<std::string, std::vector<Sample>>;
-
-void read_sweep(const std::string& path, Contests& contests) {
-  std::ifstream file(path);
-  std::string line;
-  if (!std::getline(file, line)) throw std::runtime_error("cannot read " + path);
-  const std::vector<std::string> names = split_fields(line, ',');
-  while (std::getline(file, line)) {
-    const std::vector<std::string> fields = split_fields(line, ',');
-    std::map<std::string, std::string> row;
-    for (std::size_t i = 0; i < std::min(names.size(), fields.size()); ++i)
-      row[names[i]] = fields[i];
-    const auto whole = [&](const char* name) { return std::stoll(row.at(name)); };
-    const Shape shape{
-        "",         row.at("transa") == "T", row.at("transb") == "T", whole("m"), whole("n"),
-        whole("k"), whole("batch")};
-    const auto* const mode = std::find_if(kModes.begin(), kModes.end(), [&](const Mode& each) {
-      return each.name == row.at("mode");
-    });
-    const std::optional<KernelFilter> kernel = parse_kernel_filter(row.at("kernel"));
-    if (mode == kModes.end() || !kernel || whole("split_k") == 0) continue;
-
-    const DeviceInfo device{
-        "",        static_cast<int>(whole("sm")), static_cast<int>(whole("multiprocessors")),
-        227 << 10, std::stod(row.at("ghz")),      std::stod(row.at("gb_per_s")),
-        true};
-    const Problem problem = problem_of(shape, *mode);
-    const Plan plan = make_plan(problem, device, {.filter = *kernel, .slices = whole("split_k")});
-    if (plan.panel.m != problem.m || plan.panel.n != problem.n || plan.panel.batch != problem.batch)
-      continue;
-    contests[path + " " + shape.op() + row["m"] + "," + row["n"] + "," + row["k"] + "," +
-             row["batch"] + row["mode"]]
-        .push_back({problem, plan, device, std::stod(row.at("us")), 1});
+// Other cards, and strict mode, choose among fewer families than Hopper does.
+std::vector<Contest> contests_in(Sweeps& sweeps) {
+  std::vector<Contest> contests;
+  for (auto& [name, samples] : sweeps) {
+    std::ranges::sort(samples, {}, &Sample::microseconds);
+    for (const auto& [newest, importance] :
+         {std::pair{Family::wgmma, 1.0}, {Family::mma, 0.2}, {Family::wmma, 0.2}}) {
+      Contest contest{name, importance, {}};
+      for (Sample& sample : samples) {
+        if (sample.plan.kernel->family <= newest) contest.rivals.push_back(&sample);
+      }
+      if (!contest.rivals.empty()) contests.push_back(contest);
+    }
   }
+  return contests;
 }
 
 // Both kinds of costs are nothing but positive doubles.
@@ -73,58 +51,131 @@ double predicted(const Sample& sample, const Costs& costs) {
   return modelled_microseconds(sample.problem, sample.plan, sample.device, costs);
 }
 
-// Moves each constant up or down by `step` while that helps. Wandering from the defaults costs a
-// little, which holds the constants that the samples say nothing about.
-template <class Struct>
-void improve(Struct& part, const Costs& costs, const std::vector<const Sample*>& samples,
-             double step) {
-  Struct defaults{};
-  const std::span<double> constants = constants_of(part);
-  const auto loss = [&] {
-    double total = 0;
-    for (const Sample* sample : samples) {
-      const double error = std::log(predicted(*sample, costs) / sample->microseconds);
-      total += sample->weight * std::sqrt(error * error + 0.0025);  // outliers count only linearly
-    }
-    for (std::size_t i = 0; i < constants.size(); ++i) {
-      total += 0.03 * std::pow(std::log(constants[i] / constants_of(defaults)[i]), 2);
-    }
-    return total;
-  };
-  double best = loss();
-  for (double& constant : constants) {
-    for (const double factor : {step, 1 / step}) {
-      constant *= factor;
-      const double tried = loss();
-      if (tried < best) {
-        best = tried;
-        break;
-      }
-      constant /= factor;
+Sample& choice_in(const Contest& contest, const Costs& costs) {
+  return **std::ranges::min_element(
+      contest.rivals, {}, [&](const Sample* sample) { return predicted(*sample, costs); });
+}
+
+// Differences under this are within the noise of a measurement.
+constexpr double kNoiseMicroseconds = 1;
+
+double regret(const Contest& contest, const Sample& choice) {
+  return (choice.microseconds - kNoiseMicroseconds) / contest.rivals[0]->microseconds;
+}
+
+// Near misses matter most, and long calls more than short ones.
+void weigh(const std::vector<Contest>& contests) {
+  for (const Contest& contest : contests) {
+    const double fastest = contest.rivals[0]->microseconds;
+    for (Sample* sample : contest.rivals) {
+      sample->weight += contest.importance * std::pow(fastest / sample->microseconds, 4) *
+                        std::clamp(fastest / 30, 1.0, 5.0);
     }
   }
 }
 
-Costs fit(Contests& contests) {
-  std::vector<const Sample*> all;
-  std::array<std::vector<const Sample*>, kCatalog.size()> by_kernel;
-  for (auto& [name, samples] : contests) {
-    const double fastest = std::ranges::min(samples, {}, &Sample::microseconds).microseconds;
-    for (Sample& sample : samples) {
-      // Near misses matter most, and short times are mostly the CPU's noise.
-      sample.weight =
-          (0.05 + std::pow(fastest / sample.microseconds, 3)) * std::clamp(fastest / 25, 0.7, 4.0);
-      all.push_back(&sample);
-      by_kernel[row_of(*sample.plan.kernel)].push_back(&sample);
+// Where the model chooses badly, it is to try harder on both the plan it took and the best.
+void stress_mistakes(const std::vector<Contest>& contests, const Costs& costs) {
+  constexpr double kStress = 6;
+  for (const Contest& contest : contests) {
+    Sample& choice = choice_in(contest, costs);
+    const double loss = std::clamp(regret(contest, choice) - 1, 0.0, 0.3);
+    for (Sample* sample : {&choice, contest.rivals[0]}) {
+      sample->weight += kStress * contest.importance * loss *
+                        std::clamp(contest.rivals[0]->microseconds / 30, 1.0, 5.0);
     }
   }
-  Costs costs{};
-  for (int round = 0; round < 150; ++round) {
-    const double step = 1 + 0.3 / (1 << round % 6);
-    for (std::size_t row = 0; row < kCatalog.size(); ++row)
-      improve(costs.kernels[row], costs, by_kernel[row], step);
-    improve(costs.shared, costs, all, step);
+}
+
+// Moves each constant up or down by its own step while that helps. Wandering from the defaults
+// costs a little, which holds the constants that the samples say nothing about.
+template <class Struct>
+class Search {
+ public:
+  explicit Search(Struct& part) : constants_(constants_of(part)), steps_(constants_.size(), 0.3) {}
+
+  void add(const Sample& sample) { samples_.push_back(&sample); }
+
+  void improve(const Costs& costs) {
+    double best = loss(costs);
+    for (std::size_t i = 0; i < constants_.size(); ++i) {
+      const double before = constants_[i];
+      constants_[i] *= std::exp(steps_[i]);
+      const double tried = loss(costs);
+      if (tried < best) {
+        best = tried;
+        steps_[i] = std::clamp(1.5 * steps_[i], -0.5, 0.5);
+      } else {
+        constants_[i] = before;
+        steps_[i] *= std::abs(steps_[i]) > 0.005 ? -0.6 : -1;
+      }
+    }
   }
+
+ private:
+  double loss(const Costs& costs) const {
+    double total = 0;
+    for (const Sample* sample : samples_) {
+      const double error = std::log(predicted(*sample, costs) / sample->microseconds);
+      total += sample->weight * std::sqrt(error * error + 0.005);  // outliers count only linearly
+    }
+    Struct defaults{};
+    for (std::size_t i = 0; i < constants_.size(); ++i) {
+      total += 0.03 * std::pow(std::log(constants_[i] / constants_of(defaults)[i]), 2);
+    }
+    return total;
+  }
+
+  std::span<double> constants_;
+  std::vector<double> steps_;
+  std::vector<const Sample*> samples_;
+};
+
+// The CPU's time for a call differs twofold between machines, and a plan of several launches loses
+// more on a slow one than it gains on a fast one. So these two are set for the best choices
+// instead.
+void allow_for_slow_cpus(const std::vector<Contest>& contests, Costs& costs) {
+  const auto loss = [&] {
+    double total = 0;
+    for (const Contest& contest : contests) {
+      const double ratio = choice_in(contest, costs).microseconds / contest.rivals[0]->microseconds;
+      total += contest.importance * std::pow(std::min(ratio - 1, 1.0), 2);
+    }
+    return total;
+  };
+  for (double* constant :
+       {&costs.shared.workspace_microseconds, &costs.shared.launch_microseconds}) {
+    std::map<double, double> by_loss;
+    const double fitted = *constant;
+    for (int step = 0; step <= 16; ++step) {
+      *constant = fitted + 0.25 * step;
+      by_loss.emplace(loss(), *constant);
+    }
+    *constant = by_loss.begin()->second;
+  }
+}
+
+Costs fit(const Sweeps& sweeps, const std::vector<Contest>& contests) {
+  constexpr int kRounds = 200;
+  Costs costs{};
+  Search<SharedCosts> shared(costs.shared);
+  std::vector<Search<KernelCost>> kernels(costs.kernels.begin(), costs.kernels.end());
+  weigh(contests);
+  for (const auto& [name, samples] : sweeps) {
+    for (const Sample& sample : samples) {
+      // Hopeless plans are many, and say little.
+      const bool matters = sample.weight > 0.2;
+      if (matters) shared.add(sample);
+      if (matters || (&sample - samples.data()) % 4 == 0)
+        kernels[row_of(*sample.plan.kernel)].add(sample);
+    }
+  }
+  for (int round = 0; round < kRounds; ++round) {
+    for (Search<KernelCost>& kernel : kernels) kernel.improve(costs);
+    shared.improve(costs);
+    if (round > kRounds / 3 && round % 8 == 0) stress_mistakes(contests, costs);
+  }
+  allow_for_slow_cpus(contests, costs);
   // bfloat16 kernels are their FP16 twins, instruction for instruction.
   for (const KernelSpec& spec : kCatalog) {
     if (spec.format != Format::bf16) continue;
@@ -136,24 +187,27 @@ Costs fit(Contests& contests) {
   return costs;
 }
 
-void report(const Contests& contests, const Costs& costs) {
+void report(const std::vector<Contest>& contests, const Costs& costs) {
   double sum = 0;
   double worst = 1;
-  for (const auto& [name, samples] : contests) {
-    const Sample& choice = *std::ranges::min_element(
-        samples, {}, [&](const Sample& sample) { return predicted(sample, costs); });
-    const Sample& best = *std::ranges::min_element(samples, {}, &Sample::microseconds);
+  int count = 0;
+  for (const Contest& contest : contests) {
+    if (contest.importance < 1) continue;
+    const Sample& choice = choice_in(contest, costs);
+    const Sample& best = *contest.rivals[0];
     const double loss = choice.microseconds / best.microseconds;
     sum += loss;
     worst = std::max(worst, loss);
-    if (loss < 1.15) continue;
-    std::cerr << name << ": " << name_of(*choice.plan.kernel) << "/" << choice.plan.slices << " "
-              << choice.microseconds << " us, not " << name_of(*best.plan.kernel) << "/"
-              << best.plan.slices << " " << best.microseconds << " us\n";
+    ++count;
+    if (regret(contest, choice) < 1.15) continue;
+    std::cerr << contest.name << ": " << name_of(*choice.plan.kernel) << "/" << choice.plan.slices
+              << " " << choice.microseconds << " us"
+              << ", not " << name_of(*best.plan.kernel) << "/" << best.plan.slices << " "
+              << best.microseconds << " us"
+              << "\n";
   }
-  std::cerr << "on the fitted shapes the choice takes "
-            << sum / static_cast<double>(contests.size()) << " times the best on average, and "
-            << worst << " at worst\n";
+  std::cerr << "on the fitted shapes the choice takes " << sum / count
+            << " times the best on average, and " << worst << " at worst\n";
 }
 
 void print_constants(std::span<const double> constants) {
@@ -168,11 +222,14 @@ void print_header(Costs& costs) {
                "struct FittedKernel {\n  std::string_view name;\n  KernelCost cost;\n};\n\n"
                "// clang-format off\ninline constexpr SharedCosts kFittedShared{\n    ";
   const std::span<double> shared = constants_of(costs.shared);
-  constexpr std::size_t kPasses = 4;
+  constexpr std::size_t kPasses = 5;
+  constexpr std::size_t kPerPass = sizeof(PassCost) / sizeof(double);
   for (std::size_t pass = 0; pass < kPasses; ++pass) {
-    std::cout << "{" << shared[2 * pass] << ", " << shared[2 * pass + 1] << "}, ";
+    std::cout << "{";
+    print_constants(shared.subspan(pass * kPerPass, kPerPass));
+    std::cout << "},\n    ";
   }
-  print_constants(shared.subspan(2 * kPasses));
+  print_constants(shared.subspan(kPasses * kPerPass));
   std::cout << "};\n\ninline constexpr FittedKernel kFittedKernels[] = {\n";
   for (const KernelSpec& spec : kCatalog) {
     std::cout << "    {\"" << name_of(spec) << "\", {";
@@ -187,13 +244,21 @@ void print_header(Costs& costs) {
 
 int main(int argc, char** argv) {
   namespace bench = fastgemm::bench;
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "--help" || first == "--version") {
+    std::cout << "fastgemm-fit " << fastgemm_version() << "\n"
+              << (first == "--help" ? "usage: fastgemm-fit SWEEP.csv... > fitted_costs.h\n" : "");
+    return 0;
+  }
   try {
-    bench::Contests contests;
-    for (int i = 1; i < argc; ++i) bench::read_sweep(argv[i], contests);
-    if (contests.empty())
-      throw std::runtime_error("name CSV files from fastgemm-bench --split-k sweep");
-    fastgemm::Costs costs = bench::fit(contests);
+    bench::Sweeps sweeps;
+    for (int i = 1; i < argc; ++i) bench::read_sweep(argv[i], sweeps);
+    if (sweeps.empty())
+      throw std::runtime_error("name CSV files from fastgemm bench --split-k sweep");
+    const std::vector<bench::Contest> contests = bench::contests_in(sweeps);
+    fastgemm::Costs costs = bench::fit(sweeps, contests);
     bench::report(contests, costs);
+
     bench::print_header(costs);
     return 0;
   } catch (const std::exception& error) {

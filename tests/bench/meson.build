@@ -1,4 +1,10 @@
-executable('fastgemm-fit', 'fit.cpp', dependencies: bench_dep)
+executable(
+  'fastgemm-fit',
+  'fit.cpp',
+  'sweeps.cpp',
+  include_directories: test_includes,
+  dependencies: [bench_dep, fastgemm_dep],
+)
 
 bench_parts = executable(
   'bench-parts',
