@@ -25,6 +25,7 @@ long_gpu_test = {'suite': 'gpu', 'timeout': 900, 'priority': 1}
 
 # Kernels, plans and results.
 subdir('bench')
+subdir('ladder')
 subdir('unit')
 subdir('conformance')
 subdir('emulated')

@@ -1,0 +1,25 @@
+if not have_cuda
+  subdir_done()
+endif
+
+ladder_kernels = []
+foreach name : ['first_steps', 'peaks']
+  ladder_kernels += custom_target(
+    input: name + '.cu',
+    output: name + '.o',
+    depfile: name + '.d',
+    command: nvcc_command + [
+      '-I' + meson.project_source_root() / 'tests',
+      '-gencode=arch=compute_80,code=compute_80',
+      '-gencode=arch=compute_90a,code=sm_90a',
+    ],
+  )
+endforeach
+
+executable(
+  'fastgemm-ladder',
+  'main.cpp',
+  ladder_kernels,
+  include_directories: test_includes,
+  dependencies: [fastgemm_dep, bench_dep, cuda_headers, gpu_deps],
+)
