@@ -48,6 +48,7 @@ struct Input {
   int tile_rows;
 };
 
+// A call takes as long as its kernels on the card, or as long as the CPU needs to queue them.
 class Estimate {
  public:
   Estimate(const Problem& panel, const Plan& plan, const DeviceInfo& device, const Costs& costs)
@@ -138,7 +139,25 @@ class Estimate {
            (suits_copy_engine(panel_.c, panel_.c.type) ? 0 : elements * cost_.ragged_store_cycles);
   }
 
-  // The time of the busiest multiprocessor.
+  // For each k. In a single wave the slowest tile counts, and in many the mean.
+  double load_cycles(double waves) const {
+    double mean = 0;
+    double slowest = 0;
+    for (const Input& input : {a_, b_}) {
+      const bool cut =
+          stays_mn_major(input) && input.rows * size_of(panel_.input) % kCacheLineBytes != 0;
+      const double cut_cycles = cut ? cost_.cut_line_cycles : 0;
+      const auto most_rows =
+          static_cast<double>(std::min<std::int64_t>(input.rows, input.tile_rows));
+      mean += load_bytes(input, rows_per_tile(input)) / cost_.load_bytes_per_cycle +
+              cut_cycles / tiles_of(input);
+      slowest += load_bytes(input, most_rows) / cost_.load_bytes_per_cycle + cut_cycles;
+    }
+    return std::lerp(mean, slowest, 1 / waves);
+  }
+
+  // The time of the busiest multiprocessor: bound by its rates when it is full, and otherwise by
+  // the waits of one block.
   double busiest_cycles() const {
     const double share = tiles() / device_.multiprocessors;
     const double waves = std::lerp(std::ceil(share), share, std::min(cost_.relief, 1.0));
@@ -148,20 +167,7 @@ class Estimate {
     };
     const double at_edge = 1 - whole_share(a_) * whole_share(b_);
 
-    // For each k: the mean over all tiles, and the slowest tile's.
-    double load = 0;
-    double slowest_load = 0;
-    for (const Input& input : {a_, b_}) {
-      const bool cut =
-          stays_mn_major(input) && input.rows * size_of(panel_.input) % kCacheLineBytes != 0;
-      const double cut_cycles = cut ? cost_.cut_line_cycles : 0;
-      const auto most_rows =
-          static_cast<double>(std::min<std::int64_t>(input.rows, input.tile_rows));
-      load += load_bytes(input, rows_per_tile(input)) / cost_.load_bytes_per_cycle +
-              cut_cycles / tiles_of(input);
-      slowest_load += load_bytes(input, most_rows) / cost_.load_bytes_per_cycle + cut_cycles;
-    }
-    load = std::lerp(load, slowest_load, 1 / std::ceil(share));
+    const double load = load_cycles(std::ceil(share));
     const double multiply =
         spec_.tile_m * spec_.tile_n / multiply_adds_per_cycle(spec_, device_) / cost_.efficiency;
     const double store = store_cycles();

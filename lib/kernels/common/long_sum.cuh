@@ -33,7 +33,6 @@ FASTGEMM_DEVICE void sum_in_stretches(float (&sums)[kCount], int count, int stre
       // A vector store pins its values to register banks. In their own order, each sum would share
       // a bank with the value of B that it is multiplied with; so neighbours change places.
 #pragma unroll
-
     for (int i = 0; i < kCount; i += 4)
       totals[i / 4] = {sums[i + 1], sums[i], sums[i + 3], sums[i + 2]};
   }

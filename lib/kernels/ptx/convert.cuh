@@ -53,7 +53,7 @@ FASTGEMM_DEVICE std::uint32_t pack_pair(float first, float second) {
   return pair;
 }
 
-// Unlike fmaxf, it does not hide a NaN.
+// Unlike fmaxf, it does not hide a NaN. From sm_80 on.
 FASTGEMM_DEVICE float max_or_nan(float first, float second) {
   float result = 0;
   asm("max.NaN.f32 %0, %1, %2;" : "=f"(result) : "f"(first), "f"(second));

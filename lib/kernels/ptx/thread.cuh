@@ -30,14 +30,10 @@ FASTGEMM_DEVICE int warp_index() {
 
 FASTGEMM_DEVICE bool warp_any(bool vote) { return __any_sync(kWholeWarp, vote); }
 
+// From sm_80 on.
 FASTGEMM_DEVICE std::uint32_t warp_max(std::uint32_t value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync(kWholeWarp, value);
-#else
-  for (int lanes = 16; lanes > 0; lanes /= 2)
-    value = max(value, __shfl_xor_sync(kWholeWarp, value, lanes));
+  asm volatile("redux.sync.max.u32 %0, %0, 0xffffffff;" : "+r"(value));
   return value;
-#endif
 }
 
 template <class T>

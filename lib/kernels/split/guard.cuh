@@ -111,8 +111,7 @@ class StripGuard {
     return b_rows_[least(at_.col + col, args_.n - 1)];
   }
 
-  // Nearly always, the least of a lane's sums can bear the worst harm that the word could do to
-  // any.
+  // Nearly always, even the least of a lane's sums can bear the worst harm in the whole word.
   FASTGEMM_DEVICE bool is_sound(const RowSummary (&a)[2], float lanes_loss,
                                 const float (&least_magnitude)[2]) const {
     const float b_loss = __uint_as_float(ptx::warp_max(magnitude_bits(lanes_loss)));

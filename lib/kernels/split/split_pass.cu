@@ -235,6 +235,13 @@ int bits_to_count(std::int64_t count) {
 constexpr int kFewestAcrossBits = 2;  // in an MN-major strip
 constexpr int kBlockBits = std::countr_zero(unsigned{kThreads});
 
+// Enough blocks, if possible, to hold the narrowest MN-major strip in registers.
+int cluster_for(const GemmArgs& gemm) {
+  const int threads_bits =
+      bits_to_count(ceil_div(gemm.k_per_slice, kBlockDepth)) + kFewestAcrossBits;
+  return 1 << std::clamp(threads_bits - kBlockBits, 0, bits_to_count(kMaxCluster));
+}
+
 SplitJob lay_out(const RepackArgs& matrix, const Summaries& summaries, const GemmArgs& gemm,
                  int cluster) {
   const bool by_k = matrix.from.major == Major::k;
@@ -243,7 +250,8 @@ SplitJob lay_out(const RepackArgs& matrix, const Summaries& summaries, const Gem
       bits_to_count(ceil_div(gemm.k_per_slice, kBlockDepth * (by_k ? kBlockRows : 1)));
   // K-major runs must be whole split groups apart.
   const int across_bits = by_k ? std::clamp(team_bits - one_step, 0, kBlockBits - 2)
-                               : std::clamp(team_bits - one_step, kFewestAcrossBits, 5);
+                               : std::clamp(team_bits - one_step, kFewestAcrossBits,
+                                            bits_to_count(kMaxStripRows / kBlockRows));
   const auto per_slice =
       static_cast<unsigned>(ceil_div(matrix.rows, (by_k ? 1 : kBlockRows) << across_bits));
   const unsigned strips = per_slice * static_cast<unsigned>(matrix.copies * gemm.slices);
@@ -262,12 +270,7 @@ SplitJob lay_out(const RepackArgs& matrix, const Summaries& summaries, const Gem
 void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
                   const GemmArgs& gemm) {
   const bool needs_cluster = a.from.major == Major::mn || b.from.major == Major::mn;
-  const int strip_bits = bits_to_count(ceil_div(gemm.k_per_slice, kBlockDepth)) + kFewestAcrossBits;
-  const int cluster =
-      needs_cluster && queue.device->sm90_features
-          ? static_cast<int>(least<std::int64_t>(
-                std::int64_t{1} << greatest(strip_bits - kBlockBits, 0), kMaxCluster))
-          : 1;
+  const int cluster = needs_cluster && queue.device->sm90_features ? cluster_for(gemm) : 1;
   const Guard& guard = gemm.guard;
   const SplitArgs args{{lay_out(a, guard.a, gemm, cluster), lay_out(b, guard.b, gemm, cluster)},
                        static_cast<unsigned>(gemm.slices),

@@ -88,11 +88,9 @@ FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int stage
     std::uint32_t high[kSteps][4];
     std::uint32_t low[kSteps][4];
     float values[2][4 * kSteps];
-
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
       // Of every 8 k, a lane holds two neighbours.
-
 #pragma unroll
       for (int pair = 0; pair < 2 * kSteps; ++pair) {
         const auto run = rows.read_pair(consumer.stage(held[pair / 4]).a, half,
