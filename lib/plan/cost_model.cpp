@@ -48,7 +48,6 @@ struct Input {
   int tile_rows;
 };
 
-// A call takes as long as its kernels on the card, or as long as the CPU needs to queue them.
 class Estimate {
  public:
   Estimate(const Problem& panel, const Plan& plan, const DeviceInfo& device, const Costs& costs)
@@ -267,10 +266,12 @@ const Costs& fitted_costs() {
   return costs;
 }
 
-double modelled_microseconds(const Problem& panel, const Plan& plan, const DeviceInfo& device,
-                             const Costs& costs) {
+double Microseconds::in_all() const { return overlapped(on_card, on_cpu); }
+
+Microseconds modelled_time(const Problem& panel, const Plan& plan, const DeviceInfo& device,
+                           const Costs& costs) {
   const Estimate estimate(panel, plan, device, costs);
-  return overlapped(estimate.on_card(), estimate.on_cpu());
+  return {estimate.on_card(), estimate.on_cpu()};
 }
 
 }  // namespace fastgemm

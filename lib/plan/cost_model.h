@@ -79,8 +79,16 @@ struct Costs {
 
 const Costs& fitted_costs();
 
+// A call takes as long as its kernels on the card, or as long as the CPU needs to queue them.
+struct Microseconds {
+  double on_card;
+  double on_cpu;
+
+  double in_all() const;
+};
+
 // For one panel.
-double modelled_microseconds(const Problem& panel, const Plan& plan, const DeviceInfo& device,
-                             const Costs& costs = fitted_costs());
+Microseconds modelled_time(const Problem& panel, const Plan& plan, const DeviceInfo& device,
+                           const Costs& costs = fitted_costs());
 
 }  // namespace fastgemm

@@ -99,7 +99,7 @@ std::optional<Plan> plan_with(const KernelSpec& spec, std::int64_t slices, const
   plan.cluster = cluster_for(plan);
   const std::int64_t panels = ceil_div(problem.batch, plan.panel.batch) *
                               ceil_div(problem.m, plan.panel.m) * ceil_div(problem.n, plan.panel.n);
-  plan.microseconds = static_cast<double>(panels) * modelled_microseconds(panel, plan, device);
+  plan.microseconds = static_cast<double>(panels) * modelled_time(panel, plan, device).in_all();
   return plan;
 }
 
@@ -126,10 +126,16 @@ std::optional<Plan> best_plan_with(const KernelSpec& spec, const Problem& proble
   return best;
 }
 
+// Where a card has mma.sync, WMMA drives the same tensor cores, and never better.
+bool is_outdone(const KernelSpec& spec, const DeviceInfo& device) {
+  return spec.family == Family::wmma && device.sm >= 80;
+}
+
 std::optional<Plan> best_plan(const Problem& problem, const DeviceInfo& device,
                               const PlanRequest& request, const KernelFilter& filter) {
   std::optional<Plan> best;
   for (const KernelSpec& spec : kCatalog) {
+    if (!filter.restricts() && is_outdone(spec, device)) continue;
     if (filter.admits(spec) && serves(spec, problem) && runs_on(spec, device)) {
       keep_cheaper(best, best_plan_with(spec, problem, device, request));
     }

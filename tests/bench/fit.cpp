@@ -33,7 +33,9 @@ std::vector<Contest> contests_in(Sweeps& sweeps) {
          {std::pair{Family::wgmma, 1.0}, {Family::mma, 0.2}, {Family::wmma, 0.2}}) {
       Contest contest{name, importance, {}};
       for (Sample& sample : samples) {
-        if (sample.plan.kernel->family <= newest) contest.rivals.push_back(&sample);
+        const Family family = sample.plan.kernel->family;
+        if (family == newest || (family < newest && family != Family::wmma))
+          contest.rivals.push_back(&sample);
       }
       if (!contest.rivals.empty()) contests.push_back(contest);
     }
@@ -47,9 +49,16 @@ std::span<double> constants_of(Struct& costs) {
   return {reinterpret_cast<double*>(&costs), sizeof costs / sizeof(double)};
 }
 
-double predicted(const Sample& sample, const Costs& costs) {
-  return modelled_microseconds(sample.problem, sample.plan, sample.device, costs);
+// A planner knows nothing of the CPU, but the fit must: a slow one hides what short kernels take.
+double predicted(const Sample& sample, const Costs& costs, double cpu_slowness = 1) {
+  Microseconds time = modelled_time(sample.problem, sample.plan, sample.device, costs);
+  time.on_cpu *= cpu_slowness;
+  return time.in_all();
 }
+
+struct Machine {
+  double cpu_slowness = 1;
+};
 
 Sample& choice_in(const Contest& contest, const Costs& costs) {
   return **std::ranges::min_element(
@@ -116,7 +125,8 @@ class Search {
   double loss(const Costs& costs) const {
     double total = 0;
     for (const Sample* sample : samples_) {
-      const double error = std::log(predicted(*sample, costs) / sample->microseconds);
+      const double error =
+          std::log(predicted(*sample, costs, *sample->cpu_slowness) / sample->microseconds);
       total += sample->weight * std::sqrt(error * error + 0.005);  // outliers count only linearly
     }
     Struct defaults{};
@@ -132,8 +142,7 @@ class Search {
 };
 
 // The CPU's time for a call differs twofold between machines, and a plan of several launches loses
-// more on a slow one than it gains on a fast one. So these two are set for the best choices
-// instead.
+// more on a slow one than it gains on a fast one. So these two are set for good choices.
 void allow_for_slow_cpus(const std::vector<Contest>& contests, Costs& costs) {
   const auto loss = [&] {
     double total = 0;
@@ -147,25 +156,33 @@ void allow_for_slow_cpus(const std::vector<Contest>& contests, Costs& costs) {
        {&costs.shared.workspace_microseconds, &costs.shared.launch_microseconds}) {
     std::map<double, double> by_loss;
     const double fitted = *constant;
-    for (int step = 0; step <= 16; ++step) {
-      *constant = fitted + 0.25 * step;
+    for (int step = 5; step <= 25; ++step) {
+      *constant = fitted * step / 10;
       by_loss.emplace(loss(), *constant);
     }
     *constant = by_loss.begin()->second;
   }
 }
 
-Costs fit(const Sweeps& sweeps, const std::vector<Contest>& contests) {
+Costs fit(Sweeps& sweeps, const std::vector<Contest>& contests) {
   constexpr int kRounds = 200;
   Costs costs{};
   Search<SharedCosts> shared(costs.shared);
   std::vector<Search<KernelCost>> kernels(costs.kernels.begin(), costs.kernels.end());
+  std::map<double, Machine> machines;  // told apart by their cards' memory
+  std::map<double, Search<Machine>> machine_searches;
   weigh(contests);
-  for (const auto& [name, samples] : sweeps) {
-    for (const Sample& sample : samples) {
+  for (auto& [name, samples] : sweeps) {
+    const double card = samples[0].device.memory_gb_per_s;
+    Search<Machine>& machine = machine_searches.try_emplace(card, machines[card]).first->second;
+    for (Sample& sample : samples) {
+      sample.cpu_slowness = &machines[card].cpu_slowness;
       // Hopeless plans are many, and say little.
       const bool matters = sample.weight > 0.2;
-      if (matters) shared.add(sample);
+      if (matters) {
+        shared.add(sample);
+        machine.add(sample);
+      }
       if (matters || (&sample - samples.data()) % 4 == 0)
         kernels[row_of(*sample.plan.kernel)].add(sample);
     }
@@ -173,6 +190,7 @@ Costs fit(const Sweeps& sweeps, const std::vector<Contest>& contests) {
   for (int round = 0; round < kRounds; ++round) {
     for (Search<KernelCost>& kernel : kernels) kernel.improve(costs);
     shared.improve(costs);
+    for (auto& [card, machine] : machine_searches) machine.improve(costs);
     if (round > kRounds / 3 && round % 8 == 0) stress_mistakes(contests, costs);
   }
   allow_for_slow_cpus(contests, costs);

@@ -14,7 +14,8 @@ struct Sample {
   Plan plan;
   DeviceInfo device;
   double microseconds;
-  double weight = 0.02;  // in the fit; this much for a hopeless plan
+  const double* cpu_slowness = nullptr;  // of the machine that measured it
+  double weight = 0.02;                  // in the fit; this much for a hopeless plan
 };
 
 // The plans that were measured for each card, shape and mode.

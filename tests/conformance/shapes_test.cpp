@@ -115,7 +115,8 @@ TEST_CASE("a block's held-back results survive a ragged tile in between") {
 
 TEST_CASE("the split pre-pass takes rows too long for its registers") {
   const auto splits = [](const Route& route) {
-    return route.kernel == nullptr ? !route.on_gpu : route.kernel->format == Format::split;
+    return route.kernel == nullptr ? !route.on_gpu && keeps_fp32(route)
+                                   : route.kernel->format == Format::split;
   };
   const std::int64_t k = backend().speed == Speed::emulated ? 1100 : 17001;
   for (const int layout : {0, 1, 2, 3}) {

@@ -88,6 +88,15 @@ TEST_CASE("Hopper without its own machine code keeps to the portable families") 
   CHECK(chosen(dense(4096, 4096, 4096, Element::f16), device) == "mma_f16");
 }
 
+TEST_CASE("a card with mma.sync takes WMMA only when asked to") {
+  for (const std::int64_t size : {8, 48, 264, 1000, 4096}) {
+    for (const int sm : {80, 86, 90}) {
+      CHECK(chosen(dense(size, 64, 4000, Element::f16), card(sm)) != "wmma_f16");
+      CHECK(chosen(dense(size, 64, 4000, Element::f16), card(sm), forcing("wmma")) == "wmma_f16");
+    }
+  }
+}
+
 TEST_CASE("a card before sm_75 is refused") {
   CHECK_THROWS_AS(
       make_plan(dense(8, 8, 8, Element::f32), {"Tesla V100", 70, 80, 96 << 10, 1.5, 900}, {}),

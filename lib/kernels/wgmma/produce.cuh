@@ -36,10 +36,10 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
     const Work work = work_at<Config>(gemm, position, ptx::cluster_rank());
     const int corner = kIsA ? work.row : work.col;
     const int matrix = (kIsA ? gemm.a : gemm.b).batch_stride == 0 ? 0 : work.batch;
-    // Filling with zeros is slow, so boxes past the edge are left out. What a stage holds there
+    // Filling with zeros is slow, so rows past the edge are left out. What a stage holds there
     // reaches only sums that are never stored.
     const int rows = greatest(least((kIsA ? gemm.m : gemm.n) - corner, kRows), 0);
-    const int bytes = ceil_div(rows, kBoxRows) * operand.box_bytes;
+    const int bytes = (kByK ? rows : round_up(rows, kBoxRows)) * kSwizzleBytes;
     if constexpr (kIsA) {
       ring.wait_until_empty(cursor);
       ring.work[cursor.stage] = work;
@@ -57,10 +57,11 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
         if (row >= rows) break;
         const auto at = kByK ? ptx::BoxCorner{l, corner + row, matrix}
                              : ptx::BoxCorner{corner + row, l, matrix};
+        const TensorMap& map = kByK && rows - row < kBoxRows ? operand.last_box_map : operand.map;
         if constexpr (kSharers == 1) {
-          ptx::load_box(tile + row * kSwizzleBytes, operand.map, at, full, streams);
+          ptx::load_box(tile + row * kSwizzleBytes, map, at, full, streams);
         } else {
-          ptx::multicast_box(tile + row * kSwizzleBytes, operand.map, at, full, streams);
+          ptx::multicast_box(tile + row * kSwizzleBytes, map, at, full, streams);
         }
       }
       if (left > 1) l += Tiles::kStageDepth * kWidth;  // one more step could overflow

@@ -10,7 +10,9 @@ namespace fastgemm {
 
 struct MappedOperand {
   TensorMap map;
-  int box_bytes;
+  // The copy engine is slow to fill rows past the edge with zeros. So the last box of a K-major
+  // operand has a map of its own, which is no taller than the rows that are left.
+  TensorMap last_box_map;
   bool streams;  // it passes through the L2 cache only once, so the cache should drop it first
 };
 
@@ -57,8 +59,6 @@ template <class Config>
 WgmmaArgs map_matrices(const GemmArgs& gemm) {
   const auto map_input = [&](const Operand& operand, int rows, int width, int box_rows,
                              std::uint32_t readers) {
-    // A K-major operand of a few rows gets a box that is no taller.
-    const int box_lines = operand.major == Major::k ? least(rows, box_rows) : box_rows;
     const bool raw = Config::kFormat == Format::split && width == 1;
     const std::int64_t length = width == 1 ? gemm.k : operand.ld;
     const MappedMatrix matrix{operand.data,
@@ -67,7 +67,10 @@ WgmmaArgs map_matrices(const GemmArgs& gemm) {
                               operand.ld,
                               operand.batch_stride,
                               gemm.batch};
-    return MappedOperand{make_tensor_map(matrix, box_lines), box_lines * kSwizzleBytes,
+    const int last_rows = operand.major == Major::k ? (rows - 1) % box_rows + 1 : box_rows;
+    const TensorMap last = make_tensor_map(matrix, last_rows);
+    const bool differs = rows > box_rows && last_rows != box_rows;
+    return MappedOperand{differs ? make_tensor_map(matrix, box_rows) : last, last,
                          readers == 1 && has_small_result(gemm)};
   };
   const Epilogue& out = gemm.out;
