@@ -143,9 +143,12 @@ class Estimate {
     double mean = 0;
     double slowest = 0;
     for (const Input& input : {a_, b_}) {
-      const bool cut =
-          stays_mn_major(input) && input.rows * size_of(panel_.input) % kCacheLineBytes != 0;
-      const double cut_cycles = cut ? cost_.cut_line_cycles : 0;
+      const std::int64_t line_bytes = input.rows * size_of(panel_.input);
+      const auto cut_off = static_cast<double>(round_up(line_bytes, kCacheLineBytes) - line_bytes);
+      const double cut_cycles = !stays_mn_major(input) || cut_off == 0
+                                    ? 0
+                                    : cost_.cut_line_cycles * cut_off / kCacheLineBytes +
+                                          (is_narrow(input) ? cost_.narrow_line_cycles : 0);
       const auto most_rows =
           static_cast<double>(std::min<std::int64_t>(input.rows, input.tile_rows));
       mean += load_bytes(input, rows_per_tile(input)) / cost_.load_bytes_per_cycle +

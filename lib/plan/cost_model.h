@@ -46,7 +46,10 @@ struct KernelCost {
   double ragged_load_factor = 1.5;
   double off_line_memory_share = 0.2;  // how much of that shows in the time of memory, too
   double mn_major_load_factor = 1;
-  double cut_line_cycles = 0.5;  // for each k, where the edge cuts an MN-major line short
+  // For each k, where the edge cuts off a whole line of an MN-major tile, and more if the operand
+  // is narrower than one.
+  double cut_line_cycles = 1;
+  double narrow_line_cycles = 0.5;
 };
 
 struct PassCost {
