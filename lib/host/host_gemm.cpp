@@ -60,9 +60,17 @@ void update_c(const Problem& problem, Value value) {
   });
 }
 
+// Besides its arguments, a BLAS may count the distance between neighbouring lines in 32 bits:
+// OpenBLAS's small kernels for AVX-512 reach 16 at once that way.
 bool fits_32_bits(const Problem& problem) {
-  return std::max({problem.m, problem.n, problem.k, problem.a.ld, problem.b.ld, problem.c.ld}) <=
-         kMaxSize;
+  const auto lines_fit = [](std::int64_t lines, std::int64_t ld) {
+    constexpr std::int64_t kNeighbours = 16;
+    return ld <= kMaxSize && std::min(lines, kNeighbours) * ld <= kMaxSize;
+  };
+  return std::max({problem.m, problem.n, problem.k}) <= kMaxSize &&
+         lines_fit(footprint_of(problem.a.major, problem.m, problem.k).lines, problem.a.ld) &&
+         lines_fit(footprint_of(problem.b.major, problem.n, problem.k).lines, problem.b.ld) &&
+         lines_fit(problem.m, problem.c.ld);
 }
 
 void multiply(const Problem& problem, bool row_major, const HostBlas& blas) {

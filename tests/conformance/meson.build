@@ -34,9 +34,14 @@ conformance = static_library(
 conformance_dep = declare_dependency(link_whole: conformance, dependencies: harness_dep)
 guard_test = files('guard_test.cpp')
 
+conformance_host = executable('conformance-host', 'host_backend.cpp', dependencies: [conformance_dep, fastgemm_dep])
+test('conformance on the host', conformance_host, env: sharing_environment, timeout: 300)
+
+gathering_blas = shared_module('gathering_blas', '../support/gathering_blas.c')
 test(
-  'conformance on the host',
-  executable('conformance-host', 'host_backend.cpp', dependencies: [conformance_dep, fastgemm_dep]),
-  env: sharing_environment,
-  timeout: 300,
+  'distant lines on a BLAS with 32-bit gathers',
+  conformance_host,
+  args: '--test-case=lines that lie*',
+  env: {'FASTGEMM_HOST_BLAS': gathering_blas.full_path()},
+  depends: gathering_blas,
 )

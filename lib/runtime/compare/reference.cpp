@@ -89,14 +89,15 @@ void Reference::add_product_magnitudes() {
         for (float& value : to) value = std::abs(value);
         return panel;
       };
-      blas_.sgemm({.m = block.m,
-                   .n = block.n,
-                   .k = depth,
-                   .alpha = std::abs(block.alpha),
-                   .beta = 1,
-                   .a = absolute(block.a, block.m, a),
-                   .b = absolute(block.b, block.n, b),
-                   .c = block.c});
+      const Problem sizes{.m = block.m,
+                          .n = block.n,
+                          .k = depth,
+                          .alpha = std::abs(block.alpha),
+                          .beta = 1,
+                          .a = absolute(block.a, block.m, a),
+                          .b = absolute(block.b, block.n, b),
+                          .c = block.c};
+      multiply_on_host(Job{sizes}, blas_);
     }
   });
 }
