@@ -73,7 +73,8 @@ std::optional<BlasLibrary> BlasLibrary::first_loaded(Spelling spelling) {
     });
     if (!exists) return std::nullopt;
     if (path[0] == '\0') continue;
-    if (const std::optional<BlasLibrary> found = open(path, RTLD_NOLOAD, spelling)) return found;
+    const std::optional<BlasLibrary> found = open(path, RTLD_NOLOAD, spelling);
+    if (found && found->fortran_symbol("saxpy") != nullptr) return found;
   }
 }
 

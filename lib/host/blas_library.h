@@ -23,6 +23,7 @@ class BlasLibrary {
   static std::optional<BlasLibrary> within(void* handle, Spelling spelling);
   // As above, but `file` and `flags` are as for dlopen.
   static std::optional<BlasLibrary> open(const char* file, int flags, Spelling spelling);
+  // Only a whole BLAS counts. One with just the large routines, as NVBLAS, may not run on the CPU.
   static std::optional<BlasLibrary> first_loaded(Spelling spelling);
 
   const char* path() const { return path_; }

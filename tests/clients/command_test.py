@@ -192,6 +192,10 @@ class HostBlas(Case):
         variables = {"FASTGEMM_HOST_BLAS": BAD_BLAS, "BAD_BLAS": "callback"}
         self.assert_right_with_one_message("calls back into fastgemm", **variables)
 
+    def test_a_loaded_library_that_is_not_a_whole_blas_is_passed_over(self):
+        code = f"ctypes.CDLL({str(BAD_BLAS)!r})\n" + CHECK
+        self.assert_quiet_success(fastgemm("run", *python(code), BAD_BLAS="drift"))
+
     def test_no_blas_is_loaded_until_a_call_needs_one(self):
         code = "multiply(integer=lambda _: 0)\nassert 'blas' not in open('/proc/self/maps').read()"
         result = fastgemm("run", *python(code))

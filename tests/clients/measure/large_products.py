@@ -85,6 +85,8 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="time only fastgemm")
     arguments = parser.parse_args()
     ours = fortran_sgemm(arguments.library)
+    last_kernel = ctypes.CDLL(arguments.library).fastgemm_last_kernel
+    last_kernel.restype = ctypes.c_char_p
     peers: dict[str, tuple[Multiply, int, int]] = {}
     if not arguments.alone:
         peers["copy+cuBLAS"] = (cublas_with_copies(max(arguments.sizes)), 1, 3)
@@ -97,7 +99,7 @@ def main() -> None:
         if peers:
             np.matmul(a[:2048], b[:, :2048])  # warms OpenBLAS up
         our_time = milliseconds(ours, a, b, 8, 9)  # the first few stay on the CPU
-        line = f"{size}: fastgemm {our_time:.1f} ms"
+        line = f"{size}: fastgemm {our_time:.1f} ms ({last_kernel().decode()})"
         for name, (multiply, warm_ups, runs) in peers.items():
             their_time = milliseconds(multiply, a, b, warm_ups, runs)
             line += f", {name} {their_time:.0f} ms ({their_time / our_time:.1f}x)"
