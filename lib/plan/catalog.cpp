@@ -8,7 +8,7 @@ namespace fastgemm {
 namespace {
 
 std::string spell(const KernelSpec& spec) {
-  constexpr std::array kStyleSuffixes{"", "_direct", "_dot"};
+  constexpr std::array kStyleSuffixes{"", "_direct", "_dot", "_thin"};
   return std::string(kFamilyNames[static_cast<std::size_t>(spec.family)]) + "_" +
          std::string(kFormatNames[static_cast<std::size_t>(spec.format)]) + "_" +
          std::to_string(spec.tile_m) + "x" + std::to_string(spec.tile_n) + "x" +
@@ -29,6 +29,7 @@ const std::string& name_of(const KernelSpec& spec) {
 
 bool runs_on(const KernelSpec& spec, const DeviceInfo& device) {
   if (device.sm < 75 || shared_bytes_of(spec) > device.shared_bytes) return false;
+  if (spec.style == Style::thin) return device.sm >= 80;  // it relies on asynchronous copies
   switch (spec.family) {
     case Family::simt:
       return true;

@@ -2,6 +2,7 @@
 // the kernels' source files instantiate their templates from its rows.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -31,6 +32,7 @@ enum class Style : std::uint8_t {
   tiled,
   direct,  // wgmma: FP32 A goes through registers, and so needs no pre-pass
   dot,     // SIMT: a long A times a few rows of B
+  thin,    // a long A times a narrow B, at any alignment; its warps_m warps lie along k
 };
 
 struct KernelSpec {
@@ -49,10 +51,17 @@ struct KernelSpec {
 inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     // family        format          m    n    k   warps  stages
     {Family::simt,  Format::f32,   128, 128,   8,   2, 2,  2},
+    {Family::simt,  Format::f32,   128,  64,  16,   4, 1,  2},
+    {Family::simt,  Format::f32,    64, 128,  16,   2, 2,  2},
+    {Family::simt,  Format::f32,   128,  32,  16,   4, 1,  2},
+    {Family::simt,  Format::f32,    32, 128,  16,   1, 4,  2},
     {Family::simt,  Format::f32,    64,  64,  16,   2, 2,  2},
     {Family::simt,  Format::f32,    32,  32,  32,   2, 1,  2},
     {Family::simt,  Format::f32,    32,   1, 512,  16, 1,  0, Style::dot},
     {Family::simt,  Format::f32,    32,   4, 256,   8, 1,  0, Style::dot},
+    {Family::simt,  Format::f32,    64,  16,  64,   4, 1,  3, Style::thin},
+    {Family::simt,  Format::f32,    64,   8,  64,   4, 1,  3, Style::thin},
+    {Family::simt,  Format::f32,    32,  16,  64,   4, 1,  4, Style::thin},
     {Family::simt,  Format::f16,    64,  64,  16,   2, 2,  2},
     {Family::simt,  Format::bf16,   64,  64,  16,   2, 2,  2},
 
@@ -73,19 +82,34 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::mma,   Format::tf32,  128, 128,  32,   2, 2,  3},
     {Family::mma,   Format::tf32,   64,  64,  32,   2, 2,  4},
     {Family::mma,   Format::split, 128, 128,  32,   2, 4,  3},
+    {Family::mma,   Format::f16,   128,  16,  64,   4, 1,  3, Style::thin},
+    {Family::mma,   Format::f16,    64,  64,  64,   4, 1,  4, Style::thin},
+    {Family::mma,   Format::f16,    64,  32, 128,   4, 1,  3, Style::thin},
+    {Family::mma,   Format::f16,    32,  16, 128,   4, 1,  4, Style::thin},
+    {Family::mma,   Format::bf16,  128,  16,  64,   4, 1,  3, Style::thin},
+    {Family::mma,   Format::bf16,   64,  64,  64,   4, 1,  4, Style::thin},
+    {Family::mma,   Format::bf16,   64,  32, 128,   4, 1,  3, Style::thin},
+    {Family::mma,   Format::bf16,   32,  16, 128,   4, 1,  4, Style::thin},
+    {Family::mma,   Format::tf32,   64,  64,  32,   4, 1,  4, Style::thin},
+    {Family::mma,   Format::tf32,   64,  32,  64,   4, 1,  3, Style::thin},
+    {Family::mma,   Format::tf32,   32,  16,  64,   4, 1,  4, Style::thin},
 
     {Family::wgmma, Format::f16,   128, 320,  64,   8, 1,  3},
     {Family::wgmma, Format::f16,   128, 256,  64,   8, 1,  4},
+    {Family::wgmma, Format::f16,   128, 192,  64,   8, 1,  5},
     {Family::wgmma, Format::f16,   128, 160,  64,   8, 1,  5},
     {Family::wgmma, Format::f16,   128, 128,  64,   8, 1,  6},
     {Family::wgmma, Format::f16,   128,  64,  64,   8, 1,  8},
+    {Family::wgmma, Format::f16,    64, 256,  64,   4, 1,  5},
     {Family::wgmma, Format::f16,    64, 128,  64,   4, 1,  8},
     {Family::wgmma, Format::f16,    64,  64,  64,   4, 1, 12},
     {Family::wgmma, Format::bf16,  128, 320,  64,   8, 1,  3},
     {Family::wgmma, Format::bf16,  128, 256,  64,   8, 1,  4},
+    {Family::wgmma, Format::bf16,  128, 192,  64,   8, 1,  5},
     {Family::wgmma, Format::bf16,  128, 160,  64,   8, 1,  5},
     {Family::wgmma, Format::bf16,  128, 128,  64,   8, 1,  6},
     {Family::wgmma, Format::bf16,  128,  64,  64,   8, 1,  8},
+    {Family::wgmma, Format::bf16,   64, 256,  64,   4, 1,  5},
     {Family::wgmma, Format::bf16,   64, 128,  64,   4, 1,  8},
     {Family::wgmma, Format::bf16,   64,  64,  64,   4, 1, 12},
     {Family::wgmma, Format::tf32,  128, 256,  32,   8, 1,  4},
@@ -94,14 +118,17 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::wgmma, Format::tf32,   64, 128,  32,   4, 1,  8},
     {Family::wgmma, Format::tf32,   64,  64,  32,   4, 1, 12},
     {Family::wgmma, Format::tf32,  128, 256,  32,   8, 1,  4, Style::direct},
+    {Family::wgmma, Format::tf32,  128, 192,  32,   8, 1,  5, Style::direct},
     {Family::wgmma, Format::tf32,  128, 160,  32,   8, 1,  5, Style::direct},
     {Family::wgmma, Format::tf32,  128, 128,  32,   8, 1,  6, Style::direct},
     {Family::wgmma, Format::tf32,  128,  64,  32,   8, 1,  8, Style::direct},
     {Family::wgmma, Format::split, 128, 192,  64,   8, 1,  5},
     {Family::wgmma, Format::split, 128, 160,  64,   8, 1,  5},
     {Family::wgmma, Format::split, 128, 128,  64,   8, 1,  6},
+    {Family::wgmma, Format::split, 128,  96,  64,   8, 1,  7},
     {Family::wgmma, Format::split, 128,  64,  64,   8, 1,  8},
     {Family::wgmma, Format::split, 128, 128,  64,   8, 1,  6, Style::direct},
+    {Family::wgmma, Format::split, 128,  96,  64,   8, 1,  7, Style::direct},
     {Family::wgmma, Format::split, 128,  64,  64,   8, 1,  8, Style::direct},
     {Family::wgmma, Format::split, 128,  32,  64,   8, 1, 10, Style::direct},
 });
@@ -122,6 +149,10 @@ const std::string& name_of(const KernelSpec& spec);
 constexpr int shared_bytes_of(const KernelSpec& spec) {
   if (spec.family == Family::wgmma) return 227 * 1024;
   const int element_bytes = spec.family == Family::simt ? 4 : size_of(input_of(spec.format));
+  if (spec.style == Style::thin) {  // a line has 16 more bytes, whichever way it runs
+    const int lines = std::max(spec.tile_m, spec.tile_k) + std::max(spec.tile_n, spec.tile_k);
+    return spec.stages * ((spec.tile_m + spec.tile_n) * spec.tile_k * element_bytes + 16 * lines);
+  }
   const int padding_bytes = spec.family == Family::mma ? 0 : 16;
   return spec.stages * (spec.tile_m + spec.tile_n) * (spec.tile_k * element_bytes + padding_bytes);
 }

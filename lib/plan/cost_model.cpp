@@ -29,7 +29,10 @@ std::int64_t resident_blocks(const KernelSpec& spec, const DeviceInfo& device) {
   constexpr int kRegisters = 65536;
   constexpr int kBesidesSums = 112;
   const int threads = 32 * spec.warps_m * spec.warps_n;
-  const int registers = spec.tile_m * spec.tile_n + kBesidesSums * threads;
+  // Every warp of a thin kernel has sums for the whole tile, and with FMA four times over.
+  const int copies =
+      spec.style != Style::thin ? 1 : spec.warps_m * (spec.family == Family::simt ? 4 : 1);
+  const int registers = copies * spec.tile_m * spec.tile_n + kBesidesSums * threads;
   return std::max(1, std::min(kRegisters / registers,
                               device.shared_bytes / std::max(shared_bytes_of(spec), 1)));
 }

@@ -18,7 +18,7 @@ constexpr std::int64_t kLargestPanel = std::int64_t{1} << 30;
 
 // `first` is the operand that the kernel takes for its A.
 Prepass prepass_for(const KernelSpec& spec, const Operand& operand, bool first) {
-  if (spec.family == Family::simt) return Prepass::none;
+  if (spec.family == Family::simt || spec.style == Style::thin) return Prepass::none;
   if (spec.format == Format::split && (!first || spec.style != Style::direct))
     return Prepass::split;
   if (operand.major == Major::mn && !(first ? takes_mn_major_a(spec) : takes_mn_major_b(spec))) {
@@ -40,12 +40,14 @@ bool should_swap(const KernelSpec& spec, const Problem& problem) {
   return spared(problem.b, problem.n) > spared(problem.a, problem.m);
 }
 
-// Rounding errors grow with the length of a running sum, and the mma.sync split cannot shorten its
-// own. So a very long k is sliced for accuracy's sake.
+// Rounding errors grow with the length of a running sum, and two kinds of FP32 kernel cannot
+// shorten their own. So a very long k is sliced for accuracy's sake.
 std::int64_t fewest_slices(const KernelSpec& spec, const Problem& problem) {
-  constexpr std::int64_t kLongestSlice = 16384;
-  const bool sums_grow = spec.family == Family::mma && spec.format == Format::split;
-  return sums_grow ? std::min(ceil_div(problem.k, kLongestSlice), kMaxSlices) : 1;
+  const auto no_longer_than = [&](std::int64_t slice) {
+    return std::min(ceil_div(problem.k, slice), kMaxSlices);
+  };
+  if (spec.family == Family::mma && spec.format == Format::split) return no_longer_than(16384);
+  return spec.style == Style::thin && spec.format == Format::f32 ? no_longer_than(8192) : 1;
 }
 
 std::int64_t count_tiles(const KernelSpec& spec, bool swapped, const Extent& size) {

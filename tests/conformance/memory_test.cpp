@@ -53,6 +53,15 @@ TEST_CASE("pointers off alignment and odd leading dimensions") {
   }
 }
 
+TEST_CASE(
+    "pointers off alignment by every amount, for long enough to go round a thin kernel's ring") {
+  for (int skew = 0; skew < 8; ++skew) {
+    const Storage storage{.padding = skew, .offset = skew * 3 % 8};
+    const Case shape{.m = 72, .n = 10, .k = 643, .inputs = storage, .split_k = 1};
+    for (const int layout : {skew, 7 - skew}) check_exact(shape.in_layout(layout), thin_or_cpu);
+  }
+}
+
 TEST_CASE("aligned lines keep their padding") {
   for (const bool wide_result : {false, true}) {
     const Case shape{.m = 45,

@@ -28,6 +28,16 @@ TEST_CASE("random data is as accurate in norm as its type allows") {
   }
 }
 
+TEST_CASE("a thin product with a long k is as accurate in norm, even if asked for one slice") {
+  const auto wanted = [](const Route& route) { return keeps_fp32(route) && thin_or_cpu(route); };
+  for (const std::int64_t k : {8192, 70000}) {
+    check({.m = 32, .n = 8, .k = k, .data = Data::normal, .split_k = 1}, wanted,
+          [](const Route& /*route*/, const Product& product, const Verdict& verdict) {
+            CHECK(verdict.in_norm <= 2 * product.judge_openblas().in_norm);
+          });
+  }
+}
+
 TEST_CASE("sgemm keeps its bound, and IEEE's Inf and NaN, on every distribution") {
   int turn = 0;
   for (std::size_t data = 0; data < kDataNames.size(); ++data) {

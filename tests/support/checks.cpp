@@ -38,8 +38,13 @@ bool one_of_each(const Route& route) {
   if (route.kernel == nullptr) return true;
   return route.kernel ==
          &*std::find_if(kCatalog.begin(), kCatalog.end(), [&](const KernelSpec& spec) {
-           return spec.family == route.kernel->family && spec.format == route.kernel->format;
+           return spec.family == route.kernel->family && spec.format == route.kernel->format &&
+                  spec.style == route.kernel->style;
          });
+}
+
+bool thin_or_cpu(const Route& route) {
+  return route.kernel == nullptr ? !route.on_gpu : route.kernel->style == Style::thin;
 }
 
 void check(const Case& test, const RouteFilter& wanted, const Expectation& expect) {

@@ -17,8 +17,11 @@ inline bool keeps_fp32(const Route& route) {
   return route.input == Element::f32 && route.math == Math::fp32;
 }
 
-// The first kernel of each family and format, for cases too large to run on all.
+// The first kernel of each family, format and style, for cases too large to run on all.
 bool one_of_each(const Route& route);
+
+// The thin kernels, and the CPU.
+bool thin_or_cpu(const Route& route);
 
 // Besides `expect`, checks the error bound, the gaps of C, the inputs, and which kernel ran.
 void check(const Case& test, const RouteFilter& wanted, const Expectation& expect);

@@ -82,6 +82,21 @@ TEST_CASE("a skinny FP32 product spares its large operand the pre-pass") {
   CHECK(plan.prepass_b == Prepass::none);
 }
 
+TEST_CASE("a skinny product whose lines are not aligned takes a thin kernel, and no pre-pass") {
+  for (const Problem& problem :
+       {dense(7, 20000, 3001, Element::f32), dense(20000, 13, 3001, Element::f32),
+        dense(7, 20000, 3001, Element::f16), dense(20000, 29, 3001, Element::bf16),
+        dense(29, 20000, 3001, Element::f32, Math::tf32)}) {
+    for (const int sm : {80, 90}) {
+      const Plan plan = make_plan(problem, card(sm), {});
+      INFO("sm_", sm, " ", problem.m, " ", problem.n, " ", name_of(*plan.kernel));
+      CHECK(plan.kernel->style == Style::thin);
+      CHECK(plan.swapped == (problem.n > problem.m));
+      CHECK((plan.prepass_a == Prepass::none && plan.prepass_b == Prepass::none));
+    }
+  }
+}
+
 TEST_CASE("Hopper without its own machine code keeps to the portable families") {
   DeviceInfo device = card(90);
   device.sm90_features = false;

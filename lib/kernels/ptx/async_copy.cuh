@@ -15,7 +15,12 @@ FASTGEMM_DEVICE void copy_async(void* to, const void* from) {
 
 // Reads only the first `bytes`, and writes zeros after them.
 FASTGEMM_DEVICE void copy_async(void* to, const void* from, int bytes) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+               "l"(from), "r"(bytes));
+}
+
+FASTGEMM_DEVICE void copy_async_through_l1(void* to, const void* from, int bytes) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
                "r"(bytes));
 }
 
@@ -40,6 +45,10 @@ FASTGEMM_DEVICE void copy_async(void* to, const void* from, int bytes) {
     static_cast<std::uint16_t*>(to)[i] =
         2 * i < bytes ? static_cast<const std::uint16_t*>(from)[i] : std::uint16_t{0};
   }
+}
+
+FASTGEMM_DEVICE void copy_async_through_l1(void* to, const void* from, int bytes) {
+  copy_async(to, from, bytes);
 }
 
 FASTGEMM_DEVICE void commit_copies() {}

@@ -91,7 +91,7 @@ def main() -> None:
     if not arguments.alone:
         peers["copy+cuBLAS"] = (cublas_with_copies(max(arguments.sizes)), 1, 3)
         peers["NVBLAS"] = (nvblas(), 1, 3)
-        peers["OpenBLAS"] = (np.matmul, 0, 1)
+        peers["OpenBLAS"] = (np.matmul, 0, 3)
     for size in arguments.sizes:
         a = np.random.default_rng(1).random((size, size), np.float32)
         a -= 0.5

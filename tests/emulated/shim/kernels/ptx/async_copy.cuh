@@ -17,6 +17,10 @@ inline void copy_async(void* to, const void* from, int bytes = 16) {
   emulation::current_thread().copies.back().push_back({to, from, bytes});
 }
 
+inline void copy_async_through_l1(void* to, const void* from, int bytes) {
+  copy_async(to, from, bytes);
+}
+
 inline void commit_copies() { emulation::current_thread().copies.emplace_back(); }
 
 template <int kPending>

@@ -1,0 +1,13 @@
+#include "kernels/thin/mma_warp.cuh"
+
+namespace fastgemm {
+
+template <>
+template <>
+void Launchers<Family::mma>::run<Format::bf16, Style::thin>(const KernelSpec& spec,
+                                                            const Queue& queue,
+                                                            const GemmArgs& unordered) {
+  launch_thin<Family::mma, Format::bf16, ThinMmaWarp>(spec, queue, unordered);
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,151 @@
+// The kernel for a long A and a narrow B at any alignment. Such a product takes as long as reading
+// A once, so a pre-pass would triple its time.
+//
+// Every warp computes the block's whole tile, over its own part of each stage's k, so that each
+// element is read from shared memory only once. At the end the block adds up the warps' sums.
+//
+// A Warp has kStepDepth, `multiply` for one such step, and `strips`, which gives its sums in
+// mma.sync's layout.
+#pragma once
+
+#include "kernels/common/config.cuh"
+#include "kernels/common/epilogue.cuh"
+#include "kernels/thin/skewed_tile.cuh"
+
+namespace fastgemm {
+
+template <class Config>
+using TilesOfA = SkewedTiles<typename Config::Input, Config::kMajorA, Config::kTileM,
+                             Config::kTileK, Config::kThreads, false>;
+template <class Config>
+using TilesOfB = SkewedTiles<typename Config::Input, Config::kMajorB, Config::kTileN,
+                             Config::kTileK, Config::kThreads, true>;
+
+template <class Config>
+struct ThinStage {
+  std::byte a[TilesOfA<Config>::kBytes];
+  std::byte b[TilesOfB<Config>::kBytes];
+};
+
+// Which two of every 8 k a lane takes. Any order is right if A and B agree; these spread A's reads
+// over the banks.
+template <class Config>
+FASTGEMM_DEVICE int lanes_k(int which) {
+  constexpr bool kNeighbours = Config::kMajorA == Major::mn || sizeof(typename Config::Input) == 2;
+  return kNeighbours ? lane_index() % 4 * 2 + which : lane_index() % 4 + 4 * which;
+}
+
+template <class Config>
+struct Strips {
+  float at[Config::kTileM / 16][Config::kTileN / 2];
+};
+
+// Padded, so that it can be read by rows or by columns.
+template <class Config>
+struct SumsOfWarps {
+  float at[Config::kWarps][Config::kTileN][Config::kTileM + 2];
+};
+
+template <class Config>
+FASTGEMM_DEVICE void share_sums(SumsOfWarps<Config>& shared, const Strips<Config>& strips) {
+#pragma unroll
+  for (int strip = 0; strip < Config::kTileM / 16; ++strip) {
+#pragma unroll
+    for (int i = 0; i < Config::kTileN / 2; ++i) {
+      const Position held = accumulator_position(lane_index(), i);
+      shared.at[threadIdx.x / kWarpSize][held.col][16 * strip + held.row] = strips.at[strip][i];
+    }
+  }
+}
+
+// Neighbouring threads take neighbouring elements of C, whichever way round the tile lies in it.
+template <class Config>
+FASTGEMM_DEVICE void store_totals(const SumsOfWarps<Config>& shared, const GemmArgs& args,
+                                  const Work& work) {
+  constexpr int kAtOnce = 4;
+  const int rows = args.swapped ? Config::kTileN : Config::kTileM;
+  const int cols = args.swapped ? Config::kTileM : Config::kTileN;
+  const int row_step = Config::kThreads / cols;
+  const int col = thread_index() % cols;
+  const Target corner = in_c(args, {work.layer, work.row, work.col});
+  const int rows_left = col < args.out.n - corner.col ? least(rows, args.out.m - corner.row) : 0;
+#pragma unroll 1
+  for (int first = thread_index() / cols; first < rows_left; first += kAtOnce * row_step) {
+    Run<float, 1> totals[kAtOnce] = {};
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i) {
+      const int row = (first + i * row_step) % rows;
+#pragma unroll
+      for (const auto& warp : shared.at)
+        totals[i].at[0] += args.swapped ? warp[row][col] : warp[col][row];
+    }
+    with_output_type<typename Config::Narrow>(args.out, [&](auto type) {
+      store_runs<decltype(type)>(args.out, {corner.layer, corner.row + first, corner.col + col},
+                                 row_step, totals,
+                                 [&](int i) { return first + i * row_step < rows_left; });
+    });
+  }
+}
+
+template <class Config, class Warp>
+__global__ __launch_bounds__(Config::kThreads) void thin_gemm(
+    const __grid_constant__ GemmArgs args) {
+  constexpr int kStages = Config::kStages;
+  constexpr int kRound = Config::kWarps * Warp::kStepDepth;
+  static_assert(Config::kTileK % kRound == 0);
+  const Work work = work_at<Config>(args, blockIdx.x);
+  TilesOfA<Config> a(args.a, work, work.row, args.m);
+  TilesOfB<Config> b(args.b, work, work.col, args.n);
+  auto* const ring = &memory_as<ThinStage<Config>>(ptx::shared_memory());
+  const auto fill = [&](int stage) {
+    a.copy_async(ring[stage].a);
+    b.copy_async(ring[stage].b);
+    ptx::commit_copies();
+  };
+
+  ptx::wait_for_earlier_kernels();
+#pragma unroll 1
+  for (int stage = 0; stage < kStages - 1; ++stage) fill(stage);
+
+  Warp warp;
+  const int first_l = static_cast<int>(threadIdx.x / kWarpSize) * Warp::kStepDepth;
+  int reading = 0;
+#pragma unroll 1
+  for (int left = work.k_count; left > 0; left -= Config::kTileK) {
+    ptx::wait_for_copies<kStages - 2>();
+    __syncthreads();
+    fill(reading == 0 ? kStages - 1 : reading - 1);
+#pragma unroll
+    for (int round = 0; round < Config::kTileK; round += kRound) {
+      const int l = first_l + round;
+      warp.multiply(
+          [&](Position near, int row, int later) {
+            return a.at(ring[reading].a, near, {row, l + later});
+          },
+          [&](Position near, int row, int later) {
+            return b.at(ring[reading].b, near, {row, l + later});
+          });
+    }
+    reading = reading == kStages - 1 ? 0 : reading + 1;
+  }
+
+  __syncthreads();  // the ring becomes the warps' sums
+  auto& shared = memory_as<SumsOfWarps<Config>>(ptx::shared_memory());
+  share_sums(shared, warp.strips());
+  __syncthreads();
+  store_totals(shared, args, work);
+}
+
+template <Family kFamily, Format kFormat, template <class> class Warp>
+void launch_thin(const KernelSpec& spec, const Queue& queue, const GemmArgs& unordered) {
+  with_config<kFamily, kFormat, Style::thin>(spec, unordered, [&]<class Config>(Config /*config*/) {
+    constexpr int kSharedBytes =
+        greatest(Config::kStages * sizeof(ThinStage<Config>), sizeof(SumsOfWarps<Config>));
+    static_assert(kSharedBytes <= Config::kSharedLimit);
+    const GemmArgs args = with_tile_order<Config>(unordered);
+    launch<thin_gemm<Config, Warp<Config>>>(
+        queue, {args.order.count(), Config::kThreads, kSharedBytes}, args);
+  });
+}
+
+}  // namespace fastgemm
