@@ -40,8 +40,8 @@ bool should_swap(const KernelSpec& spec, const Problem& problem) {
   return spared(problem.b, problem.n) > spared(problem.a, problem.m);
 }
 
-// Rounding errors grow with the length of a running sum, and two kinds of FP32 kernel cannot
-// shorten their own. So a very long k is sliced for accuracy's sake.
+// Rounding errors grow with the length of a running sum. The mma.sync split cannot shorten its own,
+// nor a thin FMA kernel that of its totals. So a very long k is sliced for accuracy's sake.
 std::int64_t fewest_slices(const KernelSpec& spec, const Problem& problem) {
   const auto no_longer_than = [&](std::int64_t slice) {
     return std::min(ceil_div(problem.k, slice), kMaxSlices);

@@ -28,14 +28,18 @@ TEST_CASE("random data is as accurate in norm as its type allows") {
   }
 }
 
-TEST_CASE("a thin product with a long k is as accurate in norm, even if asked for one slice") {
-  const auto wanted = [](const Route& route) { return keeps_fp32(route) && thin_or_cpu(route); };
-  for (const std::int64_t k : {8192, 70000}) {
-    check({.m = 32, .n = 8, .k = k, .data = Data::normal, .split_k = 1}, wanted,
-          [](const Route& /*route*/, const Product& product, const Verdict& verdict) {
-            CHECK(verdict.in_norm <= 2 * product.judge_openblas().in_norm);
-          });
-  }
+// Where C is small or narrow, cuBLAS's running sums are short, and its error is as low as 1.5e-7.
+// One of 256 terms would have 2.9e-7.
+TEST_CASE("FMA keeps its running sums short where k is sliced, and in thin kernels") {
+  const auto expect = [](const Route& /*route*/, const Product& /*product*/,
+                         const Verdict& verdict) { CHECK(verdict.in_norm <= 1.25 * 1.5e-7); };
+  const auto by_fma = [](const Route& route) {
+    return keeps_fp32(route) && route.kernel != nullptr && route.kernel->family == Family::simt;
+  };
+  const auto thin = [&](const Route& route) { return by_fma(route) && thin_or_cpu(route); };
+  check({.m = 32, .n = 32, .k = 2048, .data = Data::normal, .split_k = 8}, by_fma, expect);
+  for (const std::int64_t k : {8192, 16384, 70000})
+    check({.m = 64, .n = 8, .k = k, .data = Data::normal, .split_k = 1}, thin, expect);
 }
 
 TEST_CASE("sgemm keeps its bound, and IEEE's Inf and NaN, on every distribution") {

@@ -160,10 +160,11 @@ class SimtTile {
   }
 
   // Errors are least with stretches of about the square root of k. They are dear for a large tile,
-  // which settles for the length of a good CPU BLAS's.
+  // which settles for the length of a good CPU BLAS's, or if k is sliced, for that of cuBLAS's.
   static FASTGEMM_DEVICE int stretch_for(const GemmArgs& args, const Work& work) {
     if (!args.short_sums) return work.k_count;
-    if (kRows * kCols > kMostTotalsInRegisters || work.k_count > 8192) return 256;
+    if (kRows * kCols > kMostTotalsInRegisters) return args.slices > 1 ? 64 : 256;
+    if (work.k_count > 8192) return 256;
     return work.k_count > 1024 ? 64 : 32;
   }
 

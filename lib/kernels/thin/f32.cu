@@ -7,6 +7,7 @@ namespace {
 template <class Config>
 class ThinFmaWarp {
   static constexpr int kRows = Config::kTileM / 8;
+  static constexpr unsigned kStagesInStretch = 8;
 
  public:
   static constexpr int kStepDepth = 8;
@@ -28,20 +29,24 @@ class ThinFmaWarp {
     }
   }
 
-  // The four lanes along k add up their sums, and each keeps a quarter of the columns.
-  FASTGEMM_DEVICE Strips<Config> strips() const {
-    Strips<Config> strips;
+  // To keep the running sums short, they move into the totals now and then. On the way the four
+  // lanes along k add up their sums, and each keeps a quarter of the columns.
+  FASTGEMM_DEVICE void finish_stage(bool is_last) {
+    if (++stages_ % kStagesInStretch != 0 && !is_last) return;
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
 #pragma unroll
       for (int kept = 0; kept < Config::kTileN / 4; ++kept) {
         const float* const sums = &sums_[i][kept / 2 * 8 + kept % 2];
-        strips.at[i / 2][kept / 2 * 4 + i % 2 * 2 + kept % 2] =
+        totals_.at[i / 2][kept / 2 * 4 + i % 2 * 2 + kept % 2] +=
             trade(trade(sums[0], sums[4], 2), trade(sums[2], sums[6], 2), 1);
       }
+#pragma unroll
+      for (float& sum : sums_[i]) sum = 0;
     }
-    return strips;
   }
+
+  FASTGEMM_DEVICE const Strips<Config>& strips() const { return totals_; }
 
  private:
   // Of two lanes `apart`, the lower gets the total of their `first`, and the upper of `second`.
@@ -51,6 +56,8 @@ class ThinFmaWarp {
   }
 
   float sums_[kRows][Config::kTileN] = {};
+  Strips<Config> totals_{};
+  unsigned stages_ = 0;
 };
 
 }  // namespace

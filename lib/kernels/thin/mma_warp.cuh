@@ -32,6 +32,8 @@ class ThinMmaWarp {
     }
   }
 
+  FASTGEMM_DEVICE void finish_stage(bool /*is_last*/) {}
+
   FASTGEMM_DEVICE const Strips<Config>& strips() const { return sums_; }
 
  private:

@@ -4,8 +4,8 @@
 // Every warp computes the block's whole tile, over its own part of each stage's k, so that each
 // element is read from shared memory only once. At the end the block adds up the warps' sums.
 //
-// A Warp has kStepDepth, `multiply` for one such step, and `strips`, which gives its sums in
-// mma.sync's layout.
+// A Warp has kStepDepth, `multiply` for one such step, `finish_stage`, and `strips`, which gives
+// its sums in mma.sync's layout.
 #pragma once
 
 #include "kernels/common/config.cuh"
@@ -126,6 +126,7 @@ __global__ __launch_bounds__(Config::kThreads) void thin_gemm(
             return b.at(ring[reading].b, near, {row, l + later});
           });
     }
+    warp.finish_stage(left <= Config::kTileK);
     reading = reading == kStages - 1 ? 0 : reading + 1;
   }
 
