@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 #include <vector>
 
 #include "runtime/stopwatch.h"
@@ -49,13 +50,15 @@ bool measure(Gemm* host_gemm, int m, int n, int k) {
   const int repeats = std::clamp(static_cast<int>(2e-3 / guess), 1, 5000);
   std::vector<double> ours;
   std::vector<double> theirs;
+  int rounds_on_gpu = 0;  // tells a wrong route from noise
   for (int round = 0; round < (guess > 0.02 ? 3 : 21); ++round) {
     ours.push_back(seconds_each(repeats, multiply(cblas_sgemm)) * 1e6);
+    rounds_on_gpu += std::string_view(fastgemm_last_kernel()) != "host";
     theirs.push_back(seconds_each(repeats, multiply(host_gemm)) * 1e6);
   }
   const bool within = median(ours) <= 1.1 * median(theirs) + 0.5;
-  std::printf("%4d %4d %4d %10.2f %10.2f %s%s\n", m, n, k, median(theirs), median(ours),
-              fastgemm_last_kernel(), within ? "" : " SLOWER");
+  std::printf("%4d %4d %4d %10.2f %10.2f %5d of %2zu%s\n", m, n, k, median(theirs), median(ours),
+              rounds_on_gpu, ours.size(), within ? "" : " SLOWER");
   return within;
 }
 
@@ -84,7 +87,7 @@ int measure_all() {
                                    {wide, thin, thin}});
     }
   }
-  std::puts("   m    n    k    host us    ours us kernel");
+  std::puts("   m    n    k    host us    ours us  GPU rounds");
   int slower = 0;
   for (const auto& [m, n, k] : shapes) slower += !measure(reinterpret_cast<Gemm*>(symbol), m, n, k);
   std::printf("%d of %zu shapes are over 10%% plus 0.5 us slower\n", slower, shapes.size());
