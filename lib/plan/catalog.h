@@ -51,10 +51,6 @@ struct KernelSpec {
 inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     // family        format          m    n    k   warps  stages
     {Family::simt,  Format::f32,   128, 128,   8,   2, 2,  2},
-    {Family::simt,  Format::f32,   128,  64,  16,   4, 1,  2},
-    {Family::simt,  Format::f32,    64, 128,  16,   2, 2,  2},
-    {Family::simt,  Format::f32,   128,  32,  16,   4, 1,  2},
-    {Family::simt,  Format::f32,    32, 128,  16,   1, 4,  2},
     {Family::simt,  Format::f32,    64,  64,  16,   2, 2,  2},
     {Family::simt,  Format::f32,    32,  32,  32,   2, 1,  2},
     {Family::simt,  Format::f32,    32,   1, 512,  16, 1,  0, Style::dot},
