@@ -8,6 +8,8 @@
 #include <atomic>
 #include <bit>
 #include <cstdio>
+#include <memory>
+#include <new>
 
 namespace fastgemm {
 namespace {
@@ -139,21 +141,25 @@ bool HostBlas::ssyrk(const Problem& problem, Triangle triangle) const {
 
 bool HostBlas::sgemm_batch(const Problem& problem) const {
   if (sgemm_batch_ == nullptr) return false;
+  // In pieces, a batch loses a fifth: oneMKL's threads then contend for each fresh page of C.
+  constexpr Int kMostAtOnce = 1 << 20;
+  const Int at_once = std::min(problem.batch, kMostAtOnce);
+  const std::unique_ptr<const void*[]> pointers(new (std::nothrow) const void*[3 * at_once]);
+  if (!pointers) return false;
   return unless_inside(inside_other_routine, [&] {
-    constexpr Int kAtOnce = 1024;
-    std::array<const void*, kAtOnce> a;
-    std::array<const void*, kAtOnce> b;
-    std::array<void*, kAtOnce> c;
+    const void** const a = pointers.get();
+    const void** const b = a + at_once;
+    const void** const c = b + at_once;
     const int transa = transpose_if(problem.a.major == Major::mn);
     const int transb = transpose_if(problem.b.major == Major::k);
-    for_each_part(problem, {kAtOnce, problem.m, problem.n}, [&](const Problem& some) {
+    for_each_part(problem, {at_once, problem.m, problem.n}, [&](const Problem& some) {
       for (Int i = 0; i < some.batch; ++i) {
         a[i] = static_cast<const float*>(some.a.data) + some.a.offset(i, 0, 0);
         b[i] = static_cast<const float*>(some.b.data) + some.b.offset(i, 0, 0);
         c[i] = static_cast<float*>(some.c.data) + some.c.offset(i, 0, 0);
       }
       sgemm_batch_(FASTGEMM_ROW_MAJOR, &transa, &transb, &some.m, &some.n, &some.k, &some.alpha,
-                   a.data(), &some.a.ld, b.data(), &some.b.ld, &some.beta, c.data(), &some.c.ld, 1,
+                   a, &some.a.ld, b, &some.b.ld, &some.beta, c, &some.c.ld, 1,
                    &some.batch);
     });
   });

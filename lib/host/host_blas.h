@@ -43,7 +43,7 @@ class HostBlas {
   using CblasBatch = void(int layout, const int* transa, const int* transb, const Int* m,
                           const Int* n, const Int* k, const float* alpha, const void** a,
                           const Int* lda, const void** b, const Int* ldb, const float* beta,
-                          void** c, const Int* ldc, Int groups, const Int* group_sizes);
+                          const void** c, const Int* ldc, Int groups, const Int* group_sizes);
 
   static void call_row_major(CblasGemm* gemm, const Problem& problem);
 
