@@ -3,6 +3,7 @@
 runtime_tests = executable(
   'runtime-tests',
   'compare_test.cpp',
+  'crew_test.cpp',
   'exact_product.cpp',
   'fake_device.cpp',
   'fake_platform.cpp',

@@ -1,12 +1,38 @@
 #include "runtime/staging/crew.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <cstdint>
 #include <utility>
 
+#include "runtime/staging/spin.h"
+
 namespace fastgemm {
+namespace {
+
+// From Linux 6.12 on, a waking thread with a shorter time slice gets the core at once, though no
+// larger share of it. Older kernels ignore the wish, and older C libraries do not declare the call.
+void ask_for_short_time_slices() {
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t slice_nanoseconds, deadline, period;
+  } attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+      attributes.policy != SCHED_OTHER) {
+    return;
+  }
+  attributes.slice_nanoseconds = 300'000;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+}  // namespace
 
 Crew::Crew(int most_seats) : helpers_(static_cast<std::size_t>(most_seats)) {
   cpu_set_t allowed;
@@ -70,12 +96,14 @@ void Crew::run(int seats, const std::function<void(int)>& work) noexcept {
     helper.called.notify_one();
   }
   work(0);
-  lock.lock();
+  spin_until([&] { return lock.try_lock(); });
   for (Helper& helper : helpers_) helper.seat = 0;
-  finished_.wait(lock, [&] { return busy_ == 0; });
+  lock.unlock();
+  spin_until([&] { return busy_ == 0; });
 }
 
 void Crew::help(Helper& helper) {
+  ask_for_short_time_slices();
   std::unique_lock lock(mutex_);
   while (true) {
     helper.called.wait(lock, [&] { return dismissed_ || helper.seat != 0; });
@@ -84,8 +112,8 @@ void Crew::help(Helper& helper) {
     ++busy_;
     lock.unlock();
     (*work_)(seat);
+    --busy_;
     lock.lock();
-    if (--busy_ == 0) finished_.notify_one();
   }
 }
 

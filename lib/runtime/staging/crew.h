@@ -6,6 +6,7 @@
 
 #include <sched.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -38,9 +39,8 @@ class Crew {
   void help(Helper& helper);
 
   std::mutex mutex_;
-  std::condition_variable finished_;
   const std::function<void(int)>* work_ = nullptr;
-  int busy_ = 0;
+  std::atomic<int> busy_ = 0;
   bool dismissed_ = false;
   std::vector<Helper> helpers_;  // the one on whose cores the caller runs sits out
 };

@@ -3,7 +3,8 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
-#include <thread>
+
+#include "runtime/staging/spin.h"
 
 namespace fastgemm {
 namespace {
@@ -50,7 +51,10 @@ class Pipeline {
 
   void work(int seat) noexcept {
     try {
-      if (seat != 0) device_.adopt(context_);
+      if (seat != 0) {
+        const std::lock_guard turn(driver_);
+        device_.adopt(context_);
+      }
       Lane& lane = channels_.lanes[static_cast<std::size_t>(seat)];
       station_.equip(lane);
       while (Task* const task = take_task()) {
@@ -62,22 +66,27 @@ class Pipeline {
     }
   }
 
-  // Waits until the next task may start. Null if there is none, or another thread has failed.
+  bool may_start(const Task& task) const {
+    return task.upload ? static_cast<std::int64_t>(retired_) > schedule_.steps[task.step].after
+                       : launched_ > task.step;
+  }
+
+  // Null if there is none, or another thread has failed. A task is taken only once it may start, so
+  // that a thread that loses its core while it waits holds nobody up.
   Task* take_task() {
-    const std::size_t index = next_task_++;
-    if (index >= itinerary_.tasks.size()) return nullptr;
-    Task& task = itinerary_.tasks[index];
-    const auto may_start = [&] {
-      return task.upload ? static_cast<std::int64_t>(retired_) > schedule_.steps[task.step].after
-                         : launched_ > task.step;
-    };
-    // These waits are shorter than it takes to wake a thread that sleeps.
-    while (!failed_ && !may_start()) std::this_thread::yield();
-    return failed_ ? nullptr : &task;
+    Task* taken = nullptr;
+    spin_until([&] {
+      std::size_t index = next_task_;
+      if (failed_ || index == itinerary_.tasks.size()) return true;
+      Task& task = itinerary_.tasks[index];
+      if (may_start(task) && next_task_.compare_exchange_strong(index, index + 1)) taken = &task;
+      return taken != nullptr;
+    });
+    return taken;
   }
 
   void finish(Task& task) {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock(progress_);
     task.done = true;
     if (--left_of(task) != 0) return;
     while (retired_ < launched_ && left_[retired_].downloads == 0) ++retired_;
@@ -97,6 +106,7 @@ class Pipeline {
     const Problem problem = on_card(job_, schedule_, schedule_.steps[step], station_.arena());
     const Plan plan = make_plan(problem, device_.info(), request_);
     if (step == 0) kernel_ = name_of(*plan.kernel).c_str();
+    const std::lock_guard turn(driver_);
     device_.record(channels_.uploaded, channels_.up);
     device_.wait(channels_.compute, channels_.uploaded);
     device_.run(problem, plan, station_.arena(), channels_.compute);
@@ -110,6 +120,7 @@ class Pipeline {
     std::byte* const buffer = next_buffer(lane);
     const std::size_t bytes = panel.bytes_of(task.chunk);
     panel.pack(task.chunk, buffer);
+    const std::lock_guard turn(driver_);
     device_.copy({panel.on_card(task.chunk), bytes, buffer, bytes, bytes, 1}, channels_.up);
     lane.in_use[lane.turn] = true;
     device_.record(lane.idle[lane.turn], channels_.up);
@@ -123,18 +134,21 @@ class Pipeline {
     }
     if (task.route == Route::none) return;
     const Panel& panel = itinerary_.panels[task.panel];
-    const auto wait_for_arrival = [&] {
+    const auto fetch = [&](auto queue_copy) {
+      std::unique_lock turn(driver_);
+      queue_copy();
       device_.record(lane.arrived, channels_.down);
+      turn.unlock();
       device_.wait_on_host(lane.arrived);
     };
     if (task.route == Route::direct) {
-      panel.download_directly(device_, channels_.down);
-      return wait_for_arrival();
+      return fetch([&] { panel.download_directly(device_, channels_.down); });
     }
     std::byte* const buffer = next_buffer(lane);
     const std::size_t bytes = panel.bytes_of(task.chunk);
-    device_.copy({buffer, bytes, panel.on_card(task.chunk), bytes, bytes, 1}, channels_.down);
-    wait_for_arrival();
+    fetch([&] {
+      device_.copy({buffer, bytes, panel.on_card(task.chunk), bytes, bytes, 1}, channels_.down);
+    });
     panel.unpack(task.chunk, buffer);
   }
 
@@ -172,7 +186,10 @@ class Pipeline {
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 
-  std::mutex mutex_;  // for these two
+  // The driver takes calls one at a time anyway, but would put the threads that wait to sleep.
+  SpinLock driver_;
+
+  SpinLock progress_;  // for these two
   std::vector<TasksLeft> left_;
   bool launching_ = false;
 };
