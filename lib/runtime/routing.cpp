@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace fastgemm {
 namespace {
@@ -24,17 +25,27 @@ constexpr double kMarginTrusted = 1.25;
 constexpr double kMarginUnmeasured = 2;
 constexpr double kMarginFewSamples = 4;
 constexpr double kMarginToStart = 2;
-constexpr double kLeastSecondsSaved = 100e-6;  // less is within the noise of a threaded BLAS
+constexpr double kLeastSecondsSaved = 250e-6;  // less is within the noise of a threaded BLAS
 
-// When it is close, the side that lost gets another try, for at most 2% of the time. A trial takes
-// several calls, since the first finds threads asleep and caches cold.
+// The side that lost gets another try, for at most 2% of the time, and far less unless it is close.
+// A trial takes several calls, since the first finds threads asleep and caches cold.
 constexpr double kCloseRatio = 4;
 constexpr int kCallsInTrial = 3;
-constexpr double kTrialInterval = 50 * kCallsInTrial;
+constexpr double kTrialShare = 0.02;
 
-// Noise only ever adds time, so an estimate falls at once but rises slowly.
-void update(std::atomic<double>& estimate, double sample, double most_growth) {
-  estimate = std::min(sample, estimate * most_growth);
+constexpr int kRememberedGpuSamples = 14;
+
+// Doubt favours the CPU. Its estimate falls at once, and hardly follows a burst of slow calls.
+double next_cpu_estimate(double estimate, double sample) {
+  constexpr double kMostGrowth = 1.05;
+  return std::min(sample, estimate * kMostGrowth);
+}
+
+// The card's is a running mean, since on busy cores some of its calls stall for a whole time slice.
+double next_gpu_estimate(double estimate, double sample, int earlier_samples) {
+  constexpr double kMostCredible = 5;
+  return std::lerp(estimate, std::min(sample, estimate * kMostCredible),
+                   1.0 / (earlier_samples + 2));
 }
 
 }  // namespace
@@ -78,8 +89,9 @@ Router::Record& Router::record_for(const Job& job, const void* binding) {
   if (record->key != key && record->key != 0) record = &records_[(key >> 32) % records_.size()];
   if (record->key.exchange(key) != key) {
     record->cpu_samples = 0;
+    record->gpu_samples = 0;
     record->gpu_over_model = 1;
-    record->seconds_since_trial = 0;
+    record->seconds_for_trials = 0;
     record->trial_calls_left = 0;
   }
   return *record;
@@ -104,34 +116,43 @@ Router::Choice Router::choose(const Job& job, const void* binding, int callers,
     const double saved = (cpu - gpu) / callers;
     choice.gpu = choice.flops >= kFlopsToStartAtOnce ||
                  seconds_forgone_.fetch_add(saved) + saved > kGpuStartSeconds;
+    choice.starts_gpu = choice.gpu;
     return choice;
   }
   choice.gpu = cpu > margin * gpu + kLeastSecondsSaved;
   const double winner = choice.gpu ? gpu : cpu;
   const double loser = choice.gpu ? cpu : gpu;
-  if (loser < kCloseRatio * winner &&
-      record.seconds_since_trial.fetch_add(winner) > kTrialInterval * loser) {
-    record.seconds_since_trial = 0;
+  const double remoteness = std::max(1.0, loser / (kCloseRatio * winner));
+  const double earned = kTrialShare * winner / (remoteness * remoteness);
+  if (record.trial_calls_left <= 0 &&
+      record.seconds_for_trials.fetch_add(earned) > kCallsInTrial * loser) {
     record.trial_is_on_gpu = !choice.gpu;
+    if (!choice.gpu) record.gpu_samples = 0;  // they are old
     record.trial_calls_left = kCallsInTrial;
   }
   if (record.trial_calls_left > 0) {
     --record.trial_calls_left;
     choice.gpu = record.trial_is_on_gpu;
+    choice.is_trial = true;
   }
   return choice;
 }
 
 void Router::learn(const Choice& choice, double seconds) {
-  if (seconds <= 0) return;
+  if (seconds <= 0 || choice.starts_gpu) return;
   Record& record = *choice.record;
+  if (choice.is_trial) record.seconds_for_trials -= seconds;
   if (choice.gpu) {
-    return update(record.gpu_over_model, seconds / (choice.modelled_gpu_seconds * choice.callers),
-                  1.5);
+    record.gpu_over_model = next_gpu_estimate(
+        record.gpu_over_model, seconds / (choice.modelled_gpu_seconds * choice.callers),
+        record.gpu_samples);
+    record.gpu_samples = std::min(record.gpu_samples + 1, kRememberedGpuSamples);
+    return;
   }
   const int samples = record.cpu_samples;
-  if (samples == 0) record.cpu_seconds_per_flop = seconds / choice.flops;
-  update(record.cpu_seconds_per_flop, seconds / choice.flops, kMarginTrusted);
+  const double per_flop = seconds / choice.flops;
+  record.cpu_seconds_per_flop =
+      samples == 0 ? per_flop : next_cpu_estimate(record.cpu_seconds_per_flop, per_flop);
   record.cpu_samples = std::min(samples + 1, kTrustedSamples);
   if (choice.flops >= kFlopsToReachPeak) {
     best_cpu_flops_ = std::max(+best_cpu_flops_, choice.flops / seconds);

@@ -18,8 +18,9 @@ class Router {
     std::atomic<std::uint64_t> key{0};
     std::atomic<int> cpu_samples{0};
     std::atomic<double> cpu_seconds_per_flop{0};
+    std::atomic<int> gpu_samples{0};
     std::atomic<double> gpu_over_model{1};
-    std::atomic<double> seconds_since_trial{0};
+    std::atomic<double> seconds_for_trials{0};  // earned by ordinary calls, spent by trials
     std::atomic<int> trial_calls_left{0};
     std::atomic<bool> trial_is_on_gpu{false};
   };
@@ -30,6 +31,8 @@ class Router {
     double flops;
     double modelled_gpu_seconds;
     int callers;
+    bool starts_gpu = false;  // so its time says nothing of the next call
+    bool is_trial = false;
   };
 
   Router(int cpu_cores, int copy_threads);

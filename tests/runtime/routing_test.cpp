@@ -71,6 +71,55 @@ TEST_CASE_FIXTURE(Machine, "a CPU that was slow only for a while wins the calls 
   CHECK(call(cube(1024), 0.5e-3, 1e-3, 1000) < 20);
 }
 
+// As when a threaded BLAS keeps the cores busy, and a copying thread has to wait for a time slice.
+TEST_CASE_FIXTURE(Machine, "a card that stalls on every other call costs little") {
+  started = true;
+  constexpr int kCalls = 300;
+  for (int i = 0; i < kCalls; ++i) call(cube(1024), 3e-3, i % 2 == 0 ? 0.7e-3 : 8e-3);
+  CHECK(seconds < 1.05 * kCalls * 3e-3);
+}
+
+TEST_CASE_FIXTURE(Machine, "a card that seldom stalls keeps the calls") {
+  started = true;
+  int on_gpu = 0;
+  for (int i = 1; i <= 300; ++i) on_gpu += call(cube(1024), 3e-3, i % 10 == 0 ? 8e-3 : 0.7e-3);
+  CHECK(on_gpu > 290);
+}
+
+TEST_CASE_FIXTURE(Machine, "short bursts of slow calls on the CPU cost little") {
+  started = true;
+  double on_cpu_alone = 0;
+  for (int i = 0; i < 1000; ++i) {
+    const double cpu_seconds = i % 50 < 44 ? 250e-6 : 750e-6;
+    call({1024, 1024, 64}, cpu_seconds, 4e-3);
+    on_cpu_alone += cpu_seconds;
+  }
+  CHECK(seconds < 1.05 * on_cpu_alone);
+}
+
+TEST_CASE_FIXTURE(Machine, "a side that once seemed far slower still wins the calls back") {
+  started = true;
+  SUBCASE("the CPU") {
+    CHECK(call(cube(256), 1e-3, 150e-6, 50) > 40);
+    call(cube(256), 100e-6, 150e-6, 5000);
+    CHECK(call(cube(256), 100e-6, 150e-6, 1000) < 30);
+  }
+  SUBCASE("the card") {
+    CHECK(call(cube(1024), 3e-3, 15e-3, 2000) < 20);
+    call(cube(1024), 3e-3, 0.7e-3, 5000);
+    CHECK(call(cube(1024), 3e-3, 0.7e-3, 1000) > 970);
+  }
+}
+
+TEST_CASE_FIXTURE(Machine, "the card's start does not count against its next calls") {
+  while (call(cube(2048), 0.008, 0.4) == 0) REQUIRE(seconds < 10);
+  CHECK(call(cube(2048), 0.008, 0.002, 20) == 20);
+}
+
+TEST_CASE_FIXTURE(Machine, "a hopeless CPU is not tried") {
+  CHECK(call(cube(8192), 1.0, 0.02, 10000) == 10000);
+}
+
 TEST_CASE_FIXTURE(Machine, "threads that would queue for the card keep their own cores") {
   started = true;
   SUBCASE("sixteen") { CHECK(call(cube(512), 3e-3, 0.3e-3, 100, 16) == 0); }
