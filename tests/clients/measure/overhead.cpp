@@ -1,5 +1,6 @@
 // Times cblas_sgemm on ordinary memory, through fastgemm and straight in the host BLAS that
-// FASTGEMM_HOST_BLAS names, from tiny to large shapes. The two take turns; figures are medians.
+// FASTGEMM_HOST_BLAS names, from tiny to large shapes. The two take short turns, since a
+// threaded BLAS has slow spells of a few milliseconds. Figures are medians.
 #include <dlfcn.h>
 #include <fastgemm/cblas.h>
 
@@ -7,6 +8,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <string_view>
 #include <vector>
 
@@ -47,18 +49,25 @@ bool measure(Gemm* host_gemm, int m, int n, int k) {
   };
   seconds_each(8, multiply(cblas_sgemm));
   const double guess = seconds_each(2, multiply(host_gemm));
-  const int repeats = std::clamp(static_cast<int>(2e-3 / guess), 1, 5000);
+  const int repeats = std::clamp(static_cast<int>(5e-4 / guess), 1, 5000);
   std::vector<double> ours;
   std::vector<double> theirs;
   int rounds_on_gpu = 0;  // tells a wrong route from noise
-  for (int round = 0; round < (guess > 0.02 ? 3 : 21); ++round) {
+  for (int round = 0; round < (guess > 0.02 ? 3 : 101); ++round) {
+    const auto time_theirs = [&] {
+      theirs.push_back(seconds_each(repeats, multiply(host_gemm)) * 1e6);
+    };
+    if (round % 2 == 1) time_theirs();
     ours.push_back(seconds_each(repeats, multiply(cblas_sgemm)) * 1e6);
     rounds_on_gpu += std::string_view(fastgemm_last_kernel()) != "host";
-    theirs.push_back(seconds_each(repeats, multiply(host_gemm)) * 1e6);
+    if (round % 2 == 0) time_theirs();
   }
+  // A median hides the few calls that the router spends on trials.
+  const double in_all =
+      std::reduce(ours.begin(), ours.end()) / std::reduce(theirs.begin(), theirs.end());
   const bool within = median(ours) <= 1.1 * median(theirs) + 0.5;
-  std::printf("%4d %4d %4d %10.2f %10.2f %5d of %2zu%s\n", m, n, k, median(theirs), median(ours),
-              rounds_on_gpu, ours.size(), within ? "" : " SLOWER");
+  std::printf("%4d %4d %4d %10.2f %10.2f %7.2f %4d of %3zu%s\n", m, n, k, median(theirs),
+              median(ours), in_all, rounds_on_gpu, ours.size(), within ? "" : " SLOWER");
   return within;
 }
 
@@ -87,7 +96,7 @@ int measure_all() {
                                    {wide, thin, thin}});
     }
   }
-  std::puts("   m    n    k    host us    ours us  GPU rounds");
+  std::puts("   m    n    k    host us    ours us  in all  GPU rounds");
   int slower = 0;
   for (const auto& [m, n, k] : shapes) slower += !measure(reinterpret_cast<Gemm*>(symbol), m, n, k);
   std::printf("%d of %zu shapes are over 10%% plus 0.5 us slower\n", slower, shapes.size());
