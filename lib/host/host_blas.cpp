@@ -158,9 +158,8 @@ bool HostBlas::sgemm_batch(const Problem& problem) const {
         b[i] = static_cast<const float*>(some.b.data) + some.b.offset(i, 0, 0);
         c[i] = static_cast<float*>(some.c.data) + some.c.offset(i, 0, 0);
       }
-      sgemm_batch_(FASTGEMM_ROW_MAJOR, &transa, &transb, &some.m, &some.n, &some.k, &some.alpha,
-                   a, &some.a.ld, b, &some.b.ld, &some.beta, c, &some.c.ld, 1,
-                   &some.batch);
+      sgemm_batch_(FASTGEMM_ROW_MAJOR, &transa, &transb, &some.m, &some.n, &some.k, &some.alpha, a,
+                   &some.a.ld, b, &some.b.ld, &some.beta, c, &some.c.ld, 1, &some.batch);
     });
   });
 }

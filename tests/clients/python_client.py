@@ -50,6 +50,8 @@ def pytorch():
     a, b = integers(6, 100, 200), integers(6, 200, 150)
     check((torch.from_numpy(a[0]) @ torch.from_numpy(b[0])).numpy(), a[0], b[0])
     check(torch.bmm(torch.from_numpy(a), torch.from_numpy(b)).numpy(), a, b)
+    x, y = integers(3000, 8, 16), integers(3000, 16, 8)
+    check(torch.bmm(torch.from_numpy(x), torch.from_numpy(y)).numpy(), x, y)
 
     # PyTorch calls these only on some processors. Its oneMKL is what stands behind them.
     for name, dtype in [("f16f16f32", torch.float16), ("bf16bf16f32", torch.bfloat16)]:
