@@ -161,6 +161,13 @@ class Estimate {
     return std::lerp(mean, slowest, 1 / waves);
   }
 
+  // To keep FP32 sums short over slices of k, a large SIMT tile often moves its totals to memory.
+  double short_sums_factor() const {
+    const bool spills = spec_.family == Family::simt && spec_.tile_m * spec_.tile_n > 64 * 64 &&
+                        panel_.math == Math::fp32 && plan_.slices > 1;
+    return spills ? 1.3 : 1;
+  }
+
   // The time of the busiest multiprocessor: bound by its rates when it is full, and otherwise by
   // the waits of one block.
   double busiest_cycles() const {
@@ -173,8 +180,8 @@ class Estimate {
     const double at_edge = 1 - whole_share(a_) * whole_share(b_);
 
     const double load = load_cycles(std::ceil(share));
-    const double multiply =
-        spec_.tile_m * spec_.tile_n / multiply_adds_per_cycle(spec_, device_) / cost_.efficiency;
+    const double multiply = spec_.tile_m * spec_.tile_n / multiply_adds_per_cycle(spec_, device_) /
+                            cost_.efficiency * short_sums_factor();
     const double store = store_cycles();
     const double when_full = waves * (depth * overlapped(multiply, load) + store +
                                       cost_.tile_cycles + at_edge * cost_.edge_cycles);

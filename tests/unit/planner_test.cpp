@@ -97,6 +97,17 @@ TEST_CASE("a skinny product whose lines are not aligned takes a thin kernel, and
   }
 }
 
+TEST_CASE("the large SIMT tile pays for short sums when k is sliced") {
+  const auto time_of = [](Math math, std::int64_t slices) {
+    PlanRequest request = forcing("simt_f32_128x128x8");
+    request.slices = slices;
+    return make_plan(dense(1024, 1024, 65536, Element::f32, math), card(90), request).microseconds;
+  };
+  CHECK(time_of(Math::fp32, 8) > 1.2 * time_of(Math::strict, 8));
+  CHECK(time_of(Math::fp32, 1) == time_of(Math::strict, 1));
+  CHECK(chosen(dense(128, 128, 65536, Element::f32), card(90)) == "wgmma_split");
+}
+
 TEST_CASE("Hopper without its own machine code keeps to the portable families") {
   DeviceInfo device = card(90);
   device.sm90_features = false;
