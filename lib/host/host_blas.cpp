@@ -141,7 +141,7 @@ bool HostBlas::ssyrk(const Problem& problem, Triangle triangle) const {
 
 bool HostBlas::sgemm_batch(const Problem& problem) const {
   if (sgemm_batch_ == nullptr) return false;
-  // In pieces, a batch loses a fifth: oneMKL's threads then contend for each fresh page of C.
+  // In one call, so that oneMKL shares the batch among its threads as it would without us.
   constexpr Int kMostAtOnce = 1 << 20;
   const Int at_once = std::min(problem.batch, kMostAtOnce);
   const std::unique_ptr<const void*[]> pointers(new (std::nothrow) const void*[3 * at_once]);
