@@ -1,6 +1,7 @@
 // What the kernels are told. Plain C++, filled in by run_plan.cpp.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -20,11 +21,20 @@ struct Epilogue {
   bool aligned;  // whether runs of four elements can be moved as one
 };
 
+inline constexpr int kNotASelection = -1;
+// Scaled by this power of two, even a subnormal float has three normal BF16 pieces.
+inline constexpr int kFullLift = 23;
+
 // What the split pre-pass found out about a row of A or B; see split/arithmetic.cuh.
 struct alignas(kRowSummaryBytes) RowSummary {
-  float loss;
-  float signed_peak;  // negative if the row is seen to have low halves
-  float unscale[2];
+  float loss;  // Inf or NaN, if the row holds one
+  float peak;
+  int only;             // in a selection, the k of the one value that is not zero
+  int exponent : 10;    // of the row's scale, which the loss, the peak and the grain include
+  int grain : 8;        // as far as was seen, all values are multiples of 2 to this power
+  int lift : 6;         // the exponent of the scale that suits the row's BF16 pieces
+  unsigned wide : 1;    // many of its values are too small for a normal half
+  unsigned sparse : 1;  // most of its values are zero
 };
 static_assert(sizeof(RowSummary) == kRowSummaryBytes);
 
@@ -43,25 +53,50 @@ struct Marks {
   std::uint32_t* words;
   std::int64_t ld;
   std::int64_t layer_stride;
-  std::uint32_t* any;  // follows the last word
+  std::uint32_t* any;
 
   constexpr std::uint32_t* word(int layer, int row, int col) const {
-    return words + layer * layer_stride + col / kMarksPerWord * ld + row;
+    return words + layer * layer_stride + static_cast<unsigned>(col) / kMarksPerWord * ld + row;
   }
   constexpr bool is_set(int layer, int row, int col) const {
-    return (*word(layer, row, col) >> (col % kMarksPerWord) & 1U) != 0;
+    return (*word(layer, row, col) >> (static_cast<unsigned>(col) % kMarksPerWord) & 1U) != 0;
   }
 };
 
-// The harm that the guard lets pass, relative to a result's terms: about an FMA sum's own error.
-inline float tolerance_for(std::int64_t k) { return std::sqrt(static_cast<float>(k)) * 0x1p-24F; }
+// How the split spends an error bound of k roundings; docs/accuracy.md has the sum.
+struct Tolerances {
+  float least_lossless;  // a scaled value this large is off by no more than the bound allows for
+  float each;            // the harm that one result may take, relative to its terms
+  float in_norm;         // the same beside its neighbours: about an FMA sum's own error
+};
+
+inline Tolerances tolerances_for(std::int64_t k) {
+  constexpr float kRoundoff = 0x1p-24F;
+  const auto terms = static_cast<float>(k);
+  const float each_operand = std::clamp(std::sqrt(terms) / 2, 4.0F, 256.0F);
+  const float left_over = terms - 53 - 2 * each_operand - terms / 64;
+  return {0.5F / each_operand, std::min({left_over, terms / 2, 0x1p14F}) * kRoundoff,
+          std::sqrt(terms) * kRoundoff};
+}
 
 struct Guard {
-  Summaries a;
+  Summaries a;  // null for an operand that has no pre-pass
   Summaries b;
+  Operand unsplit_a;
+  Operand unsplit_b;
   Marks marks;
-  float tolerance;
+  Tolerances tolerances;
   bool checks;
+};
+
+// The repair's part of the workspace.
+struct RepairSpace {
+  RepairCounters* counters;
+  std::uint32_t* masks;
+  int* lists;
+  RepairJob* jobs;
+  float* scratch;  // the split operands, which nothing reads any more
+  std::int64_t scratch_floats;
 };
 
 struct GemmArgs {

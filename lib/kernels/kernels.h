@@ -1,6 +1,8 @@
 // The launchers that the .cu files provide. Each queues a kernel and returns.
 #pragma once
 
+#include <span>
+
 #include "kernels/args.h"
 #include "kernels/launch.h"
 #include "plan/catalog.h"
@@ -28,12 +30,14 @@ struct RepackArgs {
 // Aligns or transposes operands, if there are any.
 void launch_repack(const Queue& queue, const RepackArgs& a, const RepackArgs& b);
 
-// Writes operands as pairs of halves, summarises each slice of their rows, and clears the marks.
+// Writes operands as pairs of halves, and summarises each slice of their rows. It also clears
+// `zeroed`, a whole number of 16-byte chunks, for the guard and the repair.
 void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
-                  const GemmArgs& gemm);
+                  const GemmArgs& gemm, std::span<std::byte> zeroed);
 
-// Recomputes the marked elements with FMA, from the original operands.
-void launch_repair(const Queue& queue, const GemmArgs& unordered);
+// Recomputes the marked elements on a family's tensor cores. `gemm` has the original operands.
+template <Family kFamily>
+void launch_repair(const Queue& queue, const GemmArgs& gemm, const RepairSpace& space);
 
 // Adds up the slices in a fixed order and stores the result. With no slices it only scales C.
 struct ReduceArgs {

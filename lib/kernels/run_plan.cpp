@@ -45,7 +45,11 @@ class PanelRun {
     if (split) original.guard = guard();
 
     launch_spec(*plan_.kernel, queue_, oriented(after_prepasses(original)));
-    if (split) launch_repair(queue_, original);
+    if (split) {
+      (plan_.kernel->family == Family::wgmma
+           ? launch_repair<Family::wgmma>
+           : launch_repair<Family::mma>)(queue_, original, repair_space());
+    }
     if (plan_.slices > 1)
       launch_reduce(queue_, {partial_sums, original.slices, original.batch, result});
   }
@@ -68,19 +72,34 @@ class PanelRun {
             .short_sums = panel_.input == Element::f32 && panel_.math == Math::fp32};
   }
 
+  template <class T>
+  T* start_of(const Region& region) const {
+    return reinterpret_cast<T*>(workspace_ + region.offset);
+  }
+
   Guard guard() const {
-    const auto summaries = [&](const Region& region) {
-      return Summaries{reinterpret_cast<RowSummary*>(workspace_ + region.offset), region.ld,
-                       region.batch_stride};
+    const auto summaries = [&](const Region& region, Prepass prepass) {
+      return prepass == Prepass::split
+                 ? Summaries{start_of<RowSummary>(region), region.ld, region.batch_stride}
+                 : Summaries{};
     };
-    auto* const words = reinterpret_cast<std::uint32_t*>(workspace_ + layout_.marks.offset);
-    const std::int64_t word_count =
-        panel_.batch * plan_.slices * ceil_div(panel_.n, kMarksPerWord) * panel_.m;
-    return {.a = summaries(layout_.summaries_a),
-            .b = summaries(layout_.summaries_b),
-            .marks = {words, layout_.marks.ld, layout_.marks.batch_stride, words + word_count},
-            .tolerance = tolerance_for(panel_.k),
+    return {.a = summaries(layout_.summaries_a, plan_.prepass_a),
+            .b = summaries(layout_.summaries_b, plan_.prepass_b),
+            .unsplit_a = panel_.a,
+            .unsplit_b = panel_.b,
+            .marks = {start_of<std::uint32_t>(layout_.marks), layout_.marks.ld,
+                      layout_.marks.batch_stride, &repair_space().counters->any_marks},
+            .tolerances = tolerances_for(panel_.k),
             .checks = plan_.guarded};
+  }
+
+  RepairSpace repair_space() const {
+    return {.counters = start_of<RepairCounters>(layout_.repair_counters),
+            .masks = start_of<std::uint32_t>(layout_.repair_masks),
+            .lists = start_of<int>(layout_.repair_lists),
+            .jobs = start_of<RepairJob>(layout_.repair_jobs),
+            .scratch = reinterpret_cast<float*>(workspace_),
+            .scratch_floats = static_cast<std::int64_t>(layout_.operand_bytes / sizeof(float))};
   }
 
   // Queues the pre-passes, and points the operands at their results.
@@ -103,7 +122,10 @@ class PanelRun {
       return job.prepass == Prepass::split ? RepackArgs{} : job;
     };
     launch_repack(queue_, to_repack(a), to_repack(b));
-    if (plan_.kernel->format == Format::split) launch_split(queue_, to_split(a), to_split(b), args);
+    if (plan_.kernel->format == Format::split) {
+      launch_split(queue_, to_split(a), to_split(b), args,
+                   {workspace_ + layout_.marks.offset, workspace_ + layout_.bytes});
+    }
     return args;
   }
 
@@ -114,6 +136,7 @@ class PanelRun {
       std::swap(args.a, args.b);
       std::swap(args.m, args.n);
       std::swap(args.guard.a, args.guard.b);
+      std::swap(args.guard.unsplit_a, args.guard.unsplit_b);
     }
     return args;
   }

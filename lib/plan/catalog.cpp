@@ -47,6 +47,8 @@ bool serves(const KernelSpec& spec, const Problem& problem) {
   if (input_of(spec.format) != problem.input) return false;
   if (spec.format == Format::tf32) return problem.math == Math::tf32;
   if (spec.format == Format::split) return problem.math == Math::fp32 && problem.k >= kLeastSplitK;
+  if (spec.format == Format::bf16x6)
+    return problem.math == Math::fp32 && problem.k >= kLeastBf16x6K;
   return true;
 }
 

@@ -17,10 +17,10 @@ namespace fastgemm {
 enum class Family : std::uint8_t { simt, wmma, mma, wgmma };
 inline constexpr std::array<std::string_view, 4> kFamilyNames{"simt", "wmma", "mma", "wgmma"};
 
-// What a kernel multiplies. `split` is FP32 as three FP16 products.
-enum class Format : std::uint8_t { f32, f16, bf16, tf32, split };
-inline constexpr std::array<std::string_view, 5> kFormatNames{"f32", "f16", "bf16", "tf32",
-                                                              "split"};
+// What a kernel multiplies. `split` is FP32 as three FP16 products, and `bf16x6` as six BF16 ones.
+enum class Format : std::uint8_t { f32, f16, bf16, tf32, split, bf16x6 };
+inline constexpr std::array<std::string_view, 6> kFormatNames{"f32",  "f16",   "bf16",
+                                                              "tf32", "split", "bf16x6"};
 
 constexpr Element input_of(Format format) {
   if (format == Format::f16) return Element::f16;
@@ -78,6 +78,7 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::mma,   Format::tf32,  128, 128,  32,   2, 2,  3},
     {Family::mma,   Format::tf32,   64,  64,  32,   2, 2,  4},
     {Family::mma,   Format::split, 128, 128,  32,   2, 4,  3},
+    {Family::mma,   Format::bf16x6,128,  64,  64,   8, 1,  1},
     {Family::mma,   Format::f16,   128,  16,  64,   4, 1,  3, Style::thin},
     {Family::mma,   Format::f16,    64,  64,  64,   4, 1,  4, Style::thin},
     {Family::mma,   Format::f16,    64,  32, 128,   4, 1,  3, Style::thin},
@@ -127,11 +128,19 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::wgmma, Format::split, 128,  96,  64,   8, 1,  7, Style::direct},
     {Family::wgmma, Format::split, 128,  64,  64,   8, 1,  8, Style::direct},
     {Family::wgmma, Format::split, 128,  32,  64,   8, 1, 10, Style::direct},
+    {Family::wgmma, Format::bf16x6,128, 128,  64,   8, 1,  2},
 });
 // clang-format on
 
-// Below this k the split's own rounding could use up the classical error bound.
-inline constexpr int kLeastSplitK = 128;
+// Below these k, a format's own rounding could use up the classical error bound.
+inline constexpr int kLeastSplitK = 64;
+inline constexpr int kLeastBf16x6K = 32;
+
+constexpr std::size_t first_row_of(Family family, Format format) {
+  std::size_t row = 0;
+  while (kCatalog[row].family != family || kCatalog[row].format != format) ++row;
+  return row;
+}
 
 // `spec` must be one of kCatalog's own rows, here and below.
 inline std::size_t row_of(const KernelSpec& spec) {
@@ -144,6 +153,9 @@ const std::string& name_of(const KernelSpec& spec);
 // An upper bound on the shared memory that the kernel asks for; each kernel asserts that it holds.
 constexpr int shared_bytes_of(const KernelSpec& spec) {
   if (spec.family == Family::wgmma) return 227 * 1024;
+  // Three pieces of each value. A card with room for it gets a second stage.
+  if (spec.format == Format::bf16x6)
+    return spec.stages * (spec.tile_m + spec.tile_n) * spec.tile_k * 6 + 16;
   const int element_bytes = spec.family == Family::simt ? 4 : size_of(input_of(spec.format));
   if (spec.style == Style::thin) {  // a line has 16 more bytes, whichever way it runs
     const int lines = std::max(spec.tile_m, spec.tile_k) + std::max(spec.tile_n, spec.tile_k);
@@ -151,6 +163,11 @@ constexpr int shared_bytes_of(const KernelSpec& spec) {
   }
   const int padding_bytes = spec.family == Family::mma ? 0 : 16;
   return spec.stages * (spec.tile_m + spec.tile_n) * (spec.tile_k * element_bytes + padding_bytes);
+}
+
+// The other kernels load their operands with ordinary instructions.
+constexpr bool uses_tensor_maps(const KernelSpec& spec) {
+  return spec.family == Family::wgmma && spec.format != Format::bf16x6;
 }
 
 // wgmma can transpose only 16-bit operands as it reads them, and split operands are always K-major.

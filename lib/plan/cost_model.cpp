@@ -1,6 +1,7 @@
 #include "plan/cost_model.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/integer.h"
@@ -21,6 +22,7 @@ double multiply_adds_per_cycle(const KernelSpec& spec, const DeviceInfo& device)
   if (spec.family == Family::simt) return device.sm <= 80 ? 64 : 128;
   const double rate = spec.family == Family::wgmma ? 2048 : warp_tensor_rate(device);
   if (spec.format == Format::split) return rate / 3;
+  if (spec.format == Format::bf16x6) return rate / 6;
   return spec.format == Format::tf32 ? rate / 2 : rate;
 }
 
@@ -28,6 +30,7 @@ double multiply_adds_per_cycle(const KernelSpec& spec, const DeviceInfo& device)
 std::int64_t resident_blocks(const KernelSpec& spec, const DeviceInfo& device) {
   constexpr int kRegisters = 65536;
   constexpr int kBesidesSums = 112;
+  if (spec.format == Format::bf16x6) return 1;
   const int threads = 32 * spec.warps_m * spec.warps_n;
   // Every warp of a thin kernel has sums for the whole tile, and with FMA four times over.
   const int copies =
@@ -80,7 +83,7 @@ class Estimate {
                          (spec_.format == Format::split ? 2 : 0) + (plan_.slices > 1 ? 1 : 0);
     return shared_.call_microseconds + launches * shared_.launch_microseconds +
            (plan_.workspace_bytes != 0 ? shared_.workspace_microseconds : 0) +
-           (spec_.family == Family::wgmma ? shared_.tensor_map_microseconds : 0);
+           (uses_tensor_maps(spec_) ? shared_.tensor_map_microseconds : 0);
   }
 
  private:
@@ -168,6 +171,13 @@ class Estimate {
     return spills ? 1.3 : 1;
   }
 
+  // A tile of six BF16 products is halved, twice at most, to fit either side of a narrow C.
+  int multiplied_cols() const {
+    if (spec_.format != Format::bf16x6) return spec_.tile_n;
+    const auto fitting = std::bit_ceil(static_cast<std::uint64_t>(std::min(a_.rows, b_.rows)));
+    return static_cast<int>(std::clamp<std::uint64_t>(fitting, 32, spec_.tile_n));
+  }
+
   // The time of the busiest multiprocessor: bound by its rates when it is full, and otherwise by
   // the waits of one block.
   double busiest_cycles() const {
@@ -180,8 +190,9 @@ class Estimate {
     const double at_edge = 1 - whole_share(a_) * whole_share(b_);
 
     const double load = load_cycles(std::ceil(share));
-    const double multiply = spec_.tile_m * spec_.tile_n / multiply_adds_per_cycle(spec_, device_) /
-                            cost_.efficiency * short_sums_factor();
+    const double multiply = spec_.tile_m * multiplied_cols() /
+                            multiply_adds_per_cycle(spec_, device_) / cost_.efficiency *
+                            short_sums_factor();
     const double store = store_cycles();
     const double when_full = waves * (depth * overlapped(multiply, load) + store +
                                       cost_.tile_cycles + at_edge * cost_.edge_cycles);

@@ -18,7 +18,8 @@ constexpr std::int64_t kLargestPanel = std::int64_t{1} << 30;
 
 // `first` is the operand that the kernel takes for its A.
 Prepass prepass_for(const KernelSpec& spec, const Operand& operand, bool first) {
-  if (spec.family == Family::simt || spec.style == Style::thin) return Prepass::none;
+  if (spec.family == Family::simt || spec.style == Style::thin || spec.format == Format::bf16x6)
+    return Prepass::none;
   if (spec.format == Format::split && (!first || spec.style != Style::direct))
     return Prepass::split;
   if (operand.major == Major::mn && !(first ? takes_mn_major_a(spec) : takes_mn_major_b(spec))) {
@@ -40,8 +41,8 @@ bool should_swap(const KernelSpec& spec, const Problem& problem) {
   return spared(problem.b, problem.n) > spared(problem.a, problem.m);
 }
 
-// Rounding errors grow with the length of a running sum. The mma.sync split cannot shorten its own,
-// nor a thin FMA kernel that of its totals. So a very long k is sliced for accuracy's sake.
+// Rounding errors grow with the length of a running sum. The mma.sync split and the thin FMA
+// kernels cannot shorten that of their totals. So a very long k is sliced for accuracy's sake.
 std::int64_t fewest_slices(const KernelSpec& spec, const Problem& problem) {
   const auto no_longer_than = [&](std::int64_t slice) {
     return std::min(ceil_div(problem.k, slice), kMaxSlices);
@@ -73,7 +74,7 @@ bool shrink(Extent& panel) {
 int cluster_for(const Plan& plan) {
   const KernelSpec& spec = *plan.kernel;
   const std::int64_t rows = ceil_div(plan.swapped ? plan.panel.n : plan.panel.m, spec.tile_m);
-  const bool pays = spec.family == Family::wgmma && spec.tile_n >= 128;
+  const bool pays = uses_tensor_maps(spec) && spec.tile_n >= 128;
   return pays && (rows % 2 == 0 || rows > 32) ? 2 : 1;
 }
 

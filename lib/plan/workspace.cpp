@@ -1,6 +1,7 @@
 #include "plan/workspace.h"
 
 #include <limits>
+#include <utility>
 
 #include "core/integer.h"
 #include "tile/shared_layout.h"
@@ -13,14 +14,13 @@ constexpr std::size_t kRegionAlignment = 256;
 
 class Arena {
  public:
-  Region take(std::int64_t copies, std::int64_t lines, std::int64_t ld, int element_bytes,
-              std::size_t extra_bytes = 0) {
+  Region take(std::int64_t copies, std::int64_t lines, std::int64_t ld, int element_bytes) {
     const Region region{used_, ld, copies > 1 ? lines * ld : 0};
     std::size_t bytes = 0;
     if (__builtin_mul_overflow(lines * ld, copies * element_bytes, &bytes) || bytes > kTooMuch) {
       bytes = kTooMuch;
     }
-    used_ += round_up(bytes + extra_bytes, kRegionAlignment);
+    used_ += round_up(bytes, kRegionAlignment);
     return region;
   }
 
@@ -54,6 +54,7 @@ WorkspaceLayout lay_out_workspace(const Problem& panel, const Plan& plan) {
   WorkspaceLayout layout;
   layout.a = take_operand(arena, panel, panel.a, panel.m, plan.prepass_a);
   layout.b = take_operand(arena, panel, panel.b, panel.n, plan.prepass_b);
+  layout.operand_bytes = arena.used();
   if (plan.slices > 1) {
     layout.partial_sums =
         arena.take(panel.batch * plan.slices, panel.m, round_up(panel.n, 4), sizeof(float));
@@ -66,8 +67,18 @@ WorkspaceLayout lay_out_workspace(const Problem& panel, const Plan& plan) {
     };
     layout.summaries_a = take_summaries(panel.a, panel.m, plan.prepass_a);
     layout.summaries_b = take_summaries(panel.b, panel.n, plan.prepass_b);
-    layout.marks = arena.take(panel.batch * plan.slices, ceil_div(panel.n, kMarksPerWord), panel.m,
-                              sizeof(std::uint32_t), sizeof(std::uint32_t));
+    const std::int64_t layers = panel.batch * plan.slices;
+    const auto count = [&](int per_piece) {
+      return std::pair{ceil_div(panel.m, per_piece), ceil_div(panel.n, per_piece)};
+    };
+    const auto [tiles_m, tiles_n] = count(kLeastRepairTile);
+    const auto [words_m, words_n] = count(kMarksPerWord);
+    // The repair covers each layer with two rectangles.
+    layout.repair_lists = arena.take(layers, 2, panel.m + panel.n, sizeof(int));
+    layout.repair_jobs = arena.take(layers, 2 * tiles_m, tiles_n, sizeof(RepairJob));
+    layout.marks = arena.take(layers, words_n, panel.m, sizeof(std::uint32_t));
+    layout.repair_masks = arena.take(layers, 2, words_m + words_n, sizeof(std::uint32_t));
+    layout.repair_counters = arena.take(1, 1, 1, sizeof(RepairCounters));
   }
   layout.bytes = arena.used();
   return layout;

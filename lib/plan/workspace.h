@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "plan/plan.h"
+#include "plan/repair_state.h"
 
 namespace fastgemm {
 
@@ -13,8 +14,6 @@ namespace fastgemm {
 inline constexpr int kSplitGroup = 32;
 // Bytes that the guard keeps about each row of A and B.
 inline constexpr int kRowSummaryBytes = 16;
-// One word of marks covers this many columns of one row of C.
-inline constexpr int kMarksPerWord = 32;
 
 // A matrix in the workspace. Strides are in its own elements, which for a split operand are halves.
 struct Region {
@@ -29,7 +28,13 @@ struct WorkspaceLayout {
   Region partial_sums;  // one FP32 matrix for each slice of each product
   Region summaries_a;   // a line for each slice
   Region summaries_b;
-  Region marks;  // lines are words of columns; a last word says whether any mark is set
+  Region repair_lists;
+  Region repair_jobs;
+  // These three come last, and start at zero.
+  Region marks;  // lines are words of columns
+  Region repair_masks;
+  Region repair_counters;
+  std::size_t operand_bytes = 0;  // a and b come first
   std::size_t bytes = 0;
 };
 

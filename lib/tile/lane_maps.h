@@ -43,4 +43,11 @@ constexpr std::uint64_t wgmma_descriptor(std::uint32_t address, std::uint32_t pa
          (kEightLinesBytes >> 4) << 32 | kSwizzle128;
 }
 
+// The address is in the low word, and never carries out of it.
+constexpr std::uint64_t moved_descriptor(std::uint64_t descriptor, int bytes) {
+  const std::uint32_t low =
+      static_cast<std::uint32_t>(descriptor) + static_cast<std::uint32_t>(bytes >> 4);
+  return descriptor >> 32 << 32 | low;
+}
+
 }  // namespace fastgemm

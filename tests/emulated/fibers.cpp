@@ -55,9 +55,15 @@ struct Warp {
   Offer offers[2][kWarpSize];  // by phase, since a lane may offer again while others still read
 };
 
+struct NamedBarrier {
+  Barrier barrier;
+  std::array<bool, 2> votes{};  // by phase, since a thread may vote again while others still read
+};
+
 struct Block {
   Barrier barrier;
   std::vector<std::byte> shared;
+  std::array<NamedBarrier, 16> named{};
 };
 
 struct Machine {
@@ -146,6 +152,27 @@ void finish_cluster() {
   }
 }
 
+NamedBarrier& named_barrier(int number, int threads) {
+  NamedBarrier& named = machine.blocks[static_cast<std::size_t>(current_thread().rank)].named.at(
+      static_cast<std::size_t>(number));
+  if (named.barrier.arrived == 0) named.votes[named.barrier.phase % 2] = false;
+  named.barrier.expected = threads;
+  return named;
+}
+
+void arrive(Barrier& barrier) {
+  ++barrier.arrived;
+  barrier.open_if_complete();
+}
+
+void wait(Barrier& barrier) {
+  Fiber& fiber = machine.fibers[machine.running];
+  fiber.waits_at = &barrier;
+  fiber.waits_in_phase = barrier.phase;
+  arrive(barrier);
+  switch_fiber(fiber.resume, machine.scheduler);
+}
+
 }  // namespace
 
 Thread& current_thread() { return machine.fibers[machine.running].thread; }
@@ -157,13 +184,17 @@ std::byte* shared_memory_of(int rank) {
 }
 
 void synchronize(Scope scope) {
-  Fiber& fiber = machine.fibers[machine.running];
-  Barrier& barrier = *fiber.barriers[static_cast<std::size_t>(scope)];
-  fiber.waits_at = &barrier;
-  fiber.waits_in_phase = barrier.phase;
-  ++barrier.arrived;
-  barrier.open_if_complete();
-  switch_fiber(fiber.resume, machine.scheduler);
+  wait(*machine.fibers[machine.running].barriers[static_cast<std::size_t>(scope)]);
+}
+
+void arrive_at(int barrier, int threads) { arrive(named_barrier(barrier, threads).barrier); }
+
+bool wait_at(int barrier, int threads, bool vote) {
+  NamedBarrier& named = named_barrier(barrier, threads);
+  bool& any = named.votes[named.barrier.phase % 2];
+  any |= vote;
+  wait(named.barrier);
+  return any;
 }
 
 const Offer* exchange(const Offer& mine) {

@@ -38,6 +38,10 @@ std::byte* shared_memory_of(int rank);
 enum class Scope : std::uint8_t { warp, block, cluster };
 void synchronize(Scope scope);
 
+// A block's named barriers. `wait_at` returns whether any thread voted true.
+void arrive_at(int barrier, int threads);
+bool wait_at(int barrier, int threads, bool vote);
+
 // What each lane brings to a warp-wide instruction.
 struct Offer {
   std::uint32_t words[6];

@@ -18,6 +18,12 @@ void Launchers<kFamily>::run(const KernelSpec& spec, const Queue& /*queue*/,
   throw std::logic_error(name_of(spec) + " is not emulated");
 }
 
+template <>
+void launch_repair<Family::wgmma>(const Queue& /*queue*/, const GemmArgs& /*gemm*/,
+                                  const RepairSpace& /*space*/) {
+  throw std::logic_error("the repair by wgmma is not emulated");
+}
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FASTGEMM_NOT_EMULATED(family, format, style)                          \
   template void Launchers<Family::family>::run<Format::format, Style::style>( \
@@ -29,6 +35,7 @@ FASTGEMM_NOT_EMULATED(wgmma, f16, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, bf16, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, tf32, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, split, tiled);
+FASTGEMM_NOT_EMULATED(wgmma, bf16x6, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, tf32, direct);
 FASTGEMM_NOT_EMULATED(wgmma, split, direct);
 

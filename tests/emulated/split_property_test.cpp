@@ -22,34 +22,37 @@ struct SplitRow {
   Row low;
   RowSummary summary{};
 
-  SplitRow(const Row& row, float tolerance)
+  SplitRow(const Row& row, const Tolerances& tolerances)
       : high(round_up(row.size(), kLongestStretch)), low(high) {
     std::uint32_t peak = 0;
-    std::uint32_t nonzeros = 0;
+    std::uint32_t grain = kGrainOfZero;
     for (const float value : row) {
       peak = std::max(peak, magnitude_bits(value));
-      nonzeros += value != 0 ? 1 : 0;
+      grain = std::min(grain, grain_of(value));
     }
-    std::uint64_t loss = 0;
+    const int exponent = scale_exponent(peak);
+    const PowerOfTwo scale = PowerOfTwo::of(exponent);
+    const LossLimits limits = LossLimits::of(tolerances, PowerOfTwo::of(-exponent));
+    float loss = 0;
     for (std::size_t l = 0; l < row.size(); ++l) {
-      const float scaled = PowerOfTwo::of(scale_exponent(peak)).times(row[l]);
-      const SplitPair pair = split_pair(scaled, 0);
+      const SplitPair pair = split_pair(scale.times(row[l]), 0);
       high[l] = widen(Half{static_cast<std::uint16_t>(pair.high)});
       low[l] = widen(Half{static_cast<std::uint16_t>(pair.low)});
-      if (row[l] != 0 && std::abs(scaled) < kLeastLossless)
-        loss += loss_of(scaled, allowance_for(tolerance));
+      loss += limits.loss_of({row[l]});
     }
-    summary = summarise_row(peak, loss, nonzeros, low != Row(low.size()));
+    summary = summarise_row({scale.times(std::bit_cast<float>(peak)), exponent,
+                             static_cast<float>(loss_units(loss, scale)) * kLossUnit, grain,
+                             kNotASelection});
   }
 };
 
-// As the wgmma kernel with the longest stretch does it. NaN means marked.
+// As the wgmma kernel with the longest stretch does it, among neighbours that excuse anything.
 float split_dot(const Row& a_row, const Row& b_row, bool checks) {
   Guard guard{};
-  guard.tolerance = tolerance_for(static_cast<std::int64_t>(a_row.size()));
+  guard.tolerances = tolerances_for(static_cast<std::int64_t>(a_row.size()));
   guard.checks = checks;
-  const SplitRow a(a_row, guard.tolerance);
-  const SplitRow b(b_row, guard.tolerance);
+  const SplitRow a(a_row, guard.tolerances);
+  const SplitRow b(b_row, guard.tolerances);
   float sum = 0;
   float part = 0;
   for (std::size_t first = 0; first < a.high.size(); first += kLongestStretch) {
@@ -61,8 +64,9 @@ float split_dot(const Row& a_row, const Row& b_row, bool checks) {
     }
     sum += part;
   }
-  return resolve(guard, a.summary, b.summary, sum, std::abs(part) + std::abs(sum - part),
-                 3 * 0x1p-24F);
+  const float magnitude = std::abs(part) + std::abs(sum - part);
+  return resolve(guard, a.summary, b.summary, sum,
+                 bearable_harm(guard.tolerances, magnitude, INFINITY), 3 * 0x1p-24F);
 }
 
 // Rows with a random range, a random share of zeros, and fractions that round badly.
@@ -115,7 +119,7 @@ Tally attack(bool checks) {
     const float result = split_dot(a, b, checks);
     const ErrorBound bound =
         error_bound(Element::f32, Element::f32, Math::fp32, static_cast<std::int64_t>(a.size()), 1);
-    tally.marked += std::isnan(result) ? 1 : 0;
+    tally.marked += is_marked(result) ? 1 : 0;
     tally.out_of_bound += std::abs(result - exact) > bound.at(magnitude, exact) ? 1 : 0;
   }
   return tally;
@@ -140,7 +144,7 @@ TEST_CASE("the guard marks nothing in normal data") {
     Row b(2048);
     for (Row* row : {&a, &b})
       std::generate(row->begin(), row->end(), [&] { return normal(random); });
-    marked += std::isnan(split_dot(a, b, true)) ? 1 : 0;
+    marked += is_marked(split_dot(a, b, true)) ? 1 : 0;
   }
   CHECK(marked == 0);
 }

@@ -41,6 +41,11 @@ FASTGEMM_DEVICE Target in_c(const GemmArgs& args, Target at) {
   return args.swapped ? Target{at.layer, at.col, at.row} : at;
 }
 
+// `old` is 0 where beta is.
+FASTGEMM_DEVICE float scale_and_add(const Epilogue& out, float sum, float old) {
+  return fmaf(out.alpha, sum, out.beta * old);
+}
+
 // Stores kCount runs, `row_step` rows apart, for which `wanted(i)` holds. All old values are read
 // before any is written, so that their loads overlap.
 template <class T, int kLength, int kCount, class Wanted>
@@ -61,8 +66,8 @@ FASTGEMM_DEVICE void store_runs(const Epilogue& out, Target at, int row_step,
     Stored result;
 #pragma unroll
     for (int j = 0; j < kLength; ++j) {
-      result.at[j] = ptx::from_float<T>(
-          fmaf(out.alpha, sums[i].at[j], out.beta * ptx::to_float(old[i].at[j])));
+      result.at[j] =
+          ptx::from_float<T>(scale_and_add(out, sums[i].at[j], ptx::to_float(old[i].at[j])));
     }
     if (wanted(i)) memory_as<Stored>(first + i * step) = result;
   }
@@ -227,15 +232,17 @@ struct RowsInOrder {
   static constexpr int true_row(int row) { return row; }
 };
 
-// For mma.sync and wgmma: writes patch `across` of a strip of 16 rows.
-template <class Rows = RowsInOrder, int kCount>
+// For mma.sync and wgmma: writes patch `across` of a strip of 16 rows, times the factor if there is
+// one. Without, even a NaN keeps its bits.
+template <class Rows = RowsInOrder, int kCount, class... Factor>
 FASTGEMM_DEVICE void write_accumulator_patch(std::byte* patch, const float (&strip)[kCount],
-                                             int across, float factor = 1) {
+                                             int across, Factor... factor) {
 #pragma unroll
   for (int i = 0; i < kSumsPerPatch; i += 2) {
     const Position at = accumulator_position(lane_index(), i);
+    const float* const pair = &strip[across * kSumsPerPatch + i];
     memory_as<Run<float, 2>>(patch + WidePatch::offset(Rows::true_row(at.row), at.col)) = {
-        factor * strip[across * kSumsPerPatch + i], factor * strip[across * kSumsPerPatch + i + 1]};
+        (pair[0] * ... * factor), (pair[1] * ... * factor)};
   }
 }
 

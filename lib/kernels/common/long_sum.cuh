@@ -38,4 +38,35 @@ FASTGEMM_DEVICE void sum_in_stretches(float (&sums)[kCount], int count, int stre
   }
 }
 
+// The same for a loop that cannot be cut into stretches. The totals stay in memory.
+template <int kCount>
+class LongSum {
+ public:
+  // Moves `sums` to the totals at every `stretch`-th call.
+  FASTGEMM_DEVICE void count_term(float (&sums)[kCount], int stretch) {
+    if (++terms_ % stretch != 0) return;
+    if (terms_ != stretch) add_totals(sums);
+    float* const totals = ptx::opaque(totals_);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      totals[i] = sums[i];
+      sums[i] = 0;
+    }
+  }
+
+  FASTGEMM_DEVICE void finish(float (&sums)[kCount], int stretch) {
+    if (terms_ >= stretch) add_totals(sums);
+  }
+
+ private:
+  FASTGEMM_DEVICE void add_totals(float (&sums)[kCount]) {
+    const float* const totals = ptx::opaque(totals_);
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) sums[i] += totals[i];
+  }
+
+  int terms_ = 0;
+  float totals_[kCount];
+};
+
 }  // namespace fastgemm

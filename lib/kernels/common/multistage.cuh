@@ -5,10 +5,11 @@
 // fragments into registers while its tensor cores work on this one's.
 //
 // A WarpTile has LayoutA and LayoutB with kBytesA and kBytesB, kSteps, Fragments, and the functions
-// read, multiply and store.
+// read, multiply and store. For the split format it also has declines, end_tile and add_totals.
 #pragma once
 
 #include "kernels/common/config.cuh"
+#include "kernels/common/long_sum.cuh"
 #include "kernels/common/tile_loader.cuh"
 #include "tile/shared_layout.h"
 
@@ -43,6 +44,9 @@ __global__ __launch_bounds__(Config::kThreads,
   };
 
   ptx::wait_for_earlier_kernels();
+  if constexpr (Config::kFormat == Format::split) {
+    if (WarpTile::declines(args, work)) return;
+  }
 #pragma unroll 1
   for (int stage = 0; stage < kStages - 1; ++stage) {
     a.whole() && b.whole() ? load_part(std::true_type{}, stage, 0, 1)
@@ -51,6 +55,7 @@ __global__ __launch_bounds__(Config::kThreads,
   wait_for_oldest_tiles();
 
   WarpTile warp;
+  [[maybe_unused]] LongSum<Config::kWarpM * Config::kWarpN / kWarpSize> totals;
   typename WarpTile::Fragments fragments[2];
   int reading = 0;
   int free_stage = kStages - 1;
@@ -68,6 +73,7 @@ __global__ __launch_bounds__(Config::kThreads,
       if (step < kSteps - 1) load_part(whole, free_stage, step, kSteps - 1);
       warp.multiply(fragments[step % 2]);
     }
+    if constexpr (Config::kFormat == Format::split) warp.end_tile(totals);
   };
   int left = work.k_count;
 #pragma unroll 1
@@ -77,6 +83,7 @@ __global__ __launch_bounds__(Config::kThreads,
 
   ptx::wait_for_copies<0>();
   __syncthreads();  // the ring becomes the warps' patches
+  if constexpr (Config::kFormat == Format::split) warp.add_totals(totals);
   warp.store(args, work);
 }
 

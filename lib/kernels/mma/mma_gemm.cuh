@@ -7,6 +7,7 @@
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/multistage.cuh"
 #include "kernels/mma/fragment_reader.cuh"
+#include "kernels/split/choice.cuh"
 #include "kernels/split/guard.cuh"
 
 namespace fastgemm {
@@ -23,6 +24,8 @@ class MmaWarpTile {
   static constexpr int kStepDepth = 32 / sizeof(T);
   static constexpr int kStrips = Config::kWarpM / 16;
   static constexpr int kColumnPairs = Config::kWarpN / 16;
+  static constexpr int kSums = kStrips * Config::kWarpN / 2;
+  static constexpr int kTilesPerStretch = 16;
 
  public:
   using LayoutA = typename ReaderA::Layout;
@@ -67,6 +70,20 @@ class MmaWarpTile {
         }
       }
     }
+  }
+
+  // Leaves a tile that needs the full range to the repair.
+  static FASTGEMM_DEVICE bool declines(const GemmArgs& args, const Work& work) {
+    if (!needs_full_range<Config::kTileM, Config::kTileN>(args, work, work.row)) return false;
+    mark_tile<Config::kTileM, Config::kTileN, Config::kThreads>(args, work, thread_index());
+    return true;
+  }
+
+  FASTGEMM_DEVICE void end_tile(LongSum<kSums>& totals) {
+    totals.count_term(memory_as<float[kSums]>(sums_), kTilesPerStretch);
+  }
+  FASTGEMM_DEVICE void add_totals(LongSum<kSums>& totals) {
+    totals.finish(memory_as<float[kSums]>(sums_), kTilesPerStretch);
   }
 
   FASTGEMM_DEVICE void store(const GemmArgs& args, const Work& work) {

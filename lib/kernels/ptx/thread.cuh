@@ -30,7 +30,14 @@ FASTGEMM_DEVICE int warp_index() {
 
 FASTGEMM_DEVICE bool warp_any(bool vote) { return __any_sync(kWholeWarp, vote); }
 
-// From sm_80 on.
+FASTGEMM_DEVICE std::uint32_t warp_ballot(bool vote) { return __ballot_sync(kWholeWarp, vote); }
+
+// These two from sm_80 on.
+FASTGEMM_DEVICE std::uint32_t warp_or(std::uint32_t value) {
+  asm volatile("redux.sync.or.b32 %0, %0, 0xffffffff;" : "+r"(value));
+  return value;
+}
+
 FASTGEMM_DEVICE std::uint32_t warp_max(std::uint32_t value) {
   asm volatile("redux.sync.max.u32 %0, %0, 0xffffffff;" : "+r"(value));
   return value;
@@ -41,8 +48,24 @@ FASTGEMM_DEVICE T shuffle_xor(T value, int lanes) {
   return __shfl_xor_sync(kWholeWarp, value, lanes);
 }
 
-FASTGEMM_DEVICE float shuffle_from(float value, int lane) {
+template <class T>
+FASTGEMM_DEVICE T shuffle_from(T value, int lane) {
   return __shfl_sync(kWholeWarp, value, lane);
+}
+
+// The same for a pointer to global memory.
+template <class T>
+FASTGEMM_DEVICE T* shuffle_global(T* pointer, int lane) {
+  pointer = reinterpret_cast<T*>(shuffle_from(reinterpret_cast<std::uintptr_t>(pointer), lane));
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
+// Whatever another block wrote before it changed this word is visible afterwards.
+FASTGEMM_DEVICE std::uint32_t load_acquire(const std::uint32_t& word) {
+  std::uint32_t value = 0;
+  asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(&word) : "memory");
+  return value;
 }
 
 // Makes the compiler have these values in registers here, neither sooner nor later.

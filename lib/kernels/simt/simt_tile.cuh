@@ -127,8 +127,7 @@ class SimtTile {
     __syncthreads();  // the buffers become the warps' patches
   }
 
-  template <class Keep = KeepAll>
-  FASTGEMM_DEVICE void store(const Epilogue& out, const Work& work, const Keep& keep = {}) const {
+  FASTGEMM_DEVICE void store(const Epilogue& out, const Work& work) const {
     static_assert(kSimtRepeat.row == kPatchRows && kSimtRepeat.col == kPatchCols);
     const int warp = thread_index() / kWarpSize;
     const Position corner = Config::warp_corner(warp);
@@ -143,7 +142,7 @@ class SimtTile {
       }
     };
     store_warp_tile<typename Config::Narrow, Config::kWarpM, Config::kWarpN>(
-        out, patch, {work.layer, work.row + corner.row, work.col + corner.col}, write_patch, keep);
+        out, patch, {work.layer, work.row + corner.row, work.col + corner.col}, write_patch);
   }
 
  private:

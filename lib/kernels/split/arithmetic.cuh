@@ -5,67 +5,26 @@
 // truncate as they add, so kernels let them sum only a short stretch of k, small terms first.
 //
 // Values far below their row's peak lose bits. The pre-pass adds up each row's `loss`, and the
-// guard marks the results that it could harm, for repair with FMA.
+// guard marks the results that it could harm, for repair with the full range.
 #pragma once
 
 #include <cfloat>
 #include <cmath>
 
 #include "kernels/args.h"
-#include "kernels/common/basics.cuh"
+#include "kernels/common/magnitudes.cuh"
 
 namespace fastgemm {
 
-// As integers, magnitudes order as they do as floats, with Inf and NaN above all others.
-FASTGEMM_DEVICE std::uint32_t magnitude_bits(float value) {
-  return __float_as_uint(value) & 0x7fffffffU;
-}
-
-inline constexpr std::uint32_t kInfinityBits = 0x7f800000U;
-inline constexpr std::uint32_t kFractionMask = 0x007fffffU;
-
-template <int kCount>
-FASTGEMM_DEVICE std::uint32_t peak_bits_of(const float (&values)[kCount]) {
-  float peak = fabsf(values[0]);
-#pragma unroll
-  for (int i = 1; i < kCount; ++i) peak = ptx::max_or_nan(peak, fabsf(values[i]));
-  return magnitude_bits(peak);
-}
-
-template <int kCount>
-FASTGEMM_DEVICE float smallest_of(const float (&values)[kCount]) {
-  float smallest[4];  // four short chains, rather than one long
-#pragma unroll
-  for (int i = 0; i < kCount; ++i) {
-    smallest[i % 4] = i < 4 ? fabsf(values[i]) : fminf(smallest[i % 4], fabsf(values[i]));
-  }
-  return fminf(fminf(smallest[0], smallest[1]), fminf(smallest[2], smallest[3]));
-}
-
-// Exact up to 2, which is all that is_selection needs to know.
+// Exact if the values hold at most one that is not zero. Otherwise it may be too high.
 template <int kCount>
 FASTGEMM_DEVICE std::uint32_t count_nonzeros(const float (&values)[kCount]) {
-  if (values[0] != 0 && values[1] != 0) return 2;
+  if (values[0] != 0 && values[1] != 0) return kCount;
   std::uint32_t count = 0;
 #pragma unroll
   for (const float value : values) count += value != 0 ? 1 : 0;
   return count;
 }
-
-// A power of two as two factors, since it may be beyond a float's range.
-struct PowerOfTwo {
-  float first;
-  float second;
-
-  static FASTGEMM_DEVICE PowerOfTwo of(int exponent) {
-    const auto factor = [](int part) {
-      return __uint_as_float(static_cast<std::uint32_t>(part + 127) << 23);
-    };
-    return {factor(exponent / 2), factor(exponent - exponent / 2)};
-  }
-
-  FASTGEMM_DEVICE float times(float value) const { return value * first * second; }
-};
 
 // The largest exponent that keeps the scaled peak within the largest half.
 FASTGEMM_DEVICE int scale_exponent(std::uint32_t peak_bits) {
@@ -92,26 +51,6 @@ FASTGEMM_DEVICE SplitPair split_pair(float first, float second) {
                                      second - ptx::to_float(second_high))};
 }
 
-// Scaled values of this size and more keep 22 bits, and so have no loss.
-inline constexpr float kLeastLossless = 0x1p-3F;
-// Losses are counted in integers, so that their sum does not depend on its order.
-inline constexpr float kLossUnit = 0x1p-32F;
-
-// How far a scaled value that was not zero is from its two halves, beyond a relative `allowance`.
-FASTGEMM_DEVICE std::uint32_t loss_of(float scaled, float allowance) {
-  // Tensor cores align a subnormal half as if it were 2^-14, at the cost of its neighbours' bits.
-  constexpr float kLeastWellAligned = 0x1p-9F;
-  constexpr float kSmallestHalf = 0x1p-24F;
-  if (fabsf(scaled) < kLeastWellAligned)
-    return static_cast<std::uint32_t>(kSmallestHalf / kLossUnit);
-  const float rest = scaled - ptx::to_float(ptx::from_float<Half>(scaled));
-  const float error = fabsf(rest - ptx::to_float(ptx::from_float<Half>(rest)));
-  return static_cast<std::uint32_t>(ceilf(fmaxf(error - allowance * fabsf(scaled), 0) / kLossUnit));
-}
-
-// Relative errors this small are no larger than an FMA sum's own, so they do not count as loss.
-FASTGEMM_DEVICE float allowance_for(float tolerance) { return tolerance / 2; }
-
 template <int kCount>
 FASTGEMM_DEVICE void split_values(const float (&values)[kCount], PowerOfTwo scale,
                                   SplitPair (&pairs)[kCount / 2]) {
@@ -120,60 +59,116 @@ FASTGEMM_DEVICE void split_values(const float (&values)[kCount], PowerOfTwo scal
     pairs[i / 2] = split_pair(scale.times(values[i]), scale.times(values[i + 1]));
 }
 
-template <int kCount>
-FASTGEMM_DEVICE std::uint32_t loss_of_values(const float (&values)[kCount], PowerOfTwo scale,
-                                             float allowance) {
-  if (scale.times(smallest_of(values)) >= kLeastLossless) return 0;
-  // Zeros are common and lose nothing, so look again before taking the long way.
-  bool lossy = false;
-#pragma unroll
-  for (int i = 0; i < kCount; ++i)
-    lossy |= values[i] != 0 && fabsf(scale.times(values[i])) < kLeastLossless;
-  std::uint32_t loss = 0;
-  if (lossy) {
-#pragma unroll
-    for (int i = 0; i < kCount; ++i)
-      loss += values[i] != 0 ? loss_of(scale.times(values[i]), allowance) : 0;
+// A scaled value is at most this far from its two halves, once the low one is subnormal.
+inline constexpr float kMostLoss = 0x1p-25F;
+// Tensor cores align a subnormal half as if it were 2^-14, at the cost of its neighbours' bits.
+// This covers that, and the rounding of the losses' own sum.
+inline constexpr float kLossMargin = 1 + 0x1p-6F;
+
+// The two limits on loss in a row's own units, where nothing that is not zero can underflow.
+struct LossLimits {
+  float least_lossless;
+  float most_loss;
+
+  static FASTGEMM_DEVICE LossLimits of(const Tolerances& tolerances, PowerOfTwo unscale) {
+    return {unscale.times(tolerances.least_lossless),
+            fmaxf(unscale.times(kMostLoss), FLT_TRUE_MIN)};
   }
-  return loss;
+
+  template <int kCount>
+  FASTGEMM_DEVICE float loss_of(const float (&values)[kCount]) const {
+    float chains[2] = {};
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      const float magnitude = fabsf(values[i]);
+      if (magnitude < least_lossless) chains[i % 2] += fminf(magnitude, most_loss);
+    }
+    return chains[0] + chains[1];
+  }
+};
+
+// The pre-pass counts losses in integers, so that their sum does not depend on its order.
+inline constexpr float kLossUnit = 0x1p-32F;
+FASTGEMM_DEVICE std::uint32_t loss_units(float loss, PowerOfTwo scale) {
+  return loss == 0 ? 0 : 1 + static_cast<std::uint32_t>(scale.times(loss) / kLossUnit);
 }
 
-// Both halves of a pair, without their signs.
-inline constexpr std::uint32_t kPairMagnitudes = 0x7fff7fffU;
-
-// A row of a permutation must return the other operand's 24 bits, and the split keeps only 22.
-FASTGEMM_DEVICE bool is_selection(float peak, std::uint32_t nonzeros) {
-  return nonzeros == 1 && (__float_as_uint(peak) & kFractionMask) == 0;
-}
-inline constexpr float kLossOfEverything = 0x1p100F;
-
-FASTGEMM_DEVICE RowSummary summarise_row(std::uint32_t peak_bits, std::uint64_t loss_units,
-                                         std::uint32_t nonzeros, bool has_lows) {
-  const int exponent = scale_exponent(peak_bits);
-  const float peak = PowerOfTwo::of(exponent).times(__uint_as_float(peak_bits));
-  const PowerOfTwo unscale = PowerOfTwo::of(-exponent);
-  float loss =
-      is_selection(peak, nonzeros) ? kLossOfEverything : static_cast<float>(loss_units) * kLossUnit;
-  // Even times a row of zeros, an Inf or a NaN has to be repaired.
-  if (peak_bits >= kInfinityBits) loss = NAN;
-  return {loss, has_lows ? -peak : peak, {unscale.first, unscale.second}};
+// The exponent of a value's lowest set bit, plus kGrainBias. A zero has the highest.
+inline constexpr int kGrainBias = 150;
+inline constexpr std::uint32_t kGrainOfZero = 255 + 23;
+FASTGEMM_DEVICE std::uint32_t grain_of(float value) {
+  const std::uint32_t bits = magnitude_bits(value);
+  const auto zeros = static_cast<std::uint32_t>(__ffs(static_cast<int>(bits | 1U << 23)) - 1);
+  return bits == 0 ? kGrainOfZero : greatest(bits >> 23, 1U) + zeros;
 }
 
-// Truncation shrinks a sum by about `bias`, so that much is given back. Not where a row has no low
-// halves, though: its products may be exact, as small integers' are. Negative flags say it has.
-FASTGEMM_DEVICE float unbiased(float sum, float a_flag, float b_flag, float bias) {
-  return fmaf(sum, (a_flag < 0 ? bias : 0) * (b_flag < 0 ? 1.0F : 0.0F), sum);
+// Everything that is known about a row once it has been split.
+struct RowFindings {
+  float peak;  // scaled, as is the loss
+  int exponent;
+  float loss;
+  std::uint32_t grain;  // the least of some of its values
+  int only;             // the k of its one value that is not zero, or kNotASelection
+};
+
+// A selection's results are looked up rather than summed, so that they keep all 24 bits. It then
+// does no harm and takes none, as a row of zeros.
+FASTGEMM_DEVICE RowSummary summarise_row(const RowFindings& row) {
+  constexpr int kMostGrain = 100;
+  const bool finite = row.peak <= FLT_MAX;
+  const bool selects = finite && row.only != kNotASelection;
+  RowSummary summary{};
+  summary.loss = finite ? (selects ? 0 : row.loss * kLossMargin) : row.peak;
+  summary.peak = selects ? 0 : row.peak;
+  summary.only = selects ? row.only : kNotASelection;
+  summary.exponent = row.exponent;
+  summary.grain = greatest(
+      -kMostGrain, least(static_cast<int>(row.grain) - kGrainBias + row.exponent, kMostGrain));
+  return summary;
 }
 
-// The unscaled product of two rows, or NaN if it needs repair. `magnitude` is any lower bound on
-// the sum of its terms' magnitudes, scaled as `sum` is.
+// Below these, a value's low BF16 piece would be subnormal, or its pieces' products could be.
+inline constexpr float kLeastUnlifted = 0x1p-38F;
+inline constexpr float kLeastSlightlyLifted = 0x1p-102F;
+
+// The repair scales a row no more than it must, so that its sums do not overflow. `smallest` is a
+// lower bound on the values that are not zero.
+FASTGEMM_DEVICE int lift_for(float peak, float smallest) {
+  constexpr int kSlightLift = 4;
+  if (smallest < kLeastSlightlyLifted || !(peak <= FLT_MAX)) return kFullLift;
+  if (smallest < kLeastUnlifted) return kSlightLift;
+  return peak < 0x1p127F ? 0 : -1;  // the largest floats round to Inf in BF16
+}
+
+// Truncation shrinks a sum by about `bias`, so that much is given back. But a sum of fewer than
+// 2^24 of its terms' common grain may well be exact, as one of small integers is.
+FASTGEMM_DEVICE float grain_factor(const RowSummary& row) { return power_of_two(row.grain + 12); }
+
+FASTGEMM_DEVICE float unbiased(float sum, float a_grain, float b_grain, float bias) {
+  return fabsf(sum) > a_grain * b_grain ? fmaf(sum, bias, sum) : sum;
+}
+
+// The sum that stands for a marked element: a NaN that no arithmetic makes.
+inline constexpr std::uint32_t kMarkedBits = 0xffc0ffeeU;
+FASTGEMM_DEVICE bool is_marked(float sum) { return __float_as_uint(sum) == kMarkedBits; }
+
+// The most harm that a result may take. `magnitude` is any lower bound on the sum of its terms'
+// magnitudes, and `greatest_nearby` the greatest such bound of some of its neighbours.
+FASTGEMM_DEVICE float bearable_harm(const Tolerances& tolerances, float magnitude,
+                                    float greatest_nearby) {
+  return fminf(tolerances.each * magnitude, tolerances.in_norm * fmaxf(magnitude, greatest_nearby));
+}
+
+// The unscaled product of two rows, or the mark if it needs repair. A row with a NaN needs none.
 FASTGEMM_DEVICE float resolve(const Guard& guard, const RowSummary& a, const RowSummary& b,
-                              float sum, float magnitude, float bias) {
-  const float product = PowerOfTwo{a.unscale[0] * b.unscale[0], a.unscale[1] * b.unscale[1]}.times(
-      unbiased(sum, a.signed_peak, b.signed_peak, bias));
-  const float harm = a.loss * fabsf(b.signed_peak) + b.loss * fabsf(a.signed_peak);
-  const bool sound = harm <= guard.tolerance * magnitude && fabsf(product) <= FLT_MAX;
-  return sound || !guard.checks ? product : NAN;
+                              float sum, float bearable, float bias) {
+  const PowerOfTwo of_a = PowerOfTwo::of(-a.exponent);
+  const PowerOfTwo of_b = PowerOfTwo::of(-b.exponent);
+  const float product = PowerOfTwo{of_a.first * of_b.first, of_a.second * of_b.second}.times(
+      unbiased(sum, grain_factor(a), grain_factor(b), bias));
+  const bool sound = a.loss * b.peak + b.loss * a.peak <= bearable && fabsf(product) <= FLT_MAX;
+  if (sound || !guard.checks) return product;
+  return is_nan(a.loss + b.loss) ? NAN : __uint_as_float(kMarkedBits);
 }
 
 // No scaled peak is larger.
@@ -181,16 +176,9 @@ inline constexpr float kLargestPeak = 0x1p16F;
 
 // Most rows have ordinary sizes. Two such need only one factor each, and cannot overflow.
 FASTGEMM_DEVICE bool is_plain(const RowSummary& row) {
-  return row.unscale[0] >= 0x1p-30F && row.unscale[0] <= 0x1p14F;
+  return row.exponent >= -28 && row.exponent <= 60 && row.only == kNotASelection;
 }
 
-// Signed as the peak is.
-FASTGEMM_DEVICE float plain_factor(const RowSummary& row) {
-  return copysignf(row.unscale[0] * row.unscale[1], row.signed_peak);
-}
-
-FASTGEMM_DEVICE float resolve_plain(float a_factor, float b_factor, float sum, float bias) {
-  return unbiased(sum, a_factor, b_factor, bias) * (fabsf(a_factor) * fabsf(b_factor));
-}
+FASTGEMM_DEVICE float plain_factor(const RowSummary& row) { return power_of_two(-row.exponent); }
 
 }  // namespace fastgemm

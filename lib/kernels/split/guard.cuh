@@ -1,4 +1,5 @@
-// The guard in a tensor-core epilogue: unscales a warp's sums, and marks those that need repair.
+// The guard in a tensor-core epilogue: unscales a warp's sums, looks up the results of selections,
+// and marks those that need repair.
 #pragma once
 
 #include "kernels/common/epilogue.cuh"
@@ -7,15 +8,16 @@
 
 namespace fastgemm {
 
-// Marked sums are NaN. Their elements of C stay unwritten, since the repair needs the old value.
+// Marked elements of C stay unwritten, since the repair needs the old value.
 struct KeepUnmarked {
   bool all = true;
   FASTGEMM_DEVICE bool operator()(int /*row*/, int /*col*/, float sum) const {
-    return !is_nan(sum);
+    return !is_marked(sum);
   }
 };
 
-// Resolves a strip of 16 rows by 2 * kCount columns, held as mma.sync and wgmma hold it.
+// Resolves a strip of 16 rows by 2 * kCount columns, held as mma.sync and wgmma hold it. A word is
+// 32 of its columns.
 template <int kCount>
 class StripGuard {
   static constexpr int kPerWord = 16 * kMarksPerWord / kWarpSize;
@@ -27,15 +29,15 @@ class StripGuard {
       : args_(args),
         at_{work.layer, work.row + corner.row + accumulator_position(lane_index(), 0).row,
             work.col + corner.col},
+        batch_(work.batch),
         a_rows_(args.guard.a.of(work.batch, work.slice)),
         b_rows_(args.guard.b.of(work.batch, work.slice)),
         bias_(bias) {}
 
   // For an A that the pre-pass split.
   FASTGEMM_DEVICE bool resolve_all(float (&sums)[kCount], const float (&parts)[kCount]) const {
-    const RowSummary a[2] = {a_rows_[least(at_.row, args_.m - 1)],
-                             a_rows_[least(at_.row + 8, args_.m - 1)]};
-    return resolve_all(a, is_plain(a[0]) && is_plain(a[1]), sums, parts);
+    const RowSummary a[2] = {a_rows_[row_of(0)], a_rows_[row_of(1)]};
+    return resolve_all(a, true, sums, parts);
   }
 
   // For an A that was split in registers. Its sums are in its own units, and may be anything.
@@ -44,117 +46,180 @@ class StripGuard {
     float totals[2] = {};
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
-      const Position held = accumulator_position(lane_index(), i);
-      if (at_.col + held.col < args_.n)
-        totals[accumulator_position(0, i).row / 8] += fabsf(sums[i]);
+      if (has_col(accumulator_position(lane_index(), i).col)) totals[half_of(i)] += fabsf(sums[i]);
     }
     const auto is_tame = [&](int half) { return !has_row(half) || totals[half] < kCannotOverflow; };
     return resolve_all(a, is_tame(0) && is_tame(1), sums, sums);
   }
 
  private:
+  // Lower bounds on the sums of the terms' magnitudes, in this lane's two rows. The least for eight
+  // neighbours is nearly as good as one each, in far fewer registers.
+  struct Magnitudes {
+    float least[kWords][2];
+    float greatest[2];
+  };
+
   // Returns whether C must keep any of its old values. `parts` are any partial sums within `sums`:
   // where terms cancel, they show that the terms were large, and so spare the element a repair.
-  FASTGEMM_DEVICE bool resolve_all(const RowSummary (&a)[2], bool a_is_plain, float (&sums)[kCount],
+  FASTGEMM_DEVICE bool resolve_all(const RowSummary (&a)[2], bool is_tame, float (&sums)[kCount],
                                    const float (&parts)[kCount]) const {
+    const bool a_is_plain = is_tame && is_plain(a[0]) && is_plain(a[1]);
+    bool lossless = a_is_plain && a[0].loss == 0 && a[1].loss == 0;
     // Each lane looks at one column of every word.
     float factors[kWords];
+    float grains[kWords];
     float losses[kWords];
-    bool lossless =
-        a_is_plain && (!has_row(0) || a[0].loss == 0) && (!has_row(1) || a[1].loss == 0);
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
-      const RowSummary b = summary_of_b(word * kMarksPerWord + lane_index());
+      const RowSummary b = b_rows_[col_of(word * kMarksPerWord + lane_index())];
       factors[word] = plain_factor(b);
+      grains[word] = grain_factor(b);
       losses[word] = is_plain(b) ? b.loss : INFINITY;
       lossless &= losses[word] == 0;
     }
-    float least_magnitude[kWords][2] = {};
+    Magnitudes magnitudes{};
     const bool checks = ptx::warp_any(!lossless);
-    if (checks) bound_magnitudes(sums, parts, least_magnitude);
+    if (checks) bound_magnitudes(sums, parts, magnitudes);
 
-    bool marked = false;
+    std::uint32_t doubtful = 0;
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
-      float* const word_sums = &sums[word * kPerWord];
       if (checks &&
-          ptx::warp_any(!is_sound(a, losses[word], least_magnitude[word]) || !a_is_plain)) {
-        marked |= check_word(a, word * kMarksPerWord, least_magnitude[word], word_sums);
+          ptx::warp_any(!is_sound(a, losses[word], magnitudes.least[word], magnitudes.greatest) ||
+                        !a_is_plain)) {
+        doubtful |= 1U << word;
       } else {
-        unscale_word(a, factors[word], word_sums);
+        unscale_word(a, factors[word], grains[word], &sums[word * kPerWord]);
       }
     }
-    return ptx::warp_any(marked) && args_.out.beta != 0;
+    return doubtful != 0 && check_words(a, doubtful, magnitudes, sums) && args_.out.beta != 0;
   }
 
-  // One lower bound for eight neighbours is nearly as good as one each, in far fewer registers.
+  static constexpr int half_of(int index) { return accumulator_position(0, index).row / 8; }
+  FASTGEMM_DEVICE bool has_row(int half) const { return at_.row + 8 * half < args_.m; }
+  FASTGEMM_DEVICE bool has_col(int col) const { return at_.col + col < args_.n; }
+  // Past the edge, the last row or column stands in.
+  FASTGEMM_DEVICE int row_of(int half) const { return least(at_.row + 8 * half, args_.m - 1); }
+  FASTGEMM_DEVICE int col_of(int col) const { return least(at_.col + col, args_.n - 1); }
+
   FASTGEMM_DEVICE void bound_magnitudes(const float (&sums)[kCount], const float (&parts)[kCount],
-                                        float (&least_magnitude)[kWords][2]) const {
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      const float magnitude = fabsf(parts[i]) + fabsf(sums[i] - parts[i]);
-      float& bound = least_magnitude[i / kPerWord][accumulator_position(0, i).row / 8];
-      bound = i % kPerWord == 0 || i % kPerWord == 2 ? magnitude : fminf(bound, magnitude);
-    }
-    // Sums past the edge may be anything, and must not sway the verdict on their neighbours.
+                                        Magnitudes& bounds) const {
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
-      if (args_.n - at_.col - word * kMarksPerWord < kMarksPerWord) {
-        least_magnitude[word][0] = least_magnitude[word][1] = 0;
+      // Sums past the edge may be anything, and must not sway the verdict on their neighbours.
+      if (!has_col((word + 1) * kMarksPerWord - 1)) continue;
+#pragma unroll
+      for (int each = 0; each < kPerWord; ++each) {
+        const int i = word * kPerWord + each;
+        const float magnitude = fabsf(parts[i]) + fabsf(sums[i] - parts[i]);
+        float& least = bounds.least[word][half_of(i)];
+        least = each == 0 || each == 2 ? magnitude : fminf(least, magnitude);
+        bounds.greatest[half_of(i)] = fmaxf(bounds.greatest[half_of(i)], magnitude);
       }
     }
-  }
-
-  FASTGEMM_DEVICE bool has_row(int half) const { return at_.row + 8 * half < args_.m; }
-
-  FASTGEMM_DEVICE const RowSummary& summary_of_b(int col) const {
-    return b_rows_[least(at_.col + col, args_.n - 1)];
   }
 
   // Nearly always, even the least of a lane's sums can bear the worst harm in the whole word.
-  FASTGEMM_DEVICE bool is_sound(const RowSummary (&a)[2], float lanes_loss,
-                                const float (&least_magnitude)[2]) const {
+  FASTGEMM_DEVICE bool is_sound(const RowSummary (&a)[2], float lanes_loss, const float (&least)[2],
+                                const float (&greatest)[2]) const {
     const float b_loss = __uint_as_float(ptx::warp_max(magnitude_bits(lanes_loss)));
     const auto bears_it = [&](int half) {
-      const float harm = a[half].loss * kLargestPeak + b_loss * fabsf(a[half].signed_peak);
-      return !has_row(half) || harm <= args_.guard.tolerance * least_magnitude[half];
+      const float harm = a[half].loss * kLargestPeak + b_loss * a[half].peak;
+      return !has_row(half) ||
+             (harm <= bearable_harm(args_.guard.tolerances, least[half], greatest[half]) &&
+              harm <= FLT_MAX);
     };
     return bears_it(0) && bears_it(1);
   }
 
-  FASTGEMM_DEVICE void unscale_word(const RowSummary (&a)[2], float lanes_factor,
+  FASTGEMM_DEVICE void unscale_word(const RowSummary (&a)[2], float lanes_factor, float lanes_grain,
                                     float* sums) const {
 #pragma unroll
     for (int i = 0; i < kPerWord; ++i) {
-      if (accumulator_position(0, i).row != 0) continue;
-      const float b = ptx::shuffle_from(lanes_factor, accumulator_position(lane_index(), i).col);
-      sums[i] = resolve_plain(plain_factor(a[0]), b, sums[i], bias_);
-      sums[i + 2] = resolve_plain(plain_factor(a[1]), b, sums[i + 2], bias_);
+      if (half_of(i) != 0) continue;
+      const int col = accumulator_position(lane_index(), i).col;
+      const float factor = ptx::shuffle_from(lanes_factor, col);
+      const float grain = ptx::shuffle_from(lanes_grain, col);
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        float& sum = sums[i + 2 * half];
+        sum = unbiased(sum, grain_factor(a[half]), grain, bias_) * (plain_factor(a[half]) * factor);
+      }
     }
   }
 
+  // Takes the `doubtful` words element by element. Returns whether the warp marked anything.
+  FASTGEMM_DEVICE bool check_words(const RowSummary (&a)[2], std::uint32_t doubtful,
+                                   const Magnitudes& magnitudes, float (&sums)[kCount]) const {
+    bool marked = false;
+    // A real loop, so that the long part is in the kernel once.
+#pragma unroll 1
+    for (; doubtful != 0; doubtful &= doubtful - 1) {
+      const int word = __ffs(static_cast<int>(doubtful)) - 1;
+      float held[kPerWord] = {};
+      float least[2] = {};
+      static_for<kWords>([&](auto each) {
+        if (word != each) return;
+#pragma unroll
+        for (int i = 0; i < kPerWord; ++i) held[i] = sums[each * kPerWord + i];
+        least[0] = magnitudes.least[each][0];
+        least[1] = magnitudes.least[each][1];
+      });
+      marked |= check_word(a, word * kMarksPerWord, least, magnitudes.greatest, held);
+      static_for<kWords>([&](auto each) {
+        if (word != each) return;
+#pragma unroll
+        for (int i = 0; i < kPerWord; ++i) sums[each * kPerWord + i] = held[i];
+      });
+    }
+    return ptx::warp_any(marked);
+  }
+
   // Returns whether this lane marked anything.
-  FASTGEMM_DEVICE bool check_word(const RowSummary (&a)[2], int word_col,
-                                  const float (&least_magnitude)[2], float* sums) const {
+  FASTGEMM_DEVICE bool check_word(const RowSummary (&a)[2], int word_col, const float (&least)[2],
+                                  const float (&greatest)[2], float (&sums)[kPerWord]) const {
+    const Guard& guard = args_.guard;
     const int first_col = accumulator_position(lane_index(), 0).col;
     std::uint32_t bits[2] = {};
+    int selected[kPerWord];
+    bool selects = false;
 #pragma unroll
     for (int i = 0; i < kPerWord; ++i) {
-      const Position offset = accumulator_position(0, i);
-      const int half = offset.row / 8;
-      const int col = word_col + first_col + offset.col;
-      sums[i] = resolve(args_.guard, a[half], summary_of_b(col), sums[i],
-                        fmaxf(fabsf(sums[i]), least_magnitude[half]), bias_);
-      if (is_nan(sums[i]) && at_.col + col < args_.n) bits[half] |= 1U << offset.col;
+      const int half = half_of(i);
+      const int col = word_col + first_col + accumulator_position(0, i).col;
+      const RowSummary b = b_rows_[col_of(col)];
+      const float bearable =
+          bearable_harm(guard.tolerances, fmaxf(fabsf(sums[i]), least[half]), greatest[half]);
+      sums[i] = resolve(guard, a[half], b, sums[i], bearable, bias_);
+      if (is_marked(sums[i]) && has_col(col)) bits[half] |= 1U << accumulator_position(0, i).col;
+      selected[i] = is_nan(sums[i]) ? kNotASelection : fastgemm::greatest(a[half].only, b.only);
+      selects |= selected[i] != kNotASelection;
     }
+    if (selects && guard.checks) look_up(word_col + first_col, selected, sums);
     bool marked = false;
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      if (bits[half] == 0 || !has_row(half) || !args_.guard.checks) continue;
+      if (bits[half] == 0 || !has_row(half)) continue;
       set_marks(at_.row + 8 * half, at_.col + word_col, bits[half] << first_col);
       marked = true;
     }
     return marked;
+  }
+
+  // Where either row is a selection and both are finite, the sum has one term, at that k.
+  FASTGEMM_DEVICE void look_up(int first_col, const int (&selected)[kPerWord],
+                               float (&sums)[kPerWord]) const {
+    const auto element = [&](const Operand& operand, int row, int l) {
+      return static_cast<const float*>(operand.data)[operand.offset(batch_, row, greatest(l, 0))];
+    };
+#pragma unroll
+    for (int i = 0; i < kPerWord; ++i) {
+      const int col = col_of(first_col + accumulator_position(0, i).col);
+      const float term = fmaf(element(args_.guard.unsplit_a, row_of(half_of(i)), selected[i]),
+                              element(args_.guard.unsplit_b, col, selected[i]), 0.0F);
+      sums[i] = selected[i] != kNotASelection ? term : sums[i];
+    }
   }
 
   FASTGEMM_DEVICE void set_marks(int row, int first_col, std::uint32_t bits) const {
@@ -173,6 +238,7 @@ class StripGuard {
 
   const GemmArgs& args_;
   Target at_;
+  int batch_;
   const RowSummary* a_rows_;
   const RowSummary* b_rows_;
   float bias_;

@@ -1,63 +1,72 @@
 // Splits a row in registers as it streams past, for the kernel that has no pre-pass for A.
 //
 // The row's peak is not known in advance, so each stretch of k gets a scale of its own. Four
-// neighbouring lanes hold a row between them.
+// neighbouring lanes hold a row between them: of every 8 k, each has two neighbours.
 #pragma once
 
+#include "kernels/common/work.cuh"
 #include "kernels/split/arithmetic.cuh"
 
 namespace fastgemm {
 
+template <int kStretch>
 class RunningSplit {
  public:
+  static constexpr int kCount = kStretch / 4;
+
   // A row past the operand's edge may hold anything, and is not worth any care.
   explicit FASTGEMM_DEVICE RunningSplit(bool exists) : exists_(exists) {}
 
-  // Splits this lane's share of a stretch.
-  template <int kCount>
-  FASTGEMM_DEVICE void split(const float (&values)[kCount], SplitPair (&pairs)[kCount / 2]) {
-    float peaks[4] = {};  // four short chains, rather than one long
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) peaks[i % 4] = fmaxf(peaks[i % 4], fabsf(values[i]));
-    const float peak = across_row(fmaxf(fmaxf(peaks[0], peaks[1]), fmaxf(peaks[2], peaks[3])),
-                                  [](float x, float y) { return fmaxf(x, y); });
-    peak_ = fmaxf(peak_, peak);
+  // Where in the stretch this lane's value number `index` lies.
+  static FASTGEMM_DEVICE int depth_of(int index) {
+    return index / 2 * 8 + lane_index() % 4 * 2 + index % 2;
+  }
+
+  // Splits this lane's share of the slice's stretch number `stretch`.
+  FASTGEMM_DEVICE void split(int stretch, const float (&values)[kCount],
+                             SplitPair (&pairs)[kCount / 2]) {
+    const float lanes_peak = peak_or_nan_of(values);
+    if (lanes_peak != 0) occupied_ = occupied_ == kNone ? stretch : kSeveral;
+    const float peak = across_row(lanes_peak, ptx::max_or_nan);
+    peak_ = ptx::max_or_nan(peak_, peak);
     // Clamped, so that the unscaled sums stay in range. Smaller values then count as loss, and
     // larger ones become Inf; either way the guard marks what they reach.
     exponent_ = __float_as_uint(fminf(fmaxf(peak, 0x1p-60F), 0x1p60F)) & kInfinityBits;
     split_values(values, scale(), pairs);
-    lows_ |= pairs[0].low | pairs[1].low;  // it only steers rounding, so a sample will do
+    fractions_ |= __float_as_uint(fmaf(fabsf(values[0]), scale().first, kAboveAllPeaks));
   }
 
-  // Whether the stretch just split has zeros or tiny values. Most have none, and need only `pass`.
-  template <int kCount>
-  FASTGEMM_DEVICE bool needs_care(const float (&values)[kCount]) const {
-    return exists_ & (scale().times(smallest_of(values)) < kLeastLossless);
+  // Whether the stretch just split has zeros or tiny values. Most have none.
+  FASTGEMM_DEVICE bool may_have_loss(const float (&values)[kCount],
+                                     const Tolerances& tolerances) const {
+    return exists_ & (smallest_of(values) < tolerances.least_lossless * unscale());
   }
 
-  FASTGEMM_DEVICE void pass() { nonzeros_ = 2; }
-
-  template <int kCount>
-  FASTGEMM_DEVICE void take_stock(const float (&values)[kCount], float allowance) {
-    if (!exists_) return;
-    loss_ += static_cast<float>(loss_of_values(values, scale(), allowance)) * kLossUnit * unscale();
-    if (nonzeros_ < 2) nonzeros_ += count_nonzeros(values);
+  FASTGEMM_DEVICE void add_loss(const float (&values)[kCount], const Tolerances& tolerances) {
+    loss_ +=
+        LossLimits{tolerances.least_lossless * unscale(), kMostLoss * unscale()}.loss_of(values);
   }
 
   // Undoes the scale of the stretch just split.
   FASTGEMM_DEVICE float unscale() const { return __uint_as_float(exponent_) * 0x1p-14F; }
 
-  // In the row's own units. An Inf or a NaN shows only in the sums.
-  FASTGEMM_DEVICE RowSummary summary() const {
-    const auto add = [](auto x, auto y) { return x + y; };
-    const bool has_lows =
-        (across_row(lows_, [](auto x, auto y) { return x | y; }) & kPairMagnitudes) != 0;
-    const float loss = across_row(loss_, add);
-    const bool selects = is_selection(peak_, across_row(nonzeros_, add));
-    return {selects ? kLossOfEverything : loss, has_lows ? -peak_ : peak_, {1, 1}};
+  // In the row's own units. `operand` is where it came from.
+  FASTGEMM_DEVICE RowSummary summary(const Operand& operand, const Work& work, int row) const {
+    const int only = find_only_value(operand, work, row);
+    const float loss = across_row(loss_, [](float x, float y) { return x + y; });
+    // No stretch had a larger unit than the peak's, so this errs towards a coarser grain.
+    const std::uint32_t fractions = across_row(fractions_, [](auto x, auto y) { return x | y; });
+    const float grain = (__uint_as_float(fractions) - kAboveAllPeaks) *
+                        __uint_as_float(__float_as_uint(peak_) & kInfinityBits) * 0x1p-14F;
+    return summarise_row({exists_ ? peak_ : 0, 0, exists_ ? loss : 0, grain_of(grain), only});
   }
 
  private:
+  static constexpr int kNone = -1;
+  static constexpr int kSeveral = -2;
+  // Added to a scaled value, it leaves that value in the fraction's bits, in fixed point.
+  static constexpr float kAboveAllPeaks = 0x1p16F;
+
   FASTGEMM_DEVICE PowerOfTwo scale() const {
     return {__uint_as_float(__float_as_uint(0x1p127F) - exponent_) * 0x1p14F, 1};
   }
@@ -68,12 +77,33 @@ class RunningSplit {
     return combine(value, ptx::shuffle_xor(value, 2));
   }
 
+  // The main loop notes only which stretch had anything, so that stretch is read again.
+  FASTGEMM_DEVICE int find_only_value(const Operand& operand, const Work& work, int row) const {
+    const auto add = [](int x, int y) { return x + y; };
+    const int occupied = across_row(occupied_ == kNone ? 0 : (occupied_ == kSeveral ? 2 : 1), add);
+    int only = kNotASelection;
+    if (exists_ && occupied == 1 && occupied_ != kNone) {
+      const float* const first =
+          static_cast<const float*>(operand.data) + operand.offset(work.batch, row, work.k_begin);
+      int found = 0;
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        const int l = occupied_ * kStretch + depth_of(i);
+        const float value = l < work.k_count ? first[operand.offset(0, 0, l)] : 0;
+        found += value != 0 ? 1 : 0;
+        only = value != 0 ? work.k_begin + l : only;
+      }
+      if (found != 1) only = kNotASelection;
+    }
+    return across_row(only, greatest<int>);
+  }
+
   bool exists_;
   std::uint32_t exponent_ = 0;  // the bits of the stretch's peak, without a fraction
   float peak_ = 0;
   float loss_ = 0;
-  std::uint32_t lows_ = 0;
-  std::uint32_t nonzeros_ = 0;
+  std::uint32_t fractions_ = 0;  // of one value in each stretch
+  int occupied_ = kNone;         // the stretch in which this lane had values that are not zero
 };
 
 }  // namespace fastgemm

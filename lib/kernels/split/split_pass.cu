@@ -12,6 +12,7 @@
 #include "kernels/kernels.h"
 #include "kernels/ptx/cluster.cuh"
 #include "kernels/split/arithmetic.cuh"
+#include "tile/shared_layout.h"
 
 namespace fastgemm {
 namespace {
@@ -35,17 +36,37 @@ struct SplitArgs {
   SplitJob jobs[2];
   unsigned slices;
   std::int64_t k_per_slice;
-  Marks marks;
-  float tolerance;
+  Tolerances tolerances;
+  Run<std::uint32_t, 4>* zeroed;
+  std::int64_t zeroed_chunks;
 };
 
-// What a block has found in a row of its strip. `loss` gathers in the team's first block.
-struct RowTotals {
-  unsigned long long loss;  // NOLINT(google-runtime-int): as atomicAdd spells it
-  PowerOfTwo scale;
+// What the first sweep finds in a row.
+struct alignas(16) Sweep {
   std::uint32_t peak;
   std::uint32_t nonzeros;
-  std::uint32_t has_lows;
+  std::uint32_t grain;
+};
+
+// What a block has found in a row of its strip.
+struct RowTotals {
+  Sweep sweep;
+  // For the second sweep.
+  PowerOfTwo scale;
+  LossLimits limits;
+  // From the second, gathered in the team's first block.
+  unsigned long long loss;  // NOLINT(google-runtime-int): as atomicAdd spells it
+  std::uint32_t smallest_lossy;
+  std::uint32_t subnormal_halves;  // about how many
+  int only;
+  bool selects;
+};
+
+// What a thread has found in a row, in the second sweep.
+struct Losses {
+  std::uint32_t units = 0;
+  std::uint32_t smallest = kInfinityBits;
+  std::uint32_t subnormal_halves = 0;
 };
 
 // One thread's part in a strip. At each step it holds a RegisterBlock: four runs of eight k, which
@@ -65,30 +86,37 @@ class StripThread {
         k_count_(static_cast<int>(least<std::int64_t>(args.k_per_slice, job.matrix.k - k_begin_))),
         l_(place_along() * kBlockDepth) {}
 
-  FASTGEMM_DEVICE void run(float allowance) {
+  FASTGEMM_DEVICE void run(const Tolerances& tolerances) {
     const int row = thread_index();
     const bool keeps_a_row = row < strip_rows();
-    if (keeps_a_row) totals()[row] = {};
+    if (keeps_a_row) {
+      totals()[row] = {{0, 0, kGrainOfZero}, {}, {}, 0, kInfinityBits, 0, kNotASelection, false};
+    }
     __syncthreads();
     ptx::wait_for_earlier_kernels();
     find_peaks();
     sync_team(true);
     std::uint32_t peak = 0;
     std::uint32_t nonzeros = 0;
+    std::uint32_t grain = kGrainOfZero;
     if (keeps_a_row) {
 #pragma unroll
       for (int rank = 0; rank < kMaxCluster; ++rank) {
         if (rank >= team_size()) continue;
-        peak = greatest(peak, totals_in(rank)[row].peak);
-        nonzeros += totals_in(rank)[row].nonzeros;
+        const Sweep found = totals_in(rank)[row].sweep;
+        peak = greatest(peak, found.peak);
+        nonzeros += found.nonzeros;
+        grain = least(grain, found.grain);
       }
+      totals()[row].selects = nonzeros == 1;
       totals()[row].scale = PowerOfTwo::of(scale_exponent(peak));
+      totals()[row].limits = LossLimits::of(tolerances, PowerOfTwo::of(-scale_exponent(peak)));
     }
     __syncthreads();
-    sync_team(split_backwards(allowance));
+    sync_team(split_backwards());
     if (keeps_a_row && team_rank() == 0 && first_row_ + row < job_.matrix.rows) {
       job_.summaries.of(copy_, slice_)[first_row_ + row] =
-          summarise_row(peak, totals()[row].loss, nonzeros, totals()[row].has_lows != 0);
+          summarise(totals()[row], peak, nonzeros, grain);
     }
   }
 
@@ -127,38 +155,56 @@ class StripThread {
     block_ = kByK ? reader.read_along(row, l, run_stride()) : reader.read(row, l);
   }
 
+  // For combining the values of the warp's lanes that share their rows.
+  template <class Body>
+  FASTGEMM_DEVICE void for_each_lane_distance(Body body) const {
+#pragma unroll
+    for (int lanes = 1; lanes < kWarpSize; lanes *= 2) {
+      if ((lanes & across_mask()) == 0) body(lanes);
+    }
+  }
+  FASTGEMM_DEVICE bool leads_its_rows() const { return (lane_index() & ~across_mask()) == 0; }
+
   FASTGEMM_DEVICE void find_peaks() {
     std::uint32_t peak[kRows] = {};
     std::uint32_t nonzeros[kRows] = {};
+    std::uint32_t grain[kRows];
+#pragma unroll
+    for (std::uint32_t& each : grain) each = kGrainOfZero;
     for (; l_ < round_up(k_count_, kSplitGroup); l_ += step()) {
       read(l_);
 #pragma unroll
       for (int run = 0; run < kBlockRows; ++run) {
-        peak[run % kRows] = greatest(peak[run % kRows], peak_bits_of(block_.at[run]));
-        nonzeros[run % kRows] += count_nonzeros(block_.at[run]);
+        const int i = run % kRows;
+        peak[i] = greatest(peak[i], magnitude_bits(peak_or_nan_of(block_.at[run])));
+        nonzeros[i] += count_nonzeros(block_.at[run]);
+        // The grain only steers rounding, so a sample will do.
+        if (run < kRows) grain[i] = least(grain[i], grain_of(block_.at[run][0]));
       }
     }
-#pragma unroll
-    for (int lanes = 1; lanes < kWarpSize; lanes *= 2) {
-      if ((lanes & across_mask()) != 0) continue;
+    for_each_lane_distance([&](int lanes) {
 #pragma unroll
       for (int i = 0; i < kRows; ++i) {
         peak[i] = greatest(peak[i], ptx::shuffle_xor(peak[i], lanes));
         nonzeros[i] += ptx::shuffle_xor(nonzeros[i], lanes);
+        grain[i] = least(grain[i], ptx::shuffle_xor(grain[i], lanes));
       }
-    }
-    if ((lane_index() & ~across_mask()) != 0) return;
+    });
+    if (!leads_its_rows()) return;
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
-      atomicMax(&totals()[row_of(i)].peak, peak[i]);
-      atomicAdd(&totals()[row_of(i)].nonzeros, nonzeros[i]);
+      atomicMax(&totals()[row_of(i)].sweep.peak, peak[i]);
+      atomicAdd(&totals()[row_of(i)].sweep.nonzeros, nonzeros[i]);
+      atomicMin(&totals()[row_of(i)].sweep.grain, grain[i]);
     }
   }
 
-  // Starts with the values that find_peaks read last. Returns whether it reported any loss.
-  FASTGEMM_DEVICE bool split_backwards(float allowance) {
+  // Starts with the values that find_peaks read last. Returns whether it wrote to the team's first
+  // block.
+  FASTGEMM_DEVICE bool split_backwards() {
     const Output& to = job_.matrix.to;
-    bool lossy = false;
+    Losses losses[kRows];
+    bool wrote = false;
     for (l_ -= step(); l_ >= 0; l_ -= step()) {
       const int l = k_begin_ + l_;
       Half* high = static_cast<Half*>(to.data) +
@@ -168,21 +214,19 @@ class StripThread {
         const int row = row_of(run);
         const int run_l = kByK ? l_ + run * run_stride() : l_;
         if (first_row_ + row >= job_.matrix.rows || run_l >= round_up(k_count_, kSplitGroup)) break;
-        const PowerOfTwo scale = totals()[row].scale;
-        const bool has_lows = write_halves(high, block_.at[run], scale);
-        // It only steers rounding, so the start of the row can speak for all of it.
-        if (run_l < kSplitGroup && has_lows) atomicOr(&totals()[row].has_lows, 1U);
-        const std::uint32_t loss = loss_of_values(block_.at[run], scale, allowance);
-        if (loss != 0) atomicAdd(&totals_in(0)[row].loss, loss);
-        lossy |= loss != 0;
+        const RowTotals& known = totals()[row];
+        write_halves(high, block_.at[run], known.scale);
+        if (smallest_of(block_.at[run]) <= known.limits.least_lossless) {
+          add_losses(losses[run % kRows], block_.at[run], known);
+          if (known.selects) wrote |= find_only_value(row, block_.at[run], k_begin_ + run_l);
+        }
       }
       if (l_ >= step()) read(l_ - step());
     }
-    return lossy;
+    return report(losses) || wrote;
   }
 
-  // Returns whether any low half is not zero.
-  static FASTGEMM_DEVICE bool write_halves(Half* high, const float (&values)[kBlockDepth],
+  static FASTGEMM_DEVICE void write_halves(Half* high, const float (&values)[kBlockDepth],
                                            PowerOfTwo scale) {
     SplitPair pairs[kBlockDepth / 2];
     split_values(values, scale, pairs);
@@ -190,7 +234,63 @@ class StripThread {
                                               pairs[3].high};
     memory_as<Run<std::uint32_t, 4>>(high + kSplitGroup) = {pairs[0].low, pairs[1].low,
                                                             pairs[2].low, pairs[3].low};
-    return ((pairs[0].low | pairs[1].low | pairs[2].low | pairs[3].low) & kPairMagnitudes) != 0;
+  }
+
+  static FASTGEMM_DEVICE void add_losses(Losses& losses, const float (&values)[kBlockDepth],
+                                         const RowTotals& known) {
+    const float loss = known.limits.loss_of(values);
+    if (loss == 0) return;
+    losses.units += loss_units(loss, known.scale);
+    // Less one, a zero's bits are the greatest of all.
+#pragma unroll
+    for (const float value : values)
+      losses.smallest = least(losses.smallest, magnitude_bits(value) - 1);
+    constexpr float kSmallestNormalHalf = 0x1p-14F;
+    if (values[0] != 0 && known.scale.times(fabsf(values[0])) < kSmallestNormalHalf)
+      losses.subnormal_halves += kBlockDepth;
+  }
+
+  static FASTGEMM_DEVICE bool find_only_value(int row, const float (&values)[kBlockDepth], int l) {
+    int only = kNotASelection;
+#pragma unroll
+    for (int i = 0; i < kBlockDepth; ++i) only = values[i] != 0 ? l + i : only;
+    if (only != kNotASelection) totals_in(0)[row].only = only;
+    return only != kNotASelection;
+  }
+
+  FASTGEMM_DEVICE bool report(Losses (&losses)[kRows]) const {
+    bool wrote = false;
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) {
+      Losses& mine = losses[i];
+      if (!ptx::warp_any(mine.units != 0)) continue;
+      auto units = static_cast<float>(mine.units);
+      for_each_lane_distance([&](int lanes) {
+        units += ptx::shuffle_xor(units, lanes);
+        mine.smallest = least(mine.smallest, ptx::shuffle_xor(mine.smallest, lanes));
+        mine.subnormal_halves += ptx::shuffle_xor(mine.subnormal_halves, lanes);
+      });
+      if (!leads_its_rows() || units == 0) continue;
+      RowTotals& all = totals_in(0)[row_of(i)];
+      atomicAdd(&all.loss, static_cast<decltype(all.loss)>(units));
+      atomicMin(&all.smallest_lossy, mine.smallest);
+      atomicAdd(&all.subnormal_halves, mine.subnormal_halves);
+      wrote = true;
+    }
+    return wrote;
+  }
+
+  FASTGEMM_DEVICE RowSummary summarise(const RowTotals& row, std::uint32_t peak_bits,
+                                       std::uint32_t nonzeros, std::uint32_t grain) const {
+    constexpr std::uint32_t kFew = 8;  // one in so many
+    const float peak = __uint_as_float(peak_bits);
+    RowSummary summary = summarise_row({row.scale.times(peak), scale_exponent(peak_bits),
+                                        static_cast<float>(row.loss) * kLossUnit, grain, row.only});
+    summary.lift =
+        lift_for(peak, fminf(__uint_as_float(row.smallest_lossy), row.limits.least_lossless));
+    summary.wide = summary.loss <= FLT_MAX && row.subnormal_halves > nonzeros / kFew ? 1 : 0;
+    summary.sparse = nonzeros > 1 && nonzeros < k_count_ / kFew ? 1 : 0;
+    return summary;
   }
 
   const SplitJob& job_;
@@ -203,12 +303,12 @@ class StripThread {
   RegisterBlock block_{};
 };
 
-FASTGEMM_DEVICE void clear_marks(const Marks& marks) {
+FASTGEMM_DEVICE void clear(const SplitArgs& args) {
   const std::int64_t step = std::int64_t{gridDim.x} * kThreads;
 #pragma unroll 1
   for (std::int64_t i = std::int64_t{blockIdx.x} * kThreads + thread_index();
-       i <= marks.any - marks.words; i += step) {
-    marks.words[i] = 0;
+       i < args.zeroed_chunks; i += step) {
+    args.zeroed[i] = {};
   }
 }
 
@@ -217,15 +317,14 @@ __global__ __launch_bounds__(kThreads,
   const bool second = blockIdx.x >= args.jobs[0].blocks;
   const SplitJob& job = args.jobs[second ? 1 : 0];
   const unsigned block = second ? blockIdx.x - args.jobs[0].blocks : blockIdx.x;
-  const float allowance = allowance_for(args.tolerance);
   if (job.matrix.from.major == Major::mn) {
-    StripThread<Major::mn>(args, job, block / static_cast<unsigned>(ptx::cluster_size()))
-        .run(allowance);
+    const unsigned strip = block / static_cast<unsigned>(ptx::cluster_size());
+    if (strip < job.strips) StripThread<Major::mn>(args, job, strip).run(args.tolerances);
   } else if (block < job.strips) {
-    StripThread<Major::k>(args, job, block).run(allowance);
+    StripThread<Major::k>(args, job, block).run(args.tolerances);
   }
   ptx::wait_for_earlier_kernels();
-  clear_marks(args.marks);
+  clear(args);
 }
 
 int bits_to_count(std::int64_t count) {
@@ -268,16 +367,21 @@ SplitJob lay_out(const RepackArgs& matrix, const Summaries& summaries, const Gem
 }  // namespace
 
 void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
-                  const GemmArgs& gemm) {
+                  const GemmArgs& gemm, std::span<std::byte> zeroed) {
   const bool needs_cluster = a.from.major == Major::mn || b.from.major == Major::mn;
   const int cluster = needs_cluster && queue.device->sm90_features ? cluster_for(gemm) : 1;
   const Guard& guard = gemm.guard;
   const SplitArgs args{{lay_out(a, guard.a, gemm, cluster), lay_out(b, guard.b, gemm, cluster)},
                        static_cast<unsigned>(gemm.slices),
                        gemm.k_per_slice,
-                       guard.marks,
-                       guard.tolerance};
-  const std::int64_t blocks = std::int64_t{args.jobs[0].blocks} + args.jobs[1].blocks;
+                       guard.tolerances,
+                       reinterpret_cast<Run<std::uint32_t, 4>*>(zeroed.data()),
+                       std::ssize(zeroed) / kChunkBytes};
+  // A small operand's few blocks would take long to clear the marks of a large C.
+  constexpr int kChunksPerBlock = 4 * kThreads;
+  const std::int64_t blocks =
+      std::max(std::int64_t{args.jobs[0].blocks} + args.jobs[1].blocks,
+               round_up(blocks_to_fill(queue, args.zeroed_chunks / kChunksPerBlock, 1), cluster));
   launch<split_operands>(queue, {blocks, kThreads, kMaxStripRows * sizeof(RowTotals), cluster},
                          args);
 }

@@ -73,16 +73,19 @@ FASTGEMM_DEVICE void multiply_direct_tf32(Consumer<Config>& consumer, int stages
   }
 }
 
+using DirectRow = RunningSplit<kSplitStages * kSplitGroup>;
+
 // As multiply_split_tile, but each stretch of A has its own scale, undone as `parts` are added.
 template <class Config>
-FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int stages, float allowance,
-                                           RunningSplit (&a_rows)[2],
+FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int first_stage, int stages,
+                                           const Tolerances& tolerances, DirectRow (&a_rows)[2],
                                            float (&sums)[Config::kTileN / 2],
                                            float (&parts)[Config::kTileN / 2]) {
   constexpr int kSteps = kSplitStages * kSplitStepsPerStage;
   const RowReader<Config::kMajorA> rows(consumer.warp);
 #pragma unroll 1
-  for (int done = 0; done < stages; done += kSplitStages) {
+  for (int stretch = first_stage / kSplitStages; stretch < (first_stage + stages) / kSplitStages;
+       ++stretch) {
     const typename Ring<Config>::Cursor held[kSplitStages] = {consumer.acquire(),
                                                               consumer.acquire()};
     std::uint32_t high[kSteps][4];
@@ -90,16 +93,15 @@ FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int stage
     float values[2][4 * kSteps];
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      // Of every 8 k, a lane holds two neighbours.
 #pragma unroll
       for (int pair = 0; pair < 2 * kSteps; ++pair) {
         const auto run = rows.read_pair(consumer.stage(held[pair / 4]).a, half,
-                                        pair % 4 * 8 + lane_index() % 4 * 2);
+                                        DirectRow::depth_of(pair % 4 * 2));
         values[half][2 * pair] = run.at[0];
         values[half][2 * pair + 1] = run.at[1];
       }
       SplitPair pairs[2 * kSteps];
-      a_rows[half].split(values[half], pairs);
+      a_rows[half].split(stretch, values[half], pairs);
 #pragma unroll
       for (int pair = 0; pair < 2 * kSteps; ++pair) {
         high[pair / 2][pair % 2 * 2 + half] = pairs[pair].high;
@@ -111,25 +113,23 @@ FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int stage
       ptx::settle(high[step]);
       ptx::settle(low[step]);
     }
-    const auto take_stock = [&] {
+    const auto add_losses = [&] {
       // One branch for the whole warp, since each costs as much as dozens of instructions here.
-      const bool cares[2] = {a_rows[0].needs_care(values[0]), a_rows[1].needs_care(values[1])};
-      if (__builtin_expect(ptx::warp_any(cares[0] || cares[1]), 0)) {
-        a_rows[0].take_stock(values[0], allowance);
-        a_rows[1].take_stock(values[1], allowance);
-      } else {
-        a_rows[0].pass();
-        a_rows[1].pass();
+      const bool lossy[2] = {a_rows[0].may_have_loss(values[0], tolerances),
+                             a_rows[1].may_have_loss(values[1], tolerances)};
+      if (__builtin_expect(ptx::warp_any(lossy[0] || lossy[1]), 0)) {
+        a_rows[0].add_loss(values[0], tolerances);
+        a_rows[1].add_loss(values[1], tolerances);
       }
     };
     // A wide tile has no registers to hold the values any longer.
     constexpr bool kWide = Config::kTileN > 64;
-    if constexpr (kWide) take_stock();
+    if constexpr (kWide) add_losses();
     add_split_products(
         consumer, held, parts,
         [&](int step, int part) -> const auto& { return part == kHigh ? high[step] : low[step]; },
         [&] {
-          if constexpr (!kWide) take_stock();
+          if constexpr (!kWide) add_losses();
         });
 #pragma unroll
     for (int i = 0; i < Config::kTileN / 2; ++i) {

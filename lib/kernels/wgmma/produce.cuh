@@ -4,6 +4,7 @@
 
 #include "kernels/ptx/cluster.cuh"
 #include "kernels/ptx/tma.cuh"
+#include "kernels/split/choice.cuh"
 #include "kernels/wgmma/wgmma_args.cuh"
 
 namespace fastgemm {
@@ -17,6 +18,12 @@ FASTGEMM_DEVICE void for_each_position(const GemmArgs& args, Body body) {
     body(position);
   }
 }
+
+// Such a kernel leaves a tile that needs the full range to the repair. Its producers then send one
+// empty stage, and a Work without any k.
+template <class Config>
+inline constexpr bool kChoosesFormat =
+    Config::kFormat == Format::split&& Config::kStyle == Style::tiled;
 
 // kSharers blocks take turns with the boxes, and each loads its boxes for all of them.
 template <class Config, bool kIsA, int kSharers>
@@ -33,7 +40,12 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
 
   typename Tiles::Cursor cursor;
   for_each_position(gemm, [&](std::uint32_t position) {
-    const Work work = work_at<Config>(gemm, position, ptx::cluster_rank());
+    Work work = work_at<Config>(gemm, position, ptx::cluster_rank());
+    if constexpr (kChoosesFormat<Config>) {
+      // The blocks of a cluster share their stages, so the first one's rows speak for both.
+      const int row = work.row - ptx::cluster_rank() * Config::kTileM;
+      if (needs_full_range<Config::kTileM, Config::kTileN>(gemm, work, row)) work.k_count = 0;
+    }
     const int corner = kIsA ? work.row : work.col;
     const int matrix = (kIsA ? gemm.a : gemm.b).batch_stride == 0 ? 0 : work.batch;
     // Filling with zeros is slow, so rows past the edge are left out. What a stage holds there
@@ -43,6 +55,11 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
     if constexpr (kIsA) {
       ring.wait_until_empty(cursor);
       ring.work[cursor.stage] = work;
+    }
+    if (kChoosesFormat<Config> && work.k_count == 0) {
+      ring.wait_until_empty(cursor);
+      ring.full[cursor.stage].arrive_expecting(0);
+      cursor = cursor.next();
     }
     int l = work.k_begin * kWidth;
 #pragma unroll 1

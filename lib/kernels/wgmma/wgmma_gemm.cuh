@@ -26,11 +26,12 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
   constexpr int kStretchStages = 128;
   float parts[Config::kTileN / 2] = {};  // left unset, their registers would count as always in use
   const int row = work.row + consumer.warp * kPatchRows + accumulator_position(lane_index(), 0).row;
-  RunningSplit a_rows[2] = {RunningSplit(row < gemm.m), RunningSplit(row + 8 < gemm.m)};
+  DirectRow a_rows[2] = {DirectRow(row < gemm.m), DirectRow(row + 8 < gemm.m)};
+  int done = 0;
   sum_in_stretches(sums, Ring<Config>::stages_for(work.k_count), kStretchStages, [&](int stages) {
     if constexpr (kDirect) {
-      multiply_direct_split(consumer, stages, allowance_for(gemm.guard.tolerance), a_rows, sums,
-                            parts);
+      multiply_direct_split(consumer, done, stages, gemm.guard.tolerances, a_rows, sums, parts);
+      done += stages;
     } else {
       multiply_split_tile(consumer, stages, sums, parts);
     }
@@ -38,7 +39,9 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
   const StripGuard<Config::kTileN / 2> guard(gemm, work, {consumer.warp * kPatchRows, 0},
                                              kSplitBias);
   if constexpr (kDirect) {
-    return {!guard.resolve_all({a_rows[0].summary(), a_rows[1].summary()}, sums)};
+    return {!guard.resolve_all({a_rows[0].summary(gemm.guard.unsplit_a, work, row),
+                                a_rows[1].summary(gemm.guard.unsplit_a, work, row + 8)},
+                               sums)};
   } else {
     return {!guard.resolve_all(sums, parts)};
   }
@@ -51,6 +54,13 @@ FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp
   WarpStore<Config> store(ring, warp, args.c_is_mapped ? &args.c : nullptr, args.streams_c);
   for_each_position(gemm, [&](std::uint32_t /*position*/) {
     const Work work = consumer.next_work();
+    if constexpr (kChoosesFormat<Config>) {
+      if (work.k_count == 0) {
+        consumer.release(consumer.acquire());
+        return mark_tile<Config::kTileM, Config::kTileN, Config::kThreads>(
+            gemm, work, warp * kWarpSize + lane_index());
+      }
+    }
     const Target at{work.layer, work.row + warp * kPatchRows, work.col};
     float sums[Config::kTileN / 2];
     if constexpr (Config::kFormat == Format::split) {

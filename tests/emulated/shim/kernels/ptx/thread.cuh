@@ -23,6 +23,7 @@
 
 inline void __syncthreads() { fastgemm::emulation::synchronize(fastgemm::emulation::Scope::block); }
 inline void __syncwarp() { fastgemm::emulation::synchronize(fastgemm::emulation::Scope::warp); }
+inline void __threadfence() {}
 inline float __uint_as_float(std::uint32_t bits) { return std::bit_cast<float>(bits); }
 inline std::uint32_t __float_as_uint(float value) { return std::bit_cast<std::uint32_t>(value); }
 inline int __popc(std::uint32_t bits) { return std::popcount(bits); }
@@ -35,6 +36,9 @@ T atomicAdd(T* at, U value) {
 }
 inline std::uint32_t atomicMax(std::uint32_t* at, std::uint32_t value) {
   return std::exchange(*at, std::max(*at, value));
+}
+inline std::uint32_t atomicMin(std::uint32_t* at, std::uint32_t value) {
+  return std::exchange(*at, std::min(*at, value));
 }
 inline std::uint32_t atomicOr(std::uint32_t* at, std::uint32_t value) {
   return std::exchange(*at, *at | value);
@@ -49,9 +53,19 @@ inline std::byte* shared_memory() {
 
 inline int warp_index() { return static_cast<int>(threadIdx.x / 32); }
 
-inline bool warp_any(bool vote) {
+inline std::uint32_t warp_ballot(bool vote) {
   const emulation::Offer* const lanes = emulation::exchange({{vote ? 1U : 0U}, nullptr});
-  return std::any_of(lanes, lanes + 32, [](const auto& lane) { return lane.words[0] != 0; });
+  std::uint32_t votes = 0;
+  for (int lane = 0; lane < 32; ++lane) votes |= lanes[lane].words[0] << lane;
+  return votes;
+}
+
+inline bool warp_any(bool vote) { return warp_ballot(vote) != 0; }
+
+inline std::uint32_t warp_or(std::uint32_t value) {
+  const emulation::Offer* const lanes = emulation::exchange({{value}, nullptr});
+  for (int lane = 0; lane < 32; ++lane) value |= lanes[lane].words[0];
+  return value;
 }
 
 template <class T>
@@ -67,9 +81,18 @@ inline std::uint32_t warp_max(std::uint32_t value) {
   return value;
 }
 
-inline float shuffle_from(float value, int lane) {
+template <class T>
+T shuffle_from(T value, int lane) {
   return shuffle_xor(value, lane ^ static_cast<int>(threadIdx.x % 32));
 }
+
+template <class T>
+const T* shuffle_global(const T* pointer, int lane) {
+  return static_cast<const T*>(emulation::exchange({{}, pointer})[lane].pointer);
+}
+
+// Blocks run one after another, so the one that waits has done all the work itself.
+inline std::uint32_t load_acquire(const std::uint32_t& word) { return word; }
 
 template <class T>
 T* opaque(T* pointer) {

@@ -1,0 +1,66 @@
+// A whole product as six BF16 products: one launch of persistent blocks, whatever the data.
+#pragma once
+
+#include "kernels/bf16x6/roles.cuh"
+#include "kernels/bf16x6/store.cuh"
+#include "kernels/common/config.cuh"
+
+namespace fastgemm::bf16x6 {
+
+struct Args {
+  GemmArgs gemm;
+  int stages;
+};
+
+template <class Config>
+FASTGEMM_DEVICE Tile tile_at(const GemmArgs& args, std::uint32_t position) {
+  const Work work = work_at<Config>(args, position);
+  const RowSet of_a{nullptr, work.row, least(args.m - work.row, Config::kTileM)};
+  const RowSet of_b{nullptr, work.col, least(args.n - work.col, Config::kTileN)};
+  const bool swapped = of_a.count < of_b.count && of_a.count <= Config::kTileN / 2;
+  return {work.batch,
+          work.slice,
+          work.layer,
+          work.k_begin,
+          work.k_count,
+          swapped ? of_b : of_a,
+          swapped ? of_a : of_b,
+          swapped};
+}
+
+template <Family kFamily, class Config>
+__global__ __launch_bounds__(kThreads, 1) void gemm(const __grid_constant__ Args args) {
+  ptx::wait_for_earlier_kernels();
+  const Epilogue& out = args.gemm.out;
+  with_role<kFamily>(args.gemm, args.stages, [&](auto& role) {
+#pragma unroll 1
+    for (std::uint32_t position = blockIdx.x; position < args.gemm.order.count();
+         position += gridDim.x) {
+      const Tile tile = tile_at<Config>(args.gemm, position);
+      role.run(tile, [&](int warp, const auto& sums) {
+        const auto all = [](int /*row*/, int /*col*/) { return true; };
+        if (out.aligned && !tile.swapped && tile.cols.count % 2 == 0) {
+          store_strip<2>(out, tile, warp, sums, all);
+        } else {
+          store_strip<1>(out, tile, warp, sums, all);
+        }
+      });
+    }
+  });
+}
+
+template <Family kFamily>
+void launch_gemm(const Queue& queue, const GemmArgs& unordered) {
+  using Config = KernelConfig<first_row_of(kFamily, Format::bf16x6), Major::k, Major::k>;
+  using Stages = Ring<Config::kTileN>;
+  static_assert(Config::kTileM == kTileRows && Config::kTileK == kStageDepth &&
+                Config::kTileN == TensorCoresOf<kFamily>::kTileCols &&
+                Stages::shared_bytes(Config::kStages) <= Config::kSharedLimit);
+  const Args args{with_tile_order<Config>(unordered), Stages::stages_on(*queue.device)};
+  launch<gemm<kFamily, Config>>(queue,
+                                {blocks_to_fill(queue, args.gemm.order.count(), 1), kThreads,
+                                 Stages::shared_bytes(args.stages)},
+                                args);
+}
+
+}  // namespace fastgemm::bf16x6

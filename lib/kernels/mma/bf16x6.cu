@@ -1,0 +1,15 @@
+#include "kernels/mma/bf16x6.cuh"
+
+#include "kernels/bf16x6/gemm.cuh"
+
+namespace fastgemm {
+
+template <>
+template <>
+void Launchers<Family::mma>::run<Format::bf16x6, Style::tiled>(const KernelSpec& /*spec*/,
+                                                               const Queue& queue,
+                                                               const GemmArgs& unordered) {
+  bf16x6::launch_gemm<Family::mma>(queue, unordered);
+}
+
+}  // namespace fastgemm

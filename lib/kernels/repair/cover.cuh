@@ -1,0 +1,188 @@
+// Covers each layer's marks with two gathered rectangles, and cuts those into tiles.
+//
+// Marks mostly lie along a few rows and a few columns. One rectangle takes the marks that lie along
+// rows: those rows, by the columns that they touch. The other takes those that lie along columns,
+// without the first one's rows. So the two never overlap, and together are no larger than C.
+#pragma once
+
+#include "kernels/bf16x6/ring.cuh"
+
+namespace fastgemm {
+
+// The four sets of a layer, each first a mask of bits and then a list.
+enum LineSet : std::uint8_t { kMarkedRows, kTheirCols, kTheirRows, kMarkedCols, kLineSets };
+
+class Cover {
+  static constexpr int kWarps = bf16x6::kThreads / kWarpSize;
+  static constexpr int kWarpsPerSet = kWarps / kLineSets;
+
+ public:
+  struct Shared {
+    std::uint32_t share;
+    std::uint32_t first_job;
+    int counts[kLineSets][kWarpsPerSet];
+  };
+
+  FASTGEMM_DEVICE Cover(const GemmArgs& args, const RepairSpace& space)
+      : args_(args), space_(space) {}
+
+  FASTGEMM_DEVICE int layers() const { return args_.batch * args_.slices; }
+
+  FASTGEMM_DEVICE int* list(int layer, int set) const {
+    return space_.lists + offset_of(layer, set, args_.m, args_.n);
+  }
+
+  // Fills the masks. Each warp takes a word of columns in a few squares of 32 rows at a time.
+  FASTGEMM_DEVICE void survey(std::uint32_t share, std::uint32_t shares) const {
+    constexpr int kSquares = 4;
+    const int words = ceil_div(args_.n, kMarksPerWord);
+    const int bands = ceil_div(args_.m, kSquares * kWarpSize);
+    for (std::int64_t item = share + std::int64_t{shares} * ptx::warp_index();
+         item < std::int64_t{layers()} * words * bands; item += std::int64_t{shares} * kWarps) {
+      const int first_row = static_cast<int>(item % bands) * kSquares * kWarpSize;
+      const int word = static_cast<int>(item / bands % words);
+      const int layer = static_cast<int>(item / bands / words);
+      std::uint32_t bits[kSquares];
+#pragma unroll
+      for (int i = 0; i < kSquares; ++i) {
+        const int row = first_row + i * kWarpSize + lane_index();
+        bits[i] = row < args_.m ? *args_.guard.marks.word(layer, row, word * kMarksPerWord) : 0;
+      }
+#pragma unroll
+      for (int i = 0; i < kSquares; ++i) {
+        if (ptx::warp_any(bits[i] != 0))
+          survey_square(layer, first_row / kWarpSize + i, word, bits[i]);
+      }
+    }
+  }
+
+  // Turns a layer's masks into lists, and appends its tiles to the jobs.
+  FASTGEMM_DEVICE void make_jobs(int layer, int tile_cols, Shared& shared) const {
+    list_lines(layer, shared);
+    const auto count = [&](int set) { return count_before(shared, set, kWarpsPerSet); };
+    const Rectangle rectangles[2] = {{count(kMarkedRows), count(kTheirCols), tile_cols},
+                                     {count(kTheirRows), count(kMarkedCols), tile_cols}};
+    const std::uint32_t in_first = rectangles[0].order.count();
+    const std::uint32_t jobs = in_first + rectangles[1].order.count();
+    if (thread_index() == 0 && jobs != 0)
+      shared.first_job = atomicAdd(&space_.counters->jobs, jobs);
+    __syncthreads();
+    for (std::uint32_t i = threadIdx.x; i < jobs; i += bf16x6::kThreads) {
+      space_.jobs[shared.first_job + i] = i < in_first
+                                              ? rectangles[0].job(layer, kMarkedRows, i)
+                                              : rectangles[1].job(layer, kTheirRows, i - in_first);
+    }
+  }
+
+ private:
+  // Its shorter side becomes the tiles' columns, which can be narrow.
+  struct Rectangle {
+    bool swapped;
+    int rows;
+    int cols;
+    int tile_cols;
+    TileOrder order;
+
+    FASTGEMM_DEVICE Rectangle(int c_rows, int c_cols, int cols_per_tile)
+        : swapped(c_rows < c_cols),
+          rows(greatest(c_rows, c_cols)),
+          cols(least(c_rows, c_cols)),
+          tile_cols(cols_per_tile),
+          order(make_tile_order(rows, cols, 1, bf16x6::kTileRows, tile_cols)) {}
+
+    FASTGEMM_DEVICE RepairJob job(int layer, int set_of_c_rows, std::uint32_t position) const {
+      const TileIndex tile = order.at(position);
+      const int row = static_cast<int>(tile.m) * bf16x6::kTileRows;
+      const int col = static_cast<int>(tile.n) * tile_cols;
+      return {layer,
+              row,
+              col,
+              static_cast<std::uint8_t>(least(rows - row, bf16x6::kTileRows)),
+              static_cast<std::uint8_t>(least(cols - col, tile_cols)),
+              static_cast<std::uint8_t>(set_of_c_rows + (swapped ? 1 : 0))};
+    }
+  };
+
+  // Sets of C's rows and of its columns alternate.
+  static FASTGEMM_DEVICE std::int64_t offset_of(int layer, int set, int per_rows, int per_cols) {
+    return (std::int64_t{2} * layer + set / 2) * (std::int64_t{per_rows} + per_cols) +
+           set % 2 * per_rows;
+  }
+
+  FASTGEMM_DEVICE std::uint32_t* mask(int layer, int set) const {
+    return space_.masks + offset_of(layer, set, ceil_div(args_.m, kMarksPerWord),
+                                    ceil_div(args_.n, kMarksPerWord));
+  }
+
+  // A mark lies along its column if that has more marks in the square than its row has.
+  FASTGEMM_DEVICE void survey_square(int layer, int row_word, int col_word,
+                                     std::uint32_t bits) const {
+    std::uint32_t along_cols = 0;
+    if (ptx::warp_any(bits != 0 && ~bits != 0)) {
+#pragma unroll 8
+      for (int col = 0; col < kMarksPerWord; ++col) {
+        const std::uint32_t bit = bits & 1U << col;
+        if (__popc(ptx::warp_ballot(bit != 0)) > __popc(bits)) along_cols |= bit;
+      }
+    }
+    const std::uint32_t along_rows = bits & ~along_cols;
+    const std::uint32_t found[kLineSets] = {
+        ptx::warp_ballot(along_rows != 0), ptx::warp_or(along_rows),
+        ptx::warp_ballot(along_cols != 0), ptx::warp_or(along_cols)};
+#pragma unroll
+    for (int set = 0; set < kLineSets; ++set) {
+      if (lane_index() == 0 && found[set] != 0)
+        atomicOr(mask(layer, set) + (set % 2 == 0 ? row_word : col_word), found[set]);
+    }
+  }
+
+  // The first rectangle answers for all marks in its rows, so it takes the second one's columns
+  // too.
+  FASTGEMM_DEVICE std::uint32_t final_word(int layer, int set, int word) const {
+    const std::uint32_t own = mask(layer, set)[word];
+    if (set == kTheirCols) return own | mask(layer, kMarkedCols)[word];
+    return set == kTheirRows ? own & ~mask(layer, kMarkedRows)[word] : own;
+  }
+
+  static FASTGEMM_DEVICE int count_before(const Shared& shared, int set, int part) {
+    int count = 0;
+    for (int i = 0; i < part; ++i) count += shared.counts[set][i];
+    return count;
+  }
+
+  // Lists are in ascending order, so that neighbours in memory stay neighbours in a tile.
+  FASTGEMM_DEVICE void list_lines(int layer, Shared& shared) const {
+    const int set = ptx::warp_index() / kWarpsPerSet;
+    const int part = ptx::warp_index() % kWarpsPerSet;
+    const int words = ceil_div(set % 2 == 0 ? args_.m : args_.n, kMarksPerWord);
+    const int begin = part * ceil_div(words, kWarpsPerSet);
+    const int end = least(words, begin + ceil_div(words, kWarpsPerSet));
+    int count = 0;
+    for (int word = begin + lane_index(); word < end; word += kWarpSize) {
+      count += __popc(final_word(layer, set, word));
+    }
+    for (int lanes = 1; lanes < kWarpSize; lanes *= 2) count += ptx::shuffle_xor(count, lanes);
+    if (lane_index() == 0) shared.counts[set][part] = count;
+    __syncthreads();
+    if (count == 0) return;
+
+    int* next = list(layer, set) + count_before(shared, set, part);
+    const std::uint32_t my_bit = 1U << lane_index();
+    for (int first = begin; first < end; first += kWarpSize) {
+      const int word = first + lane_index();
+      const std::uint32_t mine = word < end ? final_word(layer, set, word) : 0;
+      for (std::uint32_t left = ptx::warp_ballot(mine != 0); left != 0; left &= left - 1) {
+        const int lane = __ffs(static_cast<int>(left)) - 1;
+        const std::uint32_t bits = ptx::shuffle_from(mine, lane);
+        if ((bits & my_bit) != 0)
+          next[__popc(bits & (my_bit - 1))] = (first + lane) * kMarksPerWord + lane_index();
+        next += __popc(bits);
+      }
+    }
+  }
+
+  const GemmArgs& args_;
+  const RepairSpace& space_;
+};
+
+}  // namespace fastgemm

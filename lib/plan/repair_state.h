@@ -1,0 +1,41 @@
+// What the repair of the split keeps in the workspace; kernels/repair/ says how it is used.
+#pragma once
+
+#include <cstdint>
+
+namespace fastgemm {
+
+// One word of marks covers this many columns of one row of C.
+inline constexpr int kMarksPerWord = 32;
+
+// No side of a whole tile of the repair is shorter.
+inline constexpr int kLeastRepairTile = 64;
+// With more tiles than this the card is full, and their k is never cut into parts.
+inline constexpr int kMostSlicedRepairJobs = 256;
+inline constexpr int kStripsPerRepairJob = 8;
+
+// One tile: ranges in two of a layer's lists of rows and columns.
+struct RepairJob {
+  int layer;
+  int first_row;
+  int first_col;
+  std::uint8_t rows;
+  std::uint8_t cols;
+  std::uint8_t set_of_rows;
+};
+
+struct PhaseCounters {
+  std::uint32_t taken;
+  std::uint32_t done;
+};
+
+// All start at zero.
+struct RepairCounters {
+  std::uint32_t any_marks;
+  std::uint32_t jobs;
+  PhaseCounters survey;
+  PhaseCounters cover;
+  int parts_done[kMostSlicedRepairJobs][kStripsPerRepairJob];
+};
+
+}  // namespace fastgemm
