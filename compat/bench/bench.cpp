@@ -32,8 +32,10 @@ class StatusLine {
 };
 
 std::string name_of(const Trial& trial) {
+  const Dataset& data = trial.shape.data;
   return to_string(trial.shape) + " " + std::string(trial.mode.name) + " in " +
-         std::string(kMemoryNames[static_cast<std::size_t>(trial.memory)]) + " memory";
+         std::string(kMemoryNames[static_cast<std::size_t>(trial.memory)]) + " memory" +
+         (data == Dataset{} ? "" : " on " + to_string(data) + " data");
 }
 
 std::vector<Trial> list_trials(const Options& options, const Machine& machine) {
@@ -75,10 +77,13 @@ bool measure_all(const Options& options) {
   const Machine machine(options);
   std::optional<CsvFile> csv;
   if (!options.csv_file.empty()) csv.emplace(options.csv_file, machine.card);
+  const Dataset& first = options.shapes.front().data;
+  const bool data_varies =
+      std::ranges::any_of(options.shapes, [&](const Shape& shape) { return shape.data != first; });
   std::printf("fastgemm %s, on %s data\n%s\n", fastgemm_version(),
-              std::string(kDataNames[static_cast<std::size_t>(options.data)]).c_str(),
+              data_varies ? "several kinds of" : to_string(first).c_str(),
               machine.description().c_str());
-  Table table;
+  Table table(data_varies);
   std::size_t done = 0;
   std::size_t measured = 0;
   std::size_t wrong = 0;

@@ -12,7 +12,8 @@ Checks and times fastgemm beside cuBLAS and the CPU's BLAS, where those can be l
 
 SHAPES, of column-major matrices:
   MxNxK[:OP][:BATCH]  as in 4096x4096x4096, 512x8x64:TN or 64x64x64:1000
-  FILE                CSV with the columns m, n, k and, if wanted, group, transa, transb, batch
+  FILE                CSV with the columns m, n, k and, if wanted, group, transa, transb,
+                      batch, fastgemm_data
   random:SEED:COUNT   made-up shapes
 
 options, in which a LIST is separated by commas:
@@ -22,7 +23,8 @@ options, in which a LIST is separated by commas:
   --peer LIST     cublas, blas, cutlass, or none (default: cublas and blas, if they are there)
   --device NAME   where calls on host memory run: auto, gpu or cpu
   --group LIST    only these groups of the file
-  --data NAME     normal (default), uniform, positive, lognormal, opposed, ...
+  --data LIST     normal (default), uniform, positive, lognormal, opposed, one_hot, ...;
+                  mixed:SEED mixes kinds of rows, and mixed:FIRST:COUNT tries many seeds
   --kernel LIST   auto (default), a family, a kernel's name, PREFIX*, or all
   --split-k LIST  slices of k to force; 0 leaves it to the planner (default), and
                   sweep tries each count that the planner weighs for a named kernel

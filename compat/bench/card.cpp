@@ -29,7 +29,7 @@ void transfer(void* to, const void* from, std::int64_t bytes) {
 
 class DeviceWorkload final : public Workload {
  public:
-  DeviceWorkload(const Shape& shape, Element type, Data data, const CublasPeer* cublas)
+  DeviceWorkload(const Shape& shape, Element type, const CublasPeer* cublas)
       : c_count_(shape.c_count()),
         type_(type),
         b_offset_(aligned_bytes(shape.a_count(), type)),
@@ -43,8 +43,8 @@ class DeviceWorkload final : public Workload {
     const DeviceArray<double> wide(2 * (a_count + shape.b_count()));
     double* const values = wide.get();
     double* const sizes = values + a_count + shape.b_count();
-    fill_input(input_a(shape, data), type, matrices_.get(), values, sizes);
-    fill_input(input_b(shape, data), type, matrices_.get() + b_offset_, values + a_count,
+    fill_input(input_a(shape), type, matrices_.get(), values, sizes);
+    fill_input(input_b(shape), type, matrices_.get() + b_offset_, values + a_count,
                sizes + a_count);
     for (const auto& [inputs, result] :
          {std::pair{values, exact_.get()}, {sizes, magnitudes_.get()}}) {
@@ -107,9 +107,9 @@ std::optional<DeviceInfo> open_card(int ordinal) {
   return status == FASTGEMM_SUCCESS ? std::optional(query_card(ordinal)) : std::nullopt;
 }
 
-std::unique_ptr<Workload> device_workload(const Shape& shape, Element type, Data data,
+std::unique_ptr<Workload> device_workload(const Shape& shape, Element type,
                                           const CublasPeer* cublas) {
-  return std::make_unique<DeviceWorkload>(shape, type, data, cublas);
+  return std::make_unique<DeviceWorkload>(shape, type, cublas);
 }
 
 Multiply with_copies(const Multiply& on_card, const Shape& shape, Element type) {

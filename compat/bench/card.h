@@ -15,7 +15,7 @@ std::optional<DeviceInfo> open_card(int ordinal);
 
 // Each timed call takes the next copy of the matrices, and the copies add up to more than the L2
 // cache. `cublas` may be null.
-std::unique_ptr<Workload> device_workload(const Shape& shape, Element type, Data data,
+std::unique_ptr<Workload> device_workload(const Shape& shape, Element type,
                                           const CublasPeer* cublas);
 
 // For host matrices: copies A and B to the card, multiplies there, and copies C back.

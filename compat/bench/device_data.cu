@@ -18,10 +18,16 @@ __device__ void for_each_index(std::int64_t count, Body body) {
     body(i);
 }
 
+// One thread for each line, so that it adds in the CPU's order.
+__global__ void sum_lines(DenseInput input, double* sums) {
+  for_each_index(input.count_lines(), [&](std::int64_t i) { sums[i] = input.line_sum(i); });
+}
+
 template <class T>
-__global__ void fill(DenseInput input, T* data, double* values, double* magnitudes) {
-  for_each_index(input.count, [&](std::int64_t i) {
-    const T value = narrow<T>(input[i]);
+__global__ void fill(DenseInput input, const double* sums, T* data, double* values,
+                     double* magnitudes) {
+  for_each_index(input.count(), [&](std::int64_t i) {
+    const T value = narrow<T>(input.element(i, sums));
     data[i] = value;
     values[i] = widen(value);
     magnitudes[i] = fabs(values[i]);
@@ -70,10 +76,14 @@ __global__ void compare(const T* result, Element type, const double* exact,
 
 void fill_input(const DenseInput& input, Element type, void* data, double* values,
                 double* magnitudes) {
+  const DeviceArray<double> sums(input.count_lines() + 1);  // never empty
+  sum_lines<<<kBlocks, kThreads>>>(input, sums.get());
   with_type(type, [&](auto element) {
-    fill<<<kBlocks, kThreads>>>(input, static_cast<decltype(element)*>(data), values, magnitudes);
+    fill<<<kBlocks, kThreads>>>(input, sums.get(), static_cast<decltype(element)*>(data), values,
+                                magnitudes);
   });
   check_cuda(cudaGetLastError(), "fill a matrix");
+  check_cuda(cudaDeviceSynchronize(), "fill a matrix");  // before the sums are freed
 }
 
 void plain_fp64_on_card(const Shape& shape, const double* a, const double* b, double* c) {

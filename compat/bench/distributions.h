@@ -2,83 +2,101 @@
 // the GPU can each make any of it.
 #pragma once
 
-#include <array>
 #include <cfloat>
 #include <cmath>
 #include <cstdint>
-#include <string_view>
 
-#ifdef __CUDACC__
-#define FASTGEMM_ANYWHERE __host__ __device__
-#else
-#define FASTGEMM_ANYWHERE
-#endif
+#include "bench/dataset.h"
+#include "bench/draws.h"
+#include "bench/mixture.h"
+#include "bench/patterns.h"
+#include "core/element.h"
 
 namespace fastgemm::bench {
 
-enum class Data : std::uint8_t {
-  normal,
-  uniform,
-  positive,
-  lognormal,
-  graded,      // rows of A and columns of B scaled by up to 2^40 either way
-  opposed,     // A scaled along k by up to 2^40 either way, and B by the inverse
-  outliers,    // a few columns of A are 10^6 times the rest, and B all but ignores them
-  cancelling,  // neighbouring terms nearly cancel
-  triangular,
-  sparse,
-  identity,  // B is the identity, as far as it fits
-  integers,  // up to 2048, and so few that every sum is exact
-  special,   // Inf, NaN, the largest float and subnormals among normal values
-  tiny,      // A is subnormal
-  digits,    // -3 to 3: exact in every type
-};
-
-inline constexpr std::array<std::string_view, 15> kDataNames{
-    "normal",   "uniform",  "positive",   "lognormal",  "graded",
-    "opposed",  "outliers", "cancelling", "triangular", "sparse",
-    "identity", "integers", "special",    "tiny",       "digits"};
-
-// Element `l` of row `row` of A, or of column `row` of B.
-struct Place {
-  bool in_b;
-  std::int64_t row;
-  std::int64_t l;
-};
+// Some factors are weights divided by the sum of their row, or of their column: one `l` of a
+// matrix.
+enum class Normalised : std::uint8_t { no, by_row, by_column };
 
 struct Generator {
   Data data;
   std::int64_t k;
   std::uint64_t seed;
+  std::int64_t m = k;  // rows of one A of the batch
+  std::int64_t n = k;
 
-  // SplitMix64's finaliser.
-  static constexpr std::uint64_t mix(std::uint64_t x) {
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
-    x = (x ^ x >> 27) * 0x94d049bb133111ebU;
-    return x ^ x >> 31;
+  // For a normalised factor this sums a whole line. To make many values, use the next form.
+  FASTGEMM_ANYWHERE float operator()(Place at) const {
+    const bool needs_sum = normalised(at.in_b) != Normalised::no;
+    return value(at, needs_sum ? line_sum(at.in_b, line_of(at)) : 1);
   }
 
+  // `sums` holds line_sum() for each of count_lines().
+  FASTGEMM_ANYWHERE float operator()(Place at, const double* sums) const {
+    return value(at, normalised(at.in_b) != Normalised::no ? sums[line_of(at)] : 1);
+  }
+
+  constexpr std::int64_t rows(bool in_b) const { return in_b ? n : m; }
+
+  constexpr Normalised normalised(bool in_b) const {
+    if (data == Data::mixed) return Normalised::by_row;
+    if (data == Data::random_walk) return in_b ? Normalised::by_column : Normalised::by_row;
+    if (in_b) return Normalised::no;
+    if (data == Data::settled_classifier) return Normalised::by_column;
+    return data == Data::logit_gradient || data == Data::attention_weights ? Normalised::by_row
+                                                                           : Normalised::no;
+  }
+
+  constexpr std::int64_t count_lines(bool in_b, std::int64_t batch) const {
+    if (normalised(in_b) == Normalised::no) return 0;
+    return batch * (normalised(in_b) == Normalised::by_row ? rows(in_b) : k);
+  }
+
+  constexpr std::int64_t line_of(Place at) const {
+    return normalised(at.in_b) == Normalised::by_row ? at.row : at.row / rows(at.in_b) * k + at.l;
+  }
+
+  FASTGEMM_ANYWHERE double line_sum(bool in_b, std::int64_t line) const {
+    double sum = 0;
+    if (data == Data::mixed) {
+      const double sharpness = mixture(in_b).sharpness_of(line);
+      if (sharpness == 0) return 1;
+      for (std::int64_t l = 0; l < k; ++l)
+        sum += softmax_weight(draws(), {in_b, line, l}, sharpness);
+    } else if (normalised(in_b) == Normalised::by_row) {
+      for (std::int64_t l = 0; l < k; ++l) sum += weight({in_b, line, l});
+    } else {
+      const std::int64_t first = line / k * rows(in_b);
+      for (std::int64_t i = 0; i < rows(in_b); ++i) sum += weight({in_b, first + i, line % k});
+    }
+    return sum;
+  }
+
+  constexpr Draws draws() const { return {seed}; }
+  constexpr Mixture mixture(bool in_b) const { return {draws(), in_b, rows(in_b), k}; }
   constexpr std::uint64_t bits(Place at, std::uint64_t draw = 0) const {
-    const std::uint64_t line =
-        mix(mix(8 * seed + 2 * draw + (at.in_b ? 2 : 1)) + static_cast<std::uint64_t>(at.row));
-    return mix(line + static_cast<std::uint64_t>(at.l) * 0x9e3779b97f4a7c15U);
+    return draws().bits(at, draw);
+  }
+  constexpr int integer(Place at, int largest) const { return draws().integer(at, largest); }
+  constexpr double unit(Place at, std::uint64_t draw = 0) const { return draws().unit(at, draw); }
+  FASTGEMM_ANYWHERE float gaussian(Place at) const { return draws().gaussian(at); }
+
+  FASTGEMM_ANYWHERE double weight(Place at) const {
+    const std::int64_t row = at.row % rows(at.in_b);
+    if (data == Data::logit_gradient) return softmax_weight(draws(), at, 3);
+    if (data == Data::settled_classifier) return softmax_weight(draws(), at, 8);
+    if (data == Data::attention_weights) return at.l <= row ? softmax_weight(draws(), at, 4) : 0;
+    // A random walk. Row `l` of B is row `l` of A, so B = A where both are square.
+    const Place in_a = at.in_b ? Place{false, at.row / n * m + at.l, row} : at;
+    return at.l == row || has_edge(draws(), in_a, k, 4) ? 1 : 0;
   }
 
-  constexpr int integer(Place at, int largest, std::uint64_t draw = 1) const {
-    return static_cast<int>(bits(at, draw) % static_cast<unsigned>(2 * largest + 1)) - largest;
-  }
-
-  constexpr double unit(Place at, std::uint64_t draw = 0) const {
-    return (static_cast<double>(bits(at, draw) >> 12) + 0.5) * 0x1p-52;
-  }
-
-  FASTGEMM_ANYWHERE float gaussian(Place at) const {
-    return static_cast<float>(sqrt(-2 * log(unit(at))) * cos(6.283185307179586 * unit(at, 2)));
+  FASTGEMM_ANYWHERE float share(Place at, double sum) const {
+    return sum == 0 ? 0 : static_cast<float>(weight(at) / sum);
   }
 
   FASTGEMM_ANYWHERE float special(Place at) const {
-    if (at.l !=
-        static_cast<std::int64_t>(bits({at.in_b, at.row, -1}) % static_cast<std::uint64_t>(k))) {
+    if (at.l != draws().index(at.whole_row(), k)) {
       return gaussian(at) / 16;  // below 1, so that products with the largest float stay finite
     }
     switch (at.row % 23) {
@@ -95,7 +113,7 @@ struct Generator {
     }
   }
 
-  FASTGEMM_ANYWHERE float operator()(Place at) const {
+  FASTGEMM_ANYWHERE float value(Place at, double sum) const {
     switch (data) {
       case Data::normal:
         return gaussian(at);
@@ -106,9 +124,9 @@ struct Generator {
       case Data::lognormal:
         return expf(2 * gaussian(at)) * (bits(at, 1) % 2 == 0 ? 1.0F : -1.0F);
       case Data::graded:
-        return ldexpf(gaussian(at), integer({at.in_b, at.row, -1}, 40));
+        return ldexpf(gaussian(at), integer(at.whole_row(), 40));
       case Data::opposed:
-        return ldexpf(gaussian(at), integer({false, -1, at.l}, 40) * (at.in_b ? -1 : 1));
+        return ldexpf(gaussian(at), integer(at.whole_column(), 40) * (at.in_b ? -1 : 1));
       case Data::outliers:
         return gaussian(at) * (at.l % 97 != 3 ? 1 : (at.in_b ? 1e-6F : 1e6F));
       case Data::cancelling:
@@ -131,8 +149,43 @@ struct Generator {
         return ldexpf(gaussian(at), at.in_b ? 20 : -138);
       case Data::digits:
         return static_cast<float>(integer(at, 3));
+      case Data::positive_f16: {
+        const auto drawn = static_cast<float>(unit(at));
+        return at.in_b ? drawn : widen(narrow<Half>(drawn));
+      }
+      case Data::leading_zeros:
+        return !at.in_b && at.l < 32 ? 0 : static_cast<float>(unit(at));
+      default:
+        return real_value(at, sum);
     }
-    return 0;
+  }
+
+  FASTGEMM_ANYWHERE float real_value(Place at, double sum) const {
+    if (data == Data::mixed) return mixture(at.in_b).value(at, sum);
+    if (data == Data::gaussian_kernel) return gaussian_kernel(draws(), at, rows(at.in_b), 10);
+    if (data == Data::random_walk) return share(at, sum);
+    if (at.in_b) {
+      if (data == Data::logit_gradient) return gaussian(at) / 50;
+      return data == Data::settled_classifier ? fmaxf(gaussian(at), 0) : gaussian(at);
+    }
+    switch (data) {
+      case Data::logit_gradient:
+        return (share(at, sum) - one_hot(draws(), at, k)) / static_cast<float>(m);
+      case Data::settled_classifier:
+        return share(at, sum) * static_cast<float>(exp(-30 * unit(at.whole_column())));
+      case Data::one_hot:
+        return one_hot(draws(), at, k);
+      case Data::cluster_sums:
+        return cluster_of(draws(), at.l, k, m) == at.row % m ? 1 : 0;
+      case Data::one_nan:
+        return at.row == m / 3 && at.l == k / 3 ? NAN : gaussian(at);
+      case Data::attention_weights:
+        return share(at, sum);
+      case Data::adjacency:
+        return has_edge(draws(), at, k, 8) ? 1 : 0;
+      default:  // unit_rows
+        return at.row % 128 == 0 ? one_hot(draws(), at, k) : gaussian(at);
+    }
   }
 };
 

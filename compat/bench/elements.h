@@ -14,25 +14,39 @@ namespace fastgemm::bench {
 // A or B.
 struct DenseInput {
   Generator generator;
-  bool is_b;
+  bool is_b;  // to the generator
   bool k_major;
-  std::int64_t rows;
-  std::int64_t count;
+  std::int64_t batch;
 
-  FASTGEMM_ANYWHERE float operator[](std::int64_t i) const {
+  constexpr std::int64_t count() const { return batch * generator.rows(is_b) * generator.k; }
+  constexpr std::int64_t count_lines() const { return generator.count_lines(is_b, batch); }
+  FASTGEMM_ANYWHERE double line_sum(std::int64_t line) const {
+    return generator.line_sum(is_b, line);
+  }
+
+  // `sums` holds line_sum() for each line.
+  FASTGEMM_ANYWHERE float element(std::int64_t i, const double* sums) const {
     const std::int64_t k = generator.k;
+    const std::int64_t rows = generator.rows(is_b);
     const std::int64_t first_row = i / (rows * k) * rows;
-    return generator(k_major ? Place{is_b, i / k, i % k}
-                             : Place{is_b, first_row + i % rows, i / rows % k});
+    return generator(
+        k_major ? Place{is_b, i / k, i % k} : Place{is_b, first_row + i % rows, i / rows % k},
+        sums);
   }
 };
 
-inline DenseInput input_a(const Shape& shape, Data data) {
-  return {{data, shape.k, 1}, false, shape.transa, shape.m, shape.a_count()};
+inline Generator generator_of(const Shape& shape) {
+  const bool swapped = is_row_major(shape.data.kind);
+  return {shape.data.kind, shape.k, shape.data.seed, swapped ? shape.n : shape.m,
+          swapped ? shape.m : shape.n};
 }
 
-inline DenseInput input_b(const Shape& shape, Data data) {
-  return {{data, shape.k, 1}, true, !shape.transb, shape.n, shape.b_count()};
+inline DenseInput input_a(const Shape& shape) {
+  return {generator_of(shape), is_row_major(shape.data.kind), shape.transa, shape.batch};
+}
+
+inline DenseInput input_b(const Shape& shape) {
+  return {generator_of(shape), !is_row_major(shape.data.kind), !shape.transb, shape.batch};
 }
 
 struct Deviation {

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/text.h"
 
 namespace fastgemm::bench {
 
@@ -19,6 +22,19 @@ std::vector<std::string> split_fields(const std::string& line, char separator);
 
 // Throws an InputError that says what `name` is and must be.
 [[noreturn]] void reject(const std::string& name, std::string_view text, const std::string& wanted);
+
+// The place of `word` among the names in `table`.
+template <class Table, class NameOf = std::identity>
+std::size_t index_in(const Table& table, const std::string& flag, const std::string& word,
+                     NameOf name_of = {}) {
+  std::string valid;
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    const std::string_view name = std::invoke(name_of, table[i]);
+    if (name == normalised(word)) return i;
+    valid += (i == 0 ? "" : ", ") + std::string(name);
+  }
+  reject(flag, word, "one of " + valid);
+}
 
 std::int64_t parse_number(const std::string& name, std::string_view text, std::int64_t least,
                           std::int64_t most);

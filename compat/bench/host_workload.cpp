@@ -15,10 +15,10 @@ namespace fastgemm::bench {
 namespace {
 
 template <class Body>
-void for_each_in_parallel(std::int64_t count, const Body& body) {
-  constexpr std::int64_t kLeastShare = 1 << 16;
+void for_each_in_parallel(std::int64_t count, const Body& body,
+                          std::int64_t least_share = 1 << 16) {
   const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
-  const std::int64_t share = std::max(kLeastShare, ceil_div(count, threads));
+  const std::int64_t share = std::max(least_share, ceil_div(count, threads));
   std::vector<std::future<void>> parts;
   for (std::int64_t first = 0; first < count; first += share) {
     parts.push_back(std::async([&body, first, end = std::min(count, first + share)] {
@@ -53,15 +53,15 @@ class HostWorkload final : public Workload {
     return (shape.a_count() + shape.b_count()) * kPerInput + shape.c_count() * kPerResult;
   }
 
-  HostWorkload(const Shape& shape, Element type, Data data, const BlasPeer* blas)
+  HostWorkload(const Shape& shape, Element type, const BlasPeer* blas)
       : type_(type),
         a_(shape.a_count()),
         b_(shape.b_count()),
         c_(shape.c_count()),
         exact_(c_.size()),
         magnitudes_(c_.size()) {
-    std::vector<double> a = fill(input_a(shape, data), a_);
-    std::vector<double> b = fill(input_b(shape, data), b_);
+    std::vector<double> a = fill(input_a(shape), a_);
+    std::vector<double> b = fill(input_b(shape), b_);
     multiply_fp64(shape, blas, a.data(), b.data(), exact_.data());
     for (double& value : a) value = std::abs(value);
     for (double& value : b) value = std::abs(value);
@@ -88,8 +88,11 @@ class HostWorkload final : public Workload {
   // Returns the values as rounded to their type.
   static std::vector<double> fill(const DenseInput& input, std::vector<T>& matrix) {
     std::vector<double> values(matrix.size());
-    for_each_in_parallel(input.count, [&](std::int64_t i) {
-      matrix[i] = narrow<T>(input[i]);
+    std::vector<double> sums(input.count_lines());
+    for_each_in_parallel(
+        input.count_lines(), [&](std::int64_t i) { sums[i] = input.line_sum(i); }, 16);
+    for_each_in_parallel(input.count(), [&](std::int64_t i) {
+      matrix[i] = narrow<T>(input.element(i, sums.data()));
       values[i] = widen(matrix[i]);
     });
     return values;
@@ -105,8 +108,7 @@ class HostWorkload final : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> host_workload(const Shape& shape, Element type, Data data,
-                                        const BlasPeer* blas) {
+std::unique_ptr<Workload> host_workload(const Shape& shape, Element type, const BlasPeer* blas) {
   return with_type(type, [&]<class T>(T /*type*/) -> std::unique_ptr<Workload> {
     const std::int64_t needed = HostWorkload<T>::bytes_for(shape);
     const std::int64_t available = free_host_bytes();
@@ -115,7 +117,7 @@ std::unique_ptr<Workload> host_workload(const Shape& shape, Element type, Data d
                                               std::to_string(needed >> 20) + " MiB, and " +
                                               std::to_string(available >> 20) + " MiB are free");
     }
-    return std::make_unique<HostWorkload<T>>(shape, type, data, blas);
+    return std::make_unique<HostWorkload<T>>(shape, type, blas);
   });
 }
 

@@ -9,7 +9,6 @@
 namespace fastgemm::bench {
 
 // `blas` may be null. Throws an Error, before it allocates, if the matrices will not fit.
-std::unique_ptr<Workload> host_workload(const Shape& shape, Element type, Data data,
-                                        const BlasPeer* blas);
+std::unique_ptr<Workload> host_workload(const Shape& shape, Element type, const BlasPeer* blas);
 
 }  // namespace fastgemm::bench

@@ -89,11 +89,10 @@ class Contest {
         options_(options),
         machine_(machine),
         bound_(error_bound(trial.mode.type, trial.mode.type, trial.mode.math, trial.shape.k, 1)),
-        workload_(
-            trial.memory == Memory::device
-                ? device_workload(trial.shape, trial.mode.type, options.data, machine.cublas.get())
-                : host_workload(trial.shape, trial.mode.type, options.data,
-                                machine.blas ? &*machine.blas : nullptr)) {}
+        workload_(trial.memory == Memory::device
+                      ? device_workload(trial.shape, trial.mode.type, machine.cublas.get())
+                      : host_workload(trial.shape, trial.mode.type,
+                                      machine.blas ? &*machine.blas : nullptr)) {}
 
   void enter(Peer peer) {
     const std::string name = std::array{"cuBLAS", "CUTLASS", "BLAS"}[static_cast<int>(peer)];

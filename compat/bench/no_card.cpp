@@ -13,7 +13,7 @@ namespace {
 
 std::optional<DeviceInfo> open_card(int /*ordinal*/) { return std::nullopt; }
 
-std::unique_ptr<Workload> device_workload(const Shape& /*shape*/, Element /*type*/, Data /*data*/,
+std::unique_ptr<Workload> device_workload(const Shape& /*shape*/, Element /*type*/,
                                           const CublasPeer* /*cublas*/) {
   refuse();
 }

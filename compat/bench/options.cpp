@@ -5,7 +5,6 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <functional>
 #include <limits>
 
 #include "bench/fields.h"
@@ -21,18 +20,6 @@ constexpr int kMostRounds = 1000;
 constexpr int kMostBatchMicroseconds = 10'000'000;
 constexpr int kMostSlices = 65536;
 constexpr std::array<std::string_view, 3> kPeerNames{"cublas", "cutlass", "blas"};
-
-template <class Table, class NameOf = std::identity>
-std::size_t index_in(const Table& table, const std::string& flag, const std::string& word,
-                     NameOf name_of = {}) {
-  std::string valid;
-  for (std::size_t i = 0; i < table.size(); ++i) {
-    const std::string_view name = std::invoke(name_of, table[i]);
-    if (name == normalised(word)) return i;
-    valid += (i == 0 ? "" : ", ") + std::string(name);
-  }
-  reject(flag, word, "one of " + valid);
-}
 
 std::vector<std::string> expand_kernels(const std::string& word) {
   if (word == "auto" || parse_kernel_filter(word)) return {word};
@@ -73,6 +60,12 @@ bool apply_list(Options& options, const std::string& flag, const std::vector<std
     for (const std::vector<std::string>& names : each(expand_kernels)) {
       options.kernels.insert(options.kernels.end(), names.begin(), names.end());
     }
+  } else if (flag == "--data") {
+    options.datasets.clear();
+    for (const std::string& word : list) {
+      const std::vector<Dataset> more = parse_datasets(flag, word);
+      options.datasets.insert(options.datasets.end(), more.begin(), more.end());
+    }
   } else if (flag == "--split-k" && list == std::vector<std::string>{"sweep"}) {
     options.sweeps_slices = true;
   } else if (flag == "--split-k") {
@@ -88,8 +81,6 @@ void apply_flag(Options& options, const std::string& flag, const std::string& va
   if (flag == "--device") {
     options.device =
         FASTGEMM_DEVICE_AUTO + static_cast<int>(index_in(kPlacementNames, flag, value));
-  } else if (flag == "--data") {
-    options.data = static_cast<Data>(index_in(kDataNames, flag, value));
   } else if (flag == "--rounds") {
     options.rounds = static_cast<int>(parse_number(flag, value, 1, kMostRounds));
   } else if (flag == "--batch-us") {
@@ -154,6 +145,21 @@ void keep_groups(std::vector<Shape>& shapes, const std::vector<std::string>& gro
       shapes, [&](const Shape& shape) { return std::ranges::count(groups, group_of(shape)) == 0; });
 }
 
+std::vector<Shape> on_each(const std::vector<Dataset>& datasets, const std::vector<Shape>& shapes) {
+  if (shapes.size() * datasets.size() > kMostShapes) {
+    throw InputError("one run may have at most " + std::to_string(kMostShapes) +
+                     " shapes, and each counts once for each entry or seed of --data");
+  }
+  std::vector<Shape> all;
+  for (Shape shape : shapes) {
+    for (const Dataset& dataset : datasets) {
+      shape.data = dataset;
+      all.push_back(shape);
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 Options parse_options(const std::vector<std::string>& words) {
@@ -183,6 +189,7 @@ Options parse_options(const std::vector<std::string>& words) {
   if (sources.empty()) throw InputError("name a shape such as 4096x4096x4096, or a shape file");
   for (const std::string& source : sources) add_shapes(options, source);
   if (!groups.empty()) keep_groups(options.shapes, groups);
+  if (!options.datasets.empty()) options.shapes = on_each(options.datasets, options.shapes);
   return options;
 }
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/distributions.h"
+#include "bench/dataset.h"
 #include "bench/mode.h"
 #include "bench/shape.h"
 
@@ -31,7 +31,7 @@ struct Options {
   std::vector<int> slices{0};
   bool sweeps_slices = false;
   fastgemm_device device = FASTGEMM_DEVICE_DEFAULT;
-  Data data = Data::normal;
+  std::vector<Dataset> datasets;  // from --data, and already applied to the shapes
   int rounds = 7;
   int batch_microseconds = 3000;
   std::string csv_file;

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "bench/dataset.h"
+
 namespace fastgemm::bench {
 
 struct Shape {
@@ -14,6 +16,7 @@ struct Shape {
   std::int64_t n = 0;
   std::int64_t k = 0;
   std::int64_t batch = 1;
+  Dataset data{};
 
   std::string op() const { return {transa ? 'T' : 'N', transb ? 'T' : 'N'}; }
   std::int64_t lda() const { return transa ? k : m; }

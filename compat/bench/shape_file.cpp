@@ -12,6 +12,8 @@ namespace fastgemm::bench {
 namespace {
 
 constexpr std::size_t kLargestFile = std::size_t{1} << 20;
+// Not plain "data": people's files have such columns for their own notes, which are passed over.
+constexpr const char* kDataColumn = "fastgemm_data";
 
 struct Header {
   char separator;
@@ -23,7 +25,7 @@ std::string column_name(const std::string& text) {
   std::string name = normalised(text);
   std::erase_if(name, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
   if (name == "batchcount" || name == "batchsize" || name == "batches") return "batch";
-  return name;
+  return name == "fastgemmdata" ? kDataColumn : name;
 }
 
 std::optional<Header> parse_header(const std::string& line, const std::string& where) {
@@ -32,7 +34,7 @@ std::optional<Header> parse_header(const std::string& line, const std::string& w
     std::ranges::transform(header.names, header.names.begin(), column_name);
     const auto count = [&](const char* name) { return std::ranges::count(header.names, name); };
     if (count("m") == 0 || count("n") == 0 || count("k") == 0) continue;
-    for (const char* name : {"group", "transa", "transb", "m", "n", "k", "batch"}) {
+    for (const char* name : {"group", "transa", "transb", "m", "n", "k", "batch", kDataColumn}) {
       if (count(name) > 1) throw InputError(where + "two columns are named " + name);
     }
     return header;
@@ -54,10 +56,16 @@ std::optional<Shape> parse_row(const Header& header, const std::string& line,
     return found == header.names.end() ? if_absent : fields[found - header.names.begin()];
   };
   const ShapeText defaults;
-  return make_shape(
-      where, field("group", kDefaultGroup),
-      {field("transa", defaults.transa), field("transb", defaults.transb), field("m", ""),
-       field("n", ""), field("k", ""), field("batch", defaults.batch)});
+  Shape shape =
+      make_shape(where, field("group", kDefaultGroup),
+                 {field("transa", defaults.transa), field("transb", defaults.transb),
+                  field("m", ""), field("n", ""), field("k", ""), field("batch", defaults.batch)});
+  if (const std::string data = field(kDataColumn, ""); !data.empty()) {
+    const std::vector<Dataset> datasets = parse_datasets(where + kDataColumn, data);
+    if (datasets.size() != 1) reject(where + kDataColumn, data, "a name or mixed:SEED");
+    shape.data = datasets[0];
+  }
+  return shape;
 }
 
 // Drops a byte-order mark, and ends every line with LF.

@@ -1,4 +1,5 @@
-// Shape files: CSV with the columns m, n, k and, if wanted, group, transa, transb and batch.
+// Shape files: CSV with the columns m, n, k and, if wanted, group, transa, transb, batch and
+// fastgemm_data.
 #pragma once
 
 #include <istream>

@@ -16,13 +16,28 @@ std::string slices_of(const Result& result) {
   return result.slices == 0 ? "" : "/" + std::to_string(result.slices);
 }
 
-void print_row(const std::string& progress, const Row& row) {
+void print_recipes(const Shape& shape) {
+  const Generator generator = generator_of(shape);
+  std::printf("%7s rows of A: %s; columns of B: %s\n", "",
+              describe(generator.mixture(input_a(shape).is_b)).c_str(),
+              describe(generator.mixture(input_b(shape).is_b)).c_str());
+}
+
+}  // namespace
+
+std::string Table::data_cell(const std::string& text) const {
+  constexpr std::size_t kWidth = 18;
+  return shows_data_ ? text + std::string(kWidth + 1 - std::min(kWidth, text.size()), ' ') : "";
+}
+
+void Table::print_row(const std::string& progress, const Row& row) const {
   const Result& ours = row.ours;
-  std::printf("%-7s %-7s %-20s %-6s %-6s %-30s %9.1f %8.3f %8.1e", progress.c_str(),
-              printable(row.trial.shape.group).c_str(), to_string(row.trial.shape).c_str(),
-              std::string(row.memory()).c_str(), std::string(row.trial.mode.name).c_str(),
-              (ours.kernel + slices_of(ours)).c_str(), ours.microseconds, row.tflops(),
-              ours.deviation.in_norm);
+  std::printf("%-7s %-8s %s%-20s %-6s %-6s %-30s %9.1f %8.3f %8.1e", progress.c_str(),
+              printable(row.trial.shape.group).c_str(),
+              data_cell(to_string(row.trial.shape.data)).c_str(),
+              to_string(row.trial.shape).c_str(), std::string(row.memory()).c_str(),
+              std::string(row.trial.mode.name).c_str(), (ours.kernel + slices_of(ours)).c_str(),
+              ours.microseconds, row.tflops(), ours.deviation.in_norm);
   if (row.peer != nullptr) {
     std::printf("  %-7s %9.1f %8.1e %7.3f", row.peer->name.c_str(), row.peer->microseconds,
                 row.peer->deviation.in_norm, row.ratio());
@@ -30,12 +45,10 @@ void print_row(const std::string& progress, const Row& row) {
   std::puts(ours.deviation.is_right() ? "" : "  WRONG");
 }
 
-}  // namespace
-
-Table::Table() {
-  std::printf("%-7s %-7s %-20s %-6s %-6s %-30s %9s %8s %8s  %-7s %9s %8s %7s\n", "done", "group",
-              "shape", "memory", "mode", "kernel", "us", "TFLOP/s", "error", "peer", "us", "error",
-              "ratio");
+Table::Table(bool shows_data) : shows_data_(shows_data) {
+  std::printf("%-7s %-8s %s%-20s %-6s %-6s %-30s %9s %8s %8s  %-7s %9s %8s %7s\n", "done", "group",
+              data_cell("data").c_str(), "shape", "memory", "mode", "kernel", "us", "TFLOP/s",
+              "error", "peer", "us", "error", "ratio");
 }
 
 void Table::add_to_means(const Row& row) {
@@ -46,6 +59,7 @@ void Table::add_to_means(const Row& row) {
   for (const std::string& group : std::set<std::string>{row.trial.shape.group, kAllGroups}) {
     Mean& mean = means_[{contender, group}];
     mean.log_sum += std::log(row.ratio());
+    if (row.ratio() < mean.worst) mean.worst_data = row.trial.shape.data;
     mean.worst = std::min(mean.worst, row.ratio());
     ++mean.count;
   }
@@ -56,6 +70,7 @@ void Table::add(const std::string& progress, const Trial& trial, const Measureme
     print_row(progress, row);
     if (row.peer != nullptr && row.ours.deviation.is_right()) add_to_means(row);
   }
+  if (trial.shape.data.kind == Data::mixed && !measurement.ours.empty()) print_recipes(trial.shape);
   const std::vector<Result>& rivals = measurement.ours;
   const auto planned = std::ranges::find_if(
       rivals, [](const Result& result) { return result.asked == "auto" && result.slices == 0; });
@@ -71,9 +86,10 @@ void Table::print_means() const {
     for (const auto& [key, mean] : means_) {
       const auto& [contender, group] = key;
       if (groups_.size() == 1 && group != kAllGroups) continue;
-      std::printf("  %-58s %6.3f  worst %6.3f  of %d\n",
+      const std::string culprit = shows_data_ ? "  worst on " + to_string(mean.worst_data) : "";
+      std::printf("  %-58s %6.3f  worst %6.3f  of %d%s\n",
                   (contender + " " + printable(group)).c_str(), std::exp(mean.log_sum / mean.count),
-                  mean.worst, mean.count);
+                  mean.worst, mean.count, culprit.c_str());
     }
   }
   for (const auto& [mode, regrets] : regrets_) {

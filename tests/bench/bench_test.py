@@ -72,8 +72,25 @@ class Cpu(Case):
         self.assertEqual(
             " ".join(self.rows("1x1x1")[0]),
             "group transa transb m n k batch mode asked split_k kernel us tflops peer_us ratio "
-            "error peer_error of_bound sm multiprocessors ghz gb_per_s memory peer",
+            "error peer_error of_bound sm multiprocessors ghz gb_per_s memory peer data",
         )
+
+    def test_a_file_names_its_data_unless_the_option_does(self):
+        (self.scratch / "real.csv").write_text(
+            "group,m,n,k,fastgemm_data\nlearning,9,8,7,one_hot\nwide,9,8,7,random_walk\n"
+        )
+        self.assertEqual(columns(self.rows("real.csv"), "data"), ["one_hot", "random_walk"])
+        self.assertRegex(self.result.stdout, r"learning +[\d.]+ +worst .* worst on one_hot")
+        self.assertEqual(columns(self.rows("real.csv", "--data=tiny"), "data"), ["tiny"] * 2)
+
+    def test_many_seeds_in_one_run(self):
+        rows = self.rows("30x20x200", "--data", "mixed:5:3,mixed:5,adjacency")
+        names = ["mixed:5", "mixed:6", "mixed:7", "mixed:5", "adjacency"]
+        self.assertEqual(columns(rows, "data"), names)
+        errors = columns(rows, "error")
+        self.assertEqual(errors[0], errors[3])
+        self.assertGreater(len(set(errors[:3])), 1)
+        self.assertEqual(self.result.stdout.count("rows of A: "), 4)
 
     def test_a_wrong_result_fails(self):
         variables = {"FASTGEMM_HOST_BLAS": str(BAD_BLAS), "BAD_BLAS": "drift"}
@@ -130,6 +147,11 @@ class Cpu(Case):
             ("8x8x8 --fast", "unknown option '--fast'"),
             ("8x8x8 --csv", "--csv needs a value"),
             ("8x8x8 --mode fp64", "one of fp32, strict, tf32, f16, bf16"),
+            ("8x8x8 --data real", "one of normal, uniform"),
+            ("8x8x8 --data normal:3", "a name alone, mixed:SEED"),
+            ("8x8x8 --data mixed:x", 'SEED is "x"'),
+            ("8x8x8 --data mixed:1:0", 'COUNT is "0"'),
+            ("8x8x8 4x4x4 --data mixed:1:5001", "at most 10000 shapes"),
             ("8x8x8 --rounds 1001", "from 1 to 1000"),
             ("8x8x8 --kernel turbo*", '--kernel is "turbo*"'),
             ("8x8x8 --kernel simt", "needs a GPU"),
@@ -168,6 +190,14 @@ class Gpu(Case):
         self.assertNotIn("libcublas.so", self.result.stderr)
         self.assertEqual(set(columns(rows, "memory", "mode")), {f"device {mode}" for mode in MODES})
         self.assertTrue(all(float(row["error"]) > 0 for row in rows))
+
+    def test_the_card_makes_the_data_that_the_cpu_does(self):
+        # The error of rounding a result to bfloat16 is a fingerprint of the data.
+        data = "logit_gradient,settled_classifier,random_walk,attention_weights,gaussian_kernel"
+        words = ["40x30x50:2", "--mode=bf16", "--peer=none", "--device=cpu", "--data", data]
+        errors = [float(row["error"]) for row in self.rows(*words, "--memory=device,host")]
+        for on_card, on_cpu in zip(errors[:5], errors[5:], strict=True):
+            self.assertAlmostEqual(on_card / on_cpu, 1, places=2)
 
     def test_the_check_can_fail(self):
         # TF32 rounds the largest float to Inf.

@@ -18,8 +18,8 @@ TEST_CASE("the check sees one wrong or missing element, with or without a BLAS b
   const ErrorBound bound = error_bound(Element::f32, Element::f32, Math::fp32, 7, 1);
   for (const BlasPeer* reference : {&*blas, static_cast<const BlasPeer*>(nullptr)}) {
     for (int op = 0; op < 4; ++op) {
-      const Shape shape{"", op % 2 == 1, op / 2 == 1, 5, 3, 7, 2};
-      const auto workload = host_workload(shape, Element::f32, Data::positive, reference);
+      const Shape shape{"", op % 2 == 1, op / 2 == 1, 5, 3, 7, 2, {Data::positive}};
+      const auto workload = host_workload(shape, Element::f32, reference);
       const auto with_last_times = [&](float factor) {
         return workload->check(
             [&](const void* a, const void* b, void* c) {

@@ -8,6 +8,7 @@ executable(
 
 bench_parts = executable(
   'bench-parts',
+  'data_test.cpp',
   'judging_test.cpp',
   'shape_file_test.cpp',
   link_with: doctest_main,

@@ -46,6 +46,16 @@ TEST_CASE("a bad shape file is refused with the line and the value") {
   CHECK(parsed("m,n,k,M\n1,2,3,4") == "line 1: two columns are named m");
 }
 
+TEST_CASE("only the column fastgemm_data chooses the data") {
+  std::istringstream file("m,n,k,data,Fastgemm data\n1,2,3,MNIST,Mixed:7\n1,2,3,one_hot,");
+  const std::vector<Shape> shapes = read_shapes(file);
+  CHECK(to_string(shapes.at(0).data) == "mixed:7");
+  CHECK(to_string(shapes.at(1).data) == "normal");
+  CHECK(parsed("m,n,k,data,data\n1,2,3,a,b") == "shapes NN 1 2 3 1;");
+  CHECK(parsed("m,n,k,fastgemm_data\n1,2,3,x").starts_with("line 2: fastgemm_data is \"x\""));
+  CHECK(parsed("m,n,k,fastgemm_data\n1,2,3,mixed:1:2").ends_with("a name or mixed:SEED"));
+}
+
 TEST_CASE("the limits on shapes and files are exact") {
   CHECK(parsed("m,n,k\n2147483647,1,1") == "shapes NN 2147483647 1 1 1;");
   CHECK(parsed("m,n,k\n2147483648,1,1").starts_with("line 2: m is"));

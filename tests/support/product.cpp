@@ -14,15 +14,23 @@ float rounded_to(Element type, float value) {
   return with_type(type, [&]<class T>(T /*type*/) { return widen(narrow<T>(value)); });
 }
 
-std::vector<float> make_rows(const Case& test, Element type, bool in_b, std::int64_t rows) {
-  const Generator generator{test.data, test.k, test.seed};
+std::vector<float> make_rows(const Case& test, Element type, bool in_b, std::int64_t copies) {
+  const Generator generator{test.data, test.k, test.seed, test.m, test.n};
+  const std::int64_t rows = copies * generator.rows(in_b);
   const std::int64_t count = rows * test.k;
   std::vector<float> values(static_cast<std::size_t>(count));
-#pragma omp parallel for if (count > 1000000)
+  if (count == 0) return values;
+  const std::int64_t lines = generator.count_lines(in_b, copies);
+  std::vector<double> sums(static_cast<std::size_t>(lines));
+#pragma omp parallel for if (count > 100000 && lines != 0)
+  for (std::int64_t line = 0; line < lines; ++line) {
+    sums[static_cast<std::size_t>(line)] = generator.line_sum(in_b, line);
+  }
+#pragma omp parallel for if (count > 100000)
   for (std::int64_t i = 0; i < count; ++i) {
     const Place at{in_b, i / test.k, i % test.k};
     values[static_cast<std::size_t>(i)] =
-        rounded_to(type, test.values ? test.values(at) : generator(at));
+        rounded_to(type, test.values ? test.values(at) : generator(at, sums.data()));
   }
   return values;
 }
@@ -61,8 +69,8 @@ Product::Product(const Case& test, Element input)
     : case_(test),
       input_(input),
       output_(test.wide_result ? Element::f32 : input),
-      a_values_(make_rows(test, input, false, test.batch * test.m)),
-      b_values_(make_rows(test, input, true, (test.shares_b ? 1 : test.batch) * test.n)),
+      a_values_(make_rows(test, input, false, test.batch)),
+      b_values_(make_rows(test, input, true, test.shares_b ? 1 : test.batch)),
       c_values_(static_cast<std::size_t>(test.batch * test.m * test.n), NAN) {
   if (test.beta != 0) {
     const Generator digits{Data::digits, 1, test.seed + 1};
