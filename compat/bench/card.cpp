@@ -31,7 +31,6 @@ class DeviceWorkload final : public Workload {
  public:
   DeviceWorkload(const Shape& shape, Element type, const CublasPeer* cublas)
       : c_count_(shape.c_count()),
-        type_(type),
         b_offset_(aligned_bytes(shape.a_count(), type)),
         c_offset_(b_offset_ + aligned_bytes(shape.b_count(), type)),
         copy_bytes_(c_offset_ + aligned_bytes(c_count_, type)),
@@ -60,11 +59,11 @@ class DeviceWorkload final : public Workload {
     }
   }
 
-  Deviation check(const Multiply& multiply, const ErrorBound& bound) override {
+  Deviation check(const Multiply& multiply, const Tolerance& tolerance) override {
     std::byte* const c = matrices_.get() + c_offset_;
     check_cuda(cudaMemset(c, 0xff, static_cast<std::size_t>(copy_bytes_ - c_offset_)), "poison C");
     call(multiply, 0);
-    return measure_deviation(c, type_, exact_.get(), magnitudes_.get(), c_count_, bound);
+    return measure_deviation(c, exact_.get(), magnitudes_.get(), c_count_, tolerance);
   }
 
   double time(const Multiply& multiply, int calls) override {
@@ -83,7 +82,6 @@ class DeviceWorkload final : public Workload {
   }
 
   std::int64_t c_count_;
-  Element type_;
   std::int64_t b_offset_;
   std::int64_t c_offset_;
   std::int64_t copy_bytes_;

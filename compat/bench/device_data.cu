@@ -24,13 +24,13 @@ __global__ void sum_lines(DenseInput input, double* sums) {
 }
 
 template <class T>
-__global__ void fill(DenseInput input, const double* sums, T* data, double* values,
+__global__ void fill(DenseInput input, Element type, const double* sums, T* data, double* values,
                      double* magnitudes) {
   for_each_index(input.count(), [&](std::int64_t i) {
     const T value = narrow<T>(input.element(i, sums));
     data[i] = value;
     values[i] = widen(value);
-    magnitudes[i] = fabs(values[i]);
+    magnitudes[i] = magnitude_of(type, values[i]);
   });
 }
 
@@ -59,15 +59,16 @@ __global__ void multiply_fp64(Problem problem, const double* a, const double* b,
 }
 
 template <class T>
-__global__ void compare(const T* result, Element type, const double* exact,
-                        const double* magnitudes, std::int64_t count, ErrorBound bound,
-                        ErrorSums* total) {
+__global__ void compare(const T* result, const double* exact, const double* magnitudes,
+                        std::int64_t count, Tolerance tolerance, ErrorSums* total) {
   ErrorSums sums;
   for_each_index(count, [&](std::int64_t i) {
-    sums.add(widen(result[i]), type, exact[i], magnitudes[i], bound);
+    sums.add(widen(result[i]), exact[i], magnitudes[i], tolerance);
   });
   atomicAdd(&total->error_squared, sums.error_squared);
   atomicAdd(&total->exact_squared, sums.exact_squared);
+  atomicAdd(&total->gate.squares, sums.gate.squares);
+  atomicAdd(&total->gate.count, sums.gate.count);
   // Positive doubles order as their bits do.
   atomicMax(reinterpret_cast<long long*>(&total->worst), __double_as_longlong(sums.worst));
 }
@@ -79,8 +80,8 @@ void fill_input(const DenseInput& input, Element type, void* data, double* value
   const DeviceArray<double> sums(input.count_lines() + 1);  // never empty
   sum_lines<<<kBlocks, kThreads>>>(input, sums.get());
   with_type(type, [&](auto element) {
-    fill<<<kBlocks, kThreads>>>(input, sums.get(), static_cast<decltype(element)*>(data), values,
-                                magnitudes);
+    fill<<<kBlocks, kThreads>>>(input, type, sums.get(), static_cast<decltype(element)*>(data),
+                                values, magnitudes);
   });
   check_cuda(cudaGetLastError(), "fill a matrix");
   check_cuda(cudaDeviceSynchronize(), "fill a matrix");  // before the sums are freed
@@ -92,13 +93,13 @@ void plain_fp64_on_card(const Shape& shape, const double* a, const double* b, do
   check_cuda(cudaGetLastError(), "compute the exact result");
 }
 
-Deviation measure_deviation(const void* result, Element type, const double* exact,
-                            const double* magnitudes, std::int64_t count, const ErrorBound& bound) {
+Deviation measure_deviation(const void* result, const double* exact, const double* magnitudes,
+                            std::int64_t count, const Tolerance& tolerance) {
   static const DeviceArray<ErrorSums> on_card(1);
   check_cuda(cudaMemset(on_card.get(), 0, sizeof(ErrorSums)), "clear the sums");
-  with_type(type, [&](auto element) {
-    compare<<<kBlocks, kThreads>>>(static_cast<const decltype(element)*>(result), type, exact,
-                                   magnitudes, count, bound, on_card.get());
+  with_type(tolerance.type, [&](auto element) {
+    compare<<<kBlocks, kThreads>>>(static_cast<const decltype(element)*>(result), exact, magnitudes,
+                                   count, tolerance, on_card.get());
   });
   check_cuda(cudaGetLastError(), "check a result");
   ErrorSums sums;

@@ -14,7 +14,7 @@ void fill_input(const DenseInput& input, Element type, void* data, double* value
 // Several times slower than cuBLAS's, but always there.
 void plain_fp64_on_card(const Shape& shape, const double* a, const double* b, double* c);
 
-Deviation measure_deviation(const void* result, Element type, const double* exact,
-                            const double* magnitudes, std::int64_t count, const ErrorBound& bound);
+Deviation measure_deviation(const void* result, const double* exact, const double* magnitudes,
+                            std::int64_t count, const Tolerance& tolerance);
 
 }  // namespace fastgemm::bench

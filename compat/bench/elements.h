@@ -6,8 +6,9 @@
 #include <cstdint>
 
 #include "bench/distributions.h"
+#include "bench/mode.h"
 #include "bench/shape.h"
-#include "core/error_bound.h"
+#include "core/norm_gate.h"
 
 namespace fastgemm::bench {
 
@@ -49,35 +50,50 @@ inline DenseInput input_b(const Shape& shape) {
   return {generator_of(shape), !is_row_major(shape.data.kind), !shape.transb, shape.batch};
 }
 
+// What a result of this mode and k is held to.
+struct Tolerance {
+  Tolerance(const Mode& mode, std::int64_t k)
+      : type(mode.type),
+        bound(error_bound(type, type, mode.math, k, 1)),
+        gate(type, type, mode.math, k, 1) {}
+
+  Element type;
+  ErrorBound bound;
+  NormGate gate;
+};
+
 struct Deviation {
   double in_norm = 0;   // relative
   double of_bound = 0;  // the worst element's error over its bound; infinite for a NaN
+  double of_gate = 0;   // the error in norm over what NormGate allows
 
-  bool is_right() const { return of_bound <= 1; }
+  bool is_right() const { return of_bound <= 1 && of_gate <= 1; }
 };
 
 struct ErrorSums {
   double error_squared = 0;
   double exact_squared = 0;
   double worst = 0;
+  GateSums gate;
 
   // `magnitude` is the element of |A||B|.
-  FASTGEMM_ANYWHERE void add(double value, Element type, double exact, double magnitude,
-                             const ErrorBound& bound) {
+  FASTGEMM_ANYWHERE void add(double value, double exact, double magnitude,
+                             const Tolerance& tolerance) {
     if (!std::isfinite(exact) && (value == exact || (std::isnan(value) && std::isnan(exact)))) {
       return;
     }
-    const double allowed = bound.at(magnitude, exact);
-    const double largest = type == Element::f16 ? 65504 : FLT_MAX;
+    const double allowed = tolerance.bound.at(magnitude, exact);
+    const double largest = tolerance.type == Element::f16 ? 65504 : FLT_MAX;
     if (std::isinf(value) && (value > 0 ? exact : -exact) + allowed > largest) return;
     const double error = fabs(value - exact);
     error_squared += error * error;
     exact_squared += exact * exact;
     worst = std::isfinite(error) ? fmax(worst, error / allowed) : INFINITY;
+    if (std::isfinite(error)) gate.add(error, tolerance.gate.at(magnitude, exact), magnitude);
   }
 
   Deviation deviation() const {
-    return {error_squared == 0 ? 0 : std::sqrt(error_squared / exact_squared), worst};
+    return {error_squared == 0 ? 0 : std::sqrt(error_squared / exact_squared), worst, gate.share()};
   }
 };
 

@@ -54,8 +54,7 @@ class HostWorkload final : public Workload {
   }
 
   HostWorkload(const Shape& shape, Element type, const BlasPeer* blas)
-      : type_(type),
-        a_(shape.a_count()),
+      : a_(shape.a_count()),
         b_(shape.b_count()),
         c_(shape.c_count()),
         exact_(c_.size()),
@@ -63,17 +62,17 @@ class HostWorkload final : public Workload {
     std::vector<double> a = fill(input_a(shape), a_);
     std::vector<double> b = fill(input_b(shape), b_);
     multiply_fp64(shape, blas, a.data(), b.data(), exact_.data());
-    for (double& value : a) value = std::abs(value);
-    for (double& value : b) value = std::abs(value);
+    for (double& value : a) value = magnitude_of(type, value);
+    for (double& value : b) value = magnitude_of(type, value);
     multiply_fp64(shape, blas, a.data(), b.data(), magnitudes_.data());
   }
 
-  Deviation check(const Multiply& multiply, const ErrorBound& bound) override {
+  Deviation check(const Multiply& multiply, const Tolerance& tolerance) override {
     std::ranges::fill(c_, narrow<T>(NAN));
     multiply(a_.data(), b_.data(), c_.data());
     ErrorSums sums;
     for (std::size_t i = 0; i < c_.size(); ++i) {
-      sums.add(widen(c_[i]), type_, exact_[i], magnitudes_[i], bound);
+      sums.add(widen(c_[i]), exact_[i], magnitudes_[i], tolerance);
     }
     return sums.deviation();
   }
@@ -98,7 +97,6 @@ class HostWorkload final : public Workload {
     return values;
   }
 
-  Element type_;
   std::vector<T> a_;
   std::vector<T> b_;
   std::vector<T> c_;

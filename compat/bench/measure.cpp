@@ -88,7 +88,7 @@ class Contest {
       : trial_(trial),
         options_(options),
         machine_(machine),
-        bound_(error_bound(trial.mode.type, trial.mode.type, trial.mode.math, trial.shape.k, 1)),
+        tolerance_(trial.mode, trial.shape.k),
         workload_(trial.memory == Memory::device
                       ? device_workload(trial.shape, trial.mode.type, machine.cublas.get())
                       : host_workload(trial.shape, trial.mode.type,
@@ -100,7 +100,7 @@ class Contest {
       const std::vector<Multiply> calls = calls_of(peer, trial_, machine_);
       if (calls.empty()) return;
       Deviation deviation;
-      for (const Multiply& call : calls) deviation = workload_->check(call, bound_);
+      for (const Multiply& call : calls) deviation = workload_->check(call, tolerance_);
       for (const Multiply& call : calls) {
         contenders_.push_back({call});
         peer_of_contender_.push_back(measurement_.peers.size());
@@ -114,7 +114,7 @@ class Contest {
   // After all the peers.
   void enter(const Request& request) {
     const Multiply call = fastgemm_call(trial_, request, options_.device);
-    const Deviation deviation = workload_->check(call, bound_);
+    const Deviation deviation = workload_->check(call, tolerance_);
     const std::string kernel = fastgemm_last_kernel();
     if (!was_granted(request, kernel)) return;
     contenders_.push_back({call, request.kernel != "auto"});
@@ -134,7 +134,7 @@ class Contest {
       result.microseconds = contender->median();
       // The router learns, so the timed calls may have run elsewhere than the first.
       if (is_routed && result.deviation.is_right()) {
-        result.deviation = workload_->check(contender->multiply, bound_);
+        result.deviation = workload_->check(contender->multiply, tolerance_);
         result.kernel = fastgemm_last_kernel();
       }
       ++contender;
@@ -146,7 +146,7 @@ class Contest {
   const Trial& trial_;
   const Options& options_;
   const Machine& machine_;
-  ErrorBound bound_;
+  Tolerance tolerance_;
   std::unique_ptr<Workload> workload_;
   std::vector<Contender> contenders_;
   std::vector<std::size_t> peer_of_contender_;

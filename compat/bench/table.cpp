@@ -42,7 +42,11 @@ void Table::print_row(const std::string& progress, const Row& row) const {
     std::printf("  %-7s %9.1f %8.1e %7.3f", row.peer->name.c_str(), row.peer->microseconds,
                 row.peer->deviation.in_norm, row.ratio());
   }
-  std::puts(ours.deviation.is_right() ? "" : "  WRONG");
+  if (!ours.deviation.is_right()) {
+    std::printf("  WRONG: %.3g of the bound, %.3g of the gate in norm", ours.deviation.of_bound,
+                ours.deviation.of_gate);
+  }
+  std::puts("");
 }
 
 Table::Table(bool shows_data) : shows_data_(shows_data) {

@@ -17,7 +17,7 @@ class Workload {
   virtual ~Workload() = default;
 
   // Runs it once into a C full of NaN, and compares every element with FP64.
-  virtual Deviation check(const Multiply& multiply, const ErrorBound& bound) = 0;
+  virtual Deviation check(const Multiply& multiply, const Tolerance& tolerance) = 0;
 
   // Microseconds for each of `calls` calls in a row.
   virtual double time(const Multiply& multiply, int calls) = 0;

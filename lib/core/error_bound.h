@@ -8,7 +8,7 @@
 namespace fastgemm {
 
 struct ErrorBound {
-  double per_magnitude;  // of |alpha||A||B| + |beta||C|
+  double per_magnitude;  // of |alpha||A||B| + |beta||C|, with A and B through magnitude_of()
   double per_result;
   double absolute;
 
@@ -17,15 +17,29 @@ struct ErrorBound {
   }
 };
 
+// What an input counts for in |A||B|. Tensor cores align a product by its operands' exponent
+// fields, so a subnormal 16-bit value costs the other terms as many bits as the smallest normal one
+// does.
+constexpr double magnitude_of(Element input, double value) {
+  const double size = value < 0 ? -value : value;
+  if (input == Element::f32 || size == 0) return size;
+  const double smallest_normal = input == Element::f16 ? 0x1p-14 : 0x1p-126;
+  return size < smallest_normal ? smallest_normal : size;
+}
+
+// The relative error of one addition. Tensor cores truncate where FMA rounds.
+constexpr double rounding_of_sums(Element input, Math math) {
+  return input == Element::f32 && math != Math::tf32 ? 0x1p-24 : 0x1p-22;
+}
+
 constexpr ErrorBound error_bound(Element input, Element output, Math math, std::int64_t k,
                                  double alpha) {
   const auto terms = static_cast<double>(k);
   const double underflow = (terms * (alpha < 0 ? -alpha : alpha) + 2) * 0x1p-149;
-  if (input == Element::f32 && math != Math::tf32) return {(terms + 2) * 0x1p-24, 0, underflow};
-  // Tensor cores truncate where FMA rounds.
-  const double summing = (terms + 2) * 0x1p-22;
-  if (input == Element::f32) return {summing + 0x1p-10 + 0x1p-22, 0, underflow};
-  if (output == Element::f32) return {summing, 0, underflow};
+  const double summing = (terms + 2) * rounding_of_sums(input, math);
+  if (input == Element::f32 && math == Math::tf32)
+    return {summing + 0x1p-10 + 0x1p-22, 0, underflow};
+  if (input == Element::f32 || output == Element::f32) return {summing, 0, underflow};
   return output == Element::f16 ? ErrorBound{summing, 0x1p-11, 0x1p-25}
                                 : ErrorBound{summing, 0x1p-8, underflow + 0x1p-134};
 }

@@ -72,7 +72,7 @@ class Cpu(Case):
         self.assertEqual(
             " ".join(self.rows("1x1x1")[0]),
             "group transa transb m n k batch mode asked split_k kernel us tflops peer_us ratio "
-            "error peer_error of_bound sm multiprocessors ghz gb_per_s memory peer data",
+            "error peer_error of_bound sm multiprocessors ghz gb_per_s memory peer data of_gate",
         )
 
     def test_a_file_names_its_data_unless_the_option_does(self):
@@ -97,6 +97,14 @@ class Cpu(Case):
         self.rows("9x9x9", status=1, variables=variables)
         self.assertIn("WRONG", self.result.stdout)
         self.assertIn(BAD_BLAS.name, self.result.stdout)
+
+    def test_so_does_one_that_only_the_gate_in_norm_sees(self):
+        for fault, shape in [("zeros", "8x8x500000"), ("tf32", "32x32x4096")]:
+            variables = {"FASTGEMM_HOST_BLAS": str(BAD_BLAS), "BAD_BLAS": fault}
+            (row,) = self.rows(shape, status=1, variables=variables)
+            self.assertLess(float(row["of_bound"]), 1)
+            self.assertGreater(float(row["of_gate"]), 2)
+            self.assertIn("WRONG", self.result.stdout)
 
     def test_text_stays_text(self):
         groups = ["=1+1", "+a", "-b", "@c", 'say "x", then', "\x1b[2J%n", "größe"]

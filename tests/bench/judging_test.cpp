@@ -15,7 +15,7 @@ namespace {
 TEST_CASE("the check sees one wrong or missing element, with or without a BLAS behind it") {
   const std::optional<BlasPeer> blas = BlasPeer::load("");
   REQUIRE(blas.has_value());
-  const ErrorBound bound = error_bound(Element::f32, Element::f32, Math::fp32, 7, 1);
+  const Tolerance tolerance(kModes[0], 7);
   for (const BlasPeer* reference : {&*blas, static_cast<const BlasPeer*>(nullptr)}) {
     for (int op = 0; op < 4; ++op) {
       const Shape shape{"", op % 2 == 1, op / 2 == 1, 5, 3, 7, 2, {Data::positive}};
@@ -27,12 +27,12 @@ TEST_CASE("the check sees one wrong or missing element, with or without a BLAS b
                              static_cast<float*>(c));
               static_cast<float*>(c)[shape.c_count() - 1] *= factor;
             },
-            bound);
+            tolerance);
       };
       CHECK_FALSE(with_last_times(1 + 0x1p-18F).is_right());
       CHECK_FALSE(with_last_times(INFINITY).is_right());
       CHECK(with_last_times(1).is_right());
-      CHECK_FALSE(workload->check([](const void*, const void*, void*) {}, bound).is_right());
+      CHECK_FALSE(workload->check([](const void*, const void*, void*) {}, tolerance).is_right());
     }
   }
 }
@@ -40,8 +40,7 @@ TEST_CASE("the check sees one wrong or missing element, with or without a BLAS b
 TEST_CASE("a half result may overflow only where the exact one is beyond its range") {
   const auto is_right = [](double value, double exact) {
     ErrorSums sums;
-    sums.add(value, Element::f16, exact, std::abs(exact),
-             error_bound(Element::f16, Element::f16, Math::fp32, 10, 1));
+    sums.add(value, exact, std::abs(exact), Tolerance({"f16", Element::f16, Math::fp32}, 10));
     return sums.deviation().is_right();
   };
   CHECK(is_right(INFINITY, 70000));
@@ -52,7 +51,9 @@ TEST_CASE("a half result may overflow only where the exact one is beyond its ran
 
 // A call takes as many microseconds as it writes to C.
 struct ScriptedWorkload : Workload {
-  Deviation check(const Multiply& /*multiply*/, const ErrorBound& /*bound*/) override { return {}; }
+  Deviation check(const Multiply& /*multiply*/, const Tolerance& /*tolerance*/) override {
+    return {};
+  }
   double time(const Multiply& multiply, int /*calls*/) override {
     double microseconds = 0;
     multiply(nullptr, nullptr, &microseconds);

@@ -25,6 +25,16 @@ def multiply(library=ctypes.CDLL(None), name="cblas_sgemm", integer=ctypes.c_int
 """
 CHECK = "assert multiply() == [7, 10, 15, 22]\n"
 
+# An 8 x 8 x k product of random numbers.
+LONG_PRODUCT = """
+import array, random
+random.seed(1)
+values = array.array("f", (random.random() - 0.5 for _ in range(16 * k)))
+a, b = ((ctypes.c_float * (8 * k)).from_buffer(values, start) for start in (0, 32 * k))
+c, one, zero = (ctypes.c_float * 64)(), ctypes.c_float(1), ctypes.c_float(0)
+ctypes.CDLL(None).cblas_sgemm(102, 111, 111, 8, 8, k, one, a, 8, b, k, zero, c, 8)
+"""
+
 
 def python(code):
     return [sys.executable, "-c", PRELUDE + code]
@@ -243,6 +253,17 @@ class Compare(Case):
         self.assertEqual(result.returncode, 1)
         self.assertIn("OUT OF BOUNDS", result.stderr)
         self.assertFalse(report["within_bounds"])
+
+    def test_so_does_one_that_only_the_gate_in_norm_sees(self):
+        for fault, k in [("zeros", 500000), ("tf32", 4096)]:
+            variables = {"FASTGEMM_HOST_BLAS": BAD_BLAS, "BAD_BLAS": fault}
+            program = python(f"k = {k}" + LONG_PRODUCT)
+            result, report = self.compare(*program, FASTGEMM_DEVICE="cpu", **variables)
+            self.assertEqual(result.returncode, 1, result.stderr)
+            self.assertIn("OUT OF BOUNDS", result.stderr)
+            self.assertFalse(report["within_bounds"])
+            self.assertLess(report["worst"], 1)
+            self.assertGreater(report["of_gate"], 1)
 
     def test_it_says_when_no_call_came(self):
         result, report = self.compare("true")

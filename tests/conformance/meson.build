@@ -28,6 +28,7 @@ conformance = static_library(
   'numbers_test.cpp',
   'random_test.cpp',
   'shapes_test.cpp',
+  'subnormal_test.cpp',
   override_options: ['optimization=1'],
   dependencies: harness_dep,
 )

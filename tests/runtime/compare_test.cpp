@@ -38,7 +38,7 @@ TEST_CASE("a difference is measured against twice the bound") {
       product.call();
       const Output& c = product.job().problem.c;
       static_cast<float*>(c.data)[c.offset(0, 8, 3)] *= factor;
-      return reference.worst_difference();
+      return reference.difference().worst;
     };
     // All terms are positive, so the bound is 64 * 2^-24 of the result.
     CHECK(worst_with(1) == 0);

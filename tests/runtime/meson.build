@@ -8,6 +8,7 @@ runtime_tests = executable(
   'fake_device.cpp',
   'fake_platform.cpp',
   'heap.cpp',
+  'judges_test.cpp',
   'main.cpp',
   'process_test.cpp',
   'recovery_test.cpp',

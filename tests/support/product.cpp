@@ -72,21 +72,30 @@ Product::Product(const Case& test, Element input)
       a_values_(make_rows(test, input, false, test.batch)),
       b_values_(make_rows(test, input, true, test.shares_b ? 1 : test.batch)),
       c_values_(static_cast<std::size_t>(test.batch * test.m * test.n), NAN) {
-  if (test.beta != 0) {
-    const Generator digits{Data::digits, 1, test.seed + 1};
-    std::int64_t i = 0;
-    for (float& value : c_values_) value = digits({false, 0, i++});
-  }
   compute_exact();
   a_.emplace(a_values_, test.batch, test.m, test.k, test.row_major != test.transa, input,
              test.inputs);
   b_.emplace(b_values_, test.shares_b ? 1 : test.batch, test.n, test.k,
              test.row_major == test.transb, input, test.inputs);
-  c_.emplace(c_values_, test.batch, test.m, test.n, test.row_major, output_, test.result);
+  set_beta(test.beta);
   if (test.inputs.fenced) {
     a_->make_read_only();
     b_->make_read_only();
   }
+}
+
+void Product::set_beta(float beta) {
+  case_.beta = beta;
+  if (beta != 0) {
+    const Generator digits{Data::digits, 1, case_.seed + 1};
+    for (std::size_t i = 0; i < c_values_.size(); ++i) {
+      c_values_[i] = digits({false, 0, static_cast<std::int64_t>(i)});
+      const double old = double{beta} * c_values_[i];
+      exact_[i] += old;
+      magnitudes_[i] += std::abs(old);
+    }
+  }
+  c_.emplace(c_values_, case_.batch, case_.m, case_.n, case_.row_major, output_, case_.result);
 }
 
 void Product::compute_exact() {
@@ -96,13 +105,12 @@ void Product::compute_exact() {
     std::vector<double> b = widened(b_values_, case_.shares_b ? 0 : copy, case_.n * k);
     const std::vector<double> product = openblas_product(a, b, case_.m, case_.n, k);
     for (std::vector<double>* matrix : {&a, &b}) {
-      for (double& value : *matrix) value = std::abs(value);
+      for (double& value : *matrix) value = magnitude_of(input_, value);
     }
     const std::vector<double> magnitude = openblas_product(a, b, case_.m, case_.n, k);
     for (std::size_t i = 0; i < product.size(); ++i) {
-      const double old = case_.beta == 0 ? 0 : double{case_.beta} * c_values_[exact_.size()];
-      exact_.push_back(case_.alpha * product[i] + old);
-      magnitudes_.push_back(std::abs(case_.alpha) * magnitude[i] + std::abs(old));
+      exact_.push_back(case_.alpha * product[i]);
+      magnitudes_.push_back(std::abs(case_.alpha) * magnitude[i]);
     }
   }
 }
@@ -158,8 +166,12 @@ Verdict Product::judge(Math math) const {
 }
 
 Verdict Product::judge_openblas() const {
+  return judge_product(openblas_product(a_values_, b_values_, case_.m, case_.n, case_.k));
+}
+
+Verdict Product::judge_product(std::vector<float> values) const {
   Verdict verdict;
-  verdict.values = openblas_product(a_values_, b_values_, case_.m, case_.n, case_.k);
+  verdict.values = std::move(values);
   for (std::size_t i = 0; i < verdict.values.size(); ++i) {
     verdict.values[i] =
         std::fma(case_.alpha, verdict.values[i], case_.beta == 0 ? 0 : case_.beta * c_values_[i]);

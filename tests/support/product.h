@@ -57,6 +57,9 @@ class Product {
   // With beta = 0, C starts as NaN.
   Product(const Case& test, Element input);
 
+  // Turns a product with beta = 0 into one with this beta, without making A and B again.
+  void set_beta(float beta);
+
   Call call() const;
   fastgemm_options options_for(const Route& route) const;
 
@@ -69,6 +72,9 @@ class Product {
 
   // What OpenBLAS's sgemm makes of a single FP32 product.
   Verdict judge_openblas() const;
+
+  // Takes `values` for A B, and applies alpha and beta with one more rounding.
+  Verdict judge_product(std::vector<float> values) const;
 
  private:
   void compute_exact();

@@ -83,7 +83,9 @@ Served dispatch_and_compare(const Call& call, const Job& job, const CallOptions&
 
   const FloatingPointScope floating_point;
   try {
-    if (reference) finding.worst = reference->worst_difference();
+    const Difference difference = reference ? reference->difference() : Difference{};
+    finding.worst = difference.worst;
+    finding.of_gate = difference.of_gate;
   } catch (const std::bad_alloc&) {
     finding.calls = 0;
   }

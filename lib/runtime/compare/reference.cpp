@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
+#include <optional>
 
-#include "core/error_bound.h"
+#include "core/integer.h"
 #include "host/host_gemm.h"
 
 namespace fastgemm {
@@ -29,19 +31,17 @@ std::size_t count_results(const Problem& problem) {
   return static_cast<std::size_t>(problem.batch * problem.m * problem.n);
 }
 
-double share_of_bound(const Problem& problem, double ours, double theirs, double magnitude) {
-  if (ours == theirs || (!std::isfinite(ours) && !std::isfinite(theirs))) return 0;
-  if (std::isinf(magnitude)) return 0;  // nothing is promised once |A||B| overflows
-  if (problem.c.type == Element::f16) {
+// Nothing if the two are not to be compared, and infinite if only one is finite.
+std::optional<double> distance(Element type, double ours, double theirs, double magnitude) {
+  if (!std::isfinite(ours) && !std::isfinite(theirs)) return std::nullopt;
+  if (std::isinf(magnitude)) return std::nullopt;  // nothing is promised once |A||B| overflows
+  if (type == Element::f16) {
     // Of two close sums, one may round to the largest half and the other beyond it.
     constexpr double kFirstBeyondHalf = 65536;
     ours = std::clamp(ours, -kFirstBeyondHalf, kFirstBeyondHalf);
     theirs = std::clamp(theirs, -kFirstBeyondHalf, kFirstBeyondHalf);
   }
-  const ErrorBound bound =
-      error_bound(problem.input, problem.c.type, problem.math, problem.k, problem.alpha);
-  const double share = std::abs(ours - theirs) / (2 * bound.at(magnitude, theirs));
-  return std::isnan(share) ? std::numeric_limits<double>::infinity() : share;
+  return std::abs(ours - theirs);
 }
 
 }  // namespace
@@ -54,12 +54,12 @@ Reference::Reference(const Job& job, const HostBlas& blas)
   const Problem& problem = job.problem;
   copy_.problem.c = {results_.data(), problem.n, problem.m * problem.n, problem.c.type};
   if (problem.beta == 0) return;
-  magnitudes_.resize(count_results(problem));
+  old_sizes_.resize(count_results(problem));
   with_type(problem.c.type, [&]<class T>(T /*type*/) {
     for_each_result(job, [&](std::int64_t at, std::int64_t dense) {
       const T old = static_cast<const T*>(problem.c.data)[at];
       static_cast<T*>(copy_.problem.c.data)[dense] = old;
-      magnitudes_[static_cast<std::size_t>(dense)] = std::abs(problem.beta * widen(old));
+      old_sizes_[static_cast<std::size_t>(dense)] = std::abs(problem.beta * widen(old));
     });
   });
 }
@@ -72,56 +72,107 @@ void Reference::compute() {
   }
 }
 
-void Reference::add_product_magnitudes() {
+// Calls `body(the element now in C, this answer's, its offset in a dense copy)`.
+template <class Body>
+void Reference::for_each_pair(Body body) const {
+  with_type(job_.problem.c.type, [&]<class T>(T /*type*/) {
+    const auto* const ours = static_cast<const T*>(job_.problem.c.data);
+    const auto* const theirs = static_cast<const T*>(copy_.problem.c.data);
+    for_each_result(job_, [&](std::int64_t at, std::int64_t dense) {
+      body(widen(ours[at]), widen(theirs[dense]), static_cast<std::size_t>(dense));
+    });
+  });
+}
+
+void Reference::add_product(Inputs inputs, std::int64_t first_l, std::int64_t end_l,
+                            std::vector<float>& sums) const {
   constexpr std::int64_t kSide = 2048;
   Problem whole = job_.problem;
-  magnitudes_.resize(count_results(whole));
+  sums.resize(count_results(whole));
   if (!whole.reads_inputs()) return;
-  whole.c = {magnitudes_.data(), whole.n, whole.m * whole.n, Element::f32};
+  whole.c = {sums.data(), whole.n, whole.m * whole.n, Element::f32};
   std::vector<float> a;
   std::vector<float> b;
   for_each_part(whole, {1, kSide, kSide}, [&](const Problem& block) {
-    for (std::int64_t l = 0; l < block.k; l += kSide) {
-      const std::int64_t depth = std::min(kSide, block.k - l);
-      const auto absolute = [&](const Operand& operand, std::int64_t rows, std::vector<float>& to) {
+    for (std::int64_t l = first_l; l < end_l; l += kSide) {
+      const std::int64_t depth = std::min(kSide, end_l - l);
+      const auto panel_of = [&](const Operand& operand, std::int64_t rows, std::vector<float>& to) {
         to.resize(static_cast<std::size_t>(rows * depth));
         const Operand panel = widen_panel(operand, block.input, rows, l, depth, to.data());
-        for (float& value : to) value = std::abs(value);
+        if (inputs == Inputs::magnitudes) {
+          for (float& value : to) value = static_cast<float>(magnitude_of(block.input, value));
+        }
         return panel;
       };
-      const Problem sizes{.m = block.m,
-                          .n = block.n,
-                          .k = depth,
-                          .alpha = std::abs(block.alpha),
-                          .beta = 1,
-                          .a = absolute(block.a, block.m, a),
-                          .b = absolute(block.b, block.n, b),
-                          .c = block.c};
-      multiply_on_host(Job{sizes}, blas_);
+      const Problem part{.m = block.m,
+                         .n = block.n,
+                         .k = depth,
+                         .alpha = std::abs(block.alpha),
+                         .beta = 1,
+                         .a = panel_of(block.a, block.m, a),
+                         .b = panel_of(block.b, block.n, b),
+                         .c = block.c};
+      multiply_on_host(Job{part}, blas_);
     }
   });
 }
 
-double Reference::worst_difference() {
+// A sum may climb steadily and then come back, or start from a large beta C that it cancels. The
+// result shows nothing of that, but the sums over stretches of k do.
+std::vector<float> Reference::measure_drifts(const NormGate& gate) const {
+  constexpr std::int64_t kUsualStretch = 64;
+  constexpr std::int64_t kMostStretches = 16;
+  const std::int64_t k = job_.problem.k;
+  const std::int64_t stretches = std::min(ceil_div(k, kUsualStretch), kMostStretches);
+  std::vector<float> drifts = old_sizes_;
+  drifts.resize(magnitudes_.size());
+  std::vector<float> sums;
+  for (std::int64_t stretch = 0; stretch < stretches; ++stretch) {
+    sums.clear();
+    add_product(Inputs::values, k * stretch / stretches, k * (stretch + 1) / stretches, sums);
+    for (std::size_t i = 0; i < sums.size(); ++i) drifts[i] += std::abs(sums[i]);
+  }
+  for (std::size_t i = 0; i < drifts.size(); ++i) {
+    drifts[i] = static_cast<float>(gate.drift(magnitudes_[i], drifts[i], stretches));
+  }
+  return drifts;
+}
+
+Difference Reference::judge(const NormGate& gate, const std::vector<float>& drifts) const {
   const Problem& problem = job_.problem;
-  if (!problem.changes_c()) return 0;
-  return with_type(problem.c.type, [&]<class T>(T /*type*/) {
-    const auto* const ours = static_cast<const T*>(problem.c.data);
-    const auto* const theirs = static_cast<const T*>(copy_.problem.c.data);
-    // The magnitudes cost another product, which equal answers can do without.
-    bool equal = true;
-    for_each_result(job_, [&](std::int64_t at, std::int64_t dense) {
-      equal = equal && widen(ours[at]) == widen(theirs[dense]);
-    });
-    double worst = 0;
-    if (equal) return worst;
-    add_product_magnitudes();
-    for_each_result(job_, [&](std::int64_t at, std::int64_t dense) {
-      worst = std::max(worst, share_of_bound(problem, widen(ours[at]), widen(theirs[dense]),
-                                             magnitudes_[static_cast<std::size_t>(dense)]));
-    });
-    return worst;
+  const ErrorBound bound =
+      error_bound(problem.input, problem.c.type, problem.math, problem.k, problem.alpha);
+  double worst = 0;
+  GateSums sums;
+  for_each_pair([&](double ours, double theirs, std::size_t i) {
+    const double magnitude = magnitudes_[i];
+    const std::optional<double> error = distance(problem.c.type, ours, theirs, magnitude);
+    if (!error) return;
+    const double size = std::isfinite(theirs) ? theirs : ours;
+    const double share = *error == 0 ? 0 : *error / (2 * bound.at(magnitude, size));
+    worst = std::isnan(share) ? std::numeric_limits<double>::infinity() : std::max(worst, share);
+    // Both answers err. At worst their errors add, but in norm their squares do.
+    const double allowed =
+        std::numbers::sqrt2 * gate.at(magnitude, size, drifts.empty() ? 0 : drifts[i]);
+    if (std::isfinite(*error / allowed)) sums.add(*error, allowed, magnitude);
   });
+  return {worst, sums.share()};
+}
+
+Difference Reference::difference() {
+  const Problem& problem = job_.problem;
+  if (!problem.changes_c()) return {};
+  // The magnitudes cost another product, which equal answers can do without.
+  bool equal = true;
+  for_each_pair(
+      [&](float ours, float theirs, std::size_t /*i*/) { equal = equal && ours == theirs; });
+  if (equal) return {};
+  magnitudes_ = old_sizes_;
+  add_product(Inputs::magnitudes, 0, problem.k, magnitudes_);
+  const NormGate gate(problem.input, problem.c.type, problem.math, problem.k, problem.alpha);
+  const Difference difference = judge(gate, {});
+  // The drifts cost one more, and can only widen the gate.
+  return difference.of_gate <= 1 ? difference : judge(gate, measure_drifts(gate));
 }
 
 }  // namespace fastgemm

@@ -42,8 +42,8 @@ void write_figures(std::ostream& out, const Finding& finding) {
       << std::setw(12) << finding.seconds * 1e3 << " " << std::setw(12)
       << finding.host_seconds * 1e3 << std::setprecision(2) << " " << std::setw(8)
       << (finding.seconds > 0 ? finding.host_seconds / finding.seconds : 1) << "x "
-      << std::defaultfloat << std::setw(10) << finding.worst
-      << (finding.worst > 1 ? "  OUT OF BOUNDS\n" : "\n");
+      << std::defaultfloat << std::setw(10) << finding.worst << " " << std::setw(9)
+      << finding.of_gate << (finding.within_bounds() ? "\n" : "  OUT OF BOUNDS\n");
 }
 
 void write_json_figures(std::ostream& out, const Finding& finding) {
@@ -54,7 +54,8 @@ void write_json_figures(std::ostream& out, const Finding& finding) {
   } else {
     out << "null";
   }
-  out << ", \"within_bounds\": " << std::boolalpha << (finding.worst <= 1);
+  out << ", \"within_bounds\": " << std::boolalpha << finding.within_bounds()
+      << ", \"of_gate\": " << finding.of_gate;
 }
 
 }  // namespace
@@ -69,11 +70,11 @@ std::string Summary::table() const {
   if (!rows.empty()) {
     out << "fastgemm: compared with the host BLAS\n";
     write_labels(out, "routine", "shape (m x n x k)", "kernel");
-    out << "    calls  fastgemm ms      host ms  speed-up diff/bound\n";
+    out << "    calls  fastgemm ms      host ms  speed-up diff/bound diff/gate\n";
     Finding others{.calls = 0};
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const auto& [key, finding] = rows[i];
-      if (is_others(key) || (i >= kRowsInTable && finding.worst <= 1)) {
+      if (is_others(key) || (i >= kRowsInTable && finding.within_bounds())) {
         others.add(finding);
       } else {
         write_labels(out, key.routine.data(), spell(key.shape), key.kernel.data());
@@ -87,7 +88,8 @@ std::string Summary::table() const {
     write_labels(out, "total", "", "");
     write_figures(out, total);
     out << (within_bounds() ? "fastgemm: all results agree within the error bound\n"
-                            : "fastgemm: some results differ by more than the error bound\n");
+                            : "fastgemm: some results differ by more than the error bound, or than "
+                              "the gate in norm\n");
   }
   if (unchecked != 0) {
     out << "fastgemm: calls not compared, being on device memory or too large to copy: "

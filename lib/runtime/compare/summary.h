@@ -12,7 +12,7 @@ struct Summary {
   Summary() = default;
   explicit Summary(const Tally& tally);
 
-  bool within_bounds() const { return total.worst <= 1; }
+  bool within_bounds() const { return total.within_bounds(); }
 
   std::string table() const;
   std::string json() const;

@@ -8,6 +8,15 @@
 #include <string_view>
 
 namespace fastgemm {
+namespace {
+
+void raise_to(std::atomic<double>& largest, double value) {
+  double seen = largest;
+  while (seen < value && !largest.compare_exchange_weak(seen, value)) {
+  }
+}
+
+}  // namespace
 
 TallyKey TallyKey::of(const char* routine, const CallShape& shape, const char* kernel) {
   TallyKey key{.shape = shape};
@@ -21,6 +30,7 @@ void Finding::add(const Finding& other) {
   seconds += other.seconds;
   host_seconds += other.host_seconds;
   worst = std::max(worst, other.worst);
+  of_gate = std::max(of_gate, other.of_gate);
 }
 
 Tally* Tally::map(int file) {
@@ -55,9 +65,8 @@ void Tally::add(const TallyKey& key, const Finding& finding) {
   Row& row = row_for(key);
   row.seconds += finding.seconds;
   row.host_seconds += finding.host_seconds;
-  double worst = row.worst;
-  while (worst < finding.worst && !row.worst.compare_exchange_weak(worst, finding.worst)) {
-  }
+  raise_to(row.worst, finding.worst);
+  raise_to(row.of_gate, finding.of_gate);
   row.calls += finding.calls;
 }
 
@@ -66,7 +75,7 @@ std::vector<TallyRow> Tally::rows() const {
   const auto merge = [&](const Row& row) {
     if (row.calls == 0) return;
     merged.try_emplace(row.key, Finding{.calls = 0})
-        .first->second.add({row.calls, row.seconds, row.host_seconds, row.worst});
+        .first->second.add({row.calls, row.seconds, row.host_seconds, row.worst, row.of_gate});
   };
   std::ranges::for_each(rows_, merge);
   merge(others_);

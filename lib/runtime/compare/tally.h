@@ -27,8 +27,10 @@ struct Finding {
   std::uint64_t calls = 1;
   double seconds = 0;
   double host_seconds = 0;
-  double worst = 0;  // difference, as a share of what is allowed
+  double worst = 0;    // difference of an element, as a share of what is allowed
+  double of_gate = 0;  // the same for a call's difference in norm
 
+  bool within_bounds() const { return worst <= 1 && of_gate <= 1; }
   void add(const Finding& other);
 };
 
@@ -62,6 +64,7 @@ class Tally {
     std::atomic<double> seconds;
     std::atomic<double> host_seconds;
     std::atomic<double> worst;
+    std::atomic<double> of_gate;
   };
   static_assert(std::atomic<double>::is_always_lock_free);
 
