@@ -29,9 +29,8 @@ void transfer(void* to, const void* from, std::int64_t bytes) {
 
 class DeviceWorkload final : public Workload {
  public:
-  DeviceWorkload(const Shape& shape, Element type, Data data, const CublasPeer* cublas)
+  DeviceWorkload(const Shape& shape, Element type, const CublasPeer* cublas)
       : c_count_(shape.c_count()),
-        type_(type),
         b_offset_(aligned_bytes(shape.a_count(), type)),
         c_offset_(b_offset_ + aligned_bytes(shape.b_count(), type)),
         copy_bytes_(c_offset_ + aligned_bytes(c_count_, type)),
@@ -43,8 +42,8 @@ class DeviceWorkload final : public Workload {
     const DeviceArray<double> wide(2 * (a_count + shape.b_count()));
     double* const values = wide.get();
     double* const sizes = values + a_count + shape.b_count();
-    fill_input(input_a(shape, data), type, matrices_.get(), values, sizes);
-    fill_input(input_b(shape, data), type, matrices_.get() + b_offset_, values + a_count,
+    fill_input(input_a(shape), type, matrices_.get(), values, sizes);
+    fill_input(input_b(shape), type, matrices_.get() + b_offset_, values + a_count,
                sizes + a_count);
     for (const auto& [inputs, result] :
          {std::pair{values, exact_.get()}, {sizes, magnitudes_.get()}}) {
@@ -60,11 +59,11 @@ class DeviceWorkload final : public Workload {
     }
   }
 
-  Deviation check(const Multiply& multiply, const ErrorBound& bound) override {
+  Deviation check(const Multiply& multiply, const Tolerance& tolerance) override {
     std::byte* const c = matrices_.get() + c_offset_;
     check_cuda(cudaMemset(c, 0xff, static_cast<std::size_t>(copy_bytes_ - c_offset_)), "poison C");
     call(multiply, 0);
-    return measure_deviation(c, type_, exact_.get(), magnitudes_.get(), c_count_, bound);
+    return measure_deviation(c, exact_.get(), magnitudes_.get(), c_count_, tolerance);
   }
 
   double time(const Multiply& multiply, int calls) override {
@@ -83,7 +82,6 @@ class DeviceWorkload final : public Workload {
   }
 
   std::int64_t c_count_;
-  Element type_;
   std::int64_t b_offset_;
   std::int64_t c_offset_;
   std::int64_t copy_bytes_;
@@ -107,9 +105,9 @@ std::optional<DeviceInfo> open_card(int ordinal) {
   return status == FASTGEMM_SUCCESS ? std::optional(query_card(ordinal)) : std::nullopt;
 }
 
-std::unique_ptr<Workload> device_workload(const Shape& shape, Element type, Data data,
+std::unique_ptr<Workload> device_workload(const Shape& shape, Element type,
                                           const CublasPeer* cublas) {
-  return std::make_unique<DeviceWorkload>(shape, type, data, cublas);
+  return std::make_unique<DeviceWorkload>(shape, type, cublas);
 }
 
 Multiply with_copies(const Multiply& on_card, const Shape& shape, Element type) {

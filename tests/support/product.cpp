@@ -14,15 +14,23 @@ float rounded_to(Element type, float value) {
   return with_type(type, [&]<class T>(T /*type*/) { return widen(narrow<T>(value)); });
 }
 
-std::vector<float> make_rows(const Case& test, Element type, bool in_b, std::int64_t rows) {
-  const Generator generator{test.data, test.k, test.seed};
+std::vector<float> make_rows(const Case& test, Element type, bool in_b, std::int64_t copies) {
+  const Generator generator{test.data, test.k, test.seed, test.m, test.n};
+  const std::int64_t rows = copies * generator.rows(in_b);
   const std::int64_t count = rows * test.k;
   std::vector<float> values(static_cast<std::size_t>(count));
-#pragma omp parallel for if (count > 1000000)
+  if (count == 0) return values;
+  const std::int64_t lines = generator.count_lines(in_b, copies);
+  std::vector<double> sums(static_cast<std::size_t>(lines));
+#pragma omp parallel for if (count > 100000 && lines != 0)
+  for (std::int64_t line = 0; line < lines; ++line) {
+    sums[static_cast<std::size_t>(line)] = generator.line_sum(in_b, line);
+  }
+#pragma omp parallel for if (count > 100000)
   for (std::int64_t i = 0; i < count; ++i) {
     const Place at{in_b, i / test.k, i % test.k};
     values[static_cast<std::size_t>(i)] =
-        rounded_to(type, test.values ? test.values(at) : generator(at));
+        rounded_to(type, test.values ? test.values(at) : generator(at, sums.data()));
   }
   return values;
 }
@@ -61,24 +69,33 @@ Product::Product(const Case& test, Element input)
     : case_(test),
       input_(input),
       output_(test.wide_result ? Element::f32 : input),
-      a_values_(make_rows(test, input, false, test.batch * test.m)),
-      b_values_(make_rows(test, input, true, (test.shares_b ? 1 : test.batch) * test.n)),
+      a_values_(make_rows(test, input, false, test.batch)),
+      b_values_(make_rows(test, input, true, test.shares_b ? 1 : test.batch)),
       c_values_(static_cast<std::size_t>(test.batch * test.m * test.n), NAN) {
-  if (test.beta != 0) {
-    const Generator digits{Data::digits, 1, test.seed + 1};
-    std::int64_t i = 0;
-    for (float& value : c_values_) value = digits({false, 0, i++});
-  }
   compute_exact();
   a_.emplace(a_values_, test.batch, test.m, test.k, test.row_major != test.transa, input,
              test.inputs);
   b_.emplace(b_values_, test.shares_b ? 1 : test.batch, test.n, test.k,
              test.row_major == test.transb, input, test.inputs);
-  c_.emplace(c_values_, test.batch, test.m, test.n, test.row_major, output_, test.result);
+  set_beta(test.beta);
   if (test.inputs.fenced) {
     a_->make_read_only();
     b_->make_read_only();
   }
+}
+
+void Product::set_beta(float beta) {
+  case_.beta = beta;
+  if (beta != 0) {
+    const Generator digits{Data::digits, 1, case_.seed + 1};
+    for (std::size_t i = 0; i < c_values_.size(); ++i) {
+      c_values_[i] = digits({false, 0, static_cast<std::int64_t>(i)});
+      const double old = double{beta} * c_values_[i];
+      exact_[i] += old;
+      magnitudes_[i] += std::abs(old);
+    }
+  }
+  c_.emplace(c_values_, case_.batch, case_.m, case_.n, case_.row_major, output_, case_.result);
 }
 
 void Product::compute_exact() {
@@ -88,13 +105,12 @@ void Product::compute_exact() {
     std::vector<double> b = widened(b_values_, case_.shares_b ? 0 : copy, case_.n * k);
     const std::vector<double> product = openblas_product(a, b, case_.m, case_.n, k);
     for (std::vector<double>* matrix : {&a, &b}) {
-      for (double& value : *matrix) value = std::abs(value);
+      for (double& value : *matrix) value = magnitude_of(input_, value);
     }
     const std::vector<double> magnitude = openblas_product(a, b, case_.m, case_.n, k);
     for (std::size_t i = 0; i < product.size(); ++i) {
-      const double old = case_.beta == 0 ? 0 : double{case_.beta} * c_values_[exact_.size()];
-      exact_.push_back(case_.alpha * product[i] + old);
-      magnitudes_.push_back(std::abs(case_.alpha) * magnitude[i] + std::abs(old));
+      exact_.push_back(case_.alpha * product[i]);
+      magnitudes_.push_back(std::abs(case_.alpha) * magnitude[i]);
     }
   }
 }
@@ -150,8 +166,12 @@ Verdict Product::judge(Math math) const {
 }
 
 Verdict Product::judge_openblas() const {
+  return judge_product(openblas_product(a_values_, b_values_, case_.m, case_.n, case_.k));
+}
+
+Verdict Product::judge_product(std::vector<float> values) const {
   Verdict verdict;
-  verdict.values = openblas_product(a_values_, b_values_, case_.m, case_.n, case_.k);
+  verdict.values = std::move(values);
   for (std::size_t i = 0; i < verdict.values.size(); ++i) {
     verdict.values[i] =
         std::fma(case_.alpha, verdict.values[i], case_.beta == 0 ? 0 : case_.beta * c_values_[i]);
