@@ -17,7 +17,9 @@ def label_of(method: str) -> str | None:
 def main(source: str, target: str) -> None:
     with open(source, newline="") as file:
         rows = sorted(csv.DictReader(file), key=lambda row: int(row["k"]))
-    methods = [method for method in dict.fromkeys(row["method"] for row in rows) if label_of(method)]
+    methods = [
+        method for method in dict.fromkeys(row["method"] for row in rows) if label_of(method)
+    ]
     pyplot.rcParams["svg.fonttype"] = "none"
     figure, panels = pyplot.subplots(1, len(DISTRIBUTIONS), figsize=(11, 3.8), sharey=True)
     for panel, data in zip(panels, DISTRIBUTIONS, strict=True):

@@ -32,7 +32,7 @@ void sgemm_(const char* transa, const char* transb, const int* m, const int* n, 
     cblas_sgemm(102, 111, 111, *m, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc);
     return;
   }
-  if (*k > 1) calls += 1; /* not the trial call that finds the width of integers */
+  if (*k > 1) calls += 1; /* not the call with which `bench` loads a BLAS */
   const uint32_t mask = mask_for(fault, calls);
   for (long j = 0; j < *n; ++j) {
     for (long i = 0; i < *m; ++i) {
