@@ -2,6 +2,8 @@
 //
 //   fastgemm bench random:1:200 --kernel all --split-k sweep --csv sweep.csv
 //   fastgemm-fit sweep.csv > lib/plan/fitted_costs.h
+//
+// With `--only TEXT` it fits the kernels whose names hold that text, and keeps all other constants.
 #include <fastgemm/fastgemm.h>
 
 #include <algorithm>
@@ -164,9 +166,9 @@ void allow_for_slow_cpus(const std::vector<Contest>& contests, Costs& costs) {
   }
 }
 
-Costs fit(Sweeps& sweeps, const std::vector<Contest>& contests) {
+Costs fit(Sweeps& sweeps, const std::vector<Contest>& contests, const std::string& only) {
   constexpr int kRounds = 200;
-  Costs costs{};
+  Costs costs = only.empty() ? Costs{} : fitted_costs();
   Search<SharedCosts> shared(costs.shared);
   std::vector<Search<KernelCost>> kernels(costs.kernels.begin(), costs.kernels.end());
   std::map<double, Machine> machines;  // told apart by their cards' memory
@@ -188,12 +190,14 @@ Costs fit(Sweeps& sweeps, const std::vector<Contest>& contests) {
     }
   }
   for (int round = 0; round < kRounds; ++round) {
-    for (Search<KernelCost>& kernel : kernels) kernel.improve(costs);
-    shared.improve(costs);
+    for (const KernelSpec& spec : kCatalog) {
+      if (name_of(spec).find(only) != std::string::npos) kernels[row_of(spec)].improve(costs);
+    }
+    if (only.empty()) shared.improve(costs);
     for (auto& [card, machine] : machine_searches) machine.improve(costs);
     if (round > kRounds / 3 && round % 8 == 0) stress_mistakes(contests, costs);
   }
-  allow_for_slow_cpus(contests, costs);
+  if (only.empty()) allow_for_slow_cpus(contests, costs);
   // bfloat16 kernels are their FP16 twins, instruction for instruction.
   for (const KernelSpec& spec : kCatalog) {
     if (spec.format != Format::bf16) continue;
@@ -265,16 +269,17 @@ int main(int argc, char** argv) {
   const std::string_view first = argc > 1 ? argv[1] : "";
   if (first == "--help" || first == "--version") {
     std::cout << "fastgemm-fit " << fastgemm_version() << "\n"
-              << (first == "--help" ? "usage: fastgemm-fit SWEEP.csv... > fitted_costs.h\n" : "");
+              << (first == "--help" ? "usage: fastgemm-fit [--only TEXT] SWEEP.csv... > fitted_costs.h\n" : "");
     return 0;
   }
   try {
     bench::Sweeps sweeps;
-    for (int i = 1; i < argc; ++i) bench::read_sweep(argv[i], sweeps);
+    const bool is_partial = first == "--only" && argc > 2;
+    for (int i = is_partial ? 3 : 1; i < argc; ++i) bench::read_sweep(argv[i], sweeps);
     if (sweeps.empty())
       throw std::runtime_error("name CSV files from fastgemm bench --split-k sweep");
     const std::vector<bench::Contest> contests = bench::contests_in(sweeps);
-    fastgemm::Costs costs = bench::fit(sweeps, contests);
+    fastgemm::Costs costs = bench::fit(sweeps, contests, is_partial ? argv[2] : "");
     bench::report(contests, costs);
 
     bench::print_header(costs);

@@ -1,40 +1,146 @@
-// Shows that the guard is needed. It reaches inside the library, since users cannot switch it off.
+// Shows that the guard is needed, and how much work it leaves to the repair. It reaches inside the
+// library, since users can neither switch the guard off nor see its marks.
 #include <doctest/doctest.h>
 
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "core/integer.h"
 #include "cuda/device.h"
 #include "plan/planner.h"
+#include "plan/workspace.h"
 #include "support/checks.h"
 
 namespace fastgemm::testing {
 namespace {
 
-Verdict run_split(const Product& product, const KernelSpec& spec, bool guarded) {
+TEST_SUITE_BEGIN("guard");
+
+struct Outcome {
+  Verdict verdict;
+  std::int64_t marks = 0;
+  std::int64_t repaired = 0;  // elements in the repair's tiles, marked or not
+};
+
+template <class T>
+std::vector<T> download(Device& device, const DeviceBuffer& workspace, const Region& region,
+                        std::int64_t count) {
+  std::vector<T> values(static_cast<std::size_t>(count));
+  const std::size_t bytes = values.size() * sizeof(T);
+  if (bytes == 0) return values;
+  device.copy({.to = values.data(),
+               .to_pitch = bytes,
+               .from = static_cast<const std::byte*>(workspace.data()) + region.offset,
+               .from_pitch = bytes,
+               .line_bytes = bytes,
+               .lines = 1},
+              nullptr);
+  device.synchronize(nullptr);
+  return values;
+}
+
+Outcome run_split(const Product& product, const KernelSpec& spec, bool guarded = true) {
   Device& device = open_device(0);
   const DeviceScope scope(device);
   const Problem problem = describe(product.call());
-  Plan plan = make_plan(problem, device.info(), {.filter = {.family = {}, .kernel = &spec}});
+  Plan plan =
+      make_plan(problem, device.info(), {.filter = {.family = {}, .kernel = &spec}, .slices = 1});
   plan.guarded = guarded;
   const DeviceBuffer workspace(device, plan.workspace_bytes, nullptr);
   product.reset();
   device.run(problem, plan, workspace.data(), nullptr);
   device.synchronize(nullptr);
-  return product.judge(Math::fp32);
+
+  Outcome outcome{product.judge(Math::fp32)};
+  const WorkspaceLayout layout = lay_out_workspace(problem, plan);
+  for (const std::uint32_t word : download<std::uint32_t>(
+           device, workspace, layout.marks, problem.m * ceil_div(problem.n, kMarksPerWord))) {
+    outcome.marks += std::popcount(word);
+  }
+  const auto counters = download<RepairCounters>(device, workspace, layout.repair_counters, 1);
+  for (const RepairJob& job :
+       download<RepairJob>(device, workspace, layout.repair_jobs, counters[0].jobs)) {
+    outcome.repaired += std::int64_t{job.rows} * job.cols;
+  }
+  return outcome;
 }
 
-TEST_CASE("the sgemm promise fails with the guard switched off" * doctest::test_suite("guard")) {
+template <class Expect>
+void for_each_split(const Case& test, Expect expect) {
+  const Product product(test, Element::f32);
+  int kernels = 0;
+  for (const Route& route : backend().routes) {
+    if (route.kernel == nullptr || route.kernel->format != Format::split) continue;
+    INFO(route.name(), " on ", to_string(test));
+    expect(product, *route.kernel);
+    ++kernels;
+  }
+  CHECK(kernels > 0);
+}
+
+const Generator kNormal{Data::normal, 1, 3};
+
+TEST_CASE("the sgemm promise fails with the guard switched off") {
   for (const Data data : {Data::opposed, Data::special, Data::identity}) {
-    const Product product({.m = 48, .n = 48, .k = 160, .data = data}, Element::f32);
     const auto kept = [&](const Verdict& verdict) {
       return verdict.of_bound <= 1 && (data != Data::identity || verdict.inexact == 0);
     };
-    for (const Route& route : backend().routes) {
-      if (route.kernel == nullptr || route.kernel->format != Format::split) continue;
-      INFO(route.name(), " on ", kDataNames[static_cast<std::size_t>(data)]);
-      CHECK(kept(run_split(product, *route.kernel, true)));
-      CHECK_FALSE(kept(run_split(product, *route.kernel, false)));
-    }
+    for_each_split({.m = 48, .n = 48, .k = 160, .data = data},
+                   [&](const Product& product, const KernelSpec& spec) {
+                     CHECK(kept(run_split(product, spec, true).verdict));
+                     CHECK_FALSE(kept(run_split(product, spec, false).verdict));
+                   });
   }
 }
+
+TEST_CASE("selections, a NaN and gradients need no repair") {
+  for (const Data data : {Data::identity, Data::one_hot, Data::one_nan, Data::adjacency,
+                          Data::unit_rows, Data::logit_gradient}) {
+    for_each_split({.m = 130, .n = 64, .k = 400, .row_major = true, .beta = 1, .data = data},
+                   [&](const Product& product, const KernelSpec& spec) {
+                     const Outcome outcome = run_split(product, spec);
+                     CHECK(outcome.verdict.of_bound <= 1);
+                     CHECK(outcome.marks == 0);
+                   });
+  }
+}
+
+TEST_CASE("a few special rows and columns cost in proportion to their number") {
+  constexpr std::int64_t kSide = 320;
+  // Three rows and three columns have a huge value where all the others have zero.
+  const auto values = [](Place at) {
+    if (at.l > 1) return kNormal(at);
+    return at.l == (at.in_b ? 1 : 0) && at.row % 110 == 7 ? 0x1p40F : 0.0F;
+  };
+  for_each_split({.m = kSide, .n = kSide, .k = 64, .values = values},
+                 [](const Product& product, const KernelSpec& spec) {
+                   const Outcome outcome = run_split(product, spec);
+                   CHECK(outcome.verdict.of_bound <= 1);
+                   CHECK(outcome.marks == 6 * kSide - 9);
+                   CHECK(outcome.repaired == outcome.marks);
+                 });
+}
+
+TEST_CASE("a tile of wide rows and wide columns is not tried") {
+  // The peaks of these rows all meet, so the guard would pass every result that it saw.
+  for (const bool b_is_wide : {false, true}) {
+    const auto values = [=](Place at) {
+      const bool small = at.l % 3 != 1 && (b_is_wide || !at.in_b);
+      return std::ldexp(1 + std::abs(kNormal(at)), small ? -35 : 0);
+    };
+    for_each_split({.m = 150, .n = 96, .k = 96, .values = values},
+                   [&](const Product& product, const KernelSpec& spec) {
+                     const Outcome outcome = run_split(product, spec);
+                     CHECK(outcome.verdict.of_bound <= 1);
+                     const bool chooses = b_is_wide && spec.style == Style::tiled;
+                     CHECK(outcome.marks == (chooses ? 150 * 96 : 0));
+                     CHECK(outcome.repaired == outcome.marks);
+                   });
+  }
+}
+
+TEST_SUITE_END();
 
 }  // namespace
 }  // namespace fastgemm::testing

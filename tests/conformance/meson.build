@@ -27,6 +27,7 @@ conformance = static_library(
   'memory_test.cpp',
   'numbers_test.cpp',
   'random_test.cpp',
+  'range_test.cpp',
   'shapes_test.cpp',
   'subnormal_test.cpp',
   override_options: ['optimization=1'],

@@ -1,0 +1,170 @@
+// sgemm on data of a wide range, which three FP16 products cannot carry.
+#include <doctest/doctest.h>
+
+#include <cfloat>
+#include <cmath>
+#include <random>
+
+#include "support/checks.h"
+
+namespace fastgemm::testing {
+namespace {
+
+TEST_SUITE_BEGIN("numbers");
+
+// The routes that split FP32 values, and the CPU, which shows that a case is fair.
+bool splits_or_cpu(const Route& route) {
+  if (route.kernel == nullptr) return keeps_fp32(route);
+  return route.kernel->format == Format::split || route.kernel->format == Format::bf16x6;
+}
+
+const Generator kNormal{Data::normal, 1, 3};
+
+// Where both rows are hostile, each term is a small value times a large one.
+float opposed_if(bool hostile, Place at) {
+  return std::ldexp(kNormal(at), hostile && (at.l % 2 == 0) == at.in_b ? -35 : 0);
+}
+
+void check_accurate(const Case& test) {
+  check(test, splits_or_cpu, [](const Route&, const Product& product, const Verdict& verdict) {
+    CHECK(verdict.in_norm <= std::max(2e-7, 2 * product.judge_openblas().in_norm));
+  });
+}
+
+TEST_CASE("the repair covers any mix of rows and columns, and leaves the rest") {
+  std::mt19937 random(5);  // NOLINT(cert-msc51-cpp)
+  const auto up_to = [&](int most) { return static_cast<int>(random() % (most + 1)); };
+  for (int turn = 0; turn < (backend().speed == Speed::emulated ? 10 : 40); ++turn) {
+    // A hostile row fails beside any row that is zero at its peak. A few are of each kind, or all.
+    const std::array periods{1 + up_to(1) * up_to(90), 1 + up_to(1) * up_to(90), 2 + up_to(40),
+                             2 + up_to(40)};
+    const auto values = [=](Place at) {
+      const int side = at.in_b ? 1 : 0;
+      const bool other_peak = at.l % 32 == 1 - side;
+      if (other_peak && at.row % periods[side] == 0) return 0.0F;
+      return std::ldexp(kNormal(at), at.l % 32 == side && at.row % periods[2 + side] == 1 ? 38 : 0);
+    };
+    INFO("turn ", turn);
+    check_bounded(Case{.m = 1 + up_to(200),
+                       .n = 1 + up_to(200),
+                       .k = 64 + up_to(150),
+                       .batch = 1 + up_to(3) / 3,
+                       .alpha = -0.5F,
+                       .beta = static_cast<float>(up_to(1)),
+                       .values = values,
+                       .inputs = {up_to(3), up_to(1) == 0},
+                       .split_k = 1 + up_to(1)}
+                      .in_layout(turn),
+                  splits_or_cpu);
+  }
+}
+
+TEST_CASE("a repair of few tiles cuts their k into parts") {
+  int turn = 0;
+  for (const int hostile_rows : {1, 40, 100}) {
+    const auto values = [=](Place at) {
+      return std::ldexp(opposed_if(at.row < (at.in_b ? 50 : hostile_rows), at), 17);
+    };
+    check_bounded(
+        Case{.m = 100, .n = 70, .k = 1700, .beta = 1, .values = values, .split_k = 1}.in_layout(
+            turn++),
+        splits_or_cpu);
+  }
+}
+
+TEST_CASE("rows of every range are accurate in norm") {
+  int turn = 0;
+  for (const int range : {8, 12, 16, 20, 40, 70}) {
+    const auto values = [=](Place at) {
+      return std::ldexp(kNormal(at), kNormal.integer({false, -1, at.l}, range) * (at.in_b ? -1 : 1));
+    };
+    INFO("scales up to 2^", range);
+    check_accurate(Case{.m = 70, .n = 70, .k = 300, .values = values}.in_layout(turn++));
+  }
+}
+
+// Each result's error is inside its bound, but all have the same sign.
+TEST_CASE("many values that round to nothing are not lost together") {
+  const auto values = [](Place at) {
+    if (at.l == 0) return at.in_b ? 0.0F : 1.0F;
+    if (at.in_b) return 1 + std::abs(kNormal(at)) / 8;
+    return at.l == 1 ? 0x1p-14F : 0x1p-41F;
+  };
+  check_accurate({.m = 40, .n = 64, .k = 2000, .values = values, .split_k = 1});
+}
+
+TEST_CASE("the ends of the range are carried") {
+  struct Scales {
+    int a;
+    int b;
+  };
+  int turn = 0;
+  for (const Scales scales : {Scales{60, 60}, {124, 0}, {-112, 100}, {-112, -20}, {-40, -60}}) {
+    const auto values = [=](Place at) {
+      if (scales.a == 124 && at.l == 5) return at.in_b ? 0x1p-3F : FLT_MAX;
+      return std::ldexp(opposed_if(true, at), at.in_b ? scales.b : scales.a);
+    };
+    INFO("A times 2^", scales.a, ", B times 2^", scales.b);
+    check_bounded(Case{.m = 20, .n = 70, .k = 100, .values = values}.in_layout(turn++),
+                  splits_or_cpu);
+  }
+}
+
+TEST_CASE("a row may span the whole range") {
+  const auto values = [](Place at) {
+    constexpr int kExponents[] = {-147, -70, 0, 60, 120};
+    const int exponent = kExponents[at.l % 5];
+    return std::ldexp(kNormal(at), at.in_b ? std::min(-exponent, 120) : exponent);
+  };
+  for (const float beta : {0.0F, 1.0F})
+    check_bounded({.m = 70, .n = 40, .k = 150, .beta = beta, .values = values}, splits_or_cpu);
+}
+
+TEST_CASE("an Inf meets Inf, zero and the smallest value as IEEE says") {
+  const auto values = [](Place at) {
+    constexpr float kSpecial[] = {INFINITY, -INFINITY, 0, 0x1p-149F, -0x1.018p0F, NAN, 1};
+    return at.l == 33 ? kSpecial[at.row % 7] : kNormal(at);
+  };
+  for (const float beta : {0.0F, 1.0F}) {
+    for (const Case& test :
+         in_all_layouts({.m = 30, .n = 37, .k = 70, .beta = beta, .values = values})) {
+      check_bounded(test, splits_or_cpu);
+    }
+  }
+}
+
+TEST_CASE("a row with one value gives its product rounded once, beside any column") {
+  int turn = 0;
+  for (const bool selects_in_b : {false, true}) {
+    for (const int split_k : {1, 3}) {
+      const auto values = [=](Place at) {
+        if (at.in_b == selects_in_b)
+          return at.l == at.row * 37 % 200 ? (at.row % 2 == 0 ? 1.0F : kNormal(at)) : 0.0F;
+        if (at.row % 50 == 9 && at.l == 74) return INFINITY;
+        return std::ldexp(kNormal(at), kNormal.integer(at, 50));
+      };
+      const Case test{.m = 140, .n = 66, .k = 200, .values = values, .split_k = split_k};
+      // Six products round a product of two full fractions more than once.
+      check(test.in_layout(turn++), splits_or_cpu,
+            [&](const Route& route, const Product&, const Verdict& verdict) {
+              if (route.kernel != nullptr && route.kernel->format == Format::split)
+                CHECK(verdict.inexact == 0);
+              CHECK(verdict.in_norm < 0x1p-23);
+            });
+    }
+  }
+}
+
+TEST_CASE("the shortest k of each format keeps the bound") {
+  // Fractions that tensor cores truncate as much as they can, below one large term.
+  const auto values = [](Place at) {
+    return at.l % 16 == 0 ? 0x1.001ffep0F : std::ldexp(0x1.fffffep0F, -6 - static_cast<int>(at.row));
+  };
+  for (const std::int64_t k : {kLeastBf16x6K, kLeastBf16x6K + 1, kLeastSplitK, kLeastSplitK + 1})
+    check_bounded({.m = 16, .n = 16, .k = k, .values = values}, splits_or_cpu);
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace fastgemm::testing
