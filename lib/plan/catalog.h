@@ -153,9 +153,9 @@ const std::string& name_of(const KernelSpec& spec);
 // An upper bound on the shared memory that the kernel asks for; each kernel asserts that it holds.
 constexpr int shared_bytes_of(const KernelSpec& spec) {
   if (spec.family == Family::wgmma) return 227 * 1024;
-  // Three pieces of each value. A card with room for it gets a second stage.
-  if (spec.format == Format::bf16x6)
-    return spec.stages * (spec.tile_m + spec.tile_n) * spec.tile_k * 6 + 16;
+  if (spec.format == Format::bf16x6) {  // three pieces of B in each stage, and A twice as floats
+    return (spec.stages * spec.tile_n * 6 + 2 * spec.tile_m * 4) * spec.tile_k;
+  }
   const int element_bytes = spec.family == Family::simt ? 4 : size_of(input_of(spec.format));
   if (spec.style == Style::thin) {  // a line has 16 more bytes, whichever way it runs
     const int lines = std::max(spec.tile_m, spec.tile_k) + std::max(spec.tile_n, spec.tile_k);

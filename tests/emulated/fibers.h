@@ -22,6 +22,7 @@ struct PendingCopy {
   void* to;
   const void* from;
   int bytes;
+  int width;  // what the bytes leave of it becomes zero
 };
 
 struct Thread {

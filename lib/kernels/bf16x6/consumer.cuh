@@ -1,28 +1,32 @@
 // The consumer warps: each sums a strip of 16 of a tile's rows, and no wider than it must.
 //
-// Scaled sums can overflow where the true ones do not. Such a tile is multiplied again, unscaled
-// and by FMA.
+// Scaled sums can overflow where the true ones do not. So after each tile the block votes on
+// whether any value was large, and if so, on whether any sum is not finite. Such a tile is
+// multiplied again, unscaled and by FMA.
 #pragma once
 
 #include <cfloat>
 
 #include "kernels/bf16x6/pieces.cuh"
+#include "kernels/bf16x6/strip_reader.cuh"
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/long_sum.cuh"
 
 namespace fastgemm::bf16x6 {
 
+// A strip's pieces for one stage, as mma.sync and wgmma take them.
+using Fragments = std::uint32_t[kPieces][kSteps][4];
+
 template <class TensorCores>
 class Consumer {
-  using Stages = Ring<TensorCores::kTileCols>;
+  using Stages = typename TensorCores::Stages;
 
  public:
-  FASTGEMM_DEVICE Consumer(const GemmArgs& args, int stages, int warp)
-      : args_(args), ring_(stages), warp_(warp) {
+  FASTGEMM_DEVICE Consumer(const GemmArgs& args, int warp) : args_(args), warp_(warp) {
     ring_.release_all();
   }
 
-  // Ends by calling `finish(warp, sums)`, with the sums as accumulator_position lays them out.
+  // Ends by calling `finish(warp, sums)`, with the sums as place_of_sum lays them out.
   template <class Finish>
   FASTGEMM_DEVICE void run(const Tile& tile, Finish finish) {
     run_with<TensorCores::kTileCols>(tile, finish);
@@ -37,40 +41,78 @@ class Consumer {
       if (tile.cols.count <= kCols / 2) return run_with<kCols / 2>(tile, finish);
     }
     float sums[kCols / 2];
-    const bool may_overflow = sum_stages(tile, sums, [&](float(&parts)[kCols / 2]) {
-      TensorCores::multiply(parts, ring_.stage(), warp_);
-    });
-    if (may_overflow && Stages::any_thread(has_non_finite(tile, sums))) {
-      sum_stages(tile, sums, [&](float(&parts)[kCols / 2]) { multiply_by_fma(parts); });
+    const bool large = sum_pieces(tile, sums);
+    if (Stages::any_thread(large) && Stages::any_thread(has_non_finite(tile, sums))) {
+      sum_by_fma(tile, sums);
     } else {
       undo_lifts(tile, sums);
     }
     finish(warp_, sums);
   }
 
-  // Returns whether the sums may have overflowed.
+  FASTGEMM_DEVICE bool has_rows(const Tile& tile) const {
+    return warp_ * kStripRows < tile.rows.count;
+  }
+
+  FASTGEMM_DEVICE int lift_of_row(const Tile& tile, int half) const {
+    return lift_of(args_, tile, tile.swapped, tile.rows.at(place_of_sum(warp_, 2 * half).row));
+  }
+
+  // `multiply(rows, parts)` waits for the next stage, and sets `parts` to its product.
   template <int kCount, class Multiply>
-  FASTGEMM_DEVICE bool sum_stages(const Tile& tile, float (&sums)[kCount], Multiply multiply) {
-    bool may_overflow = false;
+  FASTGEMM_DEVICE void sum_stages(const Tile& tile, float (&sums)[kCount], Multiply multiply) {
+    StripReader rows(Stages::buffers_of(warp_), tile.swapped ? args_.b : args_.a, tile, warp_,
+                     has_rows(tile) ? tile.k_count : 0);
     float parts[kCount] = {};
-    int left = ceil_div(tile.k_count, kStageDepth);
-    sum_in_stretches(sums, left, kStretchStages, [&](int stages) {
+    sum_in_stretches(sums, ceil_div(tile.k_count, kStageDepth), kStretchStages, [&](int stages) {
 #pragma unroll 1
       for (; stages > 0; --stages) {
-        ring_.wait_until_full(warp_);
-        if (--left == 0) may_overflow = ring_.may_overflow();
-        multiply(parts);
+        StripReader::wait();
+        multiply(rows, parts);
         ring_.release();
 #pragma unroll
         for (int i = 0; i < kCount; ++i) sums[i] += parts[i];
       }
     });
-    return ptx::warp_any(may_overflow);
   }
 
-  FASTGEMM_DEVICE Position place_of(int index) const {
-    const Position held = accumulator_position(lane_index(), index);
-    return {warp_ * kPatchRows + held.row, held.col};
+  // Returns whether any finite value may be large.
+  template <int kCount>
+  FASTGEMM_DEVICE bool sum_pieces(const Tile& tile, float (&sums)[kCount]) {
+    const float scales[2] = {power_of_two(lift_of_row(tile, 0)),
+                             power_of_two(lift_of_row(tile, 1))};
+    float peak = 0;
+    sum_stages(tile, sums, [&](StripReader& rows, float(&parts)[kCount]) {
+      Fragments fragments;
+      peak = fmaxf(peak, split_stage(rows, scales, fragments));
+      ring_.wait_until_full(warp_);
+      TensorCores::multiply(parts, fragments, ring_.stage(), warp_);
+    });
+    return has_rows(tile) && peak * fmaxf(scales[0], scales[1]) >= kLeastLarge;
+  }
+
+  static FASTGEMM_DEVICE float split_stage(StripReader& rows, const float (&scales)[2],
+                                           Fragments& fragments) {
+    float values[4 * kChunks];
+    rows.with_layout([&](auto major) {
+#pragma unroll
+      for (int chunk = 0; chunk < kChunks; ++chunk) {
+        const StripReader::Square square = rows.read<major>(chunk, lane_index() % 4);
+#pragma unroll
+        for (int i = 0; i < 4; ++i) values[4 * chunk + i] = square.at[i / 2][i % 2];
+      }
+    });
+    rows.fetch();
+    return with_care_for_infinities(values, [&](auto may_be_infinite) {
+#pragma unroll
+      for (int pair = 0; pair < 2 * kChunks; ++pair) {
+        const PairPieces pieces =
+            split_pair<may_be_infinite>(values[2 * pair], values[2 * pair + 1], scales[pair % 2]);
+#pragma unroll
+        for (int piece = 0; piece < kPieces; ++piece)
+          fragments[piece][pair / 4][pair % 4] = pieces.at[piece];
+      }
+    });
   }
 
   template <int kCount>
@@ -78,31 +120,37 @@ class Consumer {
     bool found = false;
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
-      const Position at = place_of(i);
+      const Position at = place_of_sum(warp_, i);
       found |= at.row < tile.rows.count && at.col < tile.cols.count && !(fabsf(sums[i]) <= FLT_MAX);
     }
     return found;
   }
 
   template <int kCount>
-  FASTGEMM_DEVICE void multiply_by_fma(float (&parts)[kCount]) const {
-    using Floats = Run<float, kChunkValues / 2>;
+  FASTGEMM_DEVICE void sum_by_fma(const Tile& tile, float (&sums)[kCount]) {
+    sum_stages(tile, sums, [&](StripReader& rows, float(&parts)[kCount]) {
+      ring_.wait_until_full(warp_);
 #pragma unroll
-    for (float& part : parts) part = 0;
+      for (float& part : parts) part = 0;
 #pragma unroll 1
-    for (int run = 0; run < 2 * kStageDepth / kChunkValues; ++run) {
-      const std::byte* const piece = ring_.stage() + run % 2 * Stages::kPieceBytes;
-      const auto read = [&](int row) {
-        return memory_as<Floats>(piece + Stages::Layout::offset(row, run / 2 * kChunkValues));
-      };
+      for (int run = 0; run < 2 * kChunks; ++run) {
+        StripReader::Square a[2];
+        rows.with_layout([&](auto major) {
+          a[0] = rows.read<major>(run / 2, run % 2 * 2);
+          a[1] = rows.read<major>(run / 2, run % 2 * 2 + 1);
+        });
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        const Floats a = read(place_of(i).row);
-        const Floats b = read(kTileRows + place_of(i).col);
+        for (int i = 0; i < kCount; ++i) {
+          const auto b = memory_as<Run<float, kRun>>(
+              ring_.stage() + run % 2 * Stages::kPieceBytes +
+              Stages::Layout::offset(place_of_sum(warp_, i).col, run / 2 * kChunkValues));
 #pragma unroll
-        for (int l = 0; l < kChunkValues / 2; ++l) parts[i] = fmaf(a.at[l], b.at[l], parts[i]);
+          for (int l = 0; l < kRun; ++l)
+            parts[i] = fmaf(a[l / 2].at[i / 2 % 2][l % 2], b.at[l], parts[i]);
+        }
       }
-    }
+      rows.fetch();
+    });
   }
 
   template <int kCount>
@@ -112,21 +160,19 @@ class Consumer {
       for (float& sum : sums) sum *= power_of_two(-2 * kFullLift);
       return;
     }
-    const auto factor = [&](const RowSet& set, bool of_b, int index) {
-      return power_of_two(-lift_of(args_, tile, of_b, set.at(index)));
-    };
-    const float of_rows[2] = {factor(tile.rows, tile.swapped, place_of(0).row),
-                              factor(tile.rows, tile.swapped, place_of(2).row)};
+    const float of_rows[2] = {power_of_two(-lift_of_row(tile, 0)),
+                              power_of_two(-lift_of_row(tile, 1))};
     float of_cols[kCount / kSumsPerPatch];
 #pragma unroll
     for (int patch = 0; patch < kCount / kSumsPerPatch; ++patch) {
-      of_cols[patch] = factor(tile.cols, !tile.swapped, patch * kPatchCols + lane_index());
+      const int col = tile.cols.at(patch * kPatchCols + lane_index());
+      of_cols[patch] = power_of_two(-lift_of(args_, tile, !tile.swapped, col));
     }
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
       if (accumulator_position(0, i).row != 0) continue;
       const float of_col =
-          ptx::shuffle_from(of_cols[i / kSumsPerPatch], place_of(i % kSumsPerPatch).col);
+          ptx::shuffle_from(of_cols[i / kSumsPerPatch], place_of_sum(0, i % kSumsPerPatch).col);
       sums[i] *= of_rows[0] * of_col;
       sums[i + 2] *= of_rows[1] * of_col;
     }

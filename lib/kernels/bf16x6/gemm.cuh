@@ -7,11 +7,6 @@
 
 namespace fastgemm::bf16x6 {
 
-struct Args {
-  GemmArgs gemm;
-  int stages;
-};
-
 template <class Config>
 FASTGEMM_DEVICE Tile tile_at(const GemmArgs& args, std::uint32_t position) {
   const Work work = work_at<Config>(args, position);
@@ -29,14 +24,14 @@ FASTGEMM_DEVICE Tile tile_at(const GemmArgs& args, std::uint32_t position) {
 }
 
 template <Family kFamily, class Config>
-__global__ __launch_bounds__(kThreads, 1) void gemm(const __grid_constant__ Args args) {
+__global__ __launch_bounds__(kThreads, 1) void gemm(const __grid_constant__ GemmArgs args) {
   ptx::wait_for_earlier_kernels();
-  const Epilogue& out = args.gemm.out;
-  with_role<kFamily>(args.gemm, args.stages, [&](auto& role) {
+  const Epilogue& out = args.out;
+  with_role<kFamily>(args, [&](auto& role) {
 #pragma unroll 1
-    for (std::uint32_t position = blockIdx.x; position < args.gemm.order.count();
+    for (std::uint32_t position = blockIdx.x; position < args.order.count();
          position += gridDim.x) {
-      const Tile tile = tile_at<Config>(args.gemm, position);
+      const Tile tile = tile_at<Config>(args, position);
       role.run(tile, [&](int warp, const auto& sums) {
         const auto all = [](int /*row*/, int /*col*/) { return true; };
         if (out.aligned && !tile.swapped && tile.cols.count % 2 == 0) {
@@ -52,15 +47,13 @@ __global__ __launch_bounds__(kThreads, 1) void gemm(const __grid_constant__ Args
 template <Family kFamily>
 void launch_gemm(const Queue& queue, const GemmArgs& unordered) {
   using Config = KernelConfig<first_row_of(kFamily, Format::bf16x6), Major::k, Major::k>;
-  using Stages = Ring<Config::kTileN>;
+  constexpr int kSharedBytes = TensorCoresOf<kFamily>::Stages::kSharedBytes;
   static_assert(Config::kTileM == kTileRows && Config::kTileK == kStageDepth &&
                 Config::kTileN == TensorCoresOf<kFamily>::kTileCols &&
-                Stages::shared_bytes(Config::kStages) <= Config::kSharedLimit);
-  const Args args{with_tile_order<Config>(unordered), Stages::stages_on(*queue.device)};
-  launch<gemm<kFamily, Config>>(queue,
-                                {blocks_to_fill(queue, args.gemm.order.count(), 1), kThreads,
-                                 Stages::shared_bytes(args.stages)},
-                                args);
+                kSharedBytes <= Config::kSharedLimit);
+  const GemmArgs args = with_tile_order<Config>(unordered);
+  launch<gemm<kFamily, Config>>(
+      queue, {blocks_to_fill(queue, args.order.count(), 1), kThreads, kSharedBytes}, args);
 }
 
 }  // namespace fastgemm::bf16x6

@@ -3,55 +3,69 @@
 
 #include <cfloat>
 
-#include "kernels/bf16x6/ring.cuh"
 #include "kernels/common/magnitudes.cuh"
 
 namespace fastgemm::bf16x6 {
 
-// Eight values fill one chunk of each piece.
-inline constexpr int kChunkValues = kChunkBytes / sizeof(BFloat16);
-using Chunk = Run<std::uint32_t, kChunkValues / 2>;
+enum Piece : std::uint8_t { kHigh, kMiddle, kLow, kPieces };
+
+struct Product {
+  Piece a;
+  Piece b;
+};
+
+// Small terms first, since tensor cores truncate each term to the largest so far.
+inline constexpr int kProducts = 6;
+constexpr Product product_at(int index) {
+  constexpr Product kOrder[kProducts] = {{kLow, kHigh},    {kHigh, kLow},    {kMiddle, kMiddle},
+                                         {kMiddle, kHigh}, {kHigh, kMiddle}, {kHigh, kHigh}};
+  return kOrder[index];
+}
 
 // Products of smaller values cannot overflow, however many are summed.
 inline constexpr float kLeastLarge = 0x1p48F;
 
-// Rounds two values to a piece, and leaves in them what is left over.
-FASTGEMM_DEVICE std::uint32_t take_piece(float& first, float& second) {
-  const std::uint32_t pair = ptx::pack_pair<BFloat16>(first, second);
-  first -= __uint_as_float(pair << 16);
-  second -= __uint_as_float(pair & 0xffff0000U);
-  return pair;
+// Two neighbours in a row, as the tensor cores will read them.
+struct PairPieces {
+  std::uint32_t at[kPieces];
+};
+
+template <bool kMayBeInfinite>
+FASTGEMM_DEVICE PairPieces split_pair(float first, float second, float scale) {
+  PairPieces pieces;
+  float rest[2] = {first * scale, second * scale};
+#pragma unroll
+  for (std::uint32_t& pair : pieces.at) {
+    pair = ptx::pack_pair<BFloat16>(rest[0], rest[1]);
+    rest[0] -= __uint_as_float(pair << 16);
+    rest[1] -= __uint_as_float(pair & 0xffff0000U);
+  }
+  // An Inf must meet each value of the other operand once, and never a piece of it that is zero or
+  // of the other sign. So it moves to the low piece, which meets only high ones. Its own high piece
+  // becomes 1 with its sign, in case it meets another Inf.
+  if constexpr (kMayBeInfinite) {
+    constexpr std::uint32_t kTopExponentBits = 0x40004000U;
+    const std::uint32_t infinite =
+        (fabsf(first) > FLT_MAX ? 0x0000ffffU : 0) | (fabsf(second) > FLT_MAX ? 0xffff0000U : 0);
+    pieces.at[kLow] = (pieces.at[kLow] & ~infinite) | (pieces.at[kHigh] & infinite);
+    pieces.at[kMiddle] &= ~infinite;
+    pieces.at[kHigh] ^= kTopExponentBits & infinite;
+  }
+  return pieces;
 }
 
-FASTGEMM_DEVICE void split_chunk(const float (&values)[kChunkValues], float scale,
-                                 Chunk (&pieces)[kPieces]) {
-#pragma unroll
-  for (int i = 0; i < kChunkValues / 2; ++i) {
-    float first = values[2 * i] * scale;
-    float second = values[2 * i + 1] * scale;
-#pragma unroll
-    for (Chunk& piece : pieces) piece.at[i] = take_piece(first, second);
+// Calls `split(may_be_infinite)` with a constant that is nearly always false. Returns the greatest
+// finite magnitude.
+template <int kCount, class Split>
+FASTGEMM_DEVICE float with_care_for_infinities(const float (&values)[kCount], Split split) {
+  const float peak = peak_of(values);
+  if (__builtin_expect(ptx::warp_any(peak > FLT_MAX), 0)) {
+    const float finite_peak = finite_peak_of(values);
+    split(std::true_type{});
+    return finite_peak;
   }
-}
-
-// An Inf must meet each value of the other operand once, and never a piece of it that is zero or
-// of the other sign. So it moves to the low piece, which meets only high ones. Its own high piece
-// keeps its sign, in case it meets another Inf.
-FASTGEMM_DEVICE void mend_infinities(const float (&values)[kChunkValues],
-                                     Chunk (&pieces)[kPieces]) {
-#pragma unroll
-  for (int i = 0; i < kChunkValues; i += 2) {
-    const std::uint32_t infinite = (fabsf(values[i]) > FLT_MAX ? 0x0000ffffU : 0) |
-                                   (fabsf(values[i + 1]) > FLT_MAX ? 0xffff0000U : 0);
-    const auto set = [&](Piece piece, std::uint32_t pair) {
-      pieces[piece].at[i / 2] = (pieces[piece].at[i / 2] & ~infinite) | (pair & infinite);
-    };
-    constexpr std::uint32_t kInfinityToOne = 0x40004000U;  // the top bit of each exponent
-    const std::uint32_t infinities = pieces[kHigh].at[i / 2];
-    set(kHigh, infinities ^ kInfinityToOne);
-    set(kMiddle, 0);
-    set(kLow, infinities);
-  }
+  split(std::false_type{});
+  return peak;
 }
 
 }  // namespace fastgemm::bf16x6

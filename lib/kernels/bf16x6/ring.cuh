@@ -1,9 +1,10 @@
 // FP32 products of any range as six BF16 products; docs/accuracy.md derives the bound.
 //
-// BF16 has FP32's exponent, and three pieces hold all 24 bits of a value. A block's producer warps
-// read the caller's own operands, split them, and fill a ring of stages in shared memory. Its
-// consumer warps multiply the stages. So a tile needs no pre-pass, and may gather any rows of A
-// and B. This file has what the two sides share.
+// BF16 has FP32's exponent, and three pieces hold all 24 bits of a value. A block reads the
+// caller's own operands and splits them as it goes, so a tile needs no pre-pass, and may gather any
+// rows of A and B. Four producer warps split the tile's columns into a ring in shared memory. Each
+// of eight consumer warps splits 16 of its rows into registers, and multiplies them by the columns.
+// This file has what the two sides share.
 #pragma once
 
 #include "kernels/common/work.cuh"
@@ -12,25 +13,22 @@
 
 namespace fastgemm::bf16x6 {
 
-inline constexpr int kTileRows = 128;
+inline constexpr int kProducerWarps = 4;
+inline constexpr int kConsumerWarps = 8;
+inline constexpr int kThreads = (kProducerWarps + kConsumerWarps) * kWarpSize;
+inline constexpr int kStripRows = 16;
+inline constexpr int kTileRows = kConsumerWarps * kStripRows;
+
 inline constexpr int kStageDepth = 64;  // k, which is also how much the tensor cores sum at a time
-inline constexpr int kRoleWarps = 8;    // producers, then as many consumers
-inline constexpr int kRoleThreads = kRoleWarps * kWarpSize;
-inline constexpr int kThreads = 2 * kRoleThreads;
+inline constexpr int kSteps = 4;        // instructions, for each product of a stage
 
-enum Piece : std::uint8_t { kHigh, kMiddle, kLow, kPieces };
-
-struct PiecePair {
-  Piece a;
-  Piece b;
-};
-
-// Small terms first, since tensor cores truncate each term to the largest so far.
-inline constexpr int kProducts = 6;
-constexpr PiecePair product_at(int index) {
-  constexpr PiecePair kOrder[kProducts] = {{kLow, kHigh},    {kHigh, kLow},    {kMiddle, kMiddle},
-                                           {kMiddle, kHigh}, {kHigh, kMiddle}, {kHigh, kHigh}};
-  return kOrder[index];
+// The order of k within a stage is free, as long as both operands agree. A chunk has two runs of
+// four k, half a stage apart, so that eight lanes with one chunk each read whole cache lines.
+inline constexpr int kChunkValues = kChunkBytes / sizeof(BFloat16);
+inline constexpr int kChunks = kStageDepth / kChunkValues;
+inline constexpr int kRun = kChunkValues / 2;
+constexpr int depth_of(int chunk, int value) {
+  return kRun * chunk + value / kRun * (kStageDepth / 2) + value % kRun;
 }
 
 // Some rows of A or of B: those that `list` names from `first` on, or without one, a plain range.
@@ -59,6 +57,12 @@ struct Tile {
   bool swapped;
 };
 
+// Where a consumer's sum lies in the tile. Its two rows are neighbours, which one read can bring.
+FASTGEMM_DEVICE Position place_of_sum(int warp, int index) {
+  const Position held = accumulator_position(lane_index(), index);
+  return {warp * kStripRows + lane_index() / 4 * 2 + index / 2 % 2, held.col};
+}
+
 // The exponent by which a row is scaled before it is split. `of_b` is in the problem's terms.
 FASTGEMM_DEVICE int lift_of(const GemmArgs& args, const Tile& tile, bool of_b, int row) {
   const Summaries& summaries = of_b ? args.guard.b : args.guard.a;
@@ -66,29 +70,21 @@ FASTGEMM_DEVICE int lift_of(const GemmArgs& args, const Tile& tile, bool of_b, i
   return summaries.of(tile.batch, tile.slice)[row].lift;
 }
 
-// A stage holds the tile's rows and then its columns, 128 bytes each, once for each piece. For a
-// pass by FMA, the first two pieces hold the floats themselves.
-template <int kTileCols>
+// A stage holds the tile's columns, 128 bytes each, once for each of the three pieces. For a pass
+// by FMA, the first two pieces hold the two runs of each chunk as floats. After the ring come the
+// consumers' own buffers.
+template <int kTileCols, int kStages>
 class Ring {
  public:
-  using Layout = SwizzledLayout<sizeof(BFloat16), kTileRows + kTileCols>;
-  static constexpr int kPieceBytes = (kTileRows + kTileCols) * kSwizzleBytes;
-  static constexpr int kStageBytes = kPieces * kPieceBytes;
-  static constexpr int kMostStages = 2;
-
-  static constexpr int shared_bytes(int stages) { return stages * kStageBytes + kChunkBytes; }
-  static int stages_on(const DeviceInfo& device) {
-    return shared_bytes(kMostStages) <= device.shared_bytes ? kMostStages : 1;
-  }
-
-  explicit FASTGEMM_DEVICE Ring(int stages) : stages_(stages) {}
+  using Layout = SwizzledLayout<sizeof(BFloat16), kTileCols>;
+  static constexpr int kPieceBytes = kTileCols * kSwizzleBytes;
+  static constexpr int kStageBytes = 3 * kPieceBytes;
+  static constexpr int kStripBytes = 2 * kStripRows * kStageDepth * sizeof(float);
+  static constexpr int kSharedBytes = kStages * kStageBytes + kConsumerWarps * kStripBytes;
 
   FASTGEMM_DEVICE std::byte* stage() const { return ptx::shared_memory() + at_ * kStageBytes; }
-
-  // Travels with a tile's last stage: whether it had values so large that sums may have overflowed.
-  FASTGEMM_DEVICE bool& may_overflow() const {
-    return memory_as<bool>(ptx::shared_memory() + stages_ * kStageBytes + at_);
-  }
+  static constexpr int buffers_of(int warp) { return kStages * kStageBytes + warp * kStripBytes; }
+  static_assert(kStages * kStageBytes % kStripBytes == 0, "one bit tells two buffers apart");
 
   // The producers' side.
   FASTGEMM_DEVICE void wait_until_empty() const { ptx::barrier_sync(kEmpty + at_, kThreads); }
@@ -97,43 +93,40 @@ class Ring {
     advance();
   }
   FASTGEMM_DEVICE void wait_until_all_are_empty() {
-    for (int i = 0; i < stages_; ++i, advance()) wait_until_empty();
-  }
-  static FASTGEMM_DEVICE bool any_producer(bool vote) {
-    return ptx::barrier_any(kProducersVote, kRoleThreads, vote);
+    for (int i = 0; i < kStages; ++i, advance()) wait_until_empty();
   }
 
-  // The consumers' side. Each half of them waits by itself, so one can add while the other
+  // The consumers' side. Each half of them waits by itself, so one can split while the other
   // multiplies.
   FASTGEMM_DEVICE void wait_until_full(int warp) const {
-    ptx::barrier_sync(full(warp / (kRoleWarps / kGroups)), kFullThreads);
+    ptx::barrier_sync(full(warp / (kConsumerWarps / kGroups)), kFullThreads);
   }
   FASTGEMM_DEVICE void release() {
     ptx::barrier_arrive(kEmpty + at_, kThreads);
     advance();
   }
   FASTGEMM_DEVICE void release_all() {
-    for (int i = 0; i < stages_; ++i) release();
+    for (int i = 0; i < kStages; ++i) release();
   }
 
   // Both sides.
   static FASTGEMM_DEVICE bool any_thread(bool vote) {
-    return ptx::barrier_any(kBlocksVote, kThreads, vote);
+    return ptx::barrier_any(kVote, kThreads, vote);
   }
 
- private:
-  static constexpr int kGroups = 2;
-  static constexpr int kFullThreads = kRoleThreads + kRoleThreads / kGroups;
   // The barriers' numbers.
-  static constexpr int kProducersVote = 1;
-  static constexpr int kBlocksVote = 2;
-  static constexpr int kEmpty = 3;
-  static constexpr int kFull = kEmpty + kMostStages;
+  static constexpr int kGroups = 2;
+  static constexpr int kVote = 1;
+  static constexpr int kEmpty = 2;
+  static constexpr int kFull = kEmpty + kStages;
+  static constexpr int kFirstUnusedBarrier = kFull + kGroups * kStages;
+
+ private:
+  static constexpr int kFullThreads = (kProducerWarps + kConsumerWarps / kGroups) * kWarpSize;
 
   FASTGEMM_DEVICE int full(int group) const { return kFull + kGroups * at_ + group; }
-  FASTGEMM_DEVICE void advance() { at_ = at_ + 1 == stages_ ? 0 : at_ + 1; }
+  FASTGEMM_DEVICE void advance() { at_ = at_ + 1 == kStages ? 0 : at_ + 1; }
 
-  int stages_;
   int at_ = 0;
 };
 

@@ -1,5 +1,5 @@
-// Stores a consumer warp's strip straight from its registers. The ring leaves no shared memory for
-// patches, and gathered rows and columns would gain nothing from them.
+// Stores a consumer warp's strip straight from its registers, since gathered rows and columns would
+// gain nothing from the common epilogue's patches.
 #pragma once
 
 #include "kernels/bf16x6/ring.cuh"
@@ -14,9 +14,8 @@ FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp
                                  const float (&sums)[kCount], Wanted wanted) {
   using Stored = Run<float, kLength>;
   constexpr int kRuns = kSumsPerPatch / kLength;
-  const Position mine = accumulator_position(lane_index(), 0);
-  const int first_row = warp * kPatchRows + mine.row;
-  const int rows[2] = {tile.rows.at(first_row), tile.rows.at(first_row + 8)};
+  const Position mine = place_of_sum(warp, 0);
+  const int rows[2] = {tile.rows.at(mine.row), tile.rows.at(mine.row + 1)};
   const bool swapped = kLength == 1 && tile.swapped;
   const std::int64_t row_stride = swapped ? 1 : out.c.ld;
   const std::int64_t col_stride = swapped ? out.c.ld : 1;
@@ -35,7 +34,7 @@ FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp
       const int col = kLength == 1 ? tile.cols.at(mine.col + offset.col)
                                    : tile.cols.first + mine.col + offset.col;
       to[run] = starts[offset.row / 8] + col * col_stride;
-      stores[run] = (first_row + offset.row < tile.rows.count) &
+      stores[run] = (mine.row + offset.row / 8 < tile.rows.count) &
                     (mine.col + offset.col < tile.cols.count) &
                     wanted(swapped ? col : row, swapped ? row : col);
     }

@@ -1,5 +1,5 @@
-// Copies of 16 bytes from global to shared memory that bypass the registers. sm_75 has none, and
-// copies at once instead.
+// Copies, mostly of 16 bytes, from global to shared memory that bypass the registers. sm_75 has
+// none, and copies at once instead.
 #pragma once
 
 #include "kernels/ptx/thread.cuh"
@@ -22,6 +22,10 @@ FASTGEMM_DEVICE void copy_async(void* to, const void* from, int bytes) {
 FASTGEMM_DEVICE void copy_async_through_l1(void* to, const void* from, int bytes) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
                "r"(bytes));
+}
+
+FASTGEMM_DEVICE void copy_word_async(void* to, const void* from) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(shared_address(to)), "l"(from));
 }
 
 FASTGEMM_DEVICE void commit_copies() { asm volatile("cp.async.commit_group;"); }
@@ -49,6 +53,10 @@ FASTGEMM_DEVICE void copy_async(void* to, const void* from, int bytes) {
 
 FASTGEMM_DEVICE void copy_async_through_l1(void* to, const void* from, int bytes) {
   copy_async(to, from, bytes);
+}
+
+FASTGEMM_DEVICE void copy_word_async(void* to, const void* from) {
+  *static_cast<std::uint32_t*>(to) = *static_cast<const std::uint32_t*>(from);
 }
 
 FASTGEMM_DEVICE void commit_copies() {}

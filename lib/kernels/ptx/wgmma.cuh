@@ -95,6 +95,10 @@ FASTGEMM_DEVICE void finish_wgmma(float (&sums)[kCount]) {
       FASTGEMM_ISSUE(count, "m64n" #columns "k16.f32.f16.f16", add,                           \
                      "{" x "," y "," z "," w "}, " b_at ", add, 1, 1, 0",                     \
                      "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));                             \
+    } else if constexpr (std::is_same_v<T, BFloat16>) {                                       \
+      FASTGEMM_ISSUE(count, "m64n" #columns "k16.f32.bf16.bf16", add,                         \
+                     "{" x "," y "," z "," w "}, " b_at ", add, 1, 1, 0",                     \
+                     "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));                             \
     } else {                                                                                  \
       static_assert(std::is_same_v<T, float>);                                                \
       FASTGEMM_ISSUE(count, "m64n" #columns "k8.f32.tf32.tf32", add,                          \

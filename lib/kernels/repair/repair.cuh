@@ -17,15 +17,14 @@ namespace fastgemm {
 struct RepairArgs {
   GemmArgs gemm;
   RepairSpace space;
-  int stages;
 };
 
 // The parts of each tile's k, and their sum.
 template <int kTileCols>
 class TileParts {
-  static constexpr int kStripFloats = kPatchRows * kTileCols;
-  static constexpr int kTileFloats = bf16x6::kRoleWarps * kStripFloats;
-  static_assert(bf16x6::kRoleWarps == kStripsPerRepairJob);
+  static constexpr int kStripFloats = bf16x6::kStripRows * kTileCols;
+  static constexpr int kTileFloats = bf16x6::kConsumerWarps * kStripFloats;
+  static_assert(bf16x6::kConsumerWarps == kStripsPerRepairJob);
 
  public:
   // Tries the counts that just fill a few waves. Costs are in the time of a stage.
@@ -111,7 +110,7 @@ FASTGEMM_DEVICE void repair_tiles(const RepairArgs& args, Role& role) {
                             {cover.list(job.layer, job.set_of_rows ^ 1), job.first_col, job.cols},
                             job.set_of_rows % 2 != 0};
     role.run(tile, [&](int warp, auto& sums) {
-      if (warp * kPatchRows >= tile.rows.count) return;
+      if (warp * bf16x6::kStripRows >= tile.rows.count) return;
       if (parts > 1 &&
           !TileParts<kTileCols>::add_up(args.space, index, warp, part, parts, most_parts, sums))
         return;
@@ -141,18 +140,18 @@ __global__ __launch_bounds__(bf16x6::kThreads,
                 cover.make_jobs(static_cast<int>(layer), kTileCols, shared);
               }
             });
-  bf16x6::with_role<kFamily>(args.gemm, args.stages,
-                             [&](auto& role) { repair_tiles<kTileCols>(args, role); });
+  bf16x6::with_role<kFamily>(args.gemm, [&](auto& role) { repair_tiles<kTileCols>(args, role); });
 }
 
 template <Family kFamily>
 void launch_repair(const Queue& queue, const GemmArgs& gemm, const RepairSpace& space) {
-  using Stages = bf16x6::Ring<bf16x6::TensorCoresOf<kFamily>::kTileCols>;
-  static_assert(bf16x6::TensorCoresOf<kFamily>::kTileCols >= kLeastRepairTile);
-  const RepairArgs args{gemm, space, Stages::stages_on(*queue.device)};
+  using TensorCores = bf16x6::TensorCoresOf<kFamily>;
+  static_assert(TensorCores::kTileCols >= kLeastRepairTile &&
+                TensorCores::Stages::kSharedBytes <=
+                    shared_bytes_of(kCatalog[first_row_of(kFamily, Format::split)]));
   launch<repair_marked<kFamily>>(
-      queue, {queue.device->multiprocessors, bf16x6::kThreads, Stages::shared_bytes(args.stages)},
-      args);
+      queue, {queue.device->multiprocessors, bf16x6::kThreads, TensorCores::Stages::kSharedBytes},
+      RepairArgs{gemm, space});
 }
 
 }  // namespace fastgemm

@@ -148,6 +148,11 @@ FASTGEMM_DEVICE float unbiased(float sum, float a_grain, float b_grain, float bi
   return fabsf(sum) > a_grain * b_grain ? fmaf(sum, bias, sum) : sum;
 }
 
+// Two such rows have terms of more than 32 bits.
+FASTGEMM_DEVICE bool has_many_bits(const RowSummary& row) {
+  return row.peak > power_of_two(row.grain + 16);
+}
+
 // The sum that stands for a marked element: a NaN that no arithmetic makes.
 inline constexpr std::uint32_t kMarkedBits = 0xffc0ffeeU;
 FASTGEMM_DEVICE bool is_marked(float sum) { return __float_as_uint(sum) == kMarkedBits; }

@@ -9,26 +9,24 @@
 
 namespace fastgemm {
 
+inline constexpr int kSampledRows = 8;
+
 struct RowSample {
-  int rows;
   int wide;
   int wide_or_sparse;
 };
 
 template <int kSpan>
 FASTGEMM_DEVICE RowSample sample_rows(const RowSummary* first, int rows_left) {
-  constexpr int kSamples = 8;
-  // One byte for each count. The odd step meets all phases of a pattern that repeats.
-  constexpr int kStep = kSpan / kSamples - 1;
-  std::uint32_t counts = 0;
+  // A whole tile's step is odd, and so meets all phases of a pattern that repeats.
+  const int step = (least(rows_left, kSpan) - 1) / kSampledRows;
+  std::uint32_t counts = 0;  // two in one register, which is all that a producer can spare
 #pragma unroll
-  for (int i = 0; i < kSamples; ++i) {
-    if (i * kStep >= rows_left) continue;
-    const RowSummary& row = first[i * kStep];
-    counts += 1U | row.wide << 8 | (row.wide | row.sparse) << 16;
+  for (int i = 0; i < kSampledRows; ++i) {
+    const RowSummary& row = first[i * step];
+    counts += row.wide | (row.wide | row.sparse) << 8;
   }
-  return {static_cast<int>(counts & 0xff), static_cast<int>(counts >> 8 & 0xff),
-          static_cast<int>(counts >> 16)};
+  return {static_cast<int>(counts & 0xff), static_cast<int>(counts >> 8)};
 }
 
 // For the kRows x kCols results from `row` and `work.col` on. Both operands need summaries.
@@ -42,7 +40,7 @@ FASTGEMM_DEVICE bool needs_full_range(const GemmArgs& args, const Work& work, in
       sample_rows<kCols>(args.guard.b.of(work.batch, work.slice) + work.col, args.n - work.col);
   // The full range takes twice as long, so trying pays until half of the results fail.
   const int failing = a.wide * b.wide_or_sparse + a.wide_or_sparse * b.wide - a.wide * b.wide;
-  return 2 * failing > a.rows * b.rows;
+  return 2 * failing > kSampledRows * kSampledRows;
 }
 
 // Marks all of a tile. `thread` is one of kThreads that call it.

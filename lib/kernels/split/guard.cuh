@@ -66,6 +66,7 @@ class StripGuard {
                                    const float (&parts)[kCount]) const {
     const bool a_is_plain = is_tame && is_plain(a[0]) && is_plain(a[1]);
     bool lossless = a_is_plain && a[0].loss == 0 && a[1].loss == 0;
+    bool inexact = (!has_row(0) || has_many_bits(a[0])) && (!has_row(1) || has_many_bits(a[1]));
     // Each lane looks at one column of every word.
     float factors[kWords];
     float grains[kWords];
@@ -77,21 +78,30 @@ class StripGuard {
       grains[word] = grain_factor(b);
       losses[word] = is_plain(b) ? b.loss : INFINITY;
       lossless &= losses[word] == 0;
+      inexact &= has_many_bits(b);
     }
     Magnitudes magnitudes{};
-    const bool checks = ptx::warp_any(!lossless);
-    if (checks) bound_magnitudes(sums, parts, magnitudes);
-
     std::uint32_t doubtful = 0;
+    if (ptx::warp_any(!lossless)) {
+      bound_magnitudes(sums, parts, magnitudes);
 #pragma unroll
-    for (int word = 0; word < kWords; ++word) {
-      if (checks &&
-          ptx::warp_any(!is_sound(a, losses[word], magnitudes.least[word], magnitudes.greatest) ||
-                        !a_is_plain)) {
-        doubtful |= 1U << word;
-      } else {
-        unscale_word(a, factors[word], grains[word], &sums[word * kPerWord]);
+      for (int word = 0; word < kWords; ++word) {
+        const bool sound = is_sound(a, losses[word], magnitudes.least[word], magnitudes.greatest);
+        doubtful |= !sound || !a_is_plain ? 1U << word : 0;
       }
+      doubtful = ptx::warp_or(doubtful);
+    }
+    // Most rows have so many bits that no sum is exact, which spares a test for each element.
+    if (ptx::warp_any(doubtful != 0 || !inexact)) {
+#pragma unroll
+      for (int word = 0; word < kWords; ++word) {
+        if ((doubtful >> word & 1) == 0)
+          unscale_word<true>(a, factors[word], grains[word], &sums[word * kPerWord]);
+      }
+    } else {
+#pragma unroll
+      for (int word = 0; word < kWords; ++word)
+        unscale_word<false>(a, factors[word], 0, &sums[word * kPerWord]);
     }
     return doubtful != 0 && check_words(a, doubtful, magnitudes, sums) && args_.out.beta != 0;
   }
@@ -106,17 +116,16 @@ class StripGuard {
   FASTGEMM_DEVICE void bound_magnitudes(const float (&sums)[kCount], const float (&parts)[kCount],
                                         Magnitudes& bounds) const {
 #pragma unroll
-    for (int word = 0; word < kWords; ++word) {
+    for (int i = 0; i < kCount; ++i) {
+      float& least = bounds.least[i / kPerWord][half_of(i)];
+      float& greatest = bounds.greatest[half_of(i)];
+      if (i % kPerWord == 0 || i % kPerWord == 2) least = INFINITY;
       // Sums past the edge may be anything, and must not sway the verdict on their neighbours.
-      if (!has_col((word + 1) * kMarksPerWord - 1)) continue;
-#pragma unroll
-      for (int each = 0; each < kPerWord; ++each) {
-        const int i = word * kPerWord + each;
-        const float magnitude = fabsf(parts[i]) + fabsf(sums[i] - parts[i]);
-        float& least = bounds.least[word][half_of(i)];
-        least = each == 0 || each == 2 ? magnitude : fminf(least, magnitude);
-        bounds.greatest[half_of(i)] = fmaxf(bounds.greatest[half_of(i)], magnitude);
-      }
+      const float magnitude = has_col(accumulator_position(lane_index(), i).col)
+                                  ? fabsf(parts[i]) + fabsf(sums[i] - parts[i])
+                                  : NAN;
+      least = fminf(least, magnitude);
+      greatest = fmaxf(greatest, magnitude);
     }
   }
 
@@ -133,6 +142,7 @@ class StripGuard {
     return bears_it(0) && bears_it(1);
   }
 
+  template <bool kMayBeExact>
   FASTGEMM_DEVICE void unscale_word(const RowSummary (&a)[2], float lanes_factor, float lanes_grain,
                                     float* sums) const {
 #pragma unroll
@@ -140,11 +150,13 @@ class StripGuard {
       if (half_of(i) != 0) continue;
       const int col = accumulator_position(lane_index(), i).col;
       const float factor = ptx::shuffle_from(lanes_factor, col);
-      const float grain = ptx::shuffle_from(lanes_grain, col);
+      const float grain = kMayBeExact ? ptx::shuffle_from(lanes_grain, col) : 0;
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
         float& sum = sums[i + 2 * half];
-        sum = unbiased(sum, grain_factor(a[half]), grain, bias_) * (plain_factor(a[half]) * factor);
+        sum = kMayBeExact ? unbiased(sum, grain_factor(a[half]), grain, bias_)
+                          : fmaf(sum, bias_, sum);
+        sum *= plain_factor(a[half]) * factor;
       }
     }
   }

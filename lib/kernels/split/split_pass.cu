@@ -62,11 +62,17 @@ struct RowTotals {
   bool selects;
 };
 
-// What a thread has found in a row, in the second sweep.
+// What a thread has found in a row, in the second sweep. Most find nothing, so it is not worth
+// registers.
 struct Losses {
-  std::uint32_t units = 0;
-  std::uint32_t smallest = kInfinityBits;
-  std::uint32_t subnormal_halves = 0;
+  std::uint32_t units;
+  std::uint32_t smallest;
+  std::uint32_t subnormal_halves;
+};
+
+struct Shared {
+  RowTotals totals[kMaxStripRows];
+  Losses losses[kBlockRows][kThreads];
 };
 
 // One thread's part in a strip. At each step it holds a RegisterBlock: four runs of eight k, which
@@ -126,7 +132,12 @@ class StripThread {
   static FASTGEMM_DEVICE void sync_team(bool wrote) {
     kByK ? __syncthreads() : ptx::sync_cluster(wrote);
   }
-  static FASTGEMM_DEVICE RowTotals* totals() { return &memory_as<RowTotals>(ptx::shared_memory()); }
+  static FASTGEMM_DEVICE RowTotals* totals() {
+    return memory_as<Shared>(ptx::shared_memory()).totals;
+  }
+  static FASTGEMM_DEVICE Losses& losses_in(int row) {
+    return memory_as<Shared>(ptx::shared_memory()).losses[row][thread_index()];
+  }
   static FASTGEMM_DEVICE RowTotals* totals_in(int rank) {
     return kByK ? totals() : ptx::in_block(totals(), rank);
   }
@@ -171,6 +182,11 @@ class StripThread {
     std::uint32_t grain[kRows];
 #pragma unroll
     for (std::uint32_t& each : grain) each = kGrainOfZero;
+    // The grain only steers rounding, so a sample from each end of the row will do.
+    const auto sample_grain = [&] {
+#pragma unroll
+      for (int i = 0; i < kRows; ++i) grain[i] = least(grain[i], grain_of(block_.at[i][0]));
+    };
     for (; l_ < round_up(k_count_, kSplitGroup); l_ += step()) {
       read(l_);
 #pragma unroll
@@ -178,10 +194,10 @@ class StripThread {
         const int i = run % kRows;
         peak[i] = greatest(peak[i], magnitude_bits(peak_or_nan_of(block_.at[run])));
         nonzeros[i] += count_nonzeros(block_.at[run]);
-        // The grain only steers rounding, so a sample will do.
-        if (run < kRows) grain[i] = least(grain[i], grain_of(block_.at[run][0]));
       }
+      if (l_ < step()) sample_grain();
     }
+    sample_grain();
     for_each_lane_distance([&](int lanes) {
 #pragma unroll
       for (int i = 0; i < kRows; ++i) {
@@ -203,7 +219,7 @@ class StripThread {
   // block.
   FASTGEMM_DEVICE bool split_backwards() {
     const Output& to = job_.matrix.to;
-    Losses losses[kRows];
+    std::uint32_t lossy_rows = 0;
     bool wrote = false;
     for (l_ -= step(); l_ >= 0; l_ -= step()) {
       const int l = k_begin_ + l_;
@@ -217,13 +233,13 @@ class StripThread {
         const RowTotals& known = totals()[row];
         write_halves(high, block_.at[run], known.scale);
         if (smallest_of(block_.at[run]) <= known.limits.least_lossless) {
-          add_losses(losses[run % kRows], block_.at[run], known);
+          add_losses(lossy_rows, run % kRows, block_.at[run], known);
           if (known.selects) wrote |= find_only_value(row, block_.at[run], k_begin_ + run_l);
         }
       }
       if (l_ >= step()) read(l_ - step());
     }
-    return report(losses) || wrote;
+    return report(lossy_rows) || wrote;
   }
 
   static FASTGEMM_DEVICE void write_halves(Half* high, const float (&values)[kBlockDepth],
@@ -236,10 +252,12 @@ class StripThread {
                                                             pairs[2].low, pairs[3].low};
   }
 
-  static FASTGEMM_DEVICE void add_losses(Losses& losses, const float (&values)[kBlockDepth],
+  static FASTGEMM_DEVICE void add_losses(std::uint32_t& lossy_rows, int row,
+                                         const float (&values)[kBlockDepth],
                                          const RowTotals& known) {
     const float loss = known.limits.loss_of(values);
     if (loss == 0) return;
+    Losses losses = losses_so_far(lossy_rows, row);
     losses.units += loss_units(loss, known.scale);
     // Less one, a zero's bits are the greatest of all.
 #pragma unroll
@@ -248,6 +266,12 @@ class StripThread {
     constexpr float kSmallestNormalHalf = 0x1p-14F;
     if (values[0] != 0 && known.scale.times(fabsf(values[0])) < kSmallestNormalHalf)
       losses.subnormal_halves += kBlockDepth;
+    losses_in(row) = losses;
+    lossy_rows |= 1U << row;
+  }
+
+  static FASTGEMM_DEVICE Losses losses_so_far(std::uint32_t lossy_rows, int row) {
+    return (lossy_rows >> row & 1) != 0 ? losses_in(row) : Losses{0, kInfinityBits, 0};
   }
 
   static FASTGEMM_DEVICE bool find_only_value(int row, const float (&values)[kBlockDepth], int l) {
@@ -258,12 +282,12 @@ class StripThread {
     return only != kNotASelection;
   }
 
-  FASTGEMM_DEVICE bool report(Losses (&losses)[kRows]) const {
+  FASTGEMM_DEVICE bool report(std::uint32_t lossy_rows) const {
     bool wrote = false;
-#pragma unroll
-    for (int i = 0; i < kRows; ++i) {
-      Losses& mine = losses[i];
-      if (!ptx::warp_any(mine.units != 0)) continue;
+#pragma unroll 1
+    for (std::uint32_t left = ptx::warp_or(lossy_rows); left != 0; left &= left - 1) {
+      const int i = __ffs(static_cast<int>(left)) - 1;
+      Losses mine = losses_so_far(lossy_rows, i);
       auto units = static_cast<float>(mine.units);
       for_each_lane_distance([&](int lanes) {
         units += ptx::shuffle_xor(units, lanes);
@@ -382,8 +406,7 @@ void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
   const std::int64_t blocks =
       std::max(std::int64_t{args.jobs[0].blocks} + args.jobs[1].blocks,
                round_up(blocks_to_fill(queue, args.zeroed_chunks / kChunksPerBlock, 1), cluster));
-  launch<split_operands>(queue, {blocks, kThreads, kMaxStripRows * sizeof(RowTotals), cluster},
-                         args);
+  launch<split_operands>(queue, {blocks, kThreads, sizeof(Shared), cluster}, args);
 }
 
 }  // namespace fastgemm

@@ -4,35 +4,42 @@
 #include "kernels/bf16x6/roles.cuh"
 #include "kernels/ptx/tma.cuh"
 #include "kernels/wgmma/multiply.cuh"
+#include "kernels/wgmma/turns.cuh"
 
 namespace fastgemm::bf16x6 {
 
 template <>
 struct TensorCoresOf<Family::wgmma> {
   static constexpr int kTileCols = 128;
+  using Stages = bf16x6::Ring<kTileCols, 2>;
+  using Turns = WarpgroupTurns<Stages::kFirstUnusedBarrier>;
 
-  static FASTGEMM_DEVICE void start_producer() { ptx::shrink_registers_to<96>(); }
-  static FASTGEMM_DEVICE void start_consumer() { ptx::grow_registers_to<160>(); }
+  static FASTGEMM_DEVICE void start_producer() { ptx::shrink_registers_to<120>(); }
+  static FASTGEMM_DEVICE void start_consumer(int warp) {
+    ptx::grow_registers_to<192>();
+    Turns::start(warp);
+  }
   static FASTGEMM_DEVICE void fence_writes() { ptx::show_writes_to_copy_engine(); }
 
   template <int kCount>
-  static FASTGEMM_DEVICE void multiply(float (&parts)[kCount], const std::byte* stage, int warp) {
-    constexpr int kPieceBytes = bf16x6::Ring<kTileCols>::kPieceBytes;
+  static FASTGEMM_DEVICE void multiply(float (&parts)[kCount], Fragments& a, const std::byte* stage,
+                                       int warp) {
     // Shuffled, so that the compiler keeps all the descriptors in uniform registers.
-    const std::uint32_t start = ptx::shuffle_from(ptx::shared_address(stage), 0);
-    const std::uint64_t a =
-        wgmma_descriptor(start + warp / kWarpsPerGroup * kGroupBytes, kGroupBytes);
-    const std::uint64_t b = wgmma_descriptor(start + kTileRows * kSwizzleBytes, kGroupBytes);
+    const std::uint64_t b =
+        wgmma_descriptor(ptx::shuffle_from(ptx::shared_address(stage), 0), kGroupBytes);
+#pragma unroll
+    for (int i = 0; i < kPieces * kSteps; ++i) ptx::settle(a[i / kSteps][i % kSteps]);
+    Turns::take(warp);
     ptx::begin_wgmma();
 #pragma unroll
-    for (int i = 0; i < kProducts * kStepsPerStage; ++i) {
-      const PiecePair pair = product_at(i / kStepsPerStage);
-      const auto moved = [&](std::uint64_t descriptor, Piece piece) {
-        return moved_descriptor(descriptor, piece * kPieceBytes + i % kStepsPerStage * kStepBytes);
-      };
-      ptx::wgmma<BFloat16>(parts, moved(a, pair.a), moved(b, pair.b), i != 0);
+    for (int i = 0; i < kProducts * kSteps; ++i) {
+      const Product product = product_at(i / kSteps);
+      ptx::wgmma<BFloat16>(
+          parts, a[product.a][i % kSteps],
+          moved_descriptor(b, product.b * Stages::kPieceBytes + i % kSteps * kStepBytes), i != 0);
     }
     ptx::commit_wgmma();
+    Turns::pass_on(warp);
     ptx::finish_wgmma(parts);
   }
 };

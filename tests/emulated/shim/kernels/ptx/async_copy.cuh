@@ -14,11 +14,16 @@ inline void copy_async(void* to, const void* from, int bytes = 16) {
       (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % 16 != 0;
   if (misaligned) std::abort();
   std::memset(to, 0xff, 16);
-  emulation::current_thread().copies.back().push_back({to, from, bytes});
+  emulation::current_thread().copies.back().push_back({to, from, bytes, 16});
 }
 
 inline void copy_async_through_l1(void* to, const void* from, int bytes) {
   copy_async(to, from, bytes);
+}
+
+inline void copy_word_async(void* to, const void* from) {
+  std::memset(to, 0xff, 4);
+  emulation::current_thread().copies.back().push_back({to, from, 4, 4});
 }
 
 inline void commit_copies() { emulation::current_thread().copies.emplace_back(); }
@@ -28,7 +33,7 @@ void wait_for_copies() {
   for (auto& groups = emulation::current_thread().copies; groups.size() > kPending + 1;
        groups.pop_front()) {
     for (const emulation::PendingCopy& copy : groups.front()) {
-      std::memset(copy.to, 0, 16);
+      std::memset(copy.to, 0, static_cast<std::size_t>(copy.width));
       std::memcpy(copy.to, copy.from, static_cast<std::size_t>(copy.bytes));
     }
   }
