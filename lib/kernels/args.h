@@ -87,6 +87,7 @@ struct Guard {
   Marks marks;
   Tolerances tolerances;
   bool checks;
+  bool chooses;  // whether to look for tiles that are not worth trying
 };
 
 // The repair's part of the workspace.
@@ -95,7 +96,8 @@ struct RepairSpace {
   std::uint32_t* masks;
   int* lists;
   RepairJob* jobs;
-  float* scratch;  // the split operands, which nothing reads any more
+  RepairJob* panels;  // a job that has each one
+  float* scratch;     // the split operands, which nothing reads any more
   std::int64_t scratch_floats;
 };
 

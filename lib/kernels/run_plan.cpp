@@ -90,7 +90,8 @@ class PanelRun {
             .marks = {start_of<std::uint32_t>(layout_.marks), layout_.marks.ld,
                       layout_.marks.batch_stride, &repair_space().counters->any_marks},
             .tolerances = tolerances_for(panel_.k),
-            .checks = plan_.guarded};
+            .checks = plan_.guarded,
+            .chooses = plan_.guarded && plan_.chooses_format};
   }
 
   RepairSpace repair_space() const {
@@ -98,6 +99,7 @@ class PanelRun {
             .masks = start_of<std::uint32_t>(layout_.repair_masks),
             .lists = start_of<int>(layout_.repair_lists),
             .jobs = start_of<RepairJob>(layout_.repair_jobs),
+            .panels = start_of<RepairJob>(layout_.repair_panels),
             .scratch = reinterpret_cast<float*>(workspace_),
             .scratch_floats = static_cast<std::int64_t>(layout_.operand_bytes / sizeof(float))};
   }

@@ -27,8 +27,9 @@ struct Plan {
   int cluster = 1;  // blocks, one above the other, that share their loads of B
   Extent panel;     // C is computed in parts this large, one after the other
   std::size_t workspace_bytes = 0;
-  double microseconds = 0;  // as modelled
-  bool guarded = true;      // only the test that shows why the guard is needed clears this
+  double microseconds = 0;      // as modelled
+  bool chooses_format = false;  // the split looks at each tile's rows before it tries them
+  bool guarded = true;          // only the test that shows why the guard is needed clears this
 };
 
 }  // namespace fastgemm

@@ -103,6 +103,9 @@ std::optional<Plan> plan_with(const KernelSpec& spec, std::int64_t slices, const
   const std::int64_t panels = ceil_div(problem.batch, plan.panel.batch) *
                               ceil_div(problem.m, plan.panel.m) * ceil_div(problem.n, plan.panel.n);
   plan.microseconds = static_cast<double>(panels) * modelled_time(panel, plan, device).in_all();
+  // Looking delays the first tile by half a microsecond.
+  constexpr double kLeastMicrosecondsToChoose = 80;
+  plan.chooses_format = plan.microseconds >= kLeastMicrosecondsToChoose;
   return plan;
 }
 

@@ -19,6 +19,7 @@ struct RepairJob {
   int layer;
   int first_row;
   int first_col;
+  std::uint32_t panel;  // tiles with the same columns have the same number
   std::uint8_t rows;
   std::uint8_t cols;
   std::uint8_t set_of_rows;
@@ -33,8 +34,11 @@ struct PhaseCounters {
 struct RepairCounters {
   std::uint32_t any_marks;
   std::uint32_t jobs;
+  std::uint32_t panels;
+  std::uint32_t any_large;  // value in the panels
   PhaseCounters survey;
   PhaseCounters cover;
+  PhaseCounters split;
   int parts_done[kMostSlicedRepairJobs][kStripsPerRepairJob];
 };
 

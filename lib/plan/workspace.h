@@ -30,6 +30,7 @@ struct WorkspaceLayout {
   Region summaries_b;
   Region repair_lists;
   Region repair_jobs;
+  Region repair_panels;
   // These three come last, and start at zero.
   Region marks;  // lines are words of columns
   Region repair_masks;

@@ -47,6 +47,7 @@ Outcome run_split(const Product& product, const KernelSpec& spec, bool guarded =
   Plan plan =
       make_plan(problem, device.info(), {.filter = {.family = {}, .kernel = &spec}, .slices = 1});
   plan.guarded = guarded;
+  plan.chooses_format = true;  // as for a larger product
   const DeviceBuffer workspace(device, plan.workspace_bytes, nullptr);
   product.reset();
   device.run(problem, plan, workspace.data(), nullptr);

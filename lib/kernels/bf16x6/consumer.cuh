@@ -7,7 +7,7 @@
 
 #include <cfloat>
 
-#include "kernels/bf16x6/pieces.cuh"
+#include "kernels/bf16x6/panel.cuh"
 #include "kernels/bf16x6/strip_reader.cuh"
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/long_sum.cuh"
@@ -28,7 +28,7 @@ class Consumer {
 
   // Ends by calling `finish(warp, sums)`, with the sums as place_of_sum lays them out.
   template <class Finish>
-  FASTGEMM_DEVICE void run(const Tile& tile, Finish finish) {
+  FASTGEMM_DEVICE void run(const Tile& tile, Panel /*for producers*/, Finish finish) {
     run_with<TensorCores::kTileCols>(tile, finish);
   }
 
@@ -54,20 +54,20 @@ class Consumer {
     return warp_ * kStripRows < tile.rows.count;
   }
 
-  FASTGEMM_DEVICE int lift_of_row(const Tile& tile, int half) const {
-    return lift_of(args_, tile, tile.swapped, tile.rows.at(place_of_sum(warp_, 2 * half).row));
+  FASTGEMM_DEVICE Scaling scaling_of_row(const Tile& tile, int half) const {
+    return scaling_of(args_, tile, tile.swapped, tile.rows.at(place_of_sum(warp_, 2 * half).row));
   }
 
   // `multiply(rows, parts)` waits for the next stage, and sets `parts` to its product.
   template <int kCount, class Multiply>
   FASTGEMM_DEVICE void sum_stages(const Tile& tile, float (&sums)[kCount], Multiply multiply) {
-    StripReader rows(Stages::buffers_of(warp_), tile.swapped ? args_.b : args_.a, tile, warp_,
+    StripReader rows(Stages::buffers_of(warp_), rows_in(args_, tile), tile, warp_,
                      has_rows(tile) ? tile.k_count : 0);
     float parts[kCount] = {};
     sum_in_stretches(sums, ceil_div(tile.k_count, kStageDepth), kStretchStages, [&](int stages) {
 #pragma unroll 1
       for (; stages > 0; --stages) {
-        StripReader::wait();
+        rows.wait();
         multiply(rows, parts);
         ring_.release();
 #pragma unroll
@@ -79,31 +79,32 @@ class Consumer {
   // Returns whether any finite value may be large.
   template <int kCount>
   FASTGEMM_DEVICE bool sum_pieces(const Tile& tile, float (&sums)[kCount]) {
-    const float scales[2] = {power_of_two(lift_of_row(tile, 0)),
-                             power_of_two(lift_of_row(tile, 1))};
+    const Scaling scalings[2] = {scaling_of_row(tile, 0), scaling_of_row(tile, 1)};
+    const float scales[2] = {power_of_two(scalings[0].lift), power_of_two(scalings[1].lift)};
+    const bool care = ptx::warp_any(scalings[0].needs_care || scalings[1].needs_care);
     float peak = 0;
     sum_stages(tile, sums, [&](StripReader& rows, float(&parts)[kCount]) {
       Fragments fragments;
-      peak = fmaxf(peak, split_stage(rows, scales, fragments));
+      rows.with_layout([&](auto major) {
+        peak = fmaxf(peak, split_stage<major>(rows, scales, care, fragments));
+      });
       ring_.wait_until_full(warp_);
-      TensorCores::multiply(parts, fragments, ring_.stage(), warp_);
+      TensorCores::multiply(parts, fragments, ring_.stage(), warp_, [&] { rows.fetch(); });
     });
     return has_rows(tile) && peak * fmaxf(scales[0], scales[1]) >= kLeastLarge;
   }
 
-  static FASTGEMM_DEVICE float split_stage(StripReader& rows, const float (&scales)[2],
-                                           Fragments& fragments) {
+  template <Major kMajor>
+  static FASTGEMM_DEVICE float split_stage(const StripReader& rows, const float (&scales)[2],
+                                           bool care, Fragments& fragments) {
     float values[4 * kChunks];
-    rows.with_layout([&](auto major) {
 #pragma unroll
-      for (int chunk = 0; chunk < kChunks; ++chunk) {
-        const StripReader::Square square = rows.read<major>(chunk, lane_index() % 4);
+    for (int chunk = 0; chunk < kChunks; ++chunk) {
+      const StripReader::Square square = rows.read<kMajor>(chunk, rows.own_pair());
 #pragma unroll
-        for (int i = 0; i < 4; ++i) values[4 * chunk + i] = square.at[i / 2][i % 2];
-      }
-    });
-    rows.fetch();
-    return with_care_for_infinities(values, [&](auto may_be_infinite) {
+      for (int i = 0; i < 4; ++i) values[4 * chunk + i] = square.at[i / 2][i % 2];
+    }
+    return with_care_for_infinities(values, care, [&](auto may_be_infinite) {
 #pragma unroll
       for (int pair = 0; pair < 2 * kChunks; ++pair) {
         const PairPieces pieces =
@@ -160,13 +161,13 @@ class Consumer {
       for (float& sum : sums) sum *= power_of_two(-2 * kFullLift);
       return;
     }
-    const float of_rows[2] = {power_of_two(-lift_of_row(tile, 0)),
-                              power_of_two(-lift_of_row(tile, 1))};
+    const float of_rows[2] = {power_of_two(-scaling_of_row(tile, 0).lift),
+                              power_of_two(-scaling_of_row(tile, 1).lift)};
     float of_cols[kCount / kSumsPerPatch];
 #pragma unroll
     for (int patch = 0; patch < kCount / kSumsPerPatch; ++patch) {
       const int col = tile.cols.at(patch * kPatchCols + lane_index());
-      of_cols[patch] = power_of_two(-lift_of(args_, tile, !tile.swapped, col));
+      of_cols[patch] = power_of_two(-scaling_of(args_, tile, !tile.swapped, col).lift);
     }
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {

@@ -23,25 +23,32 @@ FASTGEMM_DEVICE Tile tile_at(const GemmArgs& args, std::uint32_t position) {
           swapped};
 }
 
-template <Family kFamily, class Config>
-__global__ __launch_bounds__(kThreads, 1) void gemm(const __grid_constant__ GemmArgs args) {
-  ptx::wait_for_earlier_kernels();
-  const Epilogue& out = args.out;
-  with_role<kFamily>(args, [&](auto& role) {
+template <class Config>
+struct AllTiles {
+  const GemmArgs& args;
+
+  template <class Role>
+  FASTGEMM_DEVICE void multiply_tiles(Role& role) const {
 #pragma unroll 1
     for (std::uint32_t position = blockIdx.x; position < args.order.count();
          position += gridDim.x) {
       const Tile tile = tile_at<Config>(args, position);
-      role.run(tile, [&](int warp, const auto& sums) {
+      role.run(tile, {}, [&](int warp, const auto& sums) {
         const auto all = [](int /*row*/, int /*col*/) { return true; };
-        if (out.aligned && !tile.swapped && tile.cols.count % 2 == 0) {
-          store_strip<2>(out, tile, warp, sums, all);
+        if (args.out.aligned && !tile.swapped && tile.cols.count % 2 == 0) {
+          store_strip<2>(args.out, tile, warp, sums, all);
         } else {
-          store_strip<1>(out, tile, warp, sums, all);
+          store_strip<1>(args.out, tile, warp, sums, all);
         }
       });
     }
-  });
+  }
+};
+
+template <Family kFamily, class Config>
+__global__ __launch_bounds__(kThreads, 1) void gemm(const __grid_constant__ GemmArgs args) {
+  ptx::wait_for_earlier_kernels();
+  run_in_role<kFamily>(args, AllTiles<Config>{args});
 }
 
 template <Family kFamily>

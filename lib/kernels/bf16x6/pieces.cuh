@@ -23,6 +23,7 @@ constexpr Product product_at(int index) {
 }
 
 // Products of smaller values cannot overflow, however many are summed.
+inline constexpr int kLargeExponent = 48;
 inline constexpr float kLeastLarge = 0x1p48F;
 
 // Two neighbours in a row, as the tensor cores will read them.
@@ -55,11 +56,12 @@ FASTGEMM_DEVICE PairPieces split_pair(float first, float second, float scale) {
 }
 
 // Calls `split(may_be_infinite)` with a constant that is nearly always false. Returns the greatest
-// finite magnitude.
+// finite magnitude, or 0 if the caller knows that the values need no `care`.
 template <int kCount, class Split>
-FASTGEMM_DEVICE float with_care_for_infinities(const float (&values)[kCount], Split split) {
-  const float peak = peak_of(values);
-  if (__builtin_expect(ptx::warp_any(peak > FLT_MAX), 0)) {
+FASTGEMM_DEVICE float with_care_for_infinities(const float (&values)[kCount], bool care,
+                                               Split split) {
+  const float peak = care ? peak_of(values) : 0;
+  if (__builtin_expect(care && ptx::warp_any(peak > FLT_MAX), 0)) {
     const float finite_peak = finite_peak_of(values);
     split(std::true_type{});
     return finite_peak;

@@ -7,6 +7,7 @@
 // This file has what the two sides share.
 #pragma once
 
+#include "kernels/bf16x6/pieces.cuh"
 #include "kernels/common/work.cuh"
 #include "kernels/ptx/named_barrier.cuh"
 #include "tile/shared_layout.h"
@@ -63,11 +64,33 @@ FASTGEMM_DEVICE Position place_of_sum(int warp, int index) {
   return {warp * kStripRows + lane_index() / 4 * 2 + index / 2 % 2, held.col};
 }
 
-// The exponent by which a row is scaled before it is split. `of_b` is in the problem's terms.
-FASTGEMM_DEVICE int lift_of(const GemmArgs& args, const Tile& tile, bool of_b, int row) {
+FASTGEMM_DEVICE const Operand& rows_in(const GemmArgs& args, const Tile& tile) {
+  return tile.swapped ? args.b : args.a;
+}
+FASTGEMM_DEVICE const Operand& columns_in(const GemmArgs& args, const Tile& tile) {
+  return tile.swapped ? args.a : args.b;
+}
+
+// Calls `body` with the layout as a constant.
+template <class Body>
+FASTGEMM_DEVICE auto with_major(Major major, Body body) {
+  return major == Major::k ? body(std::integral_constant<Major, Major::k>{})
+                           : body(std::integral_constant<Major, Major::mn>{});
+}
+
+struct Scaling {
+  int lift;         // the exponent by which the row is scaled before it is split
+  bool needs_care;  // it may hold values that are large, or not finite
+};
+
+// `of_b` is in the problem's terms. The split's pre-pass may have seen the row.
+FASTGEMM_DEVICE Scaling scaling_of(const GemmArgs& args, const Tile& tile, bool of_b, int row) {
   const Summaries& summaries = of_b ? args.guard.b : args.guard.a;
-  if (summaries.rows == nullptr) return kFullLift;
-  return summaries.of(tile.batch, tile.slice)[row].lift;
+  if (summaries.rows == nullptr) return {kFullLift, true};
+  const RowSummary summary = summaries.of(tile.batch, tile.slice)[row];
+  constexpr int kHalfExponents = 16;  // the scaled peak is below 2 to this power
+  return {summary.lift, !(summary.loss <= FLT_MAX) ||
+                            kHalfExponents - summary.exponent + summary.lift > kLargeExponent};
 }
 
 // A stage holds the tile's columns, 128 bytes each, once for each of the three pieces. For a pass
@@ -78,7 +101,7 @@ class Ring {
  public:
   using Layout = SwizzledLayout<sizeof(BFloat16), kTileCols>;
   static constexpr int kPieceBytes = kTileCols * kSwizzleBytes;
-  static constexpr int kStageBytes = 3 * kPieceBytes;
+  static constexpr int kStageBytes = kPieces * kPieceBytes;
   static constexpr int kStripBytes = 2 * kStripRows * kStageDepth * sizeof(float);
   static constexpr int kSharedBytes = kStages * kStageBytes + kConsumerWarps * kStripBytes;
 

@@ -11,20 +11,21 @@ namespace fastgemm::bf16x6 {
 template <Family kFamily>
 struct TensorCoresOf;
 
-// Calls `body` with a Producer or a Consumer. It must pass the same tiles to the `run` of both.
-template <Family kFamily, class Body>
-FASTGEMM_DEVICE void with_role(const GemmArgs& args, Body body) {
+// Calls the schedule's `multiply_tiles` with a Producer or a Consumer. It must pass the same tiles
+// to the `run` of both.
+template <Family kFamily, class Schedule>
+FASTGEMM_DEVICE void run_in_role(const GemmArgs& args, const Schedule& schedule) {
   using TensorCores = TensorCoresOf<kFamily>;
   const int warp = ptx::warp_index();
   if (warp < kProducerWarps) {
     TensorCores::start_producer();
     Producer<TensorCores> producer(args, warp);
-    body(producer);
+    schedule.multiply_tiles(producer);
     producer.finish();
   } else {
     TensorCores::start_consumer(warp - kProducerWarps);
     Consumer<TensorCores> consumer(args, warp - kProducerWarps);
-    body(consumer);
+    schedule.multiply_tiles(consumer);
   }
 }
 

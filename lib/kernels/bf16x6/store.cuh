@@ -7,11 +7,11 @@
 
 namespace fastgemm::bf16x6 {
 
-// In runs of kLength columns, of which `wanted(row, col)` is asked in C's own terms. Runs longer
-// than one need a tile whose columns are a plain range of C's.
-template <int kLength, int kCount, class Wanted>
+// In runs of kLength columns; longer ones need a tile whose columns are a plain range of C's. Where
+// beta needs C's old values, it leaves those alone that `is_old(row, col)` denies are still there.
+template <int kLength, int kCount, class IsOld>
 FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp,
-                                 const float (&sums)[kCount], Wanted wanted) {
+                                 const float (&sums)[kCount], IsOld is_old) {
   using Stored = Run<float, kLength>;
   constexpr int kRuns = kSumsPerPatch / kLength;
   const Position mine = place_of_sum(warp, 0);
@@ -20,28 +20,48 @@ FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp
   const std::int64_t row_stride = swapped ? 1 : out.c.ld;
   const std::int64_t col_stride = swapped ? out.c.ld : 1;
   float* const c = static_cast<float*>(out.c.data) + tile.layer * out.c.batch_stride;
-  float* const starts[2] = {c + rows[0] * row_stride, c + rows[1] * row_stride};
+  const std::int64_t row_offsets[2] = {rows[0] * row_stride, rows[1] * row_stride};
+  int lanes_cols[kCount / kSumsPerPatch];
 #pragma unroll
-  for (int first = 0; first < kCount; first += kSumsPerPatch) {
-    // A patch's old values are all read before any is written, so that their loads overlap.
-    float* to[kRuns];
-    bool stores[kRuns];
-    Stored old[kRuns] = {};
+  for (int patch = 0; patch < kCount / kSumsPerPatch; ++patch)
+    lanes_cols[patch] = tile.cols.at(patch * kPatchCols + lane_index());
+
+#pragma unroll
+  for (int patch = 0; patch < kCount / kSumsPerPatch; ++patch) {
+    const auto half_of = [](int run) { return accumulator_position(0, run * kLength).row / 8; };
+    const auto col_of = [&](int run) {
+      return mine.col + accumulator_position(0, run * kLength).col;
+    };
+    const int first = patch * kPatchCols;
+    // Each lane works out one column's address, for all.
+    float* const lanes_column = c + lanes_cols[patch] * col_stride;
+    float* columns[kRuns];
+    std::uint32_t kept = 0;
 #pragma unroll
     for (int run = 0; run < kRuns; ++run) {
-      const Position offset = accumulator_position(0, first + run * kLength);
-      const int row = rows[offset.row / 8];
-      const int col = kLength == 1 ? tile.cols.at(mine.col + offset.col)
-                                   : tile.cols.first + mine.col + offset.col;
-      to[run] = starts[offset.row / 8] + col * col_stride;
-      stores[run] = (mine.row + offset.row / 8 < tile.rows.count) &
-                    (mine.col + offset.col < tile.cols.count) &
-                    wanted(swapped ? col : row, swapped ? row : col);
+      if (half_of(run) == 1) {
+        columns[run] = columns[run - 2 / kLength];
+      } else if (kLength == 1) {
+        columns[run] = ptx::shuffle_global(lanes_column, col_of(run));
+      } else {
+        columns[run] = c + tile.cols.first + first + col_of(run);
+      }
     }
+    const auto is_inside = [&](int run) {
+      return (mine.row + half_of(run) < tile.rows.count) & (col_of(run) < tile.cols.count - first);
+    };
+    const auto element = [&](int run) -> Stored& {
+      return memory_as<Stored>(columns[run] + row_offsets[half_of(run)]);
+    };
+    // A patch's old values are all read before any is written, so that their loads overlap.
+    Stored old[kRuns] = {};
     if (out.beta != 0) {
 #pragma unroll
       for (int run = 0; run < kRuns; ++run) {
-        if (stores[run]) old[run] = memory_as<Stored>(to[run]);
+        if (is_inside(run)) old[run] = element(run);
+        const int row = rows[half_of(run)];
+        const int col = ptx::shuffle_from(lanes_cols[patch], col_of(run));
+        kept |= is_old(swapped ? col : row, swapped ? row : col) ? 0 : 1U << run;
       }
     }
 #pragma unroll
@@ -49,9 +69,10 @@ FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp
       Stored result;
 #pragma unroll
       for (int i = 0; i < kLength; ++i) {
-        result.at[i] = scale_and_add(out, sums[first + run * kLength + i], old[run].at[i]);
+        result.at[i] =
+            scale_and_add(out, sums[patch * kSumsPerPatch + run * kLength + i], old[run].at[i]);
       }
-      if (stores[run]) memory_as<Stored>(to[run]) = result;
+      if (is_inside(run) && (kept >> run & 1) == 0) element(run) = result;
     }
   }
 }

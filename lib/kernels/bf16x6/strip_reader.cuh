@@ -22,30 +22,51 @@ class StripReader {
   // Starts the first copies. With no k it copies nothing, and reads whatever is there.
   FASTGEMM_DEVICE StripReader(int buffers, const Operand& operand, const Tile& tile, int warp,
                               int k_count)
-      : ld_(operand.ld), left_(k_count), buffer_(buffers), by_k_(operand.major == Major::k) {
-    const int index = lane_index() % kStripRows;
-    const int row = tile.rows.at(warp * kStripRows + index);
-    next_ = static_cast<const float*>(operand.data) + operand.offset(tile.batch, row, tile.k_begin);
-    const auto start = reinterpret_cast<std::uintptr_t>(next_);
-    const bool follows_on = row - index == ptx::shuffle_from(row, 0);
-    in_runs_ = !ptx::warp_any(by_k_ ? start % kChunkBytes != 0
-                                    : !follows_on || ld_ % kRun != 0 ||
-                                          start % kChunkBytes != index % kRun * sizeof(float));
-    if (!by_k_ && in_runs_) next_ += lane_index() % kRun * kRun - index;
+      : ld_(operand.ld),
+        lane_{threadIdx.x % kWarpSize},
+        left_(k_count),
+        buffer_(buffers),
+        by_k_(operand.major == Major::k) {
+    const auto row_at = [&](int index) { return tile.rows.at(warp * kStripRows + index); };
+    const auto start_of = [&](int row) {
+      return static_cast<const float*>(operand.data) +
+             operand.offset(tile.batch, row, tile.k_begin);
+    };
+    const auto is_aligned = [](const float* start) {
+      return reinterpret_cast<std::uintptr_t>(start) % kChunkBytes == 0;
+    };
+    if (by_k_) {
+      const int first = lane_index() / kChunks * kRowsPerLane;
+      const int row = row_at(first);
+      next_ = start_of(row);
+#pragma unroll
+      for (int i = 1; i < kRowsPerLane; ++i) further_[i] = row_at(first + i) - row;
+      in_runs_ = !ptx::warp_any(!is_aligned(next_) || ld_ % kRun != 0);
+    } else {
+      const int index = lane_index() % kStripRows;
+      const int row = row_at(index);
+      next_ = start_of(row);
+      const bool follows_on = row - index == ptx::shuffle_from(row, 0);
+      in_runs_ = !ptx::warp_any(!follows_on || !is_aligned(next_ - index) || ld_ % kRun != 0);
+    }
 #pragma unroll 1
     for (int buffer = 0; buffer < 2; ++buffer) fetch();
   }
 
-  static FASTGEMM_DEVICE void wait() {
+  FASTGEMM_DEVICE void wait() {
+    forget_addresses();
     ptx::wait_for_copies<1>();
     __syncwarp();
   }
+
+  // The pair of each chunk that the tensor cores want from this lane.
+  FASTGEMM_DEVICE int own_pair() const { return lane() % 4; }
 
   // Values 2 * pair and 2 * pair + 1 of a chunk.
   template <Major kMajor>
   FASTGEMM_DEVICE Square read(int chunk, int pair) const {
     using Two = Run<float, 2>;
-    const int row = lane_index() / 4 * 2;
+    const int row = lane() / 4 * 2;
     if constexpr (kMajor == Major::k) {
       const std::byte* const first =
           ptx::shared_memory() + ((buffer_ + k_major_offset(row, 2 * pair)) ^ chunk * kChunkBytes);
@@ -63,19 +84,19 @@ class StripReader {
 
   template <class Body>
   FASTGEMM_DEVICE void with_layout(Body body) const {
-    by_k_ ? body(std::integral_constant<Major, Major::k>{})
-          : body(std::integral_constant<Major, Major::mn>{});
+    with_major(by_k_ ? Major::k : Major::mn, body);
   }
 
   // Refills the buffer that was just read, and turns to the other.
   FASTGEMM_DEVICE void fetch() {
+    forget_addresses();
     __syncwarp();
     if (left_ < kStageDepth) {
-      if (left_ > 0) by_k_ ? copy_k_major<1, false>() : copy_mn_major<1, false>();
+      if (left_ > 0) copy_stage<1, false>();
     } else if (in_runs_) {
-      by_k_ ? copy_k_major<kRun, true>() : copy_mn_major<kRun, true>();
+      copy_stage<kRun, true>();
     } else {
-      by_k_ ? copy_k_major<1, true>() : copy_mn_major<1, true>();
+      copy_stage<1, true>();
     }
     ptx::commit_copies();
     next_ += kStageDepth * (by_k_ ? 1 : ld_);
@@ -84,14 +105,23 @@ class StripReader {
   }
 
  private:
+  static constexpr int kRowsPerLane = kStripRows * kChunks / kWarpSize;
   static constexpr int kRowBytes = kStageDepth * sizeof(float);
   static constexpr int kLineBytes = kStripRows * sizeof(float);
   static constexpr int kBlockBytes = kChunkValues * kLineBytes;
 
+  FASTGEMM_DEVICE int lane() const { return static_cast<int>(lane_[0] % kWarpSize); }
+
+  // They are cheap to work out again, and there are no registers to keep them in.
+  FASTGEMM_DEVICE void forget_addresses() {
+    ptx::settle(lane_);
+    ptx::settle(further_);
+  }
+
   // Of a value of chunk 0. Another chunk's number is XORed in, or in an MN-major buffer, added.
   static constexpr int k_major_offset(int row, int value) {
     const int run = value / kRun;
-    return row * kRowBytes + run * kSwizzleBytes + (row / 2 % 4 * 2 + run) * kChunkBytes +
+    return row * kRowBytes + run * kSwizzleBytes + ((row & 6) + run) * kChunkBytes +
            value % kRun * static_cast<int>(sizeof(float));
   }
   static constexpr int mn_major_offset(int row, int value) {
@@ -113,21 +143,49 @@ class StripReader {
 
   // Neighbouring lanes copy neighbouring runs of kLength values. kWhole promises a whole stage.
   template <int kLength, bool kWhole>
-  FASTGEMM_DEVICE void copy_k_major() const {
-    constexpr int kLanesPerRow = least(kStageDepth / kLength, kWarpSize);
-    constexpr int kHalfStage = kStageDepth / 2;
-    const int l = lane_index() % kLanesPerRow * kLength;
+  FASTGEMM_DEVICE void copy_stage() const {
+    if (!by_k_) {
+      copy_mn_major<kLength, kWhole>();
+    } else if constexpr (kLength == kRun) {
+      copy_k_major_runs();
+    } else {
+      copy_k_major_words<kWhole>();
+    }
+  }
+
+  // Eight lanes take a whole cache line; shorter runs would cost shared memory as much time.
+  FASTGEMM_DEVICE void copy_k_major_runs() const {
+    const int chunk = lane() % kChunks;
     const int mine =
-        buffer_ + (k_major_offset(lane_index() / kLanesPerRow, l / kHalfStage * kRun + l % kRun) ^
-                   l % kHalfStage / kRun * kChunkBytes);
-#pragma unroll(kWhole ? kStripRows : 2)
-    for (int row = 0; row < kStripRows; row += kWarpSize / kLanesPerRow) {
-      const float* const from = ptx::shuffle_global(next_, row + lane_index() / kLanesPerRow) + l;
+        buffer_ + (k_major_offset(lane() / kChunks * kRowsPerLane, 0) ^ chunk * kChunkBytes);
 #pragma unroll
-      for (int more = 0; more < kStageDepth; more += kLanesPerRow * kLength) {
-        copy<kLength, kWhole>(
-            ptx::shared_memory() + (mine ^ k_major_offset(row, more / kHalfStage * kRun)),
-            from + more, l + more);
+    for (int i = 0; i < kRowsPerLane; ++i) {
+      const float* const from = next_ + further_[i] * ld_ + depth_of(chunk, 0);
+#pragma unroll
+      for (int value = 0; value < kChunkValues; value += kRun) {
+        ptx::copy_async(ptx::shared_memory() + (mine ^ k_major_offset(i, value)),
+                        from + depth_of(0, value));
+      }
+    }
+  }
+
+  // The warp takes one row at a time.
+  template <bool kWhole>
+  FASTGEMM_DEVICE void copy_k_major_words() const {
+    const int l = lane();
+    const int mine = buffer_ + (k_major_offset(0, l % kRun) ^ l / kRun * kChunkBytes);
+#pragma unroll 1
+    for (int first = 0; first < kStripRows; first += kRowsPerLane) {
+#pragma unroll
+      for (int i = 0; i < kRowsPerLane; ++i) {
+        const float* const from =
+            ptx::shuffle_global(next_ + further_[i] * ld_, first / kRowsPerLane * kChunks) + l;
+#pragma unroll
+        for (int value = 0; value < kChunkValues; value += kRun) {
+          copy<1, kWhole>(
+              ptx::shared_memory() + (mine ^ k_major_offset(first, 0) ^ k_major_offset(i, value)),
+              from + depth_of(0, value), l + depth_of(0, value));
+        }
       }
     }
   }
@@ -136,13 +194,11 @@ class StripReader {
   FASTGEMM_DEVICE void copy_mn_major() const {
     constexpr int kLanesPerLine = kStripRows / kLength;
     constexpr int kLinesAtOnce = kWarpSize / kLanesPerLine;
-    const int row = lane_index() % kLanesPerLine * kLength;
-    // After whole stages in runs, a lane turns back to its own row.
-    const float* const start =
-        !kWhole && in_runs_ ? next_ - lane_index() % kRun * kRun + row : next_;
+    const int row = lane() % kLanesPerLine * kLength;
+    const float* const start = next_ + (row - lane() % kStripRows);
 #pragma unroll 1
     for (int first = 0; first < kChunkValues; first += kLinesAtOnce) {
-      const int line = first + lane_index() / kLanesPerLine;
+      const int line = first + lane() / kLanesPerLine;
       const int value = line % 4 * 2 + line / 4;
       std::byte* const to = ptx::shared_memory() + buffer_ + mn_major_offset(row, value);
       const float* from = start + depth_of(0, value) * ld_;
@@ -154,6 +210,8 @@ class StripReader {
 
   const float* next_;
   std::int64_t ld_;
+  int further_[kRowsPerLane] = {};  // how many rows on a lane's other K-major rows are
+  std::uint32_t lane_[1];
   int left_;
   int buffer_;  // as an offset in shared memory
   bool by_k_;

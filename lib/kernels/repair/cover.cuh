@@ -20,6 +20,7 @@ class Cover {
   struct Shared {
     std::uint32_t share;
     std::uint32_t first_job;
+    std::uint32_t first_panel;
     int counts[kLineSets][kWarpsPerSet];
   };
 
@@ -60,22 +61,51 @@ class Cover {
   FASTGEMM_DEVICE void make_jobs(int layer, int tile_cols, Shared& shared) const {
     list_lines(layer, shared);
     const auto count = [&](int set) { return count_before(shared, set, kWarpsPerSet); };
-    const Rectangle rectangles[2] = {{count(kMarkedRows), count(kTheirCols), tile_cols},
-                                     {count(kTheirRows), count(kMarkedCols), tile_cols}};
+    const Rectangle rectangles[2] = {{*this, count(kMarkedRows), count(kTheirCols), tile_cols},
+                                     {*this, count(kTheirRows), count(kMarkedCols), tile_cols}};
     const std::uint32_t in_first = rectangles[0].order.count();
     const std::uint32_t jobs = in_first + rectangles[1].order.count();
-    if (thread_index() == 0 && jobs != 0)
+    if (thread_index() == 0 && jobs != 0) {
       shared.first_job = atomicAdd(&space_.counters->jobs, jobs);
+      shared.first_panel = atomicAdd(&space_.counters->panels,
+                                     rectangles[0].order.tiles_n + rectangles[1].order.tiles_n);
+    }
     __syncthreads();
     for (std::uint32_t i = threadIdx.x; i < jobs; i += bf16x6::kThreads) {
-      space_.jobs[shared.first_job + i] = i < in_first
-                                              ? rectangles[0].job(layer, kMarkedRows, i)
-                                              : rectangles[1].job(layer, kTheirRows, i - in_first);
+      const RepairJob job =
+          i < in_first ? rectangles[0].job(layer, kMarkedRows, i, shared.first_panel)
+                       : rectangles[1].job(layer, kTheirRows, i - in_first,
+                                           shared.first_panel + rectangles[0].order.tiles_n);
+      space_.jobs[shared.first_job + i] = job;
+      if (job.first_row == 0) space_.panels[job.panel] = job;
     }
   }
 
+  // Over all of its slice of k.
+  FASTGEMM_DEVICE bf16x6::Tile tile_of(const RepairJob& job) const {
+    const int slice = job.layer % args_.slices;
+    const int k_begin = static_cast<int>(slice * args_.k_per_slice);
+    return {job.layer / args_.slices,
+            slice,
+            job.layer,
+            k_begin,
+            least(static_cast<int>(args_.k_per_slice), args_.k - k_begin),
+            {list(job.layer, job.set_of_rows), job.first_row, job.rows},
+            {list(job.layer, job.set_of_rows ^ 1), job.first_col, job.cols},
+            job.set_of_rows % 2 != 0};
+  }
+
  private:
-  // Its shorter side becomes the tiles' columns, which can be narrow.
+  // The shorter side becomes the tiles' columns, which can be narrow and take room to split. Of two
+  // long sides an MN-major one does, since it is the slower to gather and is then read only once.
+  FASTGEMM_DEVICE bool swaps(int c_rows, int c_cols) const {
+    constexpr int kLongSide = 6 * bf16x6::kTileRows;
+    const bool both_long =
+        least(c_rows, c_cols) > greatest(kLongSide, greatest(c_rows, c_cols) / 2);
+    if (!both_long || args_.a.major == args_.b.major) return c_rows < c_cols;
+    return args_.a.major == Major::mn;
+  }
+
   struct Rectangle {
     bool swapped;
     int rows;
@@ -83,20 +113,22 @@ class Cover {
     int tile_cols;
     TileOrder order;
 
-    FASTGEMM_DEVICE Rectangle(int c_rows, int c_cols, int cols_per_tile)
-        : swapped(c_rows < c_cols),
-          rows(greatest(c_rows, c_cols)),
-          cols(least(c_rows, c_cols)),
+    FASTGEMM_DEVICE Rectangle(const Cover& cover, int c_rows, int c_cols, int cols_per_tile)
+        : swapped(cover.swaps(c_rows, c_cols)),
+          rows(swapped ? c_cols : c_rows),
+          cols(swapped ? c_rows : c_cols),
           tile_cols(cols_per_tile),
           order(make_tile_order(rows, cols, 1, bf16x6::kTileRows, tile_cols)) {}
 
-    FASTGEMM_DEVICE RepairJob job(int layer, int set_of_c_rows, std::uint32_t position) const {
+    FASTGEMM_DEVICE RepairJob job(int layer, int set_of_c_rows, std::uint32_t position,
+                                  std::uint32_t first_panel) const {
       const TileIndex tile = order.at(position);
       const int row = static_cast<int>(tile.m) * bf16x6::kTileRows;
       const int col = static_cast<int>(tile.n) * tile_cols;
       return {layer,
               row,
               col,
+              first_panel + tile.n,
               static_cast<std::uint8_t>(least(rows - row, bf16x6::kTileRows)),
               static_cast<std::uint8_t>(least(cols - col, tile_cols)),
               static_cast<std::uint8_t>(set_of_c_rows + (swapped ? 1 : 0))};

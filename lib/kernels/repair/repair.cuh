@@ -1,9 +1,10 @@
 // Recomputes the elements that the guard marked, as six BF16 products of the caller's own operands.
 //
 // The kernel is always queued, so that the host never has to ask; with no marks it returns at once.
-// Otherwise it gathers the marked rows and columns into dense tiles. Where those are too few to
-// fill the card, it cuts their k into parts. Which block takes a tile varies from run to run, but
-// what is in the tile, and so each bit of the result, depends only on the marks.
+// Otherwise it gathers the marked rows and columns into dense tiles. Where those are many, it
+// splits their columns once for all. Where they are few, it cuts their k into parts. Which block
+// takes a tile varies from run to run, but the tile itself, and so each bit of the result, does
+// not.
 #pragma once
 
 #include "kernels/bf16x6/roles.cuh"
@@ -11,6 +12,7 @@
 #include "kernels/kernels.h"
 #include "kernels/repair/cover.cuh"
 #include "kernels/repair/phase.cuh"
+#include "kernels/repair/tile_parts.cuh"
 
 namespace fastgemm {
 
@@ -19,107 +21,101 @@ struct RepairArgs {
   RepairSpace space;
 };
 
-// The parts of each tile's k, and their sum.
-template <int kTileCols>
-class TileParts {
-  static constexpr int kStripFloats = bf16x6::kStripRows * kTileCols;
-  static constexpr int kTileFloats = bf16x6::kConsumerWarps * kStripFloats;
-  static_assert(bf16x6::kConsumerWarps == kStripsPerRepairJob);
+// What all blocks agree on, once the jobs are known. Parts and panels both need the scratch memory.
+template <class TensorCores>
+class RepairSchedule {
+  static constexpr int kTileCols = TensorCores::kTileCols;
+  using Stages = typename TensorCores::Stages;
 
  public:
-  // Tries the counts that just fill a few waves. Costs are in the time of a stage.
-  static FASTGEMM_DEVICE int best_count(const RepairArgs& args, std::uint32_t jobs) {
-    if (jobs > kMostSlicedRepairJobs) return 1;
-    constexpr int kMostParts = 32;
-    constexpr int kCostOfATile = 2;
-    constexpr int kPartsAddedPerStage = 4;
-    const int tiles = static_cast<int>(jobs);
-    const int blocks = static_cast<int>(gridDim.x);
-    const int stages = static_cast<int>(args.gemm.k_per_slice / bf16x6::kStageDepth);
-    const int room =
-        static_cast<int>(least<std::int64_t>(args.space.scratch_floats / kTileFloats, 3 * blocks));
-    const auto cost = [&](int parts) {
-      return ceil_div(tiles * parts, blocks) * (ceil_div(stages, parts) + kCostOfATile) +
-             (parts > 1 ? 1 + parts / kPartsAddedPerStage : 0);
-    };
-    int best = 1;
-    for (int waves = 1; waves <= 3; ++waves) {
-      const int parts = least(least(waves * blocks, room) / tiles, least(stages / 2, kMostParts));
-      if (parts > 1 && cost(parts) < cost(best)) best = parts;
-    }
-    return best;
+  explicit FASTGEMM_DEVICE RepairSchedule(const RepairArgs& args)
+      : gemm_(args.gemm),
+        space_(args.space),
+        jobs_(space_.counters->jobs),
+        most_parts_(TileParts<kTileCols>::best_count(gemm_, space_, jobs_)) {
+    constexpr std::uint32_t kLeastTilesPerPanel = 6;
+    const std::uint32_t panels = space_.counters->panels;
+    has_panels_ = most_parts_ == 1 && jobs_ / kLeastTilesPerPanel >= panels &&
+                  panels * panel_bytes() <= space_.scratch_floats * std::int64_t{sizeof(float)};
   }
 
-  // The last warp to bring its part of a strip gets the total, added in a fixed order, and true.
-  template <int kCount>
-  static FASTGEMM_DEVICE bool add_up(const RepairSpace& space, std::uint32_t job, int warp,
-                                     int part, int parts, int most_parts, float (&sums)[kCount]) {
-    using Four = Run<float, 4>;
-    const auto strip_of = [&](int each) {
-      return reinterpret_cast<Four*>(space.scratch + (job * most_parts + each) * kTileFloats +
-                                     warp * kStripFloats) +
-             lane_index();
-    };
-#pragma unroll
-    for (int i = 0; i < kCount; i += 4)
-      strip_of(part)[i / 4 * kWarpSize] = {sums[i], sums[i + 1], sums[i + 2], sums[i + 3]};
-    __threadfence();
-    __syncwarp();
-    const bool is_last =
-        lane_index() == 0 && atomicAdd(&space.counters->parts_done[job][warp], 1) == parts - 1;
-    if (!ptx::warp_any(is_last)) return false;
-    __threadfence();
-#pragma unroll
-    for (float& sum : sums) sum = 0;
-#pragma unroll(64 / kCount)
-    for (int each = 0; each < parts; ++each) {
-#pragma unroll
-      for (int i = 0; i < kCount; i += 4) {
-        const Four run = strip_of(each)[i / 4 * kWarpSize];
-#pragma unroll
-        for (int j = 0; j < 4; ++j) sums[i + j] += run.at[j];
-      }
-    }
-    return true;
-  }
-};
+  FASTGEMM_DEVICE bool has_panels() const { return has_panels_; }
 
-template <int kTileCols, class Role>
-FASTGEMM_DEVICE void repair_tiles(const RepairArgs& args, Role& role) {
-  const GemmArgs& gemm = args.gemm;
-  const Cover cover(gemm, args.space);
-  const std::uint32_t jobs = args.space.counters->jobs;
-  const int most_parts = TileParts<kTileCols>::best_count(args, jobs);
-  const int k_per_part =
-      round_up(ceil_div(static_cast<int>(gemm.k_per_slice), most_parts), bf16x6::kStageDepth);
+  // Each warp takes a stretch of stages in a quarter of a panel.
+  FASTGEMM_DEVICE void split_panels(std::uint32_t share, std::uint32_t shares) const {
+    using bf16x6::QuarterStage;
+    constexpr int kQuarters = kTileCols / kWarpSize;
+    constexpr int kWarps =
+        least<int>(bf16x6::kThreads / kWarpSize,
+                   (Stages::kSharedBytes - sizeof(Cover::Shared)) / QuarterStage::kBytes);
+    const int warp = ptx::warp_index();
+    if (warp >= kWarps) return;
+    std::byte* const buffer =
+        ptx::shared_memory() + Stages::kSharedBytes - (warp + 1) * QuarterStage::kBytes;
+    const std::uint32_t quarters = space_.counters->panels * kQuarters;
+    const std::uint32_t stretches = greatest(shares * kWarps / quarters, 1U);
+    const int length = ceil_div(stages(), stretches);
 #pragma unroll 1
-  for (std::uint32_t item = blockIdx.x; item < jobs * most_parts; item += gridDim.x) {
-    const std::uint32_t index = item % jobs;
-    const int part = static_cast<int>(item / jobs);
-    const RepairJob job = args.space.jobs[index];
-    const int k_begin = static_cast<int>(job.layer % gemm.slices * gemm.k_per_slice);
-    const int k_count = least(static_cast<int>(gemm.k_per_slice), gemm.k - k_begin);
-    const int parts = ceil_div(k_count, k_per_part);
-    if (part >= parts) continue;
-    const bf16x6::Tile tile{job.layer / gemm.slices,
-                            job.layer % gemm.slices,
-                            job.layer,
-                            k_begin + part * k_per_part,
-                            least(k_per_part, k_count - part * k_per_part),
-                            {cover.list(job.layer, job.set_of_rows), job.first_row, job.rows},
-                            {cover.list(job.layer, job.set_of_rows ^ 1), job.first_col, job.cols},
-                            job.set_of_rows % 2 != 0};
-    role.run(tile, [&](int warp, auto& sums) {
-      if (warp * bf16x6::kStripRows >= tile.rows.count) return;
-      if (parts > 1 &&
-          !TileParts<kTileCols>::add_up(args.space, index, warp, part, parts, most_parts, sums))
-        return;
-      bf16x6::store_strip<1>(gemm.out, tile, warp, sums, [&](int row, int col) {
-        return gemm.guard.marks.is_set(tile.layer, row, col);
-      });
-    });
+    for (std::uint32_t item = share * kWarps + warp; item < quarters * stretches;
+         item += shares * kWarps) {
+      const auto quarter = static_cast<int>(item % kQuarters);
+      const int first = static_cast<int>(item / quarters) * length;
+      const RepairJob job = space_.panels[item % quarters / kQuarters];
+      const bf16x6::Tile tile = Cover(gemm_, space_).tile_of(job);
+      if (quarter * kWarpSize >= job.cols || first >= stages()) continue;
+      const auto split = [&](auto major) {
+        return bf16x6::split_into_panel<Stages, major>(gemm_, tile, quarter, first, first + length,
+                                                       buffer, panel_of(job));
+      };
+      if (bf16x6::with_major(bf16x6::columns_in(gemm_, tile).major, split))
+        space_.counters->any_large = 1;
+    }
   }
-}
+
+  template <class Role>
+  FASTGEMM_DEVICE void multiply_tiles(Role& role) const {
+    const int k_per_part = ceil_div(stages(), most_parts_) * bf16x6::kStageDepth;
+#pragma unroll 1
+    for (std::uint32_t item = blockIdx.x; item < jobs_ * most_parts_; item += gridDim.x) {
+      const std::uint32_t index = item % jobs_;
+      const int part = static_cast<int>(item / jobs_);
+      const RepairJob job = space_.jobs[index];
+      bf16x6::Tile tile = Cover(gemm_, space_).tile_of(job);
+      const int parts = ceil_div(tile.k_count, k_per_part);
+      if (part >= parts) continue;
+      tile.k_begin += part * k_per_part;
+      tile.k_count = least(k_per_part, tile.k_count - part * k_per_part);
+      const bf16x6::Panel panel{has_panels_ ? panel_of(job) : nullptr,
+                                space_.counters->any_large != 0};
+      role.run(tile, panel, [&](int warp, auto& sums) {
+        if (warp * bf16x6::kStripRows >= tile.rows.count) return;
+        if (parts > 1 &&
+            !TileParts<kTileCols>::add_up(space_, index, warp, part, parts, most_parts_, sums))
+          return;
+        bf16x6::store_strip<1>(gemm_.out, tile, warp, sums, [&](int row, int col) {
+          return gemm_.guard.marks.is_set(tile.layer, row, col);
+        });
+      });
+    }
+  }
+
+ private:
+  FASTGEMM_DEVICE int stages() const {
+    return ceil_div(static_cast<int>(gemm_.k_per_slice), bf16x6::kStageDepth);
+  }
+  FASTGEMM_DEVICE std::int64_t panel_bytes() const {
+    return std::int64_t{stages()} * Stages::kStageBytes;
+  }
+  FASTGEMM_DEVICE std::byte* panel_of(const RepairJob& job) const {
+    return reinterpret_cast<std::byte*>(space_.scratch) + job.panel * panel_bytes();
+  }
+
+  const GemmArgs& gemm_;
+  const RepairSpace& space_;
+  std::uint32_t jobs_;
+  int most_parts_;
+  bool has_panels_;
+};
 
 template <Family kFamily>
 __global__ __launch_bounds__(bf16x6::kThreads,
@@ -140,7 +136,12 @@ __global__ __launch_bounds__(bf16x6::kThreads,
                 cover.make_jobs(static_cast<int>(layer), kTileCols, shared);
               }
             });
-  bf16x6::with_role<kFamily>(args.gemm, [&](auto& role) { repair_tiles<kTileCols>(args, role); });
+  const RepairSchedule<bf16x6::TensorCoresOf<kFamily>> schedule(args);
+  if (schedule.has_panels()) {
+    run_phase(counters.split, gridDim.x, shared.share,
+              [&](std::uint32_t share) { schedule.split_panels(share, gridDim.x); });
+  }
+  bf16x6::run_in_role<kFamily>(args.gemm, schedule);
 }
 
 template <Family kFamily>

@@ -32,7 +32,7 @@ FASTGEMM_DEVICE RowSample sample_rows(const RowSummary* first, int rows_left) {
 // For the kRows x kCols results from `row` and `work.col` on. Both operands need summaries.
 template <int kRows, int kCols>
 FASTGEMM_DEVICE bool needs_full_range(const GemmArgs& args, const Work& work, int row) {
-  if (!args.guard.checks) return false;
+  if (!args.guard.chooses) return false;
   const RowSample a =
       sample_rows<kRows>(args.guard.a.of(work.batch, work.slice) + row, args.m - row);
   if (a.wide_or_sparse == 0) return false;

@@ -182,7 +182,8 @@ class StripThread {
     std::uint32_t grain[kRows];
 #pragma unroll
     for (std::uint32_t& each : grain) each = kGrainOfZero;
-    // The grain only steers rounding, so a sample from each end of the row will do.
+    // The grain only steers rounding, so a sample from each end of the row will do. An MN-major
+    // row has so many warps that their first lanes are enough.
     const auto sample_grain = [&] {
 #pragma unroll
       for (int i = 0; i < kRows; ++i) grain[i] = least(grain[i], grain_of(block_.at[i][0]));
@@ -195,7 +196,7 @@ class StripThread {
         peak[i] = greatest(peak[i], magnitude_bits(peak_or_nan_of(block_.at[run])));
         nonzeros[i] += count_nonzeros(block_.at[run]);
       }
-      if (l_ < step()) sample_grain();
+      if (l_ < step() && l_ + step() < k_count_) sample_grain();
     }
     sample_grain();
     for_each_lane_distance([&](int lanes) {
@@ -203,7 +204,7 @@ class StripThread {
       for (int i = 0; i < kRows; ++i) {
         peak[i] = greatest(peak[i], ptx::shuffle_xor(peak[i], lanes));
         nonzeros[i] += ptx::shuffle_xor(nonzeros[i], lanes);
-        grain[i] = least(grain[i], ptx::shuffle_xor(grain[i], lanes));
+        if (kByK) grain[i] = least(grain[i], ptx::shuffle_xor(grain[i], lanes));
       }
     });
     if (!leads_its_rows()) return;

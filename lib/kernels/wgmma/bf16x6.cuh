@@ -14,16 +14,17 @@ struct TensorCoresOf<Family::wgmma> {
   using Stages = bf16x6::Ring<kTileCols, 2>;
   using Turns = WarpgroupTurns<Stages::kFirstUnusedBarrier>;
 
-  static FASTGEMM_DEVICE void start_producer() { ptx::shrink_registers_to<120>(); }
+  static FASTGEMM_DEVICE void start_producer() { ptx::shrink_registers_to<104>(); }
   static FASTGEMM_DEVICE void start_consumer(int warp) {
-    ptx::grow_registers_to<192>();
+    ptx::grow_registers_to<200>();
     Turns::start(warp);
   }
   static FASTGEMM_DEVICE void fence_writes() { ptx::show_writes_to_copy_engine(); }
 
-  template <int kCount>
+  // `meanwhile` runs beside the products.
+  template <int kCount, class Meanwhile>
   static FASTGEMM_DEVICE void multiply(float (&parts)[kCount], Fragments& a, const std::byte* stage,
-                                       int warp) {
+                                       int warp, Meanwhile meanwhile) {
     // Shuffled, so that the compiler keeps all the descriptors in uniform registers.
     const std::uint64_t b =
         wgmma_descriptor(ptx::shuffle_from(ptx::shared_address(stage), 0), kGroupBytes);
@@ -40,6 +41,7 @@ struct TensorCoresOf<Family::wgmma> {
     }
     ptx::commit_wgmma();
     Turns::pass_on(warp);
+    meanwhile();
     ptx::finish_wgmma(parts);
   }
 };

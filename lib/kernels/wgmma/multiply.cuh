@@ -4,6 +4,7 @@
 
 #include "kernels/ptx/wgmma.cuh"
 #include "kernels/wgmma/ring.cuh"
+#include "kernels/wgmma/turns.cuh"
 
 namespace fastgemm {
 
@@ -65,6 +66,8 @@ inline constexpr int kLow = kSplitStepsPerStage;
 inline constexpr int kSplitStages = 2;
 inline constexpr float kSplitBias = 2.25F * 0x1p-24F;
 
+using SplitTurns = WarpgroupTurns<1>;
+
 // Sets `parts` to the product of the held stages, small terms first, and releases them.
 // `a_operand(step, kHigh or kLow)` is a descriptor or a fragment. `meanwhile` runs beside the
 // products.
@@ -82,11 +85,13 @@ FASTGEMM_DEVICE void add_split_products(Consumer<Config>& consumer,
                        accumulate || step != 0);
     }
   };
+  SplitTurns::take(consumer.warp);
   ptx::begin_wgmma();
   add_products(kLow, kHigh, false);
   add_products(kHigh, kLow, true);
   add_products(kHigh, kHigh, true);
   ptx::commit_wgmma();
+  SplitTurns::pass_on(consumer.warp);
   meanwhile();
   ptx::finish_wgmma(parts);
 #pragma unroll

@@ -52,6 +52,7 @@ FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp
   const GemmArgs& gemm = args.gemm;
   Consumer<Config> consumer{ring, warp, gemm.cluster};
   WarpStore<Config> store(ring, warp, args.c_is_mapped ? &args.c : nullptr, args.streams_c);
+  if constexpr (Config::kFormat == Format::split) SplitTurns::start(warp);
   for_each_position(gemm, [&](std::uint32_t /*position*/) {
     const Work work = consumer.next_work();
     if constexpr (kChoosesFormat<Config>) {

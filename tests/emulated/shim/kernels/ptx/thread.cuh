@@ -87,8 +87,8 @@ T shuffle_from(T value, int lane) {
 }
 
 template <class T>
-const T* shuffle_global(const T* pointer, int lane) {
-  return static_cast<const T*>(emulation::exchange({{}, pointer})[lane].pointer);
+T* shuffle_global(T* pointer, int lane) {
+  return static_cast<T*>(const_cast<void*>(emulation::exchange({{}, pointer})[lane].pointer));
 }
 
 // Blocks run one after another, so the one that waits has done all the work itself.
