@@ -29,12 +29,14 @@ inline constexpr int kFullLift = 23;
 struct alignas(kRowSummaryBytes) RowSummary {
   float loss;  // Inf or NaN, if the row holds one
   float peak;
-  int only;             // in a selection, the k of the one value that is not zero
-  int exponent : 10;    // of the row's scale, which the loss, the peak and the grain include
-  int grain : 8;        // as far as was seen, all values are multiples of 2 to this power
-  int lift : 6;         // the exponent of the scale that suits the row's BF16 pieces
-  unsigned wide : 1;    // many of its values are too small for a normal half
-  unsigned sparse : 1;  // most of its values are zero
+  int only;           // in a selection, the k of the one value that is not zero
+  int exponent : 10;  // of the row's scale, which the loss, the peak and the grain include
+  int grain : 8;      // as far as was seen, all values are multiples of 2 to this power
+  int lift : 6;       // the exponent of the scale that suits the row's BF16 pieces
+  // For split/choice.cuh.
+  unsigned lossy : 1;
+  unsigned very_lossy : 1;
+  unsigned uneven : 1;  // long stretches of it are zero, or far below its peak
 };
 static_assert(sizeof(RowSummary) == kRowSummaryBytes);
 

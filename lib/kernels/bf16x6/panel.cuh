@@ -41,17 +41,15 @@ FASTGEMM_DEVICE bool split_into_panel(const GemmArgs& args, const Tile& tile, in
                                       int first, int end, std::byte* buffer, std::byte* panel) {
   using Splitter = ColumnSplitter<kMajor>;
   using Chunk = Run<std::uint32_t, kRun>;
-  Splitter splitter(args, tile, quarter, first * kStageDepth);
+  Splitter splitter(args, tile, quarter);
   const auto place = [&, offset = Splitter::template offset_in<QuarterStage>(0)](
                          int turn, int piece) { return buffer + offset(turn, piece); };
   float peak = 0;
 #pragma unroll 1
   for (int stage = first; stage < end && stage * kStageDepth < tile.k_count; ++stage) {
-    typename Splitter::Half halves[2];
-    splitter.template read<0>(halves[0], tile.k_count - stage * kStageDepth);
-    splitter.template read<1>(halves[1], tile.k_count - stage * kStageDepth);
-    peak = fmaxf(peak, splitter.template write<0>(halves[0], false, place));
-    peak = fmaxf(peak, splitter.template write<1>(halves[1], false, place));
+    typename Splitter::Values values;
+    splitter.read(values, stage * kStageDepth, tile.k_count);
+    peak = fmaxf(peak, splitter.write(values, false, place));
     __syncwarp();
     std::byte* const to = ptx::opaque_global(panel + std::int64_t{stage} * Stages::kStageBytes);
     for_each_chunk_of<Stages>(quarter, [&](int in_quarter, int in_stage) {

@@ -21,9 +21,7 @@ class Producer {
 #pragma unroll 1
     for (bool by_fma = false;; by_fma = true) {
       bool large = false;
-      if (warp_ * kWarpSize >= tile.cols.count) {
-        pass_stages_on(tile);
-      } else if (panel.pieces != nullptr && !by_fma) {
+      if (panel.pieces != nullptr && !by_fma) {
         copy_stages(tile, panel.pieces);
         large = panel.may_be_large;
       } else if (columns_in(args_, tile).major == Major::k) {
@@ -38,15 +36,17 @@ class Producer {
   FASTGEMM_DEVICE void finish() { ring_.wait_until_all_are_empty(); }
 
  private:
-  FASTGEMM_DEVICE void pass_stages_on(const Tile& tile) {
+  // For stages to which this warp has nothing to add.
+  FASTGEMM_DEVICE void pass_on(int stages) {
 #pragma unroll 1
-    for (int left = tile.k_count; left > 0; left -= kStageDepth) {
+    for (; stages > 0; --stages) {
       ring_.wait_until_empty();
       ring_.publish();
     }
   }
 
   FASTGEMM_DEVICE void copy_stages(const Tile& tile, const std::byte* from) {
+    if (warp_ * kWarpSize >= tile.cols.count) return pass_on(ceil_div(tile.k_count, kStageDepth));
 #pragma unroll 1
     for (int left = tile.k_count; left > 0; left -= kStageDepth, from += Stages::kStageBytes) {
       ring_.wait_until_empty();
@@ -60,28 +60,32 @@ class Producer {
     }
   }
 
+  // In a narrow tile the warps take turns with the stages, so that more reads are on their way.
   // Returns whether any finite value may be large.
   template <Major kMajor>
   FASTGEMM_DEVICE bool split_stages(const Tile& tile, bool by_fma) {
     using Splitter = ColumnSplitter<kMajor>;
-    Splitter splitter(args_, tile, warp_, 0);
-    const auto place = [&, offset = Splitter::template offset_in<Stages>(warp_)](
+    const int sharers = kProducerWarps / ceil_div(tile.cols.count, kWarpSize);
+    const int quarter = warp_ / sharers;
+    const int stages = ceil_div(tile.k_count, kStageDepth);
+    Splitter splitter(args_, tile, quarter);
+    const auto place = [&, offset = Splitter::template offset_in<Stages>(quarter)](
                            int turn, int piece) { return ring_.stage() + offset(turn, piece); };
-    typename Splitter::Half first;
-    typename Splitter::Half second;
     float peak = 0;
-    splitter.template read<0>(first, tile.k_count);
+    int done = 0;
 #pragma unroll 1
-    for (int left = tile.k_count; left > 0; left -= kStageDepth) {
-      // The fence waits for all reads, so these come after it.
-      splitter.template read<1>(second, left);
+    for (int stage = warp_ % sharers; stage < stages && quarter * kWarpSize < tile.cols.count;
+         stage += sharers) {
+      typename Splitter::Values values;
+      splitter.read(values, stage * kStageDepth, tile.k_count);
+      pass_on(stage - done);
       ring_.wait_until_empty();
-      peak = fmaxf(peak, splitter.template write<0>(first, by_fma, place));
-      if (left > kStageDepth) splitter.template read<0>(first, left - kStageDepth);
-      peak = fmaxf(peak, splitter.template write<1>(second, by_fma, place));
+      peak = fmaxf(peak, splitter.write(values, by_fma, place));
       TensorCores::fence_writes();
       ring_.publish();
+      done = stage + 1;
     }
+    pass_on(stages - done);
     return splitter.is_large(peak);
   }
 

@@ -92,7 +92,8 @@ class StripReader {
     forget_addresses();
     __syncwarp();
     if (left_ < kStageDepth) {
-      if (left_ > 0) copy_stage<1, false>();
+      if (left_ > 0)
+        in_runs_&& left_ % kRun == 0 ? copy_stage<kRun, false>() : copy_stage<1, false>();
     } else if (in_runs_) {
       copy_stage<kRun, true>();
     } else {
@@ -133,7 +134,7 @@ class StripReader {
   template <int kLength, bool kWhole>
   FASTGEMM_DEVICE void copy(std::byte* to, const float* from, int l) const {
     if constexpr (kLength == kRun) {
-      ptx::copy_async(to, from);
+      kWhole ? ptx::copy_async(to, from) : ptx::copy_async(to, from, l < left_ ? kChunkBytes : 0);
     } else if (kWhole || l < left_) {
       ptx::copy_word_async(to, from);
     } else {
@@ -147,13 +148,14 @@ class StripReader {
     if (!by_k_) {
       copy_mn_major<kLength, kWhole>();
     } else if constexpr (kLength == kRun) {
-      copy_k_major_runs();
+      copy_k_major_runs<kWhole>();
     } else {
       copy_k_major_words<kWhole>();
     }
   }
 
   // Eight lanes take a whole cache line; shorter runs would cost shared memory as much time.
+  template <bool kWhole>
   FASTGEMM_DEVICE void copy_k_major_runs() const {
     const int chunk = lane() % kChunks;
     const int mine =
@@ -163,8 +165,8 @@ class StripReader {
       const float* const from = next_ + further_[i] * ld_ + depth_of(chunk, 0);
 #pragma unroll
       for (int value = 0; value < kChunkValues; value += kRun) {
-        ptx::copy_async(ptx::shared_memory() + (mine ^ k_major_offset(i, value)),
-                        from + depth_of(0, value));
+        copy<kRun, kWhole>(ptx::shared_memory() + (mine ^ k_major_offset(i, value)),
+                           from + depth_of(0, value), depth_of(chunk, value));
       }
     }
   }

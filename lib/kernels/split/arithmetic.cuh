@@ -111,8 +111,7 @@ struct RowFindings {
   int only;             // the k of its one value that is not zero, or kNotASelection
 };
 
-// A selection's results are looked up rather than summed, so that they keep all 24 bits. It then
-// does no harm and takes none, as a row of zeros.
+// A selection's results are looked up. So it does no harm and takes none, as a row of zeros.
 FASTGEMM_DEVICE RowSummary summarise_row(const RowFindings& row) {
   constexpr int kMostGrain = 100;
   const bool finite = row.peak <= FLT_MAX;
@@ -181,7 +180,7 @@ inline constexpr float kLargestPeak = 0x1p16F;
 
 // Most rows have ordinary sizes. Two such need only one factor each, and cannot overflow.
 FASTGEMM_DEVICE bool is_plain(const RowSummary& row) {
-  return row.exponent >= -28 && row.exponent <= 60 && row.only == kNotASelection;
+  return row.exponent >= -28 && row.exponent <= 60;
 }
 
 FASTGEMM_DEVICE float plain_factor(const RowSummary& row) { return power_of_two(-row.exponent); }

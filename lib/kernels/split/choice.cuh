@@ -1,46 +1,55 @@
 // Chooses, before a tile is multiplied, whether three FP16 products are worth trying.
 //
-// They fail where a wide row meets one that is wide or sparse: its peak then misses the other's
-// large values, and the result is made of the values that lost their bits. Such a tile is marked
-// whole. A wrong guess costs time and nothing else, so a few rows speak for all.
+// They fail where a row's peak misses the other row's large values, so that the result is made of
+// values that lost their bits. That is likely if both rows are lossy, or if one is very lossy and
+// the other uneven. A tile's rows are held against all of B, so that whole bands of C go to the
+// repair, which can gather those without waste. A wrong guess costs only time, so a few rows speak
+// for all.
 #pragma once
 
 #include "kernels/common/work.cuh"
 
 namespace fastgemm {
 
-inline constexpr int kSampledRows = 8;
+// Counts of sampled rows, in one register, which is all that a producer can spare.
+class RowSample {
+ public:
+  template <int kCount>
+  static FASTGEMM_DEVICE RowSample of(const RowSummary* first, int rows) {
+    // With a power of two of rows the step is odd, and meets all phases of a pattern that repeats.
+    const int step = (rows - 1) / kCount;
+    RowSample sample;
+#pragma unroll 8
+    for (int i = 0; i < kCount; ++i) {
+      const RowSummary& row = first[i * step];
+      sample.counts_ += row.lossy | row.very_lossy << 8 | (row.uneven & ~row.lossy) << 16;
+    }
+    return sample;
+  }
 
-struct RowSample {
-  int wide;
-  int wide_or_sparse;
+  FASTGEMM_DEVICE bool is_harmless() const { return counts_ == 0; }
+  FASTGEMM_DEVICE int lossy() const { return counts_ & 0xff; }
+  FASTGEMM_DEVICE int very_lossy() const { return counts_ >> 8 & 0xff; }
+  FASTGEMM_DEVICE int only_uneven() const { return counts_ >> 16; }
+
+ private:
+  int counts_ = 0;
 };
 
-template <int kSpan>
-FASTGEMM_DEVICE RowSample sample_rows(const RowSummary* first, int rows_left) {
-  // A whole tile's step is odd, and so meets all phases of a pattern that repeats.
-  const int step = (least(rows_left, kSpan) - 1) / kSampledRows;
-  std::uint32_t counts = 0;  // two in one register, which is all that a producer can spare
-#pragma unroll
-  for (int i = 0; i < kSampledRows; ++i) {
-    const RowSummary& row = first[i * step];
-    counts += row.wide | (row.wide | row.sparse) << 8;
-  }
-  return {static_cast<int>(counts & 0xff), static_cast<int>(counts >> 8)};
-}
-
-// For the kRows x kCols results from `row` and `work.col` on. Both operands need summaries.
-template <int kRows, int kCols>
+// For the kRows rows from `row` on. Both operands need summaries.
+template <int kRows>
 FASTGEMM_DEVICE bool needs_full_range(const GemmArgs& args, const Work& work, int row) {
+  constexpr int kFromA = 8;
+  constexpr int kFromB = 16;
   if (!args.guard.chooses) return false;
-  const RowSample a =
-      sample_rows<kRows>(args.guard.a.of(work.batch, work.slice) + row, args.m - row);
-  if (a.wide_or_sparse == 0) return false;
-  const RowSample b =
-      sample_rows<kCols>(args.guard.b.of(work.batch, work.slice) + work.col, args.n - work.col);
+  const auto a = RowSample::of<kFromA>(args.guard.a.of(work.batch, work.slice) + row,
+                                       least(args.m - row, kRows));
+  if (a.is_harmless()) return false;
+  const auto b = RowSample::of<kFromB>(args.guard.b.of(work.batch, work.slice), args.n);
   // The full range takes twice as long, so trying pays until half of the results fail.
-  const int failing = a.wide * b.wide_or_sparse + a.wide_or_sparse * b.wide - a.wide * b.wide;
-  return 2 * failing > kSampledRows * kSampledRows;
+  const int failing =
+      a.lossy() * b.lossy() + a.very_lossy() * b.only_uneven() + a.only_uneven() * b.very_lossy();
+  return 2 * failing > kFromA * kFromB;
 }
 
 // Marks all of a tile. `thread` is one of kThreads that call it.

@@ -5,6 +5,7 @@
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/work.cuh"
 #include "kernels/split/arithmetic.cuh"
+#include "kernels/split/lookup.cuh"
 
 namespace fastgemm {
 
@@ -67,6 +68,7 @@ class StripGuard {
     const bool a_is_plain = is_tame && is_plain(a[0]) && is_plain(a[1]);
     bool lossless = a_is_plain && a[0].loss == 0 && a[1].loss == 0;
     bool inexact = (!has_row(0) || has_many_bits(a[0])) && (!has_row(1) || has_many_bits(a[1]));
+    bool selects = a[0].only != kNotASelection || a[1].only != kNotASelection;
     // Each lane looks at one column of every word.
     float factors[kWords];
     float grains[kWords];
@@ -79,6 +81,7 @@ class StripGuard {
       losses[word] = is_plain(b) ? b.loss : INFINITY;
       lossless &= losses[word] == 0;
       inexact &= has_many_bits(b);
+      selects |= b.only != kNotASelection;
     }
     Magnitudes magnitudes{};
     std::uint32_t doubtful = 0;
@@ -103,7 +106,9 @@ class StripGuard {
       for (int word = 0; word < kWords; ++word)
         unscale_word<false>(a, factors[word], 0, &sums[word * kPerWord]);
     }
-    return doubtful != 0 && check_words(a, doubtful, magnitudes, sums) && args_.out.beta != 0;
+    const bool marked = doubtful != 0 && check_words(a, doubtful, magnitudes, sums);
+    if (ptx::warp_any(selects) && args_.guard.checks) look_up_selections(a, sums);
+    return marked && args_.out.beta != 0;
   }
 
   static constexpr int half_of(int index) { return accumulator_position(0, index).row / 8; }
@@ -194,8 +199,6 @@ class StripGuard {
     const Guard& guard = args_.guard;
     const int first_col = accumulator_position(lane_index(), 0).col;
     std::uint32_t bits[2] = {};
-    int selected[kPerWord];
-    bool selects = false;
 #pragma unroll
     for (int i = 0; i < kPerWord; ++i) {
       const int half = half_of(i);
@@ -205,10 +208,7 @@ class StripGuard {
           bearable_harm(guard.tolerances, fmaxf(fabsf(sums[i]), least[half]), greatest[half]);
       sums[i] = resolve(guard, a[half], b, sums[i], bearable, bias_);
       if (is_marked(sums[i]) && has_col(col)) bits[half] |= 1U << accumulator_position(0, i).col;
-      selected[i] = is_nan(sums[i]) ? kNotASelection : fastgemm::greatest(a[half].only, b.only);
-      selects |= selected[i] != kNotASelection;
     }
-    if (selects && guard.checks) look_up(word_col + first_col, selected, sums);
     bool marked = false;
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
@@ -219,18 +219,15 @@ class StripGuard {
     return marked;
   }
 
-  // Where either row is a selection and both are finite, the sum has one term, at that k.
-  FASTGEMM_DEVICE void look_up(int first_col, const int (&selected)[kPerWord],
-                               float (&sums)[kPerWord]) const {
-    const auto element = [&](const Operand& operand, int row, int l) {
-      return static_cast<const float*>(operand.data)[operand.offset(batch_, row, greatest(l, 0))];
-    };
+  FASTGEMM_DEVICE void look_up_selections(const RowSummary (&a)[2], float (&sums)[kCount]) const {
+    const StripLookup<kCount> lookup(args_, batch_, {at_.row, at_.col});
+    lookup.look_up_row(0, a[0].only, sums);
+    lookup.look_up_row(1, a[1].only, sums);
 #pragma unroll
-    for (int i = 0; i < kPerWord; ++i) {
-      const int col = col_of(first_col + accumulator_position(0, i).col);
-      const float term = fmaf(element(args_.guard.unsplit_a, row_of(half_of(i)), selected[i]),
-                              element(args_.guard.unsplit_b, col, selected[i]), 0.0F);
-      sums[i] = selected[i] != kNotASelection ? term : sums[i];
+    for (int word = 0; word < kWords; ++word) {
+      const int only = b_rows_[col_of(word * kMarksPerWord + lane_index())].only;
+      if (ptx::warp_any(only != kNotASelection))
+        lookup.look_up_columns(word * kMarksPerWord, only, &sums[word * kPerWord]);
     }
   }
 

@@ -41,12 +41,17 @@ struct SplitArgs {
   std::int64_t zeroed_chunks;
 };
 
+constexpr std::uint32_t kOneExponent = 1U << 20;
+
 // What the first sweep finds in a row.
 struct alignas(16) Sweep {
   std::uint32_t peak;
   std::uint32_t nonzeros;
   std::uint32_t grain;
+  std::uint32_t exponents;  // of some runs' peaks: their sum, plus kOneExponent for each
 };
+
+constexpr Sweep nothing_found() { return {0, 0, kGrainOfZero, 0}; }
 
 // What a block has found in a row of its strip.
 struct RowTotals {
@@ -96,33 +101,30 @@ class StripThread {
     const int row = thread_index();
     const bool keeps_a_row = row < strip_rows();
     if (keeps_a_row) {
-      totals()[row] = {{0, 0, kGrainOfZero}, {}, {}, 0, kInfinityBits, 0, kNotASelection, false};
+      totals()[row] = {nothing_found(), {}, {}, 0, kInfinityBits, 0, kNotASelection, false};
     }
     __syncthreads();
     ptx::wait_for_earlier_kernels();
     find_peaks();
     sync_team(true);
-    std::uint32_t peak = 0;
-    std::uint32_t nonzeros = 0;
-    std::uint32_t grain = kGrainOfZero;
+    Sweep all = nothing_found();
     if (keeps_a_row) {
 #pragma unroll
       for (int rank = 0; rank < kMaxCluster; ++rank) {
         if (rank >= team_size()) continue;
         const Sweep found = totals_in(rank)[row].sweep;
-        peak = greatest(peak, found.peak);
-        nonzeros += found.nonzeros;
-        grain = least(grain, found.grain);
+        all = {greatest(all.peak, found.peak), all.nonzeros + found.nonzeros,
+               least(all.grain, found.grain), all.exponents + found.exponents};
       }
-      totals()[row].selects = nonzeros == 1;
-      totals()[row].scale = PowerOfTwo::of(scale_exponent(peak));
-      totals()[row].limits = LossLimits::of(tolerances, PowerOfTwo::of(-scale_exponent(peak)));
+      const int exponent = scale_exponent(all.peak);
+      totals()[row].selects = all.nonzeros == 1;
+      totals()[row].scale = PowerOfTwo::of(exponent);
+      totals()[row].limits = LossLimits::of(tolerances, PowerOfTwo::of(-exponent));
     }
     __syncthreads();
     sync_team(split_backwards());
     if (keeps_a_row && team_rank() == 0 && first_row_ + row < job_.matrix.rows) {
-      job_.summaries.of(copy_, slice_)[first_row_ + row] =
-          summarise(totals()[row], peak, nonzeros, grain);
+      job_.summaries.of(copy_, slice_)[first_row_ + row] = summarise(totals()[row], all);
     }
   }
 
@@ -176,35 +178,41 @@ class StripThread {
   }
   FASTGEMM_DEVICE bool leads_its_rows() const { return (lane_index() & ~across_mask()) == 0; }
 
+  // The grain and the exponents only steer rounding and speed, so samples will do. An MN-major row
+  // has so many warps that their first lanes are enough.
   FASTGEMM_DEVICE void find_peaks() {
     std::uint32_t peak[kRows] = {};
     std::uint32_t nonzeros[kRows] = {};
+    std::uint32_t exponents[kRows] = {};
     std::uint32_t grain[kRows];
 #pragma unroll
     for (std::uint32_t& each : grain) each = kGrainOfZero;
-    // The grain only steers rounding, so a sample from each end of the row will do. An MN-major
-    // row has so many warps that their first lanes are enough.
-    const auto sample_grain = [&] {
-#pragma unroll
-      for (int i = 0; i < kRows; ++i) grain[i] = least(grain[i], grain_of(block_.at[i][0]));
-    };
     for (; l_ < round_up(k_count_, kSplitGroup); l_ += step()) {
       read(l_);
+      bool lacks_grain = false;
 #pragma unroll
       for (int run = 0; run < kBlockRows; ++run) {
         const int i = run % kRows;
-        peak[i] = greatest(peak[i], magnitude_bits(peak_or_nan_of(block_.at[run])));
+        const std::uint32_t runs_peak = magnitude_bits(peak_or_nan_of(block_.at[run]));
+        peak[i] = greatest(peak[i], runs_peak);
         nonzeros[i] += count_nonzeros(block_.at[run]);
+        if (l_ < step() && l_ + (kByK ? run * run_stride() : 0) < k_count_)
+          exponents[i] += kOneExponent + (runs_peak >> 23);
+        lacks_grain |= grain[i] == kGrainOfZero;
       }
-      if (l_ < step() && l_ + step() < k_count_) sample_grain();
+      if (!lacks_grain) continue;
+#pragma unroll
+      for (int run = 0; run < kBlockRows; ++run)
+        grain[run % kRows] = least(grain[run % kRows], grain_of(block_.at[run][0]));
     }
-    sample_grain();
     for_each_lane_distance([&](int lanes) {
 #pragma unroll
       for (int i = 0; i < kRows; ++i) {
         peak[i] = greatest(peak[i], ptx::shuffle_xor(peak[i], lanes));
         nonzeros[i] += ptx::shuffle_xor(nonzeros[i], lanes);
-        if (kByK) grain[i] = least(grain[i], ptx::shuffle_xor(grain[i], lanes));
+        if (!kByK) continue;
+        exponents[i] += ptx::shuffle_xor(exponents[i], lanes);
+        grain[i] = least(grain[i], ptx::shuffle_xor(grain[i], lanes));
       }
     });
     if (!leads_its_rows()) return;
@@ -212,6 +220,7 @@ class StripThread {
     for (int i = 0; i < kRows; ++i) {
       atomicMax(&totals()[row_of(i)].sweep.peak, peak[i]);
       atomicAdd(&totals()[row_of(i)].sweep.nonzeros, nonzeros[i]);
+      atomicAdd(&totals()[row_of(i)].sweep.exponents, exponents[i]);
       atomicMin(&totals()[row_of(i)].sweep.grain, grain[i]);
     }
   }
@@ -246,7 +255,9 @@ class StripThread {
   static FASTGEMM_DEVICE void write_halves(Half* high, const float (&values)[kBlockDepth],
                                            PowerOfTwo scale) {
     SplitPair pairs[kBlockDepth / 2];
-    split_values(values, scale, pairs);
+    // Only a tiny row's scale is beyond a float's range.
+    const float whole = scale.first * scale.second;
+    whole <= FLT_MAX ? split_values(values, {whole, 1}, pairs) : split_values(values, scale, pairs);
     memory_as<Run<std::uint32_t, 4>>(high) = {pairs[0].high, pairs[1].high, pairs[2].high,
                                               pairs[3].high};
     memory_as<Run<std::uint32_t, 4>>(high + kSplitGroup) = {pairs[0].low, pairs[1].low,
@@ -305,16 +316,22 @@ class StripThread {
     return wrote;
   }
 
-  FASTGEMM_DEVICE RowSummary summarise(const RowTotals& row, std::uint32_t peak_bits,
-                                       std::uint32_t nonzeros, std::uint32_t grain) const {
-    constexpr std::uint32_t kFew = 8;  // one in so many
-    const float peak = __uint_as_float(peak_bits);
-    RowSummary summary = summarise_row({row.scale.times(peak), scale_exponent(peak_bits),
-                                        static_cast<float>(row.loss) * kLossUnit, grain, row.only});
+  FASTGEMM_DEVICE RowSummary summarise(const RowTotals& row, const Sweep& all) const {
+    const float peak = __uint_as_float(all.peak);
+    RowSummary summary =
+        summarise_row({row.scale.times(peak), scale_exponent(all.peak),
+                       static_cast<float>(row.loss) * kLossUnit, all.grain, row.only});
     summary.lift =
         lift_for(peak, fminf(__uint_as_float(row.smallest_lossy), row.limits.least_lossless));
-    summary.wide = summary.loss <= FLT_MAX && row.subnormal_halves > nonzeros / kFew ? 1 : 0;
-    summary.sparse = nonzeros > 1 && nonzeros < k_count_ / kFew ? 1 : 0;
+    if (all.nonzeros > 1 && all.peak < kInfinityBits) {
+      constexpr std::uint32_t kUnevenBits = 5;
+      const float lossy_values = summary.loss / kMostLoss;
+      const std::uint32_t runs = all.exponents / kOneExponent;
+      summary.very_lossy =
+          lossy_values > k_count_ / 8.0F || row.subnormal_halves > all.nonzeros / 8;
+      summary.lossy = lossy_values > greatest(k_count_ / 128.0F, 2.0F) || summary.very_lossy != 0;
+      summary.uneven = all.exponents % kOneExponent + kUnevenBits * runs < (all.peak >> 23) * runs;
+    }
     return summary;
   }
 

@@ -44,7 +44,7 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
     if constexpr (kChoosesFormat<Config>) {
       // The blocks of a cluster share their stages, so the first one's rows speak for both.
       const int row = work.row - ptx::cluster_rank() * Config::kTileM;
-      if (needs_full_range<Config::kTileM, Config::kTileN>(gemm, work, row)) work.k_count = 0;
+      if (needs_full_range<Config::kTileM>(gemm, work, row)) work.k_count = 0;
     }
     const int corner = kIsA ? work.row : work.col;
     const int matrix = (kIsA ? gemm.a : gemm.b).batch_stride == 0 ? 0 : work.batch;
