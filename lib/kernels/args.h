@@ -95,6 +95,7 @@ struct Guard {
 // The repair's part of the workspace.
 struct RepairSpace {
   RepairCounters* counters;
+  int* counts;  // of marks, in each row and each column
   std::uint32_t* masks;
   int* lists;
   RepairJob* jobs;

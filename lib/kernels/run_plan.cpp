@@ -96,6 +96,7 @@ class PanelRun {
 
   RepairSpace repair_space() const {
     return {.counters = start_of<RepairCounters>(layout_.repair_counters),
+            .counts = start_of<int>(layout_.repair_counts),
             .masks = start_of<std::uint32_t>(layout_.repair_masks),
             .lists = start_of<int>(layout_.repair_lists),
             .jobs = start_of<RepairJob>(layout_.repair_jobs),

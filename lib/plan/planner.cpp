@@ -103,9 +103,11 @@ std::optional<Plan> plan_with(const KernelSpec& spec, std::int64_t slices, const
   const std::int64_t panels = ceil_div(problem.batch, plan.panel.batch) *
                               ceil_div(problem.m, plan.panel.m) * ceil_div(problem.n, plan.panel.n);
   plan.microseconds = static_cast<double>(panels) * modelled_time(panel, plan, device).in_all();
-  // Looking delays the first tile by half a microsecond.
+  // Looking at its rows delays a tile by up to a microsecond, which only a long one can hide.
   constexpr double kLeastMicrosecondsToChoose = 80;
-  plan.chooses_format = plan.microseconds >= kLeastMicrosecondsToChoose;
+  constexpr std::int64_t kLeastKToChoose = 512;
+  plan.chooses_format =
+      plan.microseconds >= kLeastMicrosecondsToChoose && plan.k_per_slice >= kLeastKToChoose;
   return plan;
 }
 

@@ -36,7 +36,8 @@ struct RepairCounters {
   std::uint32_t jobs;
   std::uint32_t panels;
   std::uint32_t any_large;  // value in the panels
-  PhaseCounters survey;
+  PhaseCounters count;
+  PhaseCounters sort;
   PhaseCounters cover;
   PhaseCounters split;
   int parts_done[kMostSlicedRepairJobs][kStripsPerRepairJob];

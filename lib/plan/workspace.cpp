@@ -78,6 +78,7 @@ WorkspaceLayout lay_out_workspace(const Problem& panel, const Plan& plan) {
     layout.repair_jobs = arena.take(layers, 2 * tiles_m, tiles_n, sizeof(RepairJob));
     layout.repair_panels = arena.take(layers, 2, greatest(tiles_m, tiles_n), sizeof(RepairJob));
     layout.marks = arena.take(layers, words_n, panel.m, sizeof(std::uint32_t));
+    layout.repair_counts = arena.take(layers, 1, panel.m + panel.n, sizeof(int));
     layout.repair_masks = arena.take(layers, 2, words_m + words_n, sizeof(std::uint32_t));
     layout.repair_counters = arena.take(1, 1, 1, sizeof(RepairCounters));
   }

@@ -31,8 +31,9 @@ struct WorkspaceLayout {
   Region repair_lists;
   Region repair_jobs;
   Region repair_panels;
-  // These three come last, and start at zero.
+  // These four come last, and start at zero.
   Region marks;  // lines are words of columns
+  Region repair_counts;
   Region repair_masks;
   Region repair_counters;
   std::size_t operand_bytes = 0;  // a and b come first

@@ -16,6 +16,14 @@ class Cover {
   static constexpr int kWarps = bf16x6::kThreads / kWarpSize;
   static constexpr int kWarpsPerSet = kWarps / kLineSets;
 
+  // 32 rows and columns of marks. Each lane has one row's.
+  struct Square {
+    int layer;
+    int row_word;
+    int col_word;
+    std::uint32_t bits;
+  };
+
  public:
   struct Shared {
     std::uint32_t share;
@@ -33,28 +41,47 @@ class Cover {
     return space_.lists + offset_of(layer, set, args_.m, args_.n);
   }
 
-  // Fills the masks. Each warp takes a word of columns in a few squares of 32 rows at a time.
-  FASTGEMM_DEVICE void survey(std::uint32_t share, std::uint32_t shares) const {
-    constexpr int kSquares = 4;
-    const int words = ceil_div(args_.n, kMarksPerWord);
-    const int bands = ceil_div(args_.m, kSquares * kWarpSize);
-    for (std::int64_t item = share + std::int64_t{shares} * ptx::warp_index();
-         item < std::int64_t{layers()} * words * bands; item += std::int64_t{shares} * kWarps) {
-      const int first_row = static_cast<int>(item % bands) * kSquares * kWarpSize;
-      const int word = static_cast<int>(item / bands % words);
-      const int layer = static_cast<int>(item / bands / words);
-      std::uint32_t bits[kSquares];
-#pragma unroll
-      for (int i = 0; i < kSquares; ++i) {
-        const int row = first_row + i * kWarpSize + lane_index();
-        bits[i] = row < args_.m ? *args_.guard.marks.word(layer, row, word * kMarksPerWord) : 0;
+  // Counts the marks in each row and column.
+  FASTGEMM_DEVICE void count_marks(std::uint32_t share, std::uint32_t shares) const {
+    for_each_marked_square(share, shares, [&](const Square& square) {
+      int in_my_col = kWarpSize;
+      if (ptx::warp_any(~square.bits != 0)) {
+#pragma unroll 8
+        for (int col = 0; col < kMarksPerWord; ++col) {
+          const int count = __popc(ptx::warp_ballot((square.bits >> col & 1) != 0));
+          if (col == lane_index()) in_my_col = count;
+        }
       }
-#pragma unroll
-      for (int i = 0; i < kSquares; ++i) {
-        if (ptx::warp_any(bits[i] != 0))
-          survey_square(layer, first_row / kWarpSize + i, word, bits[i]);
+      if (square.bits != 0) atomicAdd(count_of_my_row(square), __popc(square.bits));
+      if (in_my_col != 0) atomicAdd(count_of_my_col(square), in_my_col);
+    });
+  }
+
+  // Fills the masks. A mark lies along its column if a greater share of that is marked than of its
+  // row.
+  FASTGEMM_DEVICE void sort_marks(std::uint32_t share, std::uint32_t shares) const {
+    for_each_marked_square(share, shares, [&](const Square& square) {
+      const bool has_col = square.col_word * kMarksPerWord + lane_index() < args_.n;
+      const float of_row =
+          square.bits != 0 ? *count_of_my_row(square) / static_cast<float>(args_.n) : 1;
+      const float of_col = has_col ? *count_of_my_col(square) / static_cast<float>(args_.m) : 0;
+      std::uint32_t along_cols = 0;
+      if (ptx::warp_any(of_row < __uint_as_float(ptx::warp_max(__float_as_uint(of_col))))) {
+#pragma unroll 8
+        for (int col = 0; col < kMarksPerWord; ++col)
+          along_cols |= ptx::shuffle_from(of_col, col) > of_row ? square.bits & 1U << col : 0;
       }
-    }
+      const std::uint32_t along_rows = square.bits & ~along_cols;
+      const std::uint32_t found[kLineSets] = {
+          ptx::warp_ballot(along_rows != 0), ptx::warp_or(along_rows),
+          ptx::warp_ballot(along_cols != 0), ptx::warp_or(along_cols)};
+#pragma unroll
+      for (int set = 0; set < kLineSets; ++set) {
+        const int word = set % 2 == 0 ? square.row_word : square.col_word;
+        if (lane_index() == 0 && found[set] != 0)
+          atomicOr(mask(square.layer, set) + word, found[set]);
+      }
+    });
   }
 
   // Turns a layer's masks into lists, and appends its tiles to the jobs.
@@ -146,25 +173,37 @@ class Cover {
                                     ceil_div(args_.n, kMarksPerWord));
   }
 
-  // A mark lies along its column if that has more marks in the square than its row has.
-  FASTGEMM_DEVICE void survey_square(int layer, int row_word, int col_word,
-                                     std::uint32_t bits) const {
-    std::uint32_t along_cols = 0;
-    if (ptx::warp_any(bits != 0 && ~bits != 0)) {
-#pragma unroll 8
-      for (int col = 0; col < kMarksPerWord; ++col) {
-        const std::uint32_t bit = bits & 1U << col;
-        if (__popc(ptx::warp_ballot(bit != 0)) > __popc(bits)) along_cols |= bit;
-      }
-    }
-    const std::uint32_t along_rows = bits & ~along_cols;
-    const std::uint32_t found[kLineSets] = {
-        ptx::warp_ballot(along_rows != 0), ptx::warp_or(along_rows),
-        ptx::warp_ballot(along_cols != 0), ptx::warp_or(along_cols)};
+  FASTGEMM_DEVICE int* count_of_my_row(const Square& square) const {
+    return space_.counts + square.layer * (std::int64_t{args_.m} + args_.n) +
+           square.row_word * kMarksPerWord + lane_index();
+  }
+  FASTGEMM_DEVICE int* count_of_my_col(const Square& square) const {
+    return count_of_my_row({square.layer, square.col_word, 0, 0}) + args_.m;
+  }
+
+  // Each warp reads a few squares at a time.
+  template <class Body>
+  FASTGEMM_DEVICE void for_each_marked_square(std::uint32_t share, std::uint32_t shares,
+                                              Body body) const {
+    constexpr int kSquares = 4;
+    const int words = ceil_div(args_.n, kMarksPerWord);
+    const int bands = ceil_div(args_.m, kSquares * kWarpSize);
+    for (std::int64_t item = share + std::int64_t{shares} * ptx::warp_index();
+         item < std::int64_t{layers()} * words * bands; item += std::int64_t{shares} * kWarps) {
+      const int first_row = static_cast<int>(item % bands) * kSquares * kWarpSize;
+      const int word = static_cast<int>(item / bands % words);
+      const int layer = static_cast<int>(item / bands / words);
+      std::uint32_t bits[kSquares];
 #pragma unroll
-    for (int set = 0; set < kLineSets; ++set) {
-      if (lane_index() == 0 && found[set] != 0)
-        atomicOr(mask(layer, set) + (set % 2 == 0 ? row_word : col_word), found[set]);
+      for (int i = 0; i < kSquares; ++i) {
+        const int row = first_row + i * kWarpSize + lane_index();
+        bits[i] = row < args_.m ? *args_.guard.marks.word(layer, row, word * kMarksPerWord) : 0;
+      }
+#pragma unroll
+      for (int i = 0; i < kSquares; ++i) {
+        if (ptx::warp_any(bits[i] != 0))
+          body(Square{layer, first_row / kWarpSize + i, word, bits[i]});
+      }
     }
   }
 

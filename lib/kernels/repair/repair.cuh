@@ -127,8 +127,10 @@ __global__ __launch_bounds__(bf16x6::kThreads,
 
   const Cover cover(args.gemm, args.space);
   auto& shared = memory_as<Cover::Shared>(ptx::shared_memory());
-  run_phase(counters.survey, gridDim.x, shared.share,
-            [&](std::uint32_t share) { cover.survey(share, gridDim.x); });
+  run_phase(counters.count, gridDim.x, shared.share,
+            [&](std::uint32_t share) { cover.count_marks(share, gridDim.x); });
+  run_phase(counters.sort, gridDim.x, shared.share,
+            [&](std::uint32_t share) { cover.sort_marks(share, gridDim.x); });
   run_phase(counters.cover, least<std::uint32_t>(gridDim.x, cover.layers()), shared.share,
             [&](std::uint32_t share) {
               for (std::uint32_t layer = share; layer < static_cast<std::uint32_t>(cover.layers());

@@ -221,8 +221,7 @@ class StripGuard {
 
   FASTGEMM_DEVICE void look_up_selections(const RowSummary (&a)[2], float (&sums)[kCount]) const {
     const StripLookup<kCount> lookup(args_, batch_, {at_.row, at_.col});
-    lookup.look_up_row(0, a[0].only, sums);
-    lookup.look_up_row(1, a[1].only, sums);
+    lookup.look_up_rows({a[0].only, a[1].only}, sums);
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
       const int only = b_rows_[col_of(word * kMarksPerWord + lane_index())].only;

@@ -16,24 +16,19 @@ class StripLookup {
   FASTGEMM_DEVICE StripLookup(const GemmArgs& args, int batch, Position corner)
       : args_(args), batch_(batch), corner_(corner) {}
 
-  // `only` is the k that this lane's row in that half selects, or kNotASelection.
-  FASTGEMM_DEVICE void look_up_row(int half, int only, float (&sums)[kCount]) const {
-    if (only == kNotASelection) return;
-    const Operand& b = args_.guard.unsplit_b;
-    const int first_col = corner_.col + accumulator_position(lane_index(), 0).col;
-    const float value = *element(args_.guard.unsplit_a, row_of(half), only);
-    const std::int64_t step = b.offset(0, 1, 0);
-    const float* pair = element(b, first_col, only);
-    float terms[kCount / 2];
+  // `only` has the k that each of this lane's two rows selects, or kNotASelection.
+  FASTGEMM_DEVICE void look_up_rows(const int (&only)[2], float (&sums)[kCount]) const {
+    float values[2];
 #pragma unroll
-    for (int i = 0; i < kCount / 2; i += 2, pair = ptx::opaque_global(pair + 8 * step)) {
-      const int col = accumulator_position(0, 2 * i).col;
-      terms[i] = col < args_.n - first_col ? pair[0] : 0;
-      terms[i + 1] = col + 1 < args_.n - first_col ? pair[step] : 0;
+    for (int half = 0; half < 2; ++half) {
+      values[half] = only[half] != kNotASelection
+                         ? *element(args_.guard.unsplit_a, row_of(half), only[half])
+                         : 0;
     }
 #pragma unroll
-    for (int i = 0; i < kCount / 2; ++i)
-      replace(sums[i / 2 * 4 + 2 * half + i % 2], value, terms[i]);
+    for (int half = 0; half < 2; ++half) {
+      if (only[half] != kNotASelection) look_up_row(half, only[half], values[half], sums);
+    }
   }
 
   // For the 32 columns from `word_col` on, of which each lane has one's `only`.
@@ -64,6 +59,23 @@ class StripLookup {
   }
 
  private:
+  FASTGEMM_DEVICE void look_up_row(int half, int only, float value, float (&sums)[kCount]) const {
+    const Operand& b = args_.guard.unsplit_b;
+    const int first_col = corner_.col + accumulator_position(lane_index(), 0).col;
+    const std::int64_t step = b.offset(0, 1, 0);
+    const float* pair = element(b, first_col, only);
+    float terms[kCount / 2];
+#pragma unroll
+    for (int i = 0; i < kCount / 2; i += 2, pair = ptx::opaque_global(pair + 8 * step)) {
+      const int col = accumulator_position(0, 2 * i).col;
+      terms[i] = col < args_.n - first_col ? pair[0] : 0;
+      terms[i + 1] = col + 1 < args_.n - first_col ? pair[step] : 0;
+    }
+#pragma unroll
+    for (int i = 0; i < kCount / 2; ++i)
+      replace(sums[i / 2 * 4 + 2 * half + i % 2], value, terms[i]);
+  }
+
   FASTGEMM_DEVICE int row_of(int half) const { return least(corner_.row + 8 * half, args_.m - 1); }
 
   FASTGEMM_DEVICE const float* element(const Operand& operand, int row, int l) const {

@@ -4,7 +4,6 @@
 // neighbouring lanes hold a row between them: of every 8 k, each has two neighbours.
 #pragma once
 
-#include "kernels/common/work.cuh"
 #include "kernels/split/arithmetic.cuh"
 
 namespace fastgemm {
@@ -22,11 +21,10 @@ class RunningSplit {
     return index / 2 * 8 + lane_index() % 4 * 2 + index % 2;
   }
 
-  // Splits this lane's share of the slice's stretch number `stretch`.
-  FASTGEMM_DEVICE void split(int stretch, const float (&values)[kCount],
-                             SplitPair (&pairs)[kCount / 2]) {
+  // Splits this lane's share of a stretch.
+  FASTGEMM_DEVICE void split(const float (&values)[kCount], SplitPair (&pairs)[kCount / 2]) {
     const float lanes_peak = peak_or_nan_of(values);
-    if (lanes_peak != 0) occupied_ = occupied_ == kNone ? stretch : kSeveral;
+    if (lanes_peak != 0) only_ = only_ == kNone ? kJustSeen : kSeveral;
     const float peak = across_row(lanes_peak, ptx::max_or_nan);
     peak_ = ptx::max_or_nan(peak_, peak);
     // Clamped, so that the unscaled sums stay in range. Smaller values then count as loss, and
@@ -47,23 +45,39 @@ class RunningSplit {
         LossLimits{tolerances.least_lossless * unscale(), kMostLoss * unscale()}.loss_of(values);
   }
 
+  // Whether the stretch just split is the first in which this lane had anything. If it also has
+  // zeros, the row may be a selection, and `find_only_value` must follow.
+  FASTGEMM_DEVICE bool has_first_values() const { return only_ == kJustSeen; }
+
+  // The stretch starts at `first_l`.
+  FASTGEMM_DEVICE void find_only_value(const float (&values)[kCount], int first_l) {
+    int nonzeros = 0;
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) nonzeros |= values[i] != 0 ? 1 << i : 0;
+    if (!has_first_values()) return;
+    only_ = __popc(nonzeros) == 1 ? first_l + depth_of(__ffs(nonzeros) - 1) : kSeveral;
+  }
+
   // Undoes the scale of the stretch just split.
   FASTGEMM_DEVICE float unscale() const { return __uint_as_float(exponent_) * 0x1p-14F; }
 
-  // In the row's own units. `operand` is where it came from.
-  FASTGEMM_DEVICE RowSummary summary(const Operand& operand, const Work& work, int row) const {
-    const int only = find_only_value(operand, work, row);
+  // In the row's own units.
+  FASTGEMM_DEVICE RowSummary summary() const {
+    const int only = across_row(
+        only_, [](int x, int y) { return x == kNone ? y : (y == kNone ? x : kSeveral); });
     const float loss = across_row(loss_, [](float x, float y) { return x + y; });
     // No stretch had a larger unit than the peak's, so this errs towards a coarser grain.
     const std::uint32_t fractions = across_row(fractions_, [](auto x, auto y) { return x | y; });
     const float grain = (__uint_as_float(fractions) - kAboveAllPeaks) *
                         __uint_as_float(__float_as_uint(peak_) & kInfinityBits) * 0x1p-14F;
-    return summarise_row({exists_ ? peak_ : 0, 0, exists_ ? loss : 0, grain_of(grain), only});
+    return summarise_row({exists_ ? peak_ : 0, 0, exists_ ? loss : 0, grain_of(grain),
+                          exists_ && only >= 0 ? only : kNotASelection});
   }
 
  private:
   static constexpr int kNone = -1;
-  static constexpr int kSeveral = -2;
+  static constexpr int kJustSeen = -2;
+  static constexpr int kSeveral = -3;
   // Added to a scaled value, it leaves that value in the fraction's bits, in fixed point.
   static constexpr float kAboveAllPeaks = 0x1p16F;
 
@@ -77,33 +91,12 @@ class RunningSplit {
     return combine(value, ptx::shuffle_xor(value, 2));
   }
 
-  // The main loop notes only which stretch had anything, so that stretch is read again.
-  FASTGEMM_DEVICE int find_only_value(const Operand& operand, const Work& work, int row) const {
-    const auto add = [](int x, int y) { return x + y; };
-    const int occupied = across_row(occupied_ == kNone ? 0 : (occupied_ == kSeveral ? 2 : 1), add);
-    int only = kNotASelection;
-    if (exists_ && occupied == 1 && occupied_ != kNone) {
-      const float* const first =
-          static_cast<const float*>(operand.data) + operand.offset(work.batch, row, work.k_begin);
-      int found = 0;
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        const int l = occupied_ * kStretch + depth_of(i);
-        const float value = l < work.k_count ? first[operand.offset(0, 0, l)] : 0;
-        found += value != 0 ? 1 : 0;
-        only = value != 0 ? work.k_begin + l : only;
-      }
-      if (found != 1) only = kNotASelection;
-    }
-    return across_row(only, greatest<int>);
-  }
-
   bool exists_;
   std::uint32_t exponent_ = 0;  // the bits of the stretch's peak, without a fraction
   float peak_ = 0;
   float loss_ = 0;
   std::uint32_t fractions_ = 0;  // of one value in each stretch
-  int occupied_ = kNone;         // the stretch in which this lane had values that are not zero
+  int only_ = kNone;             // the k of this lane's one value that is not zero
 };
 
 }  // namespace fastgemm

@@ -24,7 +24,8 @@ constexpr int kMaxCluster = 8;
 struct SplitJob {
   RepackArgs matrix;
   Summaries summaries;
-  // A team's threads form a grid: 2^across_bits side by side, and 2^along_bits along k.
+  // A team's threads form a grid: 2^across_bits side by side, and 2^along_bits along k in
+  // each of its blocks.
   int across_bits;
   int along_bits;
   unsigned strips_per_slice;
@@ -157,7 +158,7 @@ class StripThread {
     return kByK ? thread_index() >> job_.along_bits
                 : (thread_index() & across_mask()) * kBlockRows + run;
   }
-  FASTGEMM_DEVICE int run_stride() const { return kBlockDepth << job_.along_bits; }
+  FASTGEMM_DEVICE int run_stride() const { return team_size() * kBlockDepth << job_.along_bits; }
   FASTGEMM_DEVICE int step() const { return run_stride() * (kBlockRows / kRows); }
 
   FASTGEMM_DEVICE void read(int l) {
@@ -202,8 +203,7 @@ class StripThread {
       }
       if (!lacks_grain) continue;
 #pragma unroll
-      for (int run = 0; run < kBlockRows; ++run)
-        grain[run % kRows] = least(grain[run % kRows], grain_of(block_.at[run][0]));
+      for (int i = 0; i < kRows; ++i) grain[i] = least(grain[i], grain_of(block_.at[i][0]));
     }
     for_each_lane_distance([&](int lanes) {
 #pragma unroll
@@ -255,9 +255,7 @@ class StripThread {
   static FASTGEMM_DEVICE void write_halves(Half* high, const float (&values)[kBlockDepth],
                                            PowerOfTwo scale) {
     SplitPair pairs[kBlockDepth / 2];
-    // Only a tiny row's scale is beyond a float's range.
-    const float whole = scale.first * scale.second;
-    whole <= FLT_MAX ? split_values(values, {whole, 1}, pairs) : split_values(values, scale, pairs);
+    split_values(values, scale, pairs);
     memory_as<Run<std::uint32_t, 4>>(high) = {pairs[0].high, pairs[1].high, pairs[2].high,
                                               pairs[3].high};
     memory_as<Run<std::uint32_t, 4>>(high + kSplitGroup) = {pairs[0].low, pairs[1].low,
@@ -376,22 +374,21 @@ int bits_to_count(std::int64_t count) {
 constexpr int kFewestAcrossBits = 2;  // in an MN-major strip
 constexpr int kBlockBits = std::countr_zero(unsigned{kThreads});
 
-// Enough blocks, if possible, to hold the narrowest MN-major strip in registers.
+// As few blocks as hold the narrowest MN-major strip in registers, in as few steps as possible.
 int cluster_for(const GemmArgs& gemm) {
-  const int threads_bits =
-      bits_to_count(ceil_div(gemm.k_per_slice, kBlockDepth)) + kFewestAcrossBits;
-  return 1 << std::clamp(threads_bits - kBlockBits, 0, bits_to_count(kMaxCluster));
+  const std::int64_t blocks =
+      ceil_div(gemm.k_per_slice, kBlockDepth * (kThreads >> kFewestAcrossBits));
+  return static_cast<int>(ceil_div(blocks, ceil_div(blocks, kMaxCluster)));
 }
 
 SplitJob lay_out(const RepackArgs& matrix, const Summaries& summaries, const GemmArgs& gemm,
                  int cluster) {
   const bool by_k = matrix.from.major == Major::k;
-  const int team_bits = kBlockBits + (by_k ? 0 : bits_to_count(cluster));
   const int one_step =
-      bits_to_count(ceil_div(gemm.k_per_slice, kBlockDepth * (by_k ? kBlockRows : 1)));
+      bits_to_count(ceil_div(gemm.k_per_slice, kBlockDepth * (by_k ? kBlockRows : cluster)));
   // K-major runs must be whole split groups apart.
-  const int across_bits = by_k ? std::clamp(team_bits - one_step, 0, kBlockBits - 2)
-                               : std::clamp(team_bits - one_step, kFewestAcrossBits,
+  const int across_bits = by_k ? std::clamp(kBlockBits - one_step, 0, kBlockBits - 2)
+                               : std::clamp(kBlockBits - one_step, kFewestAcrossBits,
                                             bits_to_count(kMaxStripRows / kBlockRows));
   const auto per_slice =
       static_cast<unsigned>(ceil_div(matrix.rows, (by_k ? 1 : kBlockRows) << across_bits));
@@ -400,7 +397,7 @@ SplitJob lay_out(const RepackArgs& matrix, const Summaries& summaries, const Gem
   return {matrix,
           summaries,
           across_bits,
-          team_bits - across_bits,
+          kBlockBits - across_bits,
           per_slice,
           strips,
           by_k ? round_up(strips, blocks) : strips * blocks};

@@ -77,15 +77,14 @@ using DirectRow = RunningSplit<kSplitStages * kSplitGroup>;
 
 // As multiply_split_tile, but each stretch of A has its own scale, undone as `parts` are added.
 template <class Config>
-FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int first_stage, int stages,
+FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int first_l, int stages,
                                            const Tolerances& tolerances, DirectRow (&a_rows)[2],
                                            float (&sums)[Config::kTileN / 2],
                                            float (&parts)[Config::kTileN / 2]) {
   constexpr int kSteps = kSplitStages * kSplitStepsPerStage;
   const RowReader<Config::kMajorA> rows(consumer.warp);
 #pragma unroll 1
-  for (int stretch = first_stage / kSplitStages; stretch < (first_stage + stages) / kSplitStages;
-       ++stretch) {
+  for (int l = first_l; l < first_l + stages * kSplitGroup; l += kSplitStages * kSplitGroup) {
     const typename Ring<Config>::Cursor held[kSplitStages] = {consumer.acquire(),
                                                               consumer.acquire()};
     std::uint32_t high[kSteps][4];
@@ -101,7 +100,7 @@ FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int first
         values[half][2 * pair + 1] = run.at[1];
       }
       SplitPair pairs[2 * kSteps];
-      a_rows[half].split(stretch, values[half], pairs);
+      a_rows[half].split(values[half], pairs);
 #pragma unroll
       for (int pair = 0; pair < 2 * kSteps; ++pair) {
         high[pair / 2][pair % 2 * 2 + half] = pairs[pair].high;
@@ -120,6 +119,10 @@ FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int first
       if (__builtin_expect(ptx::warp_any(lossy[0] || lossy[1]), 0)) {
         a_rows[0].add_loss(values[0], tolerances);
         a_rows[1].add_loss(values[1], tolerances);
+        if (ptx::warp_any(a_rows[0].has_first_values() || a_rows[1].has_first_values())) {
+          a_rows[0].find_only_value(values[0], l);
+          a_rows[1].find_only_value(values[1], l);
+        }
       }
     };
     // A wide tile has no registers to hold the values any longer.

@@ -27,11 +27,11 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
   float parts[Config::kTileN / 2] = {};  // left unset, their registers would count as always in use
   const int row = work.row + consumer.warp * kPatchRows + accumulator_position(lane_index(), 0).row;
   DirectRow a_rows[2] = {DirectRow(row < gemm.m), DirectRow(row + 8 < gemm.m)};
-  int done = 0;
+  int l = work.k_begin;
   sum_in_stretches(sums, Ring<Config>::stages_for(work.k_count), kStretchStages, [&](int stages) {
     if constexpr (kDirect) {
-      multiply_direct_split(consumer, done, stages, gemm.guard.tolerances, a_rows, sums, parts);
-      done += stages;
+      multiply_direct_split(consumer, l, stages, gemm.guard.tolerances, a_rows, sums, parts);
+      l += stages * kSplitGroup;
     } else {
       multiply_split_tile(consumer, stages, sums, parts);
     }
@@ -39,9 +39,7 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
   const StripGuard<Config::kTileN / 2> guard(gemm, work, {consumer.warp * kPatchRows, 0},
                                              kSplitBias);
   if constexpr (kDirect) {
-    return {!guard.resolve_all({a_rows[0].summary(gemm.guard.unsplit_a, work, row),
-                                a_rows[1].summary(gemm.guard.unsplit_a, work, row + 8)},
-                               sums)};
+    return {!guard.resolve_all({a_rows[0].summary(), a_rows[1].summary()}, sums)};
   } else {
     return {!guard.resolve_all(sums, parts)};
   }
