@@ -170,9 +170,9 @@ FASTGEMM_DEVICE float resolve(const Guard& guard, const RowSummary& a, const Row
   const PowerOfTwo of_b = PowerOfTwo::of(-b.exponent);
   const float product = PowerOfTwo{of_a.first * of_b.first, of_a.second * of_b.second}.times(
       unbiased(sum, grain_factor(a), grain_factor(b), bias));
-  const bool sound = a.loss * b.peak + b.loss * a.peak <= bearable && fabsf(product) <= FLT_MAX;
-  if (sound || !guard.checks) return product;
-  return is_nan(a.loss + b.loss) ? NAN : __uint_as_float(kMarkedBits);
+  const bool sound = (a.loss * b.peak + b.loss * a.peak <= bearable) & (fabsf(product) <= FLT_MAX);
+  const float otherwise = is_nan(a.loss + b.loss) ? NAN : __uint_as_float(kMarkedBits);
+  return sound | !guard.checks ? product : otherwise;
 }
 
 // No scaled peak is larger.
@@ -180,7 +180,7 @@ inline constexpr float kLargestPeak = 0x1p16F;
 
 // Most rows have ordinary sizes. Two such need only one factor each, and cannot overflow.
 FASTGEMM_DEVICE bool is_plain(const RowSummary& row) {
-  return row.exponent >= -28 && row.exponent <= 60;
+  return (row.exponent >= -28) & (row.exponent <= 60);
 }
 
 FASTGEMM_DEVICE float plain_factor(const RowSummary& row) { return power_of_two(-row.exponent); }

@@ -28,28 +28,33 @@ class RowSample {
   }
 
   FASTGEMM_DEVICE bool is_harmless() const { return counts_ == 0; }
+  FASTGEMM_DEVICE int failing_pairs(const RowSample& other) const {
+    return lossy() * other.lossy() + very_lossy() * other.only_uneven() +
+           only_uneven() * other.very_lossy();
+  }
+
+ private:
   FASTGEMM_DEVICE int lossy() const { return counts_ & 0xff; }
   FASTGEMM_DEVICE int very_lossy() const { return counts_ >> 8 & 0xff; }
   FASTGEMM_DEVICE int only_uneven() const { return counts_ >> 16; }
 
- private:
   int counts_ = 0;
 };
 
 // For the kRows rows from `row` on. Both operands need summaries.
 template <int kRows>
 FASTGEMM_DEVICE bool needs_full_range(const GemmArgs& args, const Work& work, int row) {
-  constexpr int kFromA = 8;
-  constexpr int kFromB = 16;
+  constexpr int kFew = 8;
+  constexpr int kMany = 16;
   if (!args.guard.chooses) return false;
-  const auto a = RowSample::of<kFromA>(args.guard.a.of(work.batch, work.slice) + row,
-                                       least(args.m - row, kRows));
-  if (a.is_harmless()) return false;
-  const auto b = RowSample::of<kFromB>(args.guard.b.of(work.batch, work.slice), args.n);
-  // The full range takes twice as long, so trying pays until half of the results fail.
-  const int failing =
-      a.lossy() * b.lossy() + a.very_lossy() * b.only_uneven() + a.only_uneven() * b.very_lossy();
-  return 2 * failing > kFromA * kFromB;
+  const RowSummary* const a = args.guard.a.of(work.batch, work.slice);
+  const auto own = RowSample::of<kFew>(a + row, least(args.m - row, kRows));
+  if (own.is_harmless()) return false;
+  const auto b = RowSample::of<kMany>(args.guard.b.of(work.batch, work.slice), args.n);
+  if (4 * own.failing_pairs(b) > 3 * kFew * kMany) return true;
+  // The full range takes twice as long, so trying pays until half of the results fail. In doubt all
+  // tiles do the same, since blocks that skip theirs would only wait for the others.
+  return 2 * RowSample::of<kMany>(a, args.m).failing_pairs(b) > kMany * kMany;
 }
 
 // Marks all of a tile. `thread` is one of kThreads that call it.

@@ -2,6 +2,8 @@
 // and marks those that need repair.
 #pragma once
 
+#include <cstring>
+
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/work.cuh"
 #include "kernels/split/arithmetic.cuh"
@@ -35,9 +37,17 @@ class StripGuard {
         b_rows_(args.guard.b.of(work.batch, work.slice)),
         bias_(bias) {}
 
+  // Before the product, so that the epilogue finds its summaries in the L1 cache.
+  FASTGEMM_DEVICE void prefetch(bool a_has_summaries) const {
+    if (a_has_summaries) ptx::prefetch(&a_rows_[row_of(lane_index() % 2)]);
+#pragma unroll
+    for (int word = 0; word < kWords; ++word)
+      ptx::prefetch(&b_rows_[col_of(word * kMarksPerWord + lane_index())]);
+  }
+
   // For an A that the pre-pass split.
   FASTGEMM_DEVICE bool resolve_all(float (&sums)[kCount], const float (&parts)[kCount]) const {
-    const RowSummary a[2] = {a_rows_[row_of(0)], a_rows_[row_of(1)]};
+    const RowSummary a[2] = {read(a_rows_[row_of(0)]), read(a_rows_[row_of(1)])};
     return resolve_all(a, true, sums, parts);
   }
 
@@ -65,17 +75,17 @@ class StripGuard {
   // where terms cancel, they show that the terms were large, and so spare the element a repair.
   FASTGEMM_DEVICE bool resolve_all(const RowSummary (&a)[2], bool is_tame, float (&sums)[kCount],
                                    const float (&parts)[kCount]) const {
-    const bool a_is_plain = is_tame && is_plain(a[0]) && is_plain(a[1]);
-    bool lossless = a_is_plain && a[0].loss == 0 && a[1].loss == 0;
-    bool inexact = (!has_row(0) || has_many_bits(a[0])) && (!has_row(1) || has_many_bits(a[1]));
-    bool selects = a[0].only != kNotASelection || a[1].only != kNotASelection;
-    // Each lane looks at one column of every word.
+    // Each lane looks at one column of every word. Branches would keep these reads apart.
+    const bool a_is_plain = is_tame & is_plain(a[0]) & is_plain(a[1]);
+    bool lossless = a_is_plain & (a[0].loss == 0) & (a[1].loss == 0);
+    bool inexact = (!has_row(0) | has_many_bits(a[0])) & (!has_row(1) | has_many_bits(a[1]));
+    bool selects = greatest(a[0].only, a[1].only) != kNotASelection;
     float factors[kWords];
     float grains[kWords];
     float losses[kWords];
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
-      const RowSummary b = b_rows_[col_of(word * kMarksPerWord + lane_index())];
+      const RowSummary b = read(b_rows_[col_of(word * kMarksPerWord + lane_index())]);
       factors[word] = plain_factor(b);
       grains[word] = grain_factor(b);
       losses[word] = is_plain(b) ? b.loss : INFINITY;
@@ -90,7 +100,7 @@ class StripGuard {
 #pragma unroll
       for (int word = 0; word < kWords; ++word) {
         const bool sound = is_sound(a, losses[word], magnitudes.least[word], magnitudes.greatest);
-        doubtful |= !sound || !a_is_plain ? 1U << word : 0;
+        doubtful |= sound & a_is_plain ? 0 : 1U << word;
       }
       doubtful = ptx::warp_or(doubtful);
     }
@@ -109,6 +119,14 @@ class StripGuard {
     const bool marked = doubtful != 0 && check_words(a, doubtful, magnitudes, sums);
     if (ptx::warp_any(selects) && args_.guard.checks) look_up_selections(a, sums);
     return marked && args_.out.beta != 0;
+  }
+
+  // In one load, rather than one for each field.
+  static FASTGEMM_DEVICE RowSummary read(const RowSummary& from) {
+    const auto words = memory_as<Run<std::uint32_t, 4>>(&from);
+    RowSummary summary;
+    memcpy(&summary, &words, sizeof summary);
+    return summary;
   }
 
   static constexpr int half_of(int index) { return accumulator_position(0, index).row / 8; }
@@ -140,11 +158,10 @@ class StripGuard {
     const float b_loss = __uint_as_float(ptx::warp_max(magnitude_bits(lanes_loss)));
     const auto bears_it = [&](int half) {
       const float harm = a[half].loss * kLargestPeak + b_loss * a[half].peak;
-      return !has_row(half) ||
-             (harm <= bearable_harm(args_.guard.tolerances, least[half], greatest[half]) &&
-              harm <= FLT_MAX);
+      const float bearable = bearable_harm(args_.guard.tolerances, least[half], greatest[half]);
+      return !has_row(half) | (harm <= fminf(bearable, FLT_MAX));
     };
-    return bears_it(0) && bears_it(1);
+    return bears_it(0) & bears_it(1);
   }
 
   template <bool kMayBeExact>
@@ -203,11 +220,11 @@ class StripGuard {
     for (int i = 0; i < kPerWord; ++i) {
       const int half = half_of(i);
       const int col = word_col + first_col + accumulator_position(0, i).col;
-      const RowSummary b = b_rows_[col_of(col)];
+      const RowSummary b = read(b_rows_[col_of(col)]);
       const float bearable =
           bearable_harm(guard.tolerances, fmaxf(fabsf(sums[i]), least[half]), greatest[half]);
       sums[i] = resolve(guard, a[half], b, sums[i], bearable, bias_);
-      if (is_marked(sums[i]) && has_col(col)) bits[half] |= 1U << accumulator_position(0, i).col;
+      bits[half] |= is_marked(sums[i]) & has_col(col) ? 1U << accumulator_position(0, i).col : 0;
     }
     bool marked = false;
 #pragma unroll
@@ -221,7 +238,8 @@ class StripGuard {
 
   FASTGEMM_DEVICE void look_up_selections(const RowSummary (&a)[2], float (&sums)[kCount]) const {
     const StripLookup<kCount> lookup(args_, batch_, {at_.row, at_.col});
-    lookup.look_up_rows({a[0].only, a[1].only}, sums);
+    if (ptx::warp_any(a[0].only != kNotASelection || a[1].only != kNotASelection))
+      lookup.look_up_rows({a[0].only, a[1].only}, sums);
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
       const int only = b_rows_[col_of(word * kMarksPerWord + lane_index())].only;

@@ -18,16 +18,19 @@ class StripLookup {
 
   // `only` has the k that each of this lane's two rows selects, or kNotASelection.
   FASTGEMM_DEVICE void look_up_rows(const int (&only)[2], float (&sums)[kCount]) const {
-    float values[2];
+    float values[2] = {};
+    float terms[2][kCount / 2] = {};
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      values[half] = only[half] != kNotASelection
-                         ? *element(args_.guard.unsplit_a, row_of(half), only[half])
-                         : 0;
+      if (only[half] == kNotASelection) continue;
+      values[half] = *element(args_.guard.unsplit_a, row_of(half), only[half]);
+      read_line_of_b(only[half], terms[half]);
     }
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      if (only[half] != kNotASelection) look_up_row(half, only[half], values[half], sums);
+    for (int i = 0; i < kCount; ++i) {
+      const int half = i / 2 % 2;
+      if (only[half] != kNotASelection)
+        replace(sums[i], values[half], terms[half][i / 4 * 2 + i % 2]);
     }
   }
 
@@ -59,21 +62,18 @@ class StripLookup {
   }
 
  private:
-  FASTGEMM_DEVICE void look_up_row(int half, int only, float value, float (&sums)[kCount]) const {
+  // This lane's columns, at one k.
+  FASTGEMM_DEVICE void read_line_of_b(int l, float (&terms)[kCount / 2]) const {
     const Operand& b = args_.guard.unsplit_b;
     const int first_col = corner_.col + accumulator_position(lane_index(), 0).col;
     const std::int64_t step = b.offset(0, 1, 0);
-    const float* pair = element(b, first_col, only);
-    float terms[kCount / 2];
+    const float* pair = element(b, first_col, l);
 #pragma unroll
     for (int i = 0; i < kCount / 2; i += 2, pair = ptx::opaque_global(pair + 8 * step)) {
       const int col = accumulator_position(0, 2 * i).col;
-      terms[i] = col < args_.n - first_col ? pair[0] : 0;
-      terms[i + 1] = col + 1 < args_.n - first_col ? pair[step] : 0;
+      if (col < args_.n - first_col) terms[i] = pair[0];
+      if (col + 1 < args_.n - first_col) terms[i + 1] = pair[step];
     }
-#pragma unroll
-    for (int i = 0; i < kCount / 2; ++i)
-      replace(sums[i / 2 * 4 + 2 * half + i % 2], value, terms[i]);
   }
 
   FASTGEMM_DEVICE int row_of(int half) const { return least(corner_.row + 8 * half, args_.m - 1); }

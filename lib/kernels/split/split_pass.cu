@@ -81,6 +81,11 @@ struct Shared {
   Losses losses[kBlockRows][kThreads];
 };
 
+// Most products have one layer, and a thread has so little to do that a division shows.
+FASTGEMM_DEVICE unsigned quotient(unsigned value, unsigned divisor) {
+  return __builtin_expect(value < divisor, 1) ? 0 : value / divisor;
+}
+
 // One thread's part in a strip. At each step it holds a RegisterBlock: four runs of eight k, which
 // lie in one row of a K-major operand, and in four rows of an MN-major one.
 template <Major kMajor>
@@ -90,13 +95,7 @@ class StripThread {
 
  public:
   FASTGEMM_DEVICE StripThread(const SplitArgs& args, const SplitJob& job, unsigned strip)
-      : job_(job),
-        copy_(static_cast<int>(strip / job.strips_per_slice / args.slices)),
-        slice_(static_cast<int>(strip / job.strips_per_slice % args.slices)),
-        first_row_(static_cast<int>(strip % job.strips_per_slice) * strip_rows()),
-        k_begin_(static_cast<int>(slice_ * args.k_per_slice)),
-        k_count_(static_cast<int>(least<std::int64_t>(args.k_per_slice, job.matrix.k - k_begin_))),
-        l_(place_along() * kBlockDepth) {}
+      : StripThread(args, job, strip, quotient(strip, job.strips_per_slice)) {}
 
   FASTGEMM_DEVICE void run(const Tolerances& tolerances) {
     const int row = thread_index();
@@ -130,6 +129,16 @@ class StripThread {
   }
 
  private:
+  FASTGEMM_DEVICE StripThread(const SplitArgs& args, const SplitJob& job, unsigned strip,
+                              unsigned layer)
+      : job_(job),
+        copy_(static_cast<int>(quotient(layer, args.slices))),
+        slice_(static_cast<int>(layer - copy_ * args.slices)),
+        first_row_(static_cast<int>(strip - layer * job.strips_per_slice) * strip_rows()),
+        k_begin_(static_cast<int>(slice_ * args.k_per_slice)),
+        k_count_(static_cast<int>(least<std::int64_t>(args.k_per_slice, job.matrix.k - k_begin_))),
+        l_(place_along() * kBlockDepth) {}
+
   static FASTGEMM_DEVICE int team_size() { return kByK ? 1 : ptx::cluster_size(); }
   static FASTGEMM_DEVICE int team_rank() { return kByK ? 0 : ptx::cluster_rank(); }
   static FASTGEMM_DEVICE void sync_team(bool wrote) {

@@ -27,6 +27,10 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
   float parts[Config::kTileN / 2] = {};  // left unset, their registers would count as always in use
   const int row = work.row + consumer.warp * kPatchRows + accumulator_position(lane_index(), 0).row;
   DirectRow a_rows[2] = {DirectRow(row < gemm.m), DirectRow(row + 8 < gemm.m)};
+  const auto make_guard = [&] {
+    return StripGuard<Config::kTileN / 2>(gemm, work, {consumer.warp * kPatchRows, 0}, kSplitBias);
+  };
+  make_guard().prefetch(!kDirect);
   int l = work.k_begin;
   sum_in_stretches(sums, Ring<Config>::stages_for(work.k_count), kStretchStages, [&](int stages) {
     if constexpr (kDirect) {
@@ -36,12 +40,10 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
       multiply_split_tile(consumer, stages, sums, parts);
     }
   });
-  const StripGuard<Config::kTileN / 2> guard(gemm, work, {consumer.warp * kPatchRows, 0},
-                                             kSplitBias);
   if constexpr (kDirect) {
-    return {!guard.resolve_all({a_rows[0].summary(), a_rows[1].summary()}, sums)};
+    return {!make_guard().resolve_all({a_rows[0].summary(), a_rows[1].summary()}, sums)};
   } else {
-    return {!guard.resolve_all(sums, parts)};
+    return {!make_guard().resolve_all(sums, parts)};
   }
 }
 

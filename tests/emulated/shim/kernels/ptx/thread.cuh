@@ -91,6 +91,8 @@ T* shuffle_global(T* pointer, int lane) {
   return static_cast<T*>(const_cast<void*>(emulation::exchange({{}, pointer})[lane].pointer));
 }
 
+inline void prefetch(const void* /*global*/) {}
+
 // Blocks run one after another, so the one that waits has done all the work itself.
 inline std::uint32_t load_acquire(const std::uint32_t& word) { return word; }
 
