@@ -46,9 +46,9 @@ class PanelRun {
 
     launch_spec(*plan_.kernel, queue_, oriented(after_prepasses(original)));
     if (split) {
-      (plan_.kernel->family == Family::wgmma
-           ? launch_repair<Family::wgmma>
-           : launch_repair<Family::mma>)(queue_, original, repair_space());
+      const auto repair = plan_.kernel->family == Family::wgmma ? launch_repair<Family::wgmma>
+                                                                : launch_repair<Family::mma>;
+      repair(queue_, original, repair_space());
     }
     if (plan_.slices > 1)
       launch_reduce(queue_, {partial_sums, original.slices, original.batch, result});

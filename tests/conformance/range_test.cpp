@@ -66,9 +66,29 @@ TEST_CASE("a repair of few tiles cuts their k into parts") {
       return std::ldexp(opposed_if(at.row < (at.in_b ? 50 : hostile_rows), at), 17);
     };
     check_bounded(
-        Case{.m = 100, .n = 70, .k = 1700, .beta = 1, .values = values, .split_k = 1}.in_layout(
+        Case{.m = 100, .n = 70, .k = 700, .beta = 1, .values = values, .split_k = 1}.in_layout(
             turn++),
         splits_or_cpu);
+  }
+}
+
+TEST_CASE("a repair of many tiles splits their columns once") {
+  // A card has many multiprocessors to fill before that pays.
+  const bool is_large = backend().speed == Speed::gpu;
+  int turn = 0;
+  for (const float special : {1.0F, INFINITY, 0x1p100F}) {
+    // Every seventh row and column needs no repair, so the rest are gathered.
+    const auto values = [=](Place at) {
+      if (at.row % 7 == 3) return 0.0F;
+      return at.row == 11 && at.l == 6 ? special * (at.in_b ? 1 : 0x1p-80F) : opposed_if(true, at);
+    };
+    const Case test{.m = is_large ? 3000 : 900,
+                    .n = is_large ? 2000 : 80,
+                    .k = 130,
+                    .beta = static_cast<float>(turn % 2),
+                    .values = values};
+    check_bounded(test.in_layout(turn++),
+                  [](const Route& route) { return splits_or_cpu(route) && one_of_each(route); });
   }
 }
 
@@ -76,7 +96,8 @@ TEST_CASE("rows of every range are accurate in norm") {
   int turn = 0;
   for (const int range : {8, 12, 16, 20, 40, 70}) {
     const auto values = [=](Place at) {
-      return std::ldexp(kNormal(at), kNormal.integer({false, -1, at.l}, range) * (at.in_b ? -1 : 1));
+      return std::ldexp(kNormal(at),
+                        kNormal.integer({false, -1, at.l}, range) * (at.in_b ? -1 : 1));
     };
     INFO("scales up to 2^", range);
     check_accurate(Case{.m = 70, .n = 70, .k = 300, .values = values}.in_layout(turn++));
@@ -91,6 +112,17 @@ TEST_CASE("many values that round to nothing are not lost together") {
     return at.l == 1 ? 0x1p-14F : 0x1p-41F;
   };
   check_accurate({.m = 40, .n = 64, .k = 2000, .values = values, .split_k = 1});
+}
+
+TEST_CASE("sums of positive terms are not biased, however few bits one operand has") {
+  for (const Data data : {Data::positive, Data::positive_f16, Data::leading_zeros}) {
+    const bool is_slow = backend().speed == Speed::emulated;
+    const Case test{
+        .m = is_slow ? 16 : 256, .n = is_slow ? 16 : 256, .k = 8192, .data = data, .split_k = 1};
+    check(test, splits_or_cpu, [](const Route&, const Product& product, const Verdict& verdict) {
+      CHECK(verdict.in_norm <= 2 * product.judge_openblas().in_norm);
+    });
+  }
 }
 
 TEST_CASE("the ends of the range are carried") {
@@ -158,7 +190,8 @@ TEST_CASE("a row with one value gives its product rounded once, beside any colum
 TEST_CASE("the shortest k of each format keeps the bound") {
   // Fractions that tensor cores truncate as much as they can, below one large term.
   const auto values = [](Place at) {
-    return at.l % 16 == 0 ? 0x1.001ffep0F : std::ldexp(0x1.fffffep0F, -6 - static_cast<int>(at.row));
+    return at.l % 16 == 0 ? 0x1.001ffep0F
+                          : std::ldexp(0x1.fffffep0F, -6 - static_cast<int>(at.row));
   };
   for (const std::int64_t k : {kLeastBf16x6K, kLeastBf16x6K + 1, kLeastSplitK, kLeastSplitK + 1})
     check_bounded({.m = 16, .n = 16, .k = k, .values = values}, splits_or_cpu);

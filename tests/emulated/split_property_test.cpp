@@ -33,16 +33,15 @@ struct SplitRow {
     const int exponent = scale_exponent(peak);
     const PowerOfTwo scale = PowerOfTwo::of(exponent);
     const LossLimits limits = LossLimits::of(tolerances, PowerOfTwo::of(-exponent));
-    float loss = 0;
+    std::uint32_t loss = 0;
     for (std::size_t l = 0; l < row.size(); ++l) {
       const SplitPair pair = split_pair(scale.times(row[l]), 0);
       high[l] = widen(Half{static_cast<std::uint16_t>(pair.high)});
       low[l] = widen(Half{static_cast<std::uint16_t>(pair.low)});
-      loss += limits.loss_of({row[l]});
+      loss += loss_units(limits.loss_of({row[l]}), scale, 1);
     }
     summary = summarise_row({scale.times(std::bit_cast<float>(peak)), exponent,
-                             static_cast<float>(loss_units(loss, scale)) * kLossUnit, grain,
-                             kNotASelection});
+                             static_cast<float>(loss) * kLossUnit, grain, kNotASelection});
   }
 };
 

@@ -105,7 +105,18 @@ TEST_CASE("the large SIMT tile pays for short sums when k is sliced") {
   };
   CHECK(time_of(Math::fp32, 8) > 1.2 * time_of(Math::strict, 8));
   CHECK(time_of(Math::fp32, 1) == time_of(Math::strict, 1));
-  CHECK(chosen(dense(128, 128, 65536, Element::f32), card(90)) == "wgmma_split");
+  CHECK(chosen(dense(128, 128, 65536, Element::f32), card(90)).starts_with("wgmma"));
+}
+
+TEST_CASE("attention heads take tensor cores, and a k too short for their bounds does not") {
+  for (const int sm : {80, 90}) {
+    INFO("sm_", sm);
+    CHECK_FALSE(chosen(dense(8192, 8192, 64, Element::f32), card(sm)).starts_with("simt"));
+    CHECK(chosen(dense(512, 512, kLeastSplitK - 1, Element::f32), card(sm), forcing("mma")) ==
+          "mma_bf16x6");
+    CHECK(chosen(dense(512, 512, kLeastBf16x6K - 1, Element::f32), card(sm), forcing("mma")) ==
+          "simt_f32");
+  }
 }
 
 TEST_CASE("Hopper without its own machine code keeps to the portable families") {

@@ -89,8 +89,10 @@ struct LossLimits {
 
 // The pre-pass counts losses in integers, so that their sum does not depend on its order.
 inline constexpr float kLossUnit = 0x1p-32F;
-FASTGEMM_DEVICE std::uint32_t loss_units(float loss, PowerOfTwo scale) {
-  return loss == 0 ? 0 : 1 + static_cast<std::uint32_t>(scale.times(loss) / kLossUnit);
+FASTGEMM_DEVICE std::uint32_t loss_units(float loss, PowerOfTwo scale, int values) {
+  // A subnormal row's limit was rounded up to the smallest float, which may be far too much.
+  const float scaled = fminf(scale.times(loss), static_cast<float>(values) * kMostLoss);
+  return loss == 0 ? 0 : 1 + static_cast<std::uint32_t>(scaled / kLossUnit);
 }
 
 // The exponent of a value's lowest set bit, plus kGrainBias. A zero has the highest.

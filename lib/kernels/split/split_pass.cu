@@ -277,7 +277,7 @@ class StripThread {
     const float loss = known.limits.loss_of(values);
     if (loss == 0) return;
     Losses losses = losses_so_far(lossy_rows, row);
-    losses.units += loss_units(loss, known.scale);
+    losses.units += loss_units(loss, known.scale, kBlockDepth);
     // Less one, a zero's bits are the greatest of all.
 #pragma unroll
     for (const float value : values)
