@@ -3,6 +3,7 @@
 #include <fastgemm/cblas.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "bench/resources.h"
@@ -37,7 +38,13 @@ fastgemm_status queue(const Product& product, const Route& route, const OwnStrea
 
 // Repacked, sliced and, for FP32, repaired: every launch that a call can make.
 Case elaborate_case() {
-  return {.m = 301, .n = 203, .k = 517, .data = Data::lognormal, .split_k = 3};
+  // In every third row, each term is a value that three FP16 products lose, times one that they
+  // keep.
+  const auto values = [](Place at) {
+    const bool is_lost = at.row % 3 == 0 && (at.l % 2 == 0) == at.in_b;
+    return std::ldexp(Generator{Data::normal, 1, 1}(at), is_lost ? -35 : 0);
+  };
+  return {.m = 301, .n = 203, .k = 517, .values = values, .split_k = 3};
 }
 
 TEST_CASE("a call can be captured in a graph, and replayed") {

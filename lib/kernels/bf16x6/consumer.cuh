@@ -67,6 +67,7 @@ class Consumer {
     sum_in_stretches(sums, ceil_div(tile.k_count, kStageDepth), kStretchStages, [&](int stages) {
 #pragma unroll 1
       for (; stages > 0; --stages) {
+        ring_.ask_for_stage();
         rows.wait();
         multiply(rows, parts);
         ring_.release();

@@ -112,20 +112,28 @@ class Ring {
   // The producers' side.
   FASTGEMM_DEVICE void wait_until_empty() const { ptx::barrier_sync(kEmpty + at_, kThreads); }
   FASTGEMM_DEVICE void publish() {
-    for (int group = 0; group < kGroups; ++group) ptx::barrier_arrive(full(group), kFullThreads);
+    if constexpr (kInLockstep) {
+      ptx::barrier_sync(kFull, kThreads);
+    } else {
+      for (int group = 0; group < kGroups; ++group) ptx::barrier_arrive(full(group), kFullThreads);
+    }
     advance();
   }
   FASTGEMM_DEVICE void wait_until_all_are_empty() {
-    for (int i = 0; i < kStages; ++i, advance()) wait_until_empty();
+    for (int i = 0; i < kStages && !kInLockstep; ++i, advance()) wait_until_empty();
   }
 
-  // The consumers' side. Each half of them waits by itself, so one can split while the other
-  // multiplies.
+  // The consumers' side. They call all three for each stage. Each half of them waits by itself, so
+  // one can split while the other multiplies.
+  FASTGEMM_DEVICE void ask_for_stage() const {
+    if constexpr (kInLockstep) wait_until_empty();
+  }
   FASTGEMM_DEVICE void wait_until_full(int warp) const {
-    ptx::barrier_sync(full(warp / (kConsumerWarps / kGroups)), kFullThreads);
+    kInLockstep ? ptx::barrier_sync(kFull, kThreads)
+                : ptx::barrier_sync(full(warp / (kConsumerWarps / kGroups)), kFullThreads);
   }
   FASTGEMM_DEVICE void release() {
-    ptx::barrier_arrive(kEmpty + at_, kThreads);
+    if constexpr (!kInLockstep) ptx::barrier_arrive(kEmpty + at_, kThreads);
     advance();
   }
   FASTGEMM_DEVICE void release_all() {
@@ -145,6 +153,9 @@ class Ring {
   static constexpr int kFirstUnusedBarrier = kFull + kGroups * kStages;
 
  private:
+  // With one stage neither side can run ahead, so all threads wait at both barriers. Unlike
+  // arriving without waiting, that is an order which compute-sanitizer can check.
+  static constexpr bool kInLockstep = kStages == 1;
   static constexpr int kFullThreads = (kProducerWarps + kConsumerWarps / kGroups) * kWarpSize;
 
   FASTGEMM_DEVICE int full(int group) const { return kFull + kGroups * at_ + group; }

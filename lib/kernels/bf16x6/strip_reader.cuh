@@ -91,13 +91,11 @@ class StripReader {
   FASTGEMM_DEVICE void fetch() {
     forget_addresses();
     __syncwarp();
-    if (left_ < kStageDepth) {
-      if (left_ > 0)
-        in_runs_&& left_ % kRun == 0 ? copy_stage<kRun, false>() : copy_stage<1, false>();
-    } else if (in_runs_) {
-      copy_stage<kRun, true>();
-    } else {
-      copy_stage<1, true>();
+    if (left_ >= kStageDepth) {
+      in_runs_ ? copy_stage<kRun, true>() : copy_stage<1, true>();
+    } else if (left_ > 0) {
+      const bool ends_in_runs = in_runs_ && left_ % kRun == 0;
+      ends_in_runs ? copy_stage<kRun, false>() : copy_stage<1, false>();
     }
     ptx::commit_copies();
     next_ += kStageDepth * (by_k_ ? 1 : ld_);

@@ -10,6 +10,7 @@
 #include "kernels/bf16x6/roles.cuh"
 #include "kernels/bf16x6/store.cuh"
 #include "kernels/kernels.h"
+#include "kernels/ptx/dependent_launch.cuh"
 #include "kernels/repair/cover.cuh"
 #include "kernels/repair/phase.cuh"
 #include "kernels/repair/tile_parts.cuh"
@@ -121,6 +122,7 @@ template <Family kFamily>
 __global__ __launch_bounds__(bf16x6::kThreads,
                              1) void repair_marked(const __grid_constant__ RepairArgs args) {
   constexpr int kTileCols = bf16x6::TensorCoresOf<kFamily>::kTileCols;
+  ptx::let_next_kernel_queue();
   ptx::wait_for_earlier_kernels();
   RepairCounters& counters = *args.space.counters;
   if (counters.any_marks == 0) return;

@@ -149,6 +149,11 @@ FASTGEMM_DEVICE float unbiased(float sum, float a_grain, float b_grain, float bi
   return fabsf(sum) > a_grain * b_grain ? fmaf(sum, bias, sum) : sum;
 }
 
+// Where a few terms make up a sum, fewer instructions truncate it.
+FASTGEMM_DEVICE float bias_for(bool is_uneven, float bias) {
+  return is_uneven ? 0.625F * bias : bias;
+}
+
 // Two such rows have terms of more than 32 bits.
 FASTGEMM_DEVICE bool has_many_bits(const RowSummary& row) {
   return row.peak > power_of_two(row.grain + 16);

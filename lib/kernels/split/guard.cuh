@@ -80,6 +80,7 @@ class StripGuard {
     bool lossless = a_is_plain & (a[0].loss == 0) & (a[1].loss == 0);
     bool inexact = (!has_row(0) | has_many_bits(a[0])) & (!has_row(1) | has_many_bits(a[1]));
     bool selects = greatest(a[0].only, a[1].only) != kNotASelection;
+    bool meets_uneven = false;
     float factors[kWords];
     float grains[kWords];
     float losses[kWords];
@@ -92,7 +93,11 @@ class StripGuard {
       lossless &= losses[word] == 0;
       inexact &= has_many_bits(b);
       selects |= b.only != kNotASelection;
+      meets_uneven |= b.uneven != 0;
     }
+    meets_uneven = ptx::warp_any(meets_uneven);
+    const float biases[2] = {bias_for(meets_uneven | (a[0].uneven != 0), bias_),
+                             bias_for(meets_uneven | (a[1].uneven != 0), bias_)};
     Magnitudes magnitudes{};
     std::uint32_t doubtful = 0;
     if (ptx::warp_any(!lossless)) {
@@ -109,14 +114,14 @@ class StripGuard {
 #pragma unroll
       for (int word = 0; word < kWords; ++word) {
         if ((doubtful >> word & 1) == 0)
-          unscale_word<true>(a, factors[word], grains[word], &sums[word * kPerWord]);
+          unscale_word<true>(a, biases, factors[word], grains[word], &sums[word * kPerWord]);
       }
     } else {
 #pragma unroll
       for (int word = 0; word < kWords; ++word)
-        unscale_word<false>(a, factors[word], 0, &sums[word * kPerWord]);
+        unscale_word<false>(a, biases, factors[word], 0, &sums[word * kPerWord]);
     }
-    const bool marked = doubtful != 0 && check_words(a, doubtful, magnitudes, sums);
+    const bool marked = doubtful != 0 && check_words(a, biases, doubtful, magnitudes, sums);
     if (ptx::warp_any(selects) && args_.guard.checks) look_up_selections(a, sums);
     return marked && args_.out.beta != 0;
   }
@@ -165,8 +170,8 @@ class StripGuard {
   }
 
   template <bool kMayBeExact>
-  FASTGEMM_DEVICE void unscale_word(const RowSummary (&a)[2], float lanes_factor, float lanes_grain,
-                                    float* sums) const {
+  FASTGEMM_DEVICE void unscale_word(const RowSummary (&a)[2], const float (&biases)[2],
+                                    float lanes_factor, float lanes_grain, float* sums) const {
 #pragma unroll
     for (int i = 0; i < kPerWord; ++i) {
       if (half_of(i) != 0) continue;
@@ -176,16 +181,17 @@ class StripGuard {
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
         float& sum = sums[i + 2 * half];
-        sum = kMayBeExact ? unbiased(sum, grain_factor(a[half]), grain, bias_)
-                          : fmaf(sum, bias_, sum);
+        sum = kMayBeExact ? unbiased(sum, grain_factor(a[half]), grain, biases[half])
+                          : fmaf(sum, biases[half], sum);
         sum *= plain_factor(a[half]) * factor;
       }
     }
   }
 
   // Takes the `doubtful` words element by element. Returns whether the warp marked anything.
-  FASTGEMM_DEVICE bool check_words(const RowSummary (&a)[2], std::uint32_t doubtful,
-                                   const Magnitudes& magnitudes, float (&sums)[kCount]) const {
+  FASTGEMM_DEVICE bool check_words(const RowSummary (&a)[2], const float (&biases)[2],
+                                   std::uint32_t doubtful, const Magnitudes& magnitudes,
+                                   float (&sums)[kCount]) const {
     bool marked = false;
     // A real loop, so that the long part is in the kernel once.
 #pragma unroll 1
@@ -200,7 +206,7 @@ class StripGuard {
         least[0] = magnitudes.least[each][0];
         least[1] = magnitudes.least[each][1];
       });
-      marked |= check_word(a, word * kMarksPerWord, least, magnitudes.greatest, held);
+      marked |= check_word(a, biases, word * kMarksPerWord, least, magnitudes.greatest, held);
       static_for<kWords>([&](auto each) {
         if (word != each) return;
 #pragma unroll
@@ -211,8 +217,9 @@ class StripGuard {
   }
 
   // Returns whether this lane marked anything.
-  FASTGEMM_DEVICE bool check_word(const RowSummary (&a)[2], int word_col, const float (&least)[2],
-                                  const float (&greatest)[2], float (&sums)[kPerWord]) const {
+  FASTGEMM_DEVICE bool check_word(const RowSummary (&a)[2], const float (&biases)[2], int word_col,
+                                  const float (&least)[2], const float (&greatest)[2],
+                                  float (&sums)[kPerWord]) const {
     const Guard& guard = args_.guard;
     const int first_col = accumulator_position(lane_index(), 0).col;
     std::uint32_t bits[2] = {};
@@ -223,7 +230,7 @@ class StripGuard {
       const RowSummary b = read(b_rows_[col_of(col)]);
       const float bearable =
           bearable_harm(guard.tolerances, fmaxf(fabsf(sums[i]), least[half]), greatest[half]);
-      sums[i] = resolve(guard, a[half], b, sums[i], bearable, bias_);
+      sums[i] = resolve(guard, a[half], b, sums[i], bearable, biases[half]);
       bits[half] |= is_marked(sums[i]) & has_col(col) ? 1U << accumulator_position(0, i).col : 0;
     }
     bool marked = false;

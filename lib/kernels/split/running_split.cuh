@@ -24,6 +24,7 @@ class RunningSplit {
   // Splits this lane's share of a stretch.
   FASTGEMM_DEVICE void split(const float (&values)[kCount], SplitPair (&pairs)[kCount / 2]) {
     const float lanes_peak = peak_or_nan_of(values);
+    if (lanes_peak == 0 && only_ == kNone) fractions_ |= kStartsEmpty;
     if (lanes_peak != 0) only_ = only_ == kNone ? kJustSeen : kSeveral;
     const float peak = across_row(lanes_peak, ptx::max_or_nan);
     peak_ = ptx::max_or_nan(peak_, peak);
@@ -68,16 +69,20 @@ class RunningSplit {
     const float loss = across_row(loss_, [](float x, float y) { return x + y; });
     // No stretch had a larger unit than the peak's, so this errs towards a coarser grain.
     const std::uint32_t fractions = across_row(fractions_, [](auto x, auto y) { return x | y; });
-    const float grain = (__uint_as_float(fractions) - kAboveAllPeaks) *
+    const float grain = (fabsf(__uint_as_float(fractions)) - kAboveAllPeaks) *
                         __uint_as_float(__float_as_uint(peak_) & kInfinityBits) * 0x1p-14F;
-    return summarise_row({exists_ ? peak_ : 0, 0, exists_ ? loss : 0, grain_of(grain),
-                          exists_ && only >= 0 ? only : kNotASelection});
+    RowSummary summary = summarise_row({exists_ ? peak_ : 0, 0, exists_ ? loss : 0, grain_of(grain),
+                                        exists_ && only >= 0 ? only : kNotASelection});
+    summary.uneven = (fractions & kStartsEmpty) != 0;
+    return summary;
   }
 
  private:
   static constexpr int kNone = -1;
   static constexpr int kJustSeen = -2;
   static constexpr int kSeveral = -3;
+  // Kept in the sign of `fractions_`, for want of a register.
+  static constexpr std::uint32_t kStartsEmpty = 1U << 31;
   // Added to a scaled value, it leaves that value in the fraction's bits, in fixed point.
   static constexpr float kAboveAllPeaks = 0x1p16F;
 
