@@ -103,11 +103,9 @@ std::optional<Plan> plan_with(const KernelSpec& spec, std::int64_t slices, const
   const std::int64_t panels = ceil_div(problem.batch, plan.panel.batch) *
                               ceil_div(problem.m, plan.panel.m) * ceil_div(problem.n, plan.panel.n);
   plan.microseconds = static_cast<double>(panels) * modelled_time(panel, plan, device).in_all();
-  // Looking at its rows delays a tile by up to a microsecond, which only a long one can hide.
+  // Looking at its rows delays the first tile by half a microsecond.
   constexpr double kLeastMicrosecondsToChoose = 80;
-  constexpr std::int64_t kLeastKToChoose = 512;
-  plan.chooses_format =
-      plan.microseconds >= kLeastMicrosecondsToChoose && plan.k_per_slice >= kLeastKToChoose;
+  plan.chooses_format = plan.microseconds >= kLeastMicrosecondsToChoose;
   return plan;
 }
 
@@ -139,11 +137,20 @@ bool is_outdone(const KernelSpec& spec, const DeviceInfo& device) {
   return spec.family == Family::wmma && device.sm >= 80;
 }
 
+// A short or narrow product is bound by memory, so the split gains little on six BF16 products. On
+// data of a wide range, its guard and repair would take several times as long as the product.
+bool is_risky(const KernelSpec& spec, const Problem& problem) {
+  constexpr std::int64_t kLeastK = 128;
+  constexpr std::int64_t kLeastSide = 33;
+  return spec.format == Format::split &&
+         (problem.k < kLeastK || std::min(problem.m, problem.n) < kLeastSide);
+}
+
 std::optional<Plan> best_plan(const Problem& problem, const DeviceInfo& device,
                               const PlanRequest& request, const KernelFilter& filter) {
   std::optional<Plan> best;
   for (const KernelSpec& spec : kCatalog) {
-    if (!filter.restricts() && is_outdone(spec, device)) continue;
+    if (!filter.restricts() && (is_outdone(spec, device) || is_risky(spec, problem))) continue;
     if (filter.admits(spec) && serves(spec, problem) && runs_on(spec, device)) {
       keep_cheaper(best, best_plan_with(spec, problem, device, request));
     }

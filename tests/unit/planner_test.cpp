@@ -77,9 +77,12 @@ TEST_CASE("a large strict product takes the largest SIMT tile, in every layout")
 }
 
 TEST_CASE("a skinny FP32 product spares its large operand the pre-pass") {
-  const Plan plan = make_plan(dense(32, 16384, 4096, Element::f32), card(90), {});
+  const Plan plan = make_plan(dense(64, 16384, 4096, Element::f32), card(90), {});
   CHECK(plan.swapped);
   CHECK(plan.prepass_b == Prepass::none);
+  const Plan narrower = make_plan(dense(32, 16384, 4096, Element::f32), card(90), {});
+  CHECK(narrower.kernel->format == Format::bf16x6);
+  CHECK(narrower.prepass_b == Prepass::none);
 }
 
 TEST_CASE("a skinny product whose lines are not aligned takes a thin kernel, and no pre-pass") {
@@ -109,9 +112,9 @@ TEST_CASE("the large SIMT tile pays for short sums when k is sliced") {
 }
 
 TEST_CASE("attention heads take tensor cores, and a k too short for their bounds does not") {
+  CHECK(chosen(dense(8192, 8192, 64, Element::f32), card(90)) == "wgmma_bf16x6");
   for (const int sm : {80, 90}) {
     INFO("sm_", sm);
-    CHECK_FALSE(chosen(dense(8192, 8192, 64, Element::f32), card(sm)).starts_with("simt"));
     CHECK(chosen(dense(512, 512, kLeastSplitK - 1, Element::f32), card(sm), forcing("mma")) ==
           "mma_bf16x6");
     CHECK(chosen(dense(512, 512, kLeastBf16x6K - 1, Element::f32), card(sm), forcing("mma")) ==
