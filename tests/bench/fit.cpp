@@ -269,7 +269,9 @@ int main(int argc, char** argv) {
   const std::string_view first = argc > 1 ? argv[1] : "";
   if (first == "--help" || first == "--version") {
     std::cout << "fastgemm-fit " << fastgemm_version() << "\n"
-              << (first == "--help" ? "usage: fastgemm-fit [--only TEXT] SWEEP.csv... > fitted_costs.h\n" : "");
+              << (first == "--help"
+                      ? "usage: fastgemm-fit [--only TEXT] SWEEP.csv... > fitted_costs.h\n"
+                      : "");
     return 0;
   }
   try {

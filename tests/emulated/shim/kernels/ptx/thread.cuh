@@ -88,7 +88,8 @@ T shuffle_from(T value, int lane) {
 
 template <class T>
 T* shuffle_global(T* pointer, int lane) {
-  return static_cast<T*>(const_cast<void*>(emulation::exchange({{}, pointer})[lane].pointer));
+  const void* const theirs = emulation::exchange({{}, pointer})[lane].pointer;
+  return const_cast<T*>(static_cast<const T*>(theirs));
 }
 
 inline void prefetch(const void* /*global*/) {}
