@@ -36,7 +36,9 @@ struct alignas(kRowSummaryBytes) RowSummary {
   // For split/choice.cuh.
   unsigned lossy : 1;
   unsigned very_lossy : 1;
-  unsigned uneven : 1;  // long stretches of it are zero, or far below its peak
+  unsigned uneven : 1;     // long stretches of it are zero, or far below its peak
+  unsigned spiky : 1;      // only a handful of its values keep their bits
+  unsigned has_zeros : 1;  // a good share of them, as after a ReLU
 };
 static_assert(sizeof(RowSummary) == kRowSummaryBytes);
 

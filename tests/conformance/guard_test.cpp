@@ -141,6 +141,22 @@ TEST_CASE("a tile of wide rows and wide columns is not tried") {
   }
 }
 
+TEST_CASE("spiky rows are tried beside dense columns, but not beside those with many zeros") {
+  for (const bool has_zeros : {false, true}) {
+    // The spike never meets a zero, so the guard would pass every result that it saw.
+    const auto values = [=](Place at) {
+      const float value = 1 + std::abs(kNormal(at));
+      if (at.in_b) return has_zeros && at.l % 2 == 1 ? 0 : value;
+      return at.l == 10 ? value : value * 0x1p-50F;
+    };
+    for_each_split({.m = 150, .n = 96, .k = 128, .values = values},
+                   [&](const Product& product, const KernelSpec& spec) {
+                     const bool chooses = has_zeros && spec.style == Style::tiled;
+                     CHECK(run_split(product, spec).marks == (chooses ? 150 * 96 : 0));
+                   });
+  }
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -1,10 +1,10 @@
 // Chooses, before a tile is multiplied, whether three FP16 products are worth trying.
 //
 // They fail where a row's peak misses the other row's large values, so that the result is made of
-// values that lost their bits. That is likely if both rows are lossy, or if one is very lossy and
-// the other uneven. A tile's rows are held against all of B, so that whole bands of C go to the
-// repair, which can gather those without waste. A wrong guess costs only time, so a few rows speak
-// for all.
+// values that lost their bits. That is likely if both rows are lossy, if one is very lossy and the
+// other uneven, or if one is spiky and the other has zeros. A tile's rows are held against all of
+// B, so that whole bands of C go to the repair, which can gather those without waste. A wrong guess
+// costs only time, so a few rows speak for all.
 #pragma once
 
 #include "kernels/common/work.cuh"
@@ -22,23 +22,36 @@ class RowSample {
 #pragma unroll 8
     for (int i = 0; i < kCount; ++i) {
       const RowSummary& row = first[i * step];
-      sample.counts_ += row.lossy | row.very_lossy << 8 | (row.uneven & ~row.lossy) << 16;
+      const unsigned only_uneven = row.uneven & ~row.lossy;
+      const unsigned only_has_zeros = row.has_zeros & ~row.uneven & ~row.lossy;
+      sample.counts_ += row.lossy << kLossy | row.very_lossy << kVeryLossy | row.spiky << kSpiky |
+                        only_uneven << kOnlyUneven | only_has_zeros << kOnlyHasZeros;
     }
     return sample;
   }
 
   FASTGEMM_DEVICE bool is_harmless() const { return counts_ == 0; }
   FASTGEMM_DEVICE int failing_pairs(const RowSample& other) const {
-    return lossy() * other.lossy() + very_lossy() * other.only_uneven() +
-           only_uneven() * other.very_lossy();
+    const auto either_way = [&](Kind first, Kind second) {
+      return count(first) * other.count(second) + count(second) * other.count(first);
+    };
+    return count(kLossy) * other.count(kLossy) + either_way(kVeryLossy, kOnlyUneven) +
+           either_way(kSpiky, kOnlyHasZeros);
   }
 
  private:
-  FASTGEMM_DEVICE int lossy() const { return counts_ & 0xff; }
-  FASTGEMM_DEVICE int very_lossy() const { return counts_ >> 8 & 0xff; }
-  FASTGEMM_DEVICE int only_uneven() const { return counts_ >> 16; }
+  // Where each count's five bits start.
+  enum Kind : std::uint8_t {
+    kLossy = 0,
+    kVeryLossy = 5,
+    kSpiky = 10,
+    kOnlyUneven = 15,
+    kOnlyHasZeros = 20
+  };
 
-  int counts_ = 0;
+  FASTGEMM_DEVICE int count(Kind kind) const { return static_cast<int>(counts_ >> kind & 31); }
+
+  unsigned counts_ = 0;
 };
 
 // For the kRows rows from `row` on. Both operands need summaries.

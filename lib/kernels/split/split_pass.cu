@@ -332,12 +332,18 @@ class StripThread {
         lift_for(peak, fminf(__uint_as_float(row.smallest_lossy), row.limits.least_lossless));
     if (all.nonzeros > 1 && all.peak < kInfinityBits) {
       constexpr std::uint32_t kUnevenBits = 5;
+      constexpr std::uint32_t kSpikyBits = 38;
       const float lossy_values = summary.loss / kMostLoss;
       const std::uint32_t runs = all.exponents / kOneExponent;
       summary.very_lossy =
           lossy_values > k_count_ / 8.0F || row.subnormal_halves > all.nonzeros / 8;
       summary.lossy = lossy_values > greatest(k_count_ / 128.0F, 2.0F) || summary.very_lossy != 0;
-      summary.uneven = all.exponents % kOneExponent + kUnevenBits * runs < (all.peak >> 23) * runs;
+      const auto is_mostly_below_peak_by = [&](std::uint32_t bits) {
+        return all.exponents % kOneExponent + bits * runs < (all.peak >> 23) * runs;
+      };
+      summary.uneven = is_mostly_below_peak_by(kUnevenBits);
+      summary.spiky = summary.very_lossy != 0 && is_mostly_below_peak_by(kSpikyBits);
+      summary.has_zeros = all.nonzeros < k_count_ * 0.75F;
     }
     return summary;
   }
