@@ -137,13 +137,11 @@ bool is_outdone(const KernelSpec& spec, const DeviceInfo& device) {
   return spec.family == Family::wmma && device.sm >= 80;
 }
 
-// A short or narrow product is bound by memory, so the split gains little on six BF16 products. On
-// data of a wide range, its guard and repair would take several times as long as the product.
+// With a short k the split gains little on six BF16 products, and less still in a narrow product.
+// On data of a wide range, its guard and repair would take several times as long as the product.
 bool is_risky(const KernelSpec& spec, const Problem& problem) {
-  constexpr std::int64_t kLeastK = 128;
-  constexpr std::int64_t kLeastSide = 33;
-  return spec.format == Format::split &&
-         (problem.k < kLeastK || std::min(problem.m, problem.n) < kLeastSide);
+  const bool is_narrow = std::min(problem.m, problem.n) <= 32;
+  return spec.format == Format::split && problem.k < (is_narrow ? 1024 : 128);
 }
 
 std::optional<Plan> best_plan(const Problem& problem, const DeviceInfo& device,

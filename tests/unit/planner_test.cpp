@@ -80,9 +80,11 @@ TEST_CASE("a skinny FP32 product spares its large operand the pre-pass") {
   const Plan plan = make_plan(dense(64, 16384, 4096, Element::f32), card(90), {});
   CHECK(plan.swapped);
   CHECK(plan.prepass_b == Prepass::none);
-  const Plan narrower = make_plan(dense(32, 16384, 4096, Element::f32), card(90), {});
-  CHECK(narrower.kernel->format == Format::bf16x6);
-  CHECK(narrower.prepass_b == Prepass::none);
+  CHECK(make_plan(dense(32, 16384, 4096, Element::f32), card(90), {}).prepass_b == Prepass::none);
+}
+
+TEST_CASE("a narrow FP32 product with a short k takes a kernel that any data leaves as fast") {
+  CHECK(chosen(dense(262144, 32, 512, Element::f32), card(90)) == "wgmma_bf16x6");
 }
 
 TEST_CASE("a skinny product whose lines are not aligned takes a thin kernel, and no pre-pass") {
