@@ -34,7 +34,7 @@ def main(source: str, target: str) -> None:
         panel.set(title=data, xlabel="k")
         panel.grid(alpha=0.3)
     panels[0].set_ylabel("relative error in norm")
-    panels[0].legend(ncols=2, loc="center left")
+    panels[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5))
     figure.tight_layout()
     figure.savefig(target)
 
