@@ -149,7 +149,8 @@ TEST_CASE("a forced family is used only where it keeps the mode's promise") {
   const DeviceInfo device = card(90);
   CHECK(chosen(dense(1, 1, 1, Element::f16), device, forcing(" WMMA ")) == "wmma_f16");
   CHECK(chosen(dense(1, 1, 1, Element::f32, Math::tf32), device, forcing("wgmma")) == "wgmma_tf32");
-  CHECK(chosen(dense(9, 9, 500, Element::f32), device, forcing("mma")) == "mma_split");
+  CHECK(chosen(dense(9, 9, 500, Element::f32), device, forcing("mma")) == "mma_bf16x6");
+  CHECK(chosen(dense(4096, 4096, 500, Element::f32), device, forcing("mma")) == "mma_split");
   CHECK(chosen(dense(9, 9, 20, Element::f32), device, forcing("mma")).starts_with("simt"));
   CHECK(chosen(dense(4096, 4096, 4096, Element::f32, Math::strict), device, forcing("wgmma")) ==
         "simt_f32");
