@@ -80,7 +80,7 @@ TEST_CASE("each input crosses the link once while the smaller one fits") {
 TEST_CASE("the workspace counts towards the cap") {
   Rig rig({.device_bytes = 600 * kKiB});
   const ExactProduct product({.m = 256, .n = 256, .k = 128});
-  const PlanRequest split{.filter = *parse_kernel_filter("mma_split")};
+  const PlanRequest split{.filter = *parse_kernel_filter("mma_split_128x128x32")};
   const Schedule schedule =
       *make_schedule(product.job(), {true, true, true}, rig.device.info(), split, 600 * kKiB);
   CHECK(schedule.workspace_bytes > 0);
