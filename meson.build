@@ -21,9 +21,16 @@ add_project_arguments('-DFASTGEMM_VERSION="@0@"'.format(meson.project_version())
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   add_project_arguments('-Wno-restrict', language: 'cpp')  # wrongly raised by "text" + std::string
 endif
+# A switch over an enumeration must name every case, so that a new element type cannot slip by.
+add_project_arguments('-Werror=switch', language: 'cpp')
 public_includes = include_directories('include')
 private_includes = include_directories('include', 'lib')
 system_deps = [dependency('threads'), dependency('dl')]
+# Header-only, so that the library needs nothing more at run time.
+fmt_dep = declare_dependency(
+  compile_args: '-DFMT_HEADER_ONLY',
+  dependencies: dependency('fmt', version: '>=8', include_type: 'system').partial_dependency(includes: true),
+)
 
 subdir('lib')
 subdir('compat')
@@ -31,7 +38,7 @@ subdir('compat')
 libfastgemm = shared_library(
   'fastgemm',
   gpu_objects,
-  link_whole: [portable_lib, platform_lib, compat_lib],
+  link_whole: [common_lib, portable_lib, platform_lib, compat_lib],
   dependencies: system_deps + gpu_deps,
   # nodelete: the CUDA runtime's exit and fork handlers must outlive a dlclose.
   link_args: ['-Wl,--version-script=' + meson.project_source_root() / 'compat/exports.map', '-Wl,-z,nodelete'],
@@ -42,10 +49,11 @@ libfastgemm = shared_library(
 fastgemm_dep = declare_dependency(link_with: libfastgemm, include_directories: public_includes)
 meson.override_dependency('fastgemm', fastgemm_dep)
 
+subdir('lib/tools')
 command = executable(
   'fastgemm',
   command_sources,
-  dependencies: [bench_dep, fastgemm_dep],
+  dependencies: [bench_dep, json_dep],
   install: true,
   install_rpath: '$ORIGIN' / fs.relative_to(prefix / get_option('libdir'), prefix / get_option('bindir')),
 )

@@ -1,47 +1,63 @@
 internal_library = {
+  'dependencies': fmt_dep,
   'include_directories': private_includes,
   'gnu_symbol_visibility': 'inlineshidden',
 }
 
-# Everything that is the same with a real card, with none, and under the tests' emulation.
-portable_lib = static_library(
-  'portable',
-  'api/native.cpp',
+# The layers that keep no state. The tools and the tests link them too.
+common_lib = static_library(
+  'common',
   'core/call.cpp',
-  'core/error.cpp',
+  'core/fork.cpp',
+  'core/message.cpp',
   'core/problem.cpp',
+  'diagnostics/compare/summary.cpp',
+  'diagnostics/compare/tally.cpp',
   'host/blas_library.cpp',
-  'host/host_blas.cpp',
-  'host/host_gemm.cpp',
+  'plan/card_profile.cpp',
   'plan/catalog.cpp',
   'plan/cost_model.cpp',
-  'plan/plan_cache.cpp',
+  'plan/kernel_filter.cpp',
   'plan/planner.cpp',
+  'plan/tuning.cpp',
   'plan/workspace.cpp',
-  'runtime/binding.cpp',
-  'runtime/call_options.cpp',
-  'runtime/cards.cpp',
-  'runtime/compare/comparison.cpp',
-  'runtime/compare/reference.cpp',
-  'runtime/compare/summary.cpp',
-  'runtime/compare/tally.cpp',
-  'runtime/device_gemm.cpp',
-  'runtime/dispatch.cpp',
-  'runtime/report.cpp',
-  'runtime/routing.cpp',
-  'runtime/serve.cpp',
+  'runtime/cpu_share.cpp',
   'runtime/settings.cpp',
-  'runtime/staging/crew.cpp',
-  'runtime/staging/itinerary.cpp',
-  'runtime/staging/panel.cpp',
-  'runtime/staging/pipeline.cpp',
-  'runtime/staging/schedule.cpp',
-  'runtime/staging/station.cpp',
   kwargs: internal_library,
 )
+common_dep = declare_dependency(
+  link_with: common_lib,
+  include_directories: private_includes,
+  dependencies: [fmt_dep, system_deps],
+)
 
-catalog_source = files('plan/catalog.cpp')
-planner_sources = catalog_source + files('core/problem.cpp', 'plan/cost_model.cpp', 'plan/planner.cpp', 'plan/workspace.cpp')
+# The rest of what is the same with a real card, with none, and under the tests' emulation.
+portable_lib = static_library(
+  'portable',
+  'api/entry.cpp',
+  'api/native.cpp',
+  'diagnostics/compare/comparison.cpp',
+  'diagnostics/compare/reference.cpp',
+  'diagnostics/info.cpp',
+  'diagnostics/log.cpp',
+  'host/host_blas.cpp',
+  'host/host_gemm.cpp',
+  'plan/plan_cache.cpp',
+  'runtime/call_options.cpp',
+  'runtime/caller_blas.cpp',
+  'runtime/device_gemm.cpp',
+  'runtime/execute.cpp',
+  'runtime/offload_policy.cpp',
+  'runtime/operand_location.cpp',
+  'runtime/runtime.cpp',
+  'staging/buffers.cpp',
+  'staging/pipeline.cpp',
+  'staging/schedule.cpp',
+  'staging/submatrix.cpp',
+  'staging/thread_pool.cpp',
+  'staging/transfer_queue.cpp',
+  kwargs: internal_library,
+)
 
 subdir('kernels')
 
@@ -54,6 +70,5 @@ platform_lib = static_library(
   'platform',
   platform_sources,
   'cuda/probe.cpp',
-  dependencies: cuda_headers,
-  kwargs: internal_library,
+  kwargs: internal_library + {'dependencies': [fmt_dep, cuda_headers]},
 )

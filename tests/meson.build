@@ -6,10 +6,17 @@ if not (openblas_dep.found() and have_doctest)
   summary('Tests', wanted.disabled() ? 'not built' : 'not built: they need OpenBLAS and doctest')
   subdir_done()
 endif
-doctest_dep = declare_dependency()  # one header, on the compiler's own path
-doctest_main = static_library('doctest_main', 'support/doctest_main.cpp', override_options: ['optimization=0'])
+test_includes = [private_includes, include_directories('.')]
+doctest_dep = declare_dependency(
+  link_with: static_library(
+    'run_tests',
+    'support/run_tests.cpp',
+    override_options: ['optimization=0'],
+  ),
+  include_directories: test_includes,
+)
+doctest_main = files('support/doctest_main.cpp')
 bad_blas = shared_module('bad_blas', 'support/bad_blas.c')
-test_includes = [compat_includes, include_directories('.')]
 python3 = find_program('python3')
 script_environment = {'PYTHONPATH': meson.current_source_dir() / 'support'}
 # For the long tests, which run side by side. Idle threads would take cores from the others, and
@@ -25,7 +32,6 @@ long_gpu_test = {'suite': 'gpu', 'timeout': 900, 'priority': 1}
 
 # Kernels, plans and results.
 subdir('bench')
-subdir('ladder')
 subdir('unit')
 subdir('conformance')
 subdir('emulated')
@@ -38,7 +44,6 @@ subdir('runtime')
 
 # What is shipped.
 subdir('abi')
-subdir('demo')
 subdir('install')
 subdir('linking')
 subdir('netlib')

@@ -1,13 +1,14 @@
 // The entry points of fastgemm.h.
 #include <fastgemm/fastgemm.h>
 
-#include "runtime/report.h"
-#include "runtime/serve.h"
+#include "api/entry.h"
+#include "diagnostics/info.h"
 
 namespace {
 
-fastgemm_status serve_native(const fastgemm::Call& call, const fastgemm_options* options) {
-  return fastgemm::serve(call, options, fastgemm::Surface::native, fastgemm::native_binding())
+fastgemm_status run_native(const fastgemm::Call& call, const fastgemm_options* options) {
+  return fastgemm::run_call(call, options,
+                            {fastgemm::native_caller_blas(), fastgemm::Completion::stream_ordered})
       .status;
 }
 
@@ -18,9 +19,22 @@ fastgemm_status fastgemm_sgemm(fastgemm_layout layout, fastgemm_transpose transa
                                float alpha, const float* a, int64_t lda, const float* b,
                                int64_t ldb, float beta, float* c, int64_t ldc,
                                const fastgemm_options* options) {
-  return serve_native({"fastgemm_sgemm", FASTGEMM_F32, FASTGEMM_F32, layout, transa, transb, m, n,
-                       k, alpha, a, lda, b, ldb, beta, c, ldc},
-                      options);
+  return run_native({.routine = "fastgemm_sgemm",
+                     .layout = layout,
+                     .transa = transa,
+                     .transb = transb,
+                     .m = m,
+                     .n = n,
+                     .k = k,
+                     .alpha = alpha,
+                     .a = a,
+                     .lda = lda,
+                     .b = b,
+                     .ldb = ldb,
+                     .beta = beta,
+                     .c = c,
+                     .ldc = ldc},
+                    options);
 }
 
 fastgemm_status fastgemm_hgemm(fastgemm_layout layout, fastgemm_transpose transa,
@@ -28,9 +42,24 @@ fastgemm_status fastgemm_hgemm(fastgemm_layout layout, fastgemm_transpose transa
                                float alpha, const fastgemm_half* a, int64_t lda,
                                const fastgemm_half* b, int64_t ldb, float beta, fastgemm_half* c,
                                int64_t ldc, const fastgemm_options* options) {
-  return serve_native({"fastgemm_hgemm", FASTGEMM_F16, FASTGEMM_F16, layout, transa, transb, m, n,
-                       k, alpha, a, lda, b, ldb, beta, c, ldc},
-                      options);
+  return run_native({.routine = "fastgemm_hgemm",
+                     .input = FASTGEMM_F16,
+                     .output = FASTGEMM_F16,
+                     .layout = layout,
+                     .transa = transa,
+                     .transb = transb,
+                     .m = m,
+                     .n = n,
+                     .k = k,
+                     .alpha = alpha,
+                     .a = a,
+                     .lda = lda,
+                     .b = b,
+                     .ldb = ldb,
+                     .beta = beta,
+                     .c = c,
+                     .ldc = ldc},
+                    options);
 }
 
 fastgemm_status fastgemm_gemm(fastgemm_type input, fastgemm_type output, fastgemm_layout layout,
@@ -39,10 +68,28 @@ fastgemm_status fastgemm_gemm(fastgemm_type input, fastgemm_type output, fastgem
                               int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b,
                               float beta, void* c, int64_t ldc, int64_t stride_c, int64_t batch,
                               const fastgemm_options* options) {
-  return serve_native({"fastgemm_gemm", input,    output, layout, transa, transb, m, n,   k,
-                       alpha,           a,        lda,    b,      ldb,    beta,   c, ldc, stride_a,
-                       stride_b,        stride_c, batch},
-                      options);
+  return run_native({.routine = "fastgemm_gemm",
+                     .input = input,
+                     .output = output,
+                     .layout = layout,
+                     .transa = transa,
+                     .transb = transb,
+                     .m = m,
+                     .n = n,
+                     .k = k,
+                     .alpha = alpha,
+                     .a = a,
+                     .lda = lda,
+                     .b = b,
+                     .ldb = ldb,
+                     .beta = beta,
+                     .c = c,
+                     .ldc = ldc,
+                     .stride_a = stride_a,
+                     .stride_b = stride_b,
+                     .stride_c = stride_c,
+                     .batch = batch},
+                    options);
 }
 
 fastgemm_status fastgemm_last_status() { return fastgemm::last_outcome().status; }
@@ -56,7 +103,7 @@ const char* fastgemm_version() { return FASTGEMM_VERSION; }
 const char* fastgemm_info() {
   try {
     thread_local std::string report;
-    report = fastgemm::make_report();
+    report = fastgemm::info_text();
     return report.c_str();
   } catch (const std::exception&) {
     return "fastgemm: out of host memory\n";

@@ -9,10 +9,21 @@
 namespace fastgemm {
 namespace {
 
-// One input with the size it shares with C, under the names the caller knows them by.
-struct Side {
-  const char* matrix_name;
-  const char* size_name;
+// The arguments that describe one matrix, for messages and for BLAS's error numbers.
+struct MatrixArguments {
+  const char* name;
+  Argument data;
+  Argument ld;
+  Argument trans = Argument::other;
+};
+constexpr MatrixArguments kA{"a", Argument::a, Argument::lda, Argument::transa};
+constexpr MatrixArguments kB{"b", Argument::b, Argument::ldb, Argument::transb};
+constexpr MatrixArguments kC{"c", Argument::c, Argument::ldc};
+
+// A or B, with the size that it shares with C.
+struct Factor {
+  const MatrixArguments* arguments;
+  Argument size_argument;
   int trans;
   std::int64_t size;
   const void* data;
@@ -20,84 +31,14 @@ struct Side {
   std::int64_t stride;
 };
 
-// Places in the Fortran routine's list of arguments.
-struct SidePositions {
-  int trans, size, data, ld;
-};
-struct Positions {
-  SidePositions left, right;
-  int k, c, ldc;
-};
-constexpr Positions kGemmPositions{{1, 3, 7, 8}, {2, 4, 9, 10}, 5, 12, 13};
-constexpr Positions kSyrkPositions{{2, 3, 6, 7}, {2, 3, 6, 7}, 4, 9, 10};
-constexpr int kPositionOfUplo = 1;
-
 [[noreturn, gnu::noinline]] void reject(const std::string& name, std::int64_t value,
-                                        const std::string& rule, int position = 0) {
-  throw ArgumentError(name + " = " + std::to_string(value) + ", but " + rule, position);
-}
-
-[[noreturn, gnu::noinline]] void reject_letter(const std::string& name, int letter,
-                                               const std::string& rule, int position) {
-  if (letter < ' ' || letter > '~') reject(name, letter, rule, position);
-  throw ArgumentError(name + " = '" + static_cast<char>(letter) + "', but " + rule, position);
-}
-
-int from_letter(int letter) {
-  switch (letter) {
-    case 'N':
-    case 'n':
-      return FASTGEMM_NO_TRANS;
-    case 'T':
-    case 't':
-      return FASTGEMM_TRANS;
-    case 'C':
-    case 'c':
-      return kConjTrans;
-    case 'R':
-    case 'r':
-      return kConjNoTrans;
-    default:
-      return 0;
-  }
-}
-
-void check_transpose(const Call& call, const Side& side, int position) {
-  const int trans = call.letters ? from_letter(side.trans) : side.trans;
-  if (trans >= FASTGEMM_NO_TRANS && trans <= kConjNoTrans) return;
-  const std::string name = std::string("trans") + side.matrix_name;
-  if (!call.letters) reject(name, trans, "it must be 111 (as is) or 112 (transposed)", position);
-  reject_letter(name, side.trans, "it must be 'N', 'T' or 'C'", position);
-}
-
-bool names_upper(const Call& call) {
-  const int uplo = *call.uplo;
-  if (!call.letters) {
-    if (uplo == kUpper || uplo == kLower) return uplo == kUpper;
-    reject("uplo", uplo, "it must be 121 (upper) or 122 (lower)", kPositionOfUplo);
-  }
-  if (uplo == 'U' || uplo == 'u') return true;
-  if (uplo == 'L' || uplo == 'l') return false;
-  reject_letter("uplo", uplo, "it must be 'U' or 'L'", kPositionOfUplo);
-}
-
-void check_layout(const Call& call) {
-  if (call.layout != FASTGEMM_ROW_MAJOR && call.layout != FASTGEMM_COL_MAJOR) {
-    reject("layout", call.layout, "it must be 101 (row-major) or 102 (column-major)");
-  }
-}
-
-void check_size(const Call& call, const char* name, std::int64_t size, int position) {
-  if (size < 0 || (size > kMaxSize && !call.any_size)) {
-    reject(
-        name, size,
-        call.any_size ? "it must be 0 or more" : "it must be from 0 to " + std::to_string(kMaxSize),
-        position);
-  }
+                                        const std::string& rule,
+                                        Argument argument = Argument::other) {
+  throw ArgumentError(name + " = " + std::to_string(value) + ", but " + rule, argument);
 }
 
 void check_types(const Call& call) {
-  if (call.input < FASTGEMM_F32 || call.input > FASTGEMM_BF16) {
+  if (call.input < 0 || call.input >= std::ssize(kElements)) {
     reject("input", call.input, "it must be FASTGEMM_F32, FASTGEMM_F16 or FASTGEMM_BF16");
   }
   if (call.output != call.input && call.output != FASTGEMM_F32) {
@@ -105,35 +46,42 @@ void check_types(const Call& call) {
   }
 }
 
-void check_ld(const char* matrix, std::int64_t ld, const Footprint& footprint, int position) {
-  const std::int64_t least_ld = std::max<std::int64_t>(footprint.length, 1);
-  if (ld < least_ld) {
-    reject(std::string("ld") + matrix, ld, "it must be at least " + std::to_string(least_ld),
-           position);
+void check_transpose(const Factor& factor) {
+  if (factor.trans >= FASTGEMM_NO_TRANS && factor.trans <= kConjNoTrans) return;
+  reject(std::string("trans") + factor.arguments->name, factor.trans,
+         "it must be 111 (as is) or 112 (transposed)", factor.arguments->trans);
+}
+
+void check_size(const Call& call, const char* name, std::int64_t size, Argument argument) {
+  if (size < 0 || (size > kMaxSize && !call.any_size)) {
+    reject(
+        name, size,
+        call.any_size ? "it must be 0 or more" : "it must be from 0 to " + std::to_string(kMaxSize),
+        argument);
   }
 }
 
-struct Storage {
-  const char* name;
-  const void* data;
-  Element type;
-  Footprint footprint;
-  std::int64_t ld;
-  std::int64_t stride;
-  int data_position;
-  int ld_position;
-};
+template <class Matrix>
+void check_ld(const MatrixArguments& arguments, const Matrix& matrix, const Footprint& footprint) {
+  const std::int64_t least_ld = std::max<std::int64_t>(footprint.length, 1);
+  if (matrix.ld < least_ld) {
+    reject(std::string("ld") + arguments.name, matrix.ld,
+           "it must be at least " + std::to_string(least_ld), arguments.ld);
+  }
+}
 
 // For a matrix that the call will really touch.
-void check_storage(const Storage& matrix, std::int64_t batch) {
+template <class Matrix>
+void check_storage(const MatrixArguments& arguments, const Matrix& matrix,
+                   const Footprint& footprint, std::int64_t batch) {
   if (matrix.data == nullptr) {
-    throw ArgumentError(std::string(matrix.name) + " = NULL, but the call needs this matrix",
-                        matrix.data_position);
+    throw ArgumentError(std::string(arguments.name) + " = NULL, but the call needs this matrix",
+                        arguments.data);
   }
   if ((reinterpret_cast<std::uintptr_t>(matrix.data) & (size_of(matrix.type) - 1)) != 0) {
-    throw ArgumentError(std::string(matrix.name) + " is not aligned to its " +
+    throw ArgumentError(std::string(arguments.name) + " is not aligned to its " +
                             std::to_string(size_of(matrix.type)) + "-byte elements",
-                        matrix.data_position);
+                        arguments.data);
   }
   // No machine maps this much, and below it no offset in bytes can overflow.
   constexpr std::int64_t kMaxSpan = std::int64_t{1} << 56;
@@ -141,13 +89,13 @@ void check_storage(const Storage& matrix, std::int64_t batch) {
     std::int64_t span = 0;
     return __builtin_mul_overflow(count, step, &span) || span > kMaxSpan;
   };
-  if (too_far(matrix.footprint.lines, matrix.ld)) {
-    reject(std::string("ld") + matrix.name, matrix.ld,
-           std::to_string(matrix.footprint.lines) + " such lines overflow the address space",
-           matrix.ld_position);
+  if (too_far(footprint.lines, matrix.ld)) {
+    reject(std::string("ld") + arguments.name, matrix.ld,
+           std::to_string(footprint.lines) + " such lines overflow the address space",
+           arguments.ld);
   }
-  if (matrix.stride < 0 || too_far(batch, matrix.stride)) {
-    reject(std::string("stride_") + matrix.name, matrix.stride,
+  if (matrix.batch_stride < 0 || too_far(batch, matrix.batch_stride)) {
+    reject(std::string("stride_") + arguments.name, matrix.batch_stride,
            "it must be 0 or more and keep the batch within the address space");
   }
 }
@@ -164,94 +112,80 @@ void check_results_disjoint(const Problem& problem) {
   }
 }
 
-}  // namespace
-
-bool transposes(const Call& call, int trans) {
-  const int code = call.letters ? from_letter(trans) : trans;
-  return code == FASTGEMM_TRANS || code == kConjTrans;
+// A Problem sees a column-major C as its transpose.
+Triangle row_major_triangle(const Call& call) {
+  if (call.layout == FASTGEMM_ROW_MAJOR || call.triangle == Triangle::none) return call.triangle;
+  return call.triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
 }
 
+}  // namespace
+
 CallShape shape_of(const Call& call) {
-  const bool transa = transposes(call, call.transa);
-  const bool transb = call.uplo ? !transa : transposes(call, call.transb);
-  return {transa ? 'T' : 'N', transb ? 'T' : 'N', call.uplo ? call.n : call.m, call.n, call.k,
+  return {transposes(call.transa) ? 'T' : 'N',
+          transposes(call.transb) ? 'T' : 'N',
+          call.m,
+          call.n,
+          call.k,
           call.batch};
 }
 
 // Flattened, since this is most of what a tiny call costs.
 [[gnu::flatten]] Problem describe(const Call& call) {
   check_types(call);
-  check_layout(call);
-  const Positions& at = call.uplo ? kSyrkPositions : kGemmPositions;
+  if (call.layout != FASTGEMM_ROW_MAJOR && call.layout != FASTGEMM_COL_MAJOR) {
+    reject("layout", call.layout, "it must be 101 (row-major) or 102 (column-major)");
+  }
 
-  // `left` and `right` are the factors of the equivalent Fortran call, which numbers the errors.
-  Side left{"a", "m", call.transa, call.m, call.a, call.lda, call.stride_a};
-  Side right{"b", "n", call.transb, call.n, call.b, call.ldb, call.stride_b};
-  if (call.uplo) {
-    left = {"a", "n", call.transa, call.n, call.a, call.lda, 0};
-    check_transpose(call, left, at.left.trans);
-    right = left;
-    const bool as_is = transposes(call, call.transa);
-    right.trans = as_is ? FASTGEMM_NO_TRANS : FASTGEMM_TRANS;
-    if (call.letters) right.trans = as_is ? int{'N'} : int{'T'};
+  // `left` and `right` are the factors of the equivalent Fortran call, whose order of checks
+  // counts.
+  Factor left{&kA, Argument::m, call.transa, call.m, call.a, call.lda, call.stride_a};
+  Factor right{&kB, Argument::n, call.transb, call.n, call.b, call.ldb, call.stride_b};
+  if (call.triangle != Triangle::none) {  // its caller knows only A and n
+    left.size_argument = Argument::n;
+    right.arguments = &kA;
   }
   if (call.layout == FASTGEMM_ROW_MAJOR) std::swap(left, right);
 
-  check_transpose(call, left, at.left.trans);
-  check_transpose(call, right, at.right.trans);
-  check_size(call, left.size_name, left.size, at.left.size);
-  check_size(call, right.size_name, right.size, at.right.size);
-  check_size(call, "k", call.k, at.k);
-  check_size(call, "batch", call.batch, 0);
+  check_transpose(left);
+  check_transpose(right);
+  for (const Factor* factor : {&left, &right}) {
+    check_size(call, factor->size_argument == Argument::m ? "m" : "n", factor->size,
+               factor->size_argument);
+  }
+  check_size(call, "k", call.k, Argument::k);
+  check_size(call, "batch", call.batch, Argument::other);
 
   const auto stride = [&](std::int64_t given) { return call.batch > 1 ? given : 0; };
+  const auto input = static_cast<Element>(call.input);
   const Problem problem{
       .m = right.size,
       .n = left.size,
       .k = call.k,
       .batch = call.batch,
-      .input = static_cast<Element>(call.input),
-      .math = Math::fp32,
       .alpha = call.alpha,
       .beta = call.beta,
       .a = {right.data, right.ld, stride(right.stride),
-            transposes(call, right.trans) ? Major::mn : Major::k},
-      .b = {left.data, left.ld, stride(left.stride),
-            transposes(call, left.trans) ? Major::k : Major::mn},
-      .c = {call.c, call.ldc, stride(call.stride_c), static_cast<Element>(call.output)}};
+            transposes(right.trans) ? Major::mn : Major::k, input},
+      .b = {left.data, left.ld, stride(left.stride), transposes(left.trans) ? Major::k : Major::mn,
+            input},
+      .c = {call.c, call.ldc, stride(call.stride_c), static_cast<Element>(call.output)},
+      .triangle = row_major_triangle(call)};
 
-  const auto storage = [&](const Side& side, const Operand& operand, const SidePositions& its) {
-    const Footprint footprint = footprint_of(operand.major, side.size, call.k);
-    return Storage{side.matrix_name,     side.data, problem.input, footprint, side.ld,
-                   operand.batch_stride, its.data,  its.ld};
-  };
-  const Storage inputs[] = {storage(left, problem.b, at.left), storage(right, problem.a, at.right)};
-  const Storage result{
-      "c",  call.c, problem.c.type, {problem.m, problem.n}, call.ldc, problem.c.batch_stride,
-      at.c, at.ldc};
-
-  for (const Storage& input : inputs) {
-    check_ld(input.name, input.ld, input.footprint, input.ld_position);
-  }
-  check_ld(result.name, result.ld, result.footprint, result.ld_position);
+  const Footprint of_left = footprint_of(problem.b.major, problem.n, problem.k);
+  const Footprint of_right = footprint_of(problem.a.major, problem.m, problem.k);
+  const Footprint of_result{problem.m, problem.n};
+  check_ld(*left.arguments, problem.b, of_left);
+  check_ld(*right.arguments, problem.a, of_right);
+  check_ld(kC, problem.c, of_result);
   if (problem.reads_inputs()) {
-    for (const Storage& input : inputs) check_storage(input, problem.batch);
+    check_storage(*left.arguments, problem.b, of_left, problem.batch);
+    check_storage(*right.arguments, problem.a, of_right, problem.batch);
   }
   if (problem.changes_c()) {
-    check_storage(result, problem.batch);
+    check_storage(kC, problem.c, of_result, problem.batch);
     check_results_disjoint(problem);
   }
   return problem;
-}
-
-Job describe_job(const Call& call) {
-  const bool row_major = call.layout == FASTGEMM_ROW_MAJOR;
-  Triangle triangle = Triangle::none;
-  if (call.uplo) {
-    check_layout(call);
-    triangle = names_upper(call) == row_major ? Triangle::upper : Triangle::lower;
-  }
-  return {describe(call), triangle, row_major};
 }
 
 }  // namespace fastgemm

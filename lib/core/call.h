@@ -5,9 +5,8 @@
 
 #include <compare>
 #include <cstdint>
-#include <optional>
 
-#include "core/job.h"
+#include "core/problem.h"
 
 namespace fastgemm {
 
@@ -18,40 +17,33 @@ inline constexpr std::int64_t kMaxSize = 0x7fffffff;
 inline constexpr int kConjTrans = 113;
 inline constexpr int kConjNoTrans = 114;
 
-// CBLAS's names for the triangles of a symmetric matrix.
-inline constexpr int kUpper = 121;
-inline constexpr int kLower = 122;
-
 struct Call {
-  const char* routine;
-  fastgemm_type input;
-  fastgemm_type output;
-  fastgemm_layout layout;
-  int transa;  // a CBLAS constant, or a Fortran letter if `letters` is set
-  int transb;
-  std::int64_t m;
-  std::int64_t n;
-  std::int64_t k;
-  float alpha;
-  const void* a;
-  std::int64_t lda;
-  const void* b;
-  std::int64_t ldb;
-  float beta;
-  void* c;
-  std::int64_t ldc;
+  const char* routine = "";
+  fastgemm_type input = FASTGEMM_F32;
+  fastgemm_type output = FASTGEMM_F32;
+  fastgemm_layout layout = FASTGEMM_COL_MAJOR;
+  int transa = FASTGEMM_NO_TRANS;
+  int transb = FASTGEMM_NO_TRANS;
+  std::int64_t m = 0;
+  std::int64_t n = 0;
+  std::int64_t k = 0;
+  float alpha = 1;
+  const void* a = nullptr;
+  std::int64_t lda = 0;
+  const void* b = nullptr;
+  std::int64_t ldb = 0;
+  float beta = 0;
+  void* c = nullptr;
+  std::int64_t ldc = 0;
   std::int64_t stride_a = 0;
   std::int64_t stride_b = 0;
   std::int64_t stride_c = 0;
   std::int64_t batch = 1;
-  bool letters = false;
-  bool any_size = false;  // lifts kMaxSize, for callers of a 64-bit BLAS
-  // Makes the call a ssyrk: transb, m, b and ldb are ignored. A constant or a letter, like transa.
-  std::optional<int> uplo{};
+  Triangle triangle = Triangle::none;  // of C in the caller's layout; B must then be A, transposed
+  bool any_size = false;               // lifts kMaxSize, for callers of a 64-bit BLAS
 };
 
-// Whether a valid transa or transb of the call asks for the transpose.
-bool transposes(const Call& call, int trans);
+constexpr bool transposes(int trans) { return trans == FASTGEMM_TRANS || trans == kConjTrans; }
 
 // A valid call's sizes as its caller gave them, for people to read.
 struct CallShape {
@@ -69,8 +61,5 @@ CallShape shape_of(const Call& call);
 
 // Throws an ArgumentError for the argument that netlib's BLAS would report.
 Problem describe(const Call& call);
-
-// The same for any call, ssyrk too.
-Job describe_job(const Call& call);
 
 }  // namespace fastgemm

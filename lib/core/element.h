@@ -1,6 +1,10 @@
-// The element types, and their conversions on the CPU.
+// The element types: the one table of their properties, and their conversions on the CPU.
+//
+// Code that depends on the type reads the table, or switches over Element with no default. The
+// build makes a missing case an error, so a new type does not compile until it is handled.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -16,20 +20,50 @@ struct BFloat16 {
   std::uint16_t bits;
 };
 
-constexpr int size_of(Element type) { return type == Element::f32 ? 4 : 2; }
+inline constexpr std::array kElements{Element::f32, Element::f16, Element::bf16};
 
-constexpr const char* name_of(Element type) {
-  if (type == Element::f32) return "f32";
-  return type == Element::f16 ? "f16" : "bf16";
+struct ElementInfo {
+  const char* name;
+  int bytes;
+  double unit_roundoff;
+  double smallest_normal;
+  double largest;
+
+  constexpr double smallest_subnormal() const { return 2 * unit_roundoff * smallest_normal; }
+};
+
+constexpr ElementInfo info_of(Element type) {
+  switch (type) {
+    case Element::f32:
+      return {"f32", 4, 0x1p-24, 0x1p-126, 0x1.fffffep127};
+    case Element::f16:
+      return {"f16", 2, 0x1p-11, 0x1p-14, 0x1.ffcp15};
+    case Element::bf16:
+      return {"bf16", 2, 0x1p-8, 0x1p-126, 0x1.fep127};
+  }
+  __builtin_unreachable();
 }
+
+constexpr int size_of(Element type) { return info_of(type).bytes; }
+constexpr const char* name_of(Element type) { return info_of(type).name; }
 
 // Calls `body` with a value of the C++ type that stores `type`.
 template <class Body>
 constexpr decltype(auto) with_type(Element type, Body&& body) {
-  if (type == Element::f32) return body(float{});
-  if (type == Element::f16) return body(Half{});
-  return body(BFloat16{});
+  switch (type) {
+    case Element::f32:
+      return body(float{});
+    case Element::f16:
+      return body(Half{});
+    case Element::bf16:
+      return body(BFloat16{});
+  }
+  __builtin_unreachable();
 }
+
+// A wider type must not reach these by an implicit conversion, which would round it.
+template <class T>
+float widen(T value) = delete;
 
 // The conversions use integers alone, so they neither raise flags nor heed the rounding mode.
 constexpr float widen(float value) { return value; }
@@ -59,7 +93,7 @@ constexpr std::uint32_t shift_right_to_nearest_even(std::uint32_t value, int shi
 
 // Rounds to nearest, ties to even.
 template <class T>
-constexpr T narrow(float value);
+T narrow(float value) = delete;
 
 template <>
 constexpr float narrow<float>(float value) {

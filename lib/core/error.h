@@ -3,6 +3,7 @@
 
 #include <fastgemm/fastgemm.h>
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 
@@ -19,19 +20,18 @@ class Error : public std::runtime_error {
   fastgemm_status status_;
 };
 
+// The arguments that BLAS reports by number.
+enum class Argument : std::uint8_t { other, uplo, transa, transb, m, n, k, a, lda, b, ldb, c, ldc };
+
 class ArgumentError : public Error {
  public:
-  explicit ArgumentError(const std::string& message, int blas_position = 0)
-      : Error(FASTGEMM_INVALID_ARGUMENT, message), blas_position_(blas_position) {}
+  explicit ArgumentError(const std::string& message, Argument argument = Argument::other)
+      : Error(FASTGEMM_INVALID_ARGUMENT, message), argument_(argument) {}
 
-  // The argument's place in Fortran's SGEMM, or 0 if it has none.
-  int blas_position() const { return blas_position_; }
+  Argument argument() const { return argument_; }
 
  private:
-  int blas_position_;
+  Argument argument_;
 };
-
-// Prints "fastgemm: <message>" on stderr, in one write so that threads do not mix their lines.
-void print_message(const std::string& message);
 
 }  // namespace fastgemm

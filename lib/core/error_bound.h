@@ -17,19 +17,30 @@ struct ErrorBound {
   }
 };
 
+// Whether a kernel may multiply this type as it is on tensor cores. FP32 is split or rounded first.
+constexpr bool is_tensor_core_input(Element type) {
+  switch (type) {
+    case Element::f32:
+      return false;
+    case Element::f16:
+    case Element::bf16:
+      return true;
+  }
+  __builtin_unreachable();
+}
+
 // What an input counts for in |A||B|. Tensor cores align a product by its operands' exponent
-// fields, so a subnormal 16-bit value costs the other terms as many bits as the smallest normal one
-// does.
+// fields, so a subnormal value costs the other terms as many bits as the smallest normal one does.
 constexpr double magnitude_of(Element input, double value) {
   const double size = value < 0 ? -value : value;
-  if (input == Element::f32 || size == 0) return size;
-  const double smallest_normal = input == Element::f16 ? 0x1p-14 : 0x1p-126;
+  if (!is_tensor_core_input(input) || size == 0) return size;
+  const double smallest_normal = info_of(input).smallest_normal;
   return size < smallest_normal ? smallest_normal : size;
 }
 
 // The relative error of one addition. Tensor cores truncate where FMA rounds.
 constexpr double rounding_of_sums(Element input, Math math) {
-  return input == Element::f32 && math != Math::tf32 ? 0x1p-24 : 0x1p-22;
+  return is_tensor_core_input(input) || math == Math::tf32 ? 0x1p-22 : 0x1p-24;
 }
 
 constexpr ErrorBound error_bound(Element input, Element output, Math math, std::int64_t k,
@@ -39,9 +50,9 @@ constexpr ErrorBound error_bound(Element input, Element output, Math math, std::
   const double summing = (terms + 2) * rounding_of_sums(input, math);
   if (input == Element::f32 && math == Math::tf32)
     return {summing + 0x1p-10 + 0x1p-22, 0, underflow};
-  if (input == Element::f32 || output == Element::f32) return {summing, 0, underflow};
-  return output == Element::f16 ? ErrorBound{summing, 0x1p-11, 0x1p-25}
-                                : ErrorBound{summing, 0x1p-8, underflow + 0x1p-134};
+  if (output == Element::f32) return {summing, 0, underflow};
+  const ElementInfo result = info_of(output);
+  return {summing, result.unit_roundoff, underflow + result.smallest_subnormal() / 2};
 }
 
 }  // namespace fastgemm

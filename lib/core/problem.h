@@ -18,18 +18,23 @@ enum class Major : std::uint8_t { k, mn };
 
 enum class Math : std::uint8_t { fp32, strict, tf32 };
 
-// Strides are in elements.
+// The part of C that a product may touch, with the diagonal.
+enum class Triangle : std::uint8_t { none, lower, upper };
+
+// A or B. Strides are in elements.
 struct Operand {
   const void* data = nullptr;
   std::int64_t ld = 0;
   std::int64_t batch_stride = 0;
   Major major = Major::k;
+  Element type = Element::f32;
 
   constexpr std::int64_t offset(std::int64_t batch, std::int64_t row, std::int64_t l) const {
     return batch * batch_stride + (major == Major::k ? row * ld + l : l * ld + row);
   }
 };
 
+// C, which is always row-major.
 struct Output {
   void* data = nullptr;
   std::int64_t ld = 0;
@@ -53,11 +58,11 @@ constexpr Footprint footprint_of(Major major, std::int64_t rows, std::int64_t k)
 
 // Whether every line of the matrix starts on a multiple of `bytes`.
 template <class Matrix>
-inline bool lines_aligned(const Matrix& matrix, int element_bytes, int bytes) {
+inline bool lines_aligned(const Matrix& matrix, int bytes) {
   const auto strides = static_cast<std::uintptr_t>(matrix.ld | matrix.batch_stride);
   const auto start = reinterpret_cast<std::uintptr_t>(matrix.data);
-  return (start | strides * static_cast<unsigned>(element_bytes)) % static_cast<unsigned>(bytes) ==
-         0;
+  const auto element_bytes = static_cast<unsigned>(size_of(matrix.type));
+  return (start | strides * element_bytes) % static_cast<unsigned>(bytes) == 0;
 }
 
 // Part of C, or the size of such parts.
@@ -72,14 +77,15 @@ struct Problem {
   std::int64_t n = 0;
   std::int64_t k = 0;
   std::int64_t batch = 1;
-  Element input = Element::f32;
   Math math = Math::fp32;
   float alpha = 1;
   float beta = 0;
-  Operand a;
-  Operand b;
-  Output c;
+  Operand a{};
+  Operand b{};
+  Output c{};
+  Triangle triangle = Triangle::none;  // if it is set, B is A and there is no batch
 
+  Extent size() const { return {batch, m, n}; }
   bool empty() const { return m == 0 || n == 0 || batch == 0; }
   bool reads_inputs() const { return !empty() && k != 0 && alpha != 0; }
   bool changes_c() const { return reads_inputs() || (!empty() && beta != 1); }
@@ -89,7 +95,8 @@ struct Problem {
     return operand.batch_stride == 0 ? 1 : batch;
   }
 
-  // The product that gives the part of C which starts at `first` and is at most `size` large.
+  // The product that gives the part of C which starts at `first` and is at most `size` large. It
+  // covers that whole rectangle, whatever the triangle.
   Problem part(const Extent& first, const Extent& size) const;
 };
 

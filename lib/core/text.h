@@ -1,6 +1,8 @@
 // Words as people type them: any letter case, with spaces around.
 #pragma once
 
+#include <charconv>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,6 +22,15 @@ inline std::string normalised(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return result;
+}
+
+// Digits alone, with an optional minus sign.
+template <class Int>
+std::optional<Int> parse_int(std::string_view text, Int least, Int most) {
+  Int number = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool whole = error == std::errc() && rest == text.data() + text.size();
+  return whole && number >= least && number <= most ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace fastgemm

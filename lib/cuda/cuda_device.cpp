@@ -28,12 +28,13 @@ CudaDevice::CudaDevice(int ordinal)
 }
 
 void CudaDevice::describe_card() {
-  info_ = query_card(ordinal_);
+  DeviceInfo card = query_card(ordinal_);
   cudaFuncAttributes kernel{};
   const std::string action =
-      "load kernels for " + info_.name + " (sm_" + std::to_string(info_.sm) + ")";
+      "load kernels for " + card.name + " (sm_" + std::to_string(card.sm) + ")";
   check_cuda(cudaFuncGetAttributes(&kernel, sample_kernel()), action.c_str());
-  info_.sm90_features = kernel.ptxVersion >= 90;
+  card.sm90_features = kernel.ptxVersion >= 90;
+  profile_ = profile_of(card);
 }
 
 void CudaDevice::create_pool() {
@@ -168,7 +169,7 @@ void CudaDevice::copy(const Copy& copy, Stream stream) {
 Queue CudaDevice::queue_for(Stream stream) const {
   unsigned long long id = 0;
   get_context_id_(nullptr, &id);
-  return {stream, &info_, id + 1};
+  return {stream, &info(), id + 1};
 }
 
 void CudaDevice::run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) {

@@ -13,7 +13,7 @@ class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int ordinal);
 
-  const DeviceInfo& info() const override { return info_; }
+  const CardProfile& profile() const override { return profile_; }
   ThreadState enter() override;
   void leave(const ThreadState& before) noexcept override;
   Context context() override;
@@ -40,7 +40,7 @@ class CudaDevice final : public Device {
   Queue queue_for(Stream stream) const;
 
   int ordinal_;
-  DeviceInfo info_;
+  CardProfile profile_;
   cudaMemPool_t pool_ = nullptr;  // our own, so that the program's default pool keeps its settings
   decltype(cuCtxGetCurrent)* get_context_;
   decltype(cuCtxSetCurrent)* set_context_;

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "core/problem.h"
-#include "plan/device_info.h"
+#include "plan/card_profile.h"
 #include "plan/plan.h"
 
 namespace fastgemm {
@@ -36,7 +36,7 @@ struct ThreadState {
   int capture_mode = 0;
 };
 
-// Failures throw an Error. All but info() must be called between enter() and leave(), or after
+// Failures throw an Error. All but profile() must be called between enter() and leave(), or after
 // adopt(), and any thread may call them.
 class Device {
  public:
@@ -45,7 +45,8 @@ class Device {
   Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
 
-  virtual const DeviceInfo& info() const = 0;
+  virtual const CardProfile& profile() const = 0;
+  const DeviceInfo& info() const { return profile().info; }
 
   virtual ThreadState enter() = 0;
   virtual void leave(const ThreadState& before) noexcept = 0;
@@ -82,9 +83,6 @@ inline constexpr int kCurrentDevice = -1;
 // These two start the driver, and throw an Error that says why a card cannot be used.
 int count_devices();
 Device& open_device(int ordinal);
-
-// Whether open_device has succeeded, so that using a card costs no start-up.
-bool any_device_open();
 
 class DeviceScope {
  public:

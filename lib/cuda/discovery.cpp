@@ -1,8 +1,5 @@
 // Finds the cards, and opens each on first use. Nothing here is ever destroyed, since calls may
 // come from exit handlers.
-#include <pthread.h>
-
-#include <atomic>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -12,9 +9,6 @@
 
 namespace fastgemm {
 namespace {
-
-std::atomic<bool> opened_any{false};
-std::atomic<bool> forked{false};
 
 struct Slot {
   std::once_flag once;
@@ -43,9 +37,7 @@ std::string explain(cudaError_t code) {
 }
 
 Cards& cards() {
-  if (forked) throw Error(FASTGEMM_DEVICE_ERROR, "CUDA cannot be used in the child of a fork");
   static Cards* const found = [] {
-    pthread_atfork(nullptr, nullptr, [] { forked = true; });
     int count = 0;
     const cudaError_t code = cudaGetDeviceCount(&count);
     if (code != cudaSuccess) return new Cards{{}, Error(FASTGEMM_DEVICE_ERROR, explain(code))};
@@ -66,7 +58,6 @@ Device& open_device(int ordinal) {
   std::call_once(slot.once, [&] {
     try {
       slot.device = new CudaDevice(ordinal);
-      opened_any = true;
     } catch (const Error& error) {
       if (error.status() == FASTGEMM_OUT_OF_MEMORY) throw;  // may pass, so try again next time
       slot.failure = error;
@@ -75,7 +66,5 @@ Device& open_device(int ordinal) {
   if (slot.failure) throw Error(*slot.failure);
   return *slot.device;
 }
-
-bool any_device_open() { return opened_any && !forked; }
 
 }  // namespace fastgemm

@@ -15,6 +15,4 @@ int count_devices() { refuse(); }
 
 Device& open_device(int /*ordinal*/) { refuse(); }
 
-bool any_device_open() { return false; }
-
 }  // namespace fastgemm

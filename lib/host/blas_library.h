@@ -71,6 +71,10 @@ struct Module {
   std::uintptr_t begin;
   std::uintptr_t end;
   const char* path;  // "" if it is no library
+
+  bool holds(const void* code) const {
+    return reinterpret_cast<std::uintptr_t>(code) - begin < end - begin;
+  }
 };
 
 Module module_at(const void* code);

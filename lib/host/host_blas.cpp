@@ -5,11 +5,12 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
-#include <cstdio>
 #include <memory>
 #include <new>
+
+#include "core/message.h"
+#include "core/transform.h"
 
 namespace fastgemm {
 namespace {
@@ -18,6 +19,7 @@ static_assert(std::endian::native == std::endian::little);
 
 // Sums in double precision, which makes it accurate at any k.
 void plain_sgemm(const Problem& problem) {
+  const Transform transform(problem.alpha, problem.beta);
   const auto* const a = static_cast<const float*>(problem.a.data);
   const auto* const b = static_cast<const float*>(problem.b.data);
   for (std::int64_t i = 0; i < problem.m; ++i) {
@@ -27,8 +29,7 @@ void plain_sgemm(const Problem& problem) {
         sum += double{a[problem.a.offset(0, i, l)]} * b[problem.b.offset(0, j, l)];
       }
       float& c = static_cast<float*>(problem.c.data)[problem.c.offset(0, i, j)];
-      c = static_cast<float>(problem.alpha * sum +
-                             (problem.beta == 0 ? 0 : double{problem.beta} * c));
+      c = transform(static_cast<float>(sum), transform.reads_c() ? c : 0.0F);
     }
   }
 }
@@ -45,11 +46,7 @@ std::optional<BlasLibrary> open_requested(const char* file, Spelling preferred) 
     why = dlsym(handle, "sgemm_") != nullptr ? "its sgemm_ is fastgemm's own" : "it has no sgemm_";
     dlclose(handle);
   }
-  static std::atomic_flag told;
-  if (!told.test_and_set()) {
-    static_cast<void>(
-        std::fprintf(stderr, "fastgemm: ignoring FASTGEMM_HOST_BLAS=%s: %s\n", file, why));
-  }
+  warn_once(Warning::unusable_host_blas, "ignoring FASTGEMM_HOST_BLAS={}: {}", file, why);
   return std::nullopt;
 }
 
@@ -74,10 +71,8 @@ HostBlas::HostBlas(const BlasLibrary& library)
     : sgemm_(reinterpret_cast<Sgemm*>(library.fortran_symbol("sgemm"))),
       ssyrk_(reinterpret_cast<Ssyrk*>(library.fortran_symbol("ssyrk"))),
       description_(library.path()) {
-  // Other libraries' C routines call sgemm_, which is ours. These two have faster paths in theirs.
-  if (library.is_openblas()) {
-    row_major_sgemm_ = reinterpret_cast<CblasGemm*>(library.c_symbol("cblas_sgemm"));
-  } else if (library.is_onemkl()) {
+  // Other libraries lack these, or get them wrong.
+  if (library.is_onemkl()) {
     f16_gemm_ = reinterpret_cast<CblasGemm*>(library.c_symbol("cblas_gemm_f16f16f32"));
     bf16_gemm_ = reinterpret_cast<CblasGemm*>(library.c_symbol("cblas_gemm_bf16bf16f32"));
     sgemm_batch_ = reinterpret_cast<CblasBatch*>(library.c_symbol("cblas_sgemm_batch"));
@@ -94,13 +89,9 @@ HostBlas HostBlas::choose(const char* requested, const std::optional<BlasLibrary
     if (!library) library = BlasLibrary::open(soname, 0, Spelling::plain);
   }
   if (library) return HostBlas(*library);
-  static std::atomic_flag told;
-  if (!told.test_and_set()) {
-    static_cast<void>(
-        std::fputs("fastgemm: found no BLAS for the CPU, and will use a slow loop; install "
-                   "OpenBLAS, or name a library in FASTGEMM_HOST_BLAS\n",
-                   stderr));
-  }
+  warn_once(Warning::no_host_blas,
+            "found no BLAS for the CPU, and will use a slow loop; install OpenBLAS, or name a "
+            "library in FASTGEMM_HOST_BLAS");
   return {};
 }
 
@@ -111,23 +102,19 @@ void HostBlas::call_row_major(CblasGemm* gemm, const Problem& problem) {
        problem.c.ld);
 }
 
-void HostBlas::sgemm(const Problem& problem, bool row_major) const {
+void HostBlas::sgemm(const Problem& problem) const {
   if (sgemm_ == nullptr) return plain_sgemm(problem);
   const bool served = unless_inside(inside_sgemm, [&] {
-    if (row_major && row_major_sgemm_ != nullptr) return call_row_major(row_major_sgemm_, problem);
     // Fortran is column-major, so it computes the transpose: B comes first.
     sgemm_(problem.b.major == Major::k ? "T" : "N", problem.a.major == Major::k ? "N" : "T",
            &problem.n, &problem.m, &problem.k, &problem.alpha, problem.b.data, &problem.b.ld,
            problem.a.data, &problem.a.ld, &problem.beta, problem.c.data, &problem.c.ld, 1, 1);
   });
   if (served) return;
-  static std::atomic_flag told;
-  if (!told.test_and_set()) {
-    static_cast<void>(std::fprintf(stderr,
-                                   "fastgemm: %s calls back into fastgemm, so a slow loop serves "
-                                   "it; name another library in FASTGEMM_HOST_BLAS\n",
-                                   description_));
-  }
+  warn_once(Warning::host_blas_calls_back,
+            "{} calls back into fastgemm, so a slow loop serves it; name another library in "
+            "FASTGEMM_HOST_BLAS",
+            description_);
   plain_sgemm(problem);
 }
 
@@ -165,7 +152,17 @@ bool HostBlas::sgemm_batch(const Problem& problem) const {
 }
 
 bool HostBlas::gemm_16_bit(const Problem& problem) const {
-  CblasGemm* const gemm = problem.input == Element::f16 ? f16_gemm_ : bf16_gemm_;
+  CblasGemm* gemm = nullptr;
+  switch (problem.a.type) {
+    case Element::f32:
+      break;
+    case Element::f16:
+      gemm = f16_gemm_;
+      break;
+    case Element::bf16:
+      gemm = bf16_gemm_;
+      break;
+  }
   if (gemm == nullptr || problem.c.type != Element::f32) return false;
   return unless_inside(inside_other_routine, [&] {
     for_each_part(problem, {1, problem.m, problem.n},

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "core/job.h"
+#include "core/problem.h"
 #include "host/blas_library.h"
 
 namespace fastgemm {
@@ -24,7 +24,7 @@ class HostBlas {
   const char* description() const { return description_; }
 
   // One FP32 product.
-  void sgemm(const Problem& problem, bool row_major = false) const;
+  void sgemm(const Problem& problem) const;
 
   // These return false, having done nothing, if the library has no such routine.
   bool ssyrk(const Problem& problem, Triangle triangle) const;
@@ -49,7 +49,6 @@ class HostBlas {
 
   Sgemm* sgemm_ = nullptr;
   Ssyrk* ssyrk_ = nullptr;
-  CblasGemm* row_major_sgemm_ = nullptr;
   CblasGemm* f16_gemm_ = nullptr;
   CblasGemm* bf16_gemm_ = nullptr;
   CblasBatch* sgemm_batch_ = nullptr;

@@ -6,6 +6,8 @@
 #include <new>
 
 #include "core/call.h"
+#include "core/transform.h"
+#include "core/triangle.h"
 
 namespace fastgemm {
 namespace {
@@ -15,15 +17,15 @@ constexpr std::int64_t kBlockSide = 1536;
 constexpr std::int64_t kBlockDepth = 896;
 constexpr std::int64_t kSpareSide = 32;  // of blocks on the stack, when the heap is full
 
-// Sets each element of a single C to `value(row, col)` + beta * C.
-template <class Value>
-void update_c(const Problem& problem, Value value) {
+// Passes `sum_at(row, col)` through the transform into each element of a single C.
+template <class SumAt>
+void store_sums(const Problem& problem, Transform transform, SumAt sum_at) {
   with_type(problem.c.type, [&]<class T>(T /*type*/) {
     for (std::int64_t row = 0; row < problem.m; ++row) {
       T* const line = static_cast<T*>(problem.c.data) + problem.c.offset(0, row, 0);
       for (std::int64_t col = 0; col < problem.n; ++col) {
-        const float old = problem.beta == 0 ? 0 : problem.beta * widen(line[col]);
-        line[col] = narrow<T>(value(row, col) + old);
+        line[col] = narrow<T>(transform.reads_c() ? transform(sum_at(row, col), widen(line[col]))
+                                                  : transform(sum_at(row, col)));
       }
     }
   });
@@ -50,13 +52,12 @@ void update_c(const Problem& problem, Value value) {
                   .n = block.n,
                   .k = depth,
                   .beta = l == 0 ? 0.0F : 1.0F,
-                  .a = widen_panel(block.a, block.input, block.m, l, depth, a),
-                  .b = widen_panel(block.b, block.input, block.n, l, depth, b),
+                  .a = widen_panel(block.a, block.m, l, depth, a),
+                  .b = widen_panel(block.b, block.n, l, depth, b),
                   .c = {sums, block.n}});
     }
-    update_c(block, [&](std::int64_t row, std::int64_t col) {
-      return block.alpha * sums[row * block.n + col];
-    });
+    store_sums(block, {block.alpha, block.beta},
+               [&](std::int64_t row, std::int64_t col) { return sums[row * block.n + col]; });
   });
 }
 
@@ -73,24 +74,23 @@ bool fits_32_bits(const Problem& problem) {
          lines_fit(problem.m, problem.c.ld);
 }
 
-void multiply(const Problem& problem, bool row_major, const HostBlas& blas) {
+void multiply(const Problem& problem, const HostBlas& blas) {
   if (!fits_32_bits(problem)) return multiply_through_copies(problem, blas);
-  if (problem.input != Element::f32) {
+  if (problem.a.type != Element::f32) {
     if (!blas.gemm_16_bit(problem)) multiply_through_copies(problem, blas);
   } else if (problem.batch == 1) {
-    blas.sgemm(problem, row_major);
+    blas.sgemm(problem);
   } else if (!blas.sgemm_batch(problem)) {
-    for_each_part(problem, {1, problem.m, problem.n},
-                  [&](const Problem& one) { blas.sgemm(one, row_major); });
+    for_each_part(problem, {1, problem.m, problem.n}, [&](const Problem& one) { blas.sgemm(one); });
   }
 }
 
 }  // namespace
 
-Operand widen_panel(const Operand& operand, Element type, std::int64_t rows, std::int64_t first_l,
+Operand widen_panel(const Operand& operand, std::int64_t rows, std::int64_t first_l,
                     std::int64_t depth, float* buffer) {
   const Footprint footprint = footprint_of(operand.major, rows, depth);
-  with_type(type, [&]<class T>(T /*type*/) {
+  with_type(operand.type, [&]<class T>(T /*type*/) {
     const T* const first = static_cast<const T*>(operand.data) + operand.offset(0, 0, first_l);
     for (std::int64_t line = 0; line < footprint.lines; ++line) {
       const T* const from = first + line * operand.ld;
@@ -101,18 +101,18 @@ Operand widen_panel(const Operand& operand, Element type, std::int64_t rows, std
   return {buffer, footprint.length, 0, operand.major};
 }
 
-void multiply_on_host(const Job& job, const Extent& first, const Extent& size,
+void multiply_on_host(const Problem& problem, const Extent& first, const Extent& size,
                       const HostBlas& blas) {
   cover(
-      job, first, size, [&](const Problem& part) { multiply(part, job.row_major, blas); },
+      problem, first, size, [&](const Problem& part) { multiply(part, blas); },
       [&](const Problem& square) {
-        return fits_32_bits(square) && blas.ssyrk(square, job.triangle);
+        return fits_32_bits(square) && blas.ssyrk(square, problem.triangle);
       });
 }
 
-void multiply_on_host(const Job& job, const HostBlas& blas) {
-  if (job.triangle == Triangle::none) return multiply(job.problem, job.row_major, blas);
-  multiply_on_host(job, {}, job.size(), blas);
+void multiply_on_host(const Problem& problem, const HostBlas& blas) {
+  if (problem.triangle == Triangle::none) return multiply(problem, blas);
+  multiply_on_host(problem, {}, problem.size(), blas);
 }
 
 void scale_on_host(const Problem& problem) {
@@ -121,7 +121,8 @@ void scale_on_host(const Problem& problem) {
   for_each_part(result_only, {1, problem.m, problem.n}, [](const Problem& one) {
     // Adding -0 keeps the sign of a zero, and a cleared C holds +0.
     const float nothing = one.beta == 0 ? 0.0F : -0.0F;
-    update_c(one, [&](std::int64_t /*row*/, std::int64_t /*col*/) { return nothing; });
+    store_sums(one, {1, one.beta},
+               [&](std::int64_t /*row*/, std::int64_t /*col*/) { return nothing; });
   });
 }
 

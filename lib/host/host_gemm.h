@@ -1,19 +1,19 @@
 // Any problem on the CPU, on top of the host's sgemm.
 #pragma once
 
-#include "core/job.h"
+#include "core/problem.h"
 #include "host/host_blas.h"
 
 namespace fastgemm {
 
-// These compute all of C, or the part at `first`. The job must read its inputs. They work even with
-// no memory to spare, so that they can always finish what the card has begun.
-void multiply_on_host(const Job& job, const HostBlas& blas);
-void multiply_on_host(const Job& job, const Extent& first, const Extent& size,
+// These compute all of C, or the part at `first`. The problem must read its inputs. They work even
+// with no memory to spare, so that they can always finish what the card has begun.
+void multiply_on_host(const Problem& problem, const HostBlas& blas);
+void multiply_on_host(const Problem& problem, const Extent& first, const Extent& size,
                       const HostBlas& blas);
 
 // A dense FP32 copy of `depth` k of one matrix of an operand, from `first_l` on.
-Operand widen_panel(const Operand& operand, Element type, std::int64_t rows, std::int64_t first_l,
+Operand widen_panel(const Operand& operand, std::int64_t rows, std::int64_t first_l,
                     std::int64_t depth, float* buffer);
 
 // C = beta * C.

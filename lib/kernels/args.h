@@ -6,18 +6,18 @@
 #include <cstdint>
 
 #include "core/problem.h"
+#include "core/transform.h"
 #include "plan/workspace.h"
 #include "tile/tile_order.h"
 
 namespace fastgemm {
 
-// Where sums go: c = alpha * sum + beta * c, for an m x n matrix in each layer.
+// Where sums go: an m x n matrix in each layer. A layer is one slice of k of one product.
 struct Epilogue {
   Output c;
   int m;
   int n;
-  float alpha;
-  float beta;
+  Transform transform;
   bool aligned;  // whether runs of four elements can be moved as one
 };
 
@@ -25,7 +25,7 @@ inline constexpr int kNotASelection = -1;
 // Scaled by this power of two, even a subnormal float has three normal BF16 pieces.
 inline constexpr int kFullLift = 23;
 
-// What the split pre-pass found out about a row of A or B; see split/arithmetic.cuh.
+// What the split pre-pass found out about a row of A or B; see f16x3/arithmetic.cuh.
 struct alignas(kRowSummaryBytes) RowSummary {
   float loss;  // Inf or NaN, if the row holds one
   float peak;
@@ -33,7 +33,7 @@ struct alignas(kRowSummaryBytes) RowSummary {
   int exponent : 10;  // of the row's scale, which the loss, the peak and the grain include
   int grain : 8;      // as far as was seen, all values are multiples of 2 to this power
   int lift : 6;       // the exponent of the scale that suits the row's BF16 pieces
-  // For split/choice.cuh.
+  // For f16x3/choice.cuh.
   unsigned lossy : 1;
   unsigned very_lossy : 1;
   unsigned uneven : 1;     // long stretches of it are zero, or far below its peak
@@ -52,7 +52,7 @@ struct Summaries {
   }
 };
 
-// One bit for each element of C that the split could not carry.
+// One bit for each element of C that three FP16 products could not carry.
 struct Marks {
   std::uint32_t* words;
   std::int64_t ld;
@@ -67,10 +67,10 @@ struct Marks {
   }
 };
 
-// How the split spends an error bound of k roundings; docs/accuracy.md has the sum.
+// How the f16x3 kernels spend an error bound of k roundings; docs/accuracy.md has the sum.
 struct Tolerances {
   float least_lossless;  // a scaled value this large is off by no more than the bound allows for
-  float each;            // the harm that one result may take, relative to its terms
+  float each;            // the error from lost bits that one result may have, relative to its terms
   float in_norm;         // the same beside its neighbours: about an FMA sum's own error
 };
 
@@ -116,9 +116,8 @@ struct GemmArgs {
   int batch;
   int slices;
   std::int64_t k_per_slice;
-  bool short_sums;       // asks SIMT kernels to keep their running sums short, for accuracy
+  Tuning tuning;
   bool swapped = false;  // rows of `a` are columns of C
-  int cluster = 1;
   Guard guard{};
   TileOrder order{};  // filled in by each kernel's launcher
 };

@@ -13,7 +13,7 @@ namespace fastgemm {
 template <Family kFamily>
 struct Launchers {
   template <Format kFormat, Style kStyle>
-  static void run(const KernelSpec& spec, const Queue& queue, const GemmArgs& unordered);
+  static void run(const KernelSpec& spec, const Queue& queue, const GemmArgs& gemm_args);
 };
 
 // Copies `copies` matrices of `rows` by k into `to`, whose lines are aligned and padded. A pre-pass

@@ -6,9 +6,9 @@ kernel_files = {
   'wgmma/f16': '90a',
   'wgmma/bf16': '90a',
   'wgmma/tf32': '90a',
-  'wgmma/split': '90a',
+  'wgmma/f16x3': '90a',
   'wgmma/tf32_direct': '90a',
-  'wgmma/split_direct': '90a',
+  'wgmma/f16x3_direct': '90a',
   'wgmma/bf16x6': '90a',
   'wgmma/repair': '90a',
   'simt/dot': '75',
@@ -18,7 +18,7 @@ kernel_files = {
   'mma/f16': '80',
   'mma/bf16': '80',
   'mma/tf32': '80',
-  'mma/split': '80',
+  'mma/f16x3': '80',
   'mma/bf16x6': '80',
   'mma/repair': '80',
   'thin/f32': '80',
@@ -28,7 +28,7 @@ kernel_files = {
   'wmma/f16': '75',
   'wmma/bf16': '80',
   'wmma/tf32': '80',
-  'split/split_pass': '80',
+  'f16x3/split_pass': '80',
   'passes/reduce': '75',
   'passes/repack': '75',
 }
@@ -62,11 +62,13 @@ gpu_deps = [cpp.find_library('cudart_static', dirs: cuda_library_dirs), cpp.find
 gpu_targets = get_option('gpu_targets')
 if gpu_targets == ['all']
   gpu_targets = ['75', '80', '86', '89', '90', '100', '120']
-elif gpu_targets == ['default']
-  gpu_targets = ['80', '90']
+elif gpu_targets in [['present'], ['default']]
+  # 'default' is the older name, which always adds 80 and 90.
+  gpu_targets = gpu_targets == ['default'] ? ['80', '90'] : []
   foreach card : run_command(nvcc_script, 'cards', nvcc, check: true).stdout().split()
     gpu_targets += card in gpu_targets ? [] : [card]
   endforeach
+  gpu_targets = gpu_targets == [] ? ['90'] : gpu_targets
 endif
 summary('GPU kernels', 'machine code for sm_@0@, PTX for other cards from sm_75 on'.format(', sm_'.join(gpu_targets)))
 

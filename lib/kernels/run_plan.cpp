@@ -21,31 +21,30 @@ void launch_spec(const KernelSpec& spec, const Queue& queue, const GemmArgs& arg
   kLaunchers[row_of(spec)](spec, queue, args);
 }
 
-Epilogue make_epilogue(const Problem& problem, const Output& c, float alpha, float beta) {
-  const int bytes = size_of(c.type);
-  const bool aligned = lines_aligned(c, bytes, 4 * bytes);
-  return {c, static_cast<int>(problem.m), static_cast<int>(problem.n), alpha, beta, aligned};
+Epilogue make_epilogue(const Problem& problem, const Output& c, Transform transform) {
+  const bool aligned = lines_aligned(c, 4 * size_of(c.type));
+  return {c, static_cast<int>(problem.m), static_cast<int>(problem.n), transform, aligned};
 }
 
-class PanelRun {
+class PartRun {
  public:
-  PanelRun(const Problem& panel, const Plan& plan, void* workspace, const Queue& queue)
-      : panel_(panel),
+  PartRun(const Problem& part, const Plan& plan, void* workspace, const Queue& queue)
+      : part_(part),
         plan_(plan),
         workspace_(static_cast<std::byte*>(workspace)),
-        layout_(lay_out_workspace(panel, plan)),
+        layout_(lay_out_workspace(part, plan)),
         queue_(queue) {}
 
   void run() const {
-    const bool split = plan_.kernel->format == Format::split;
-    const Epilogue result = make_epilogue(panel_, panel_.c, panel_.alpha, panel_.beta);
+    const bool is_f16x3 = plan_.kernel->format == Format::f16x3;
+    const Epilogue result = make_epilogue(part_, part_.c, {part_.alpha, part_.beta});
     const Output partial_sums = matrix(layout_.partial_sums, Element::f32);
     GemmArgs original =
-        gemm_args(plan_.slices > 1 ? make_epilogue(panel_, partial_sums, 1, 0) : result);
-    if (split) original.guard = guard();
+        gemm_args(plan_.slices > 1 ? make_epilogue(part_, partial_sums, {}) : result);
+    if (is_f16x3) original.guard = guard();
 
     launch_spec(*plan_.kernel, queue_, oriented(after_prepasses(original)));
-    if (split) {
+    if (is_f16x3) {
       const auto repair = plan_.kernel->family == Family::wgmma ? launch_repair<Family::wgmma>
                                                                 : launch_repair<Family::mma>;
       repair(queue_, original, repair_space());
@@ -60,16 +59,16 @@ class PanelRun {
   }
 
   GemmArgs gemm_args(const Epilogue& out) const {
-    return {.a = panel_.a,
-            .b = panel_.b,
+    return {.a = part_.a,
+            .b = part_.b,
             .out = out,
             .m = out.m,
             .n = out.n,
-            .k = static_cast<int>(panel_.k),
-            .batch = static_cast<int>(panel_.batch),
+            .k = static_cast<int>(part_.k),
+            .batch = static_cast<int>(part_.batch),
             .slices = static_cast<int>(plan_.slices),
             .k_per_slice = plan_.k_per_slice,
-            .short_sums = panel_.input == Element::f32 && panel_.math == Math::fp32};
+            .tuning = plan_.tuning};
   }
 
   template <class T>
@@ -85,11 +84,11 @@ class PanelRun {
     };
     return {.a = summaries(layout_.summaries_a, plan_.prepass_a),
             .b = summaries(layout_.summaries_b, plan_.prepass_b),
-            .unsplit_a = panel_.a,
-            .unsplit_b = panel_.b,
+            .unsplit_a = part_.a,
+            .unsplit_b = part_.b,
             .marks = {start_of<std::uint32_t>(layout_.marks), layout_.marks.ld,
                       layout_.marks.batch_stride, &repair_space().counters->any_marks},
-            .tolerances = tolerances_for(panel_.k),
+            .tolerances = tolerances_for(part_.k),
             .checks = plan_.guarded,
             .chooses = plan_.guarded && plan_.chooses_format};
   }
@@ -110,10 +109,10 @@ class PanelRun {
     const auto prepare = [&](Operand& operand, int rows, Prepass prepass, const Region& region) {
       if (prepass == Prepass::none) return RepackArgs{};
       const RepackArgs job{
-          prepass, operand, matrix(region, prepass == Prepass::split ? Element::f16 : panel_.input),
-          rows,    args.k,  static_cast<int>(panel_.copies_of(operand))};
+          prepass, operand, matrix(region, prepass == Prepass::split ? Element::f16 : operand.type),
+          rows,    args.k,  static_cast<int>(part_.copies_of(operand))};
       operand = {job.to.data, job.to.ld, job.to.batch_stride,
-                 prepass == Prepass::align ? operand.major : Major::k};
+                 prepass == Prepass::align ? operand.major : Major::k, job.to.type};
       return job;
     };
     const RepackArgs a = prepare(args.a, args.m, plan_.prepass_a, layout_.a);
@@ -125,7 +124,7 @@ class PanelRun {
       return job.prepass == Prepass::split ? RepackArgs{} : job;
     };
     launch_repack(queue_, to_repack(a), to_repack(b));
-    if (plan_.kernel->format == Format::split) {
+    if (plan_.kernel->format == Format::f16x3) {
       launch_split(queue_, to_split(a), to_split(b), args,
                    {workspace_ + layout_.marks.offset, workspace_ + layout_.bytes});
     }
@@ -133,7 +132,6 @@ class PanelRun {
   }
 
   GemmArgs oriented(GemmArgs args) const {
-    args.cluster = plan_.cluster;
     args.swapped = plan_.swapped;
     if (args.swapped) {
       std::swap(args.a, args.b);
@@ -144,7 +142,7 @@ class PanelRun {
     return args;
   }
 
-  const Problem& panel_;
+  const Problem& part_;
   const Plan& plan_;
   std::byte* workspace_;
   WorkspaceLayout layout_;
@@ -154,14 +152,15 @@ class PanelRun {
 }  // namespace
 
 void run_plan(const Problem& problem, const Plan& plan, void* workspace, const Queue& queue) {
-  for_each_part(problem, plan.panel,
-                [&](const Problem& panel) { PanelRun(panel, plan, workspace, queue).run(); });
+  for_each_part(problem, plan.part_size,
+                [&](const Problem& part) { PartRun(part, plan, workspace, queue).run(); });
 }
 
 void scale_on_device(const Problem& problem, const Queue& queue) {
-  launch_reduce(
-      queue,
-      {{}, 0, static_cast<int>(problem.batch), make_epilogue(problem, problem.c, 0, problem.beta)});
+  launch_reduce(queue, {{},
+                        0,
+                        static_cast<int>(problem.batch),
+                        make_epilogue(problem, problem.c, {0, problem.beta})});
 }
 
 }  // namespace fastgemm

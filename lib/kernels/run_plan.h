@@ -1,4 +1,8 @@
-// Turns a plan into launches: pre-passes, the kernel, then reduction and repair.
+// The entry to the kernels. It turns a plan into launches on one stream: the pre-passes, the
+// kernel, the repair, and the sum of the slices of k.
+//
+// Nothing here waits for the card or allocates, so a call can be captured in a graph. No sum uses
+// atomics, so the same plan gives the same bits.
 #pragma once
 
 #include "kernels/launch.h"

@@ -1,31 +1,40 @@
 #include "plan/catalog.h"
 
-#include <vector>
-
-#include "core/text.h"
-
 namespace fastgemm {
 namespace {
 
-std::string spell(const KernelSpec& spec) {
-  constexpr std::array kStyleSuffixes{"", "_direct", "_dot", "_thin"};
-  return std::string(kFamilyNames[static_cast<std::size_t>(spec.family)]) + "_" +
-         std::string(kFormatNames[static_cast<std::size_t>(spec.format)]) + "_" +
-         std::to_string(spec.tile_m) + "x" + std::to_string(spec.tile_n) + "x" +
-         std::to_string(spec.tile_k) + kStyleSuffixes[static_cast<std::size_t>(spec.style)];
+// Spelled at compile time, so that no call allocates a name or waits for one.
+using Name = std::array<char, 40>;
+
+constexpr Name spell(const KernelSpec& spec) {
+  Name name{};
+  auto end = name.begin();
+  const auto put = [&](std::string_view text) { end = std::copy(text.begin(), text.end(), end); };
+  const auto put_size = [&](std::string_view separator, int size) {
+    put(separator);
+    for (int place = 100; place > 0; place /= 10) {
+      if (size >= place) *end++ = static_cast<char>('0' + size / place % 10);
+    }
+  };
+  put(kFamilyNames[static_cast<std::size_t>(spec.family)]);
+  put("_");
+  put(kFormatNames[static_cast<std::size_t>(spec.format)]);
+  put_size("_", spec.tile_m);
+  put_size("x", spec.tile_n);
+  put_size("x", spec.tile_k);
+  put(std::array{"", "_direct", "_dot", "_thin"}[static_cast<std::size_t>(spec.style)]);
+  return name;
 }
+
+constexpr auto kNames = [] {
+  std::array<Name, kCatalog.size()> names{};
+  std::transform(kCatalog.begin(), kCatalog.end(), names.begin(), spell);
+  return names;
+}();
 
 }  // namespace
 
-const std::string& name_of(const KernelSpec& spec) {
-  // Never freed, since calls may come from exit handlers.
-  static const auto* const names = [] {
-    auto* list = new std::vector<std::string>;
-    for (const KernelSpec& row : kCatalog) list->push_back(spell(row));
-    return list;
-  }();
-  return (*names)[row_of(spec)];
-}
+const char* c_name_of(const KernelSpec& spec) { return kNames[row_of(spec)].data(); }
 
 bool runs_on(const KernelSpec& spec, const DeviceInfo& device) {
   if (device.sm < 75 || shared_bytes_of(spec) > device.shared_bytes) return false;
@@ -44,23 +53,12 @@ bool runs_on(const KernelSpec& spec, const DeviceInfo& device) {
 }
 
 bool serves(const KernelSpec& spec, const Problem& problem) {
-  if (input_of(spec.format) != problem.input) return false;
+  if (input_of(spec.format) != problem.a.type) return false;
   if (spec.format == Format::tf32) return problem.math == Math::tf32;
-  if (spec.format == Format::split) return problem.math == Math::fp32 && problem.k >= kLeastSplitK;
+  if (spec.format == Format::f16x3) return problem.math == Math::fp32 && problem.k >= kLeastF16x3K;
   if (spec.format == Format::bf16x6)
     return problem.math == Math::fp32 && problem.k >= kLeastBf16x6K;
   return true;
-}
-
-std::optional<KernelFilter> parse_kernel_filter(std::string_view name) {
-  const std::string wanted = normalised(name);
-  for (const KernelSpec& spec : kCatalog) {
-    if (wanted == kFamilyNames[static_cast<std::size_t>(spec.family)]) {
-      return KernelFilter{.family = spec.family};
-    }
-    if (wanted == name_of(spec)) return KernelFilter{.family = {}, .kernel = &spec};
-  }
-  return std::nullopt;
 }
 
 }  // namespace fastgemm

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,14 +16,24 @@ namespace fastgemm {
 enum class Family : std::uint8_t { simt, wmma, mma, wgmma };
 inline constexpr std::array<std::string_view, 4> kFamilyNames{"simt", "wmma", "mma", "wgmma"};
 
-// What a kernel multiplies. `split` is FP32 as three FP16 products, and `bf16x6` as six BF16 ones.
-enum class Format : std::uint8_t { f32, f16, bf16, tf32, split, bf16x6 };
+// What a kernel multiplies. `f16x3` is FP32 as three FP16 products, and `bf16x6` as six BF16 ones.
+enum class Format : std::uint8_t { f32, f16, bf16, tf32, f16x3, bf16x6 };
 inline constexpr std::array<std::string_view, 6> kFormatNames{"f32",  "f16",   "bf16",
-                                                              "tf32", "split", "bf16x6"};
+                                                              "tf32", "f16x3", "bf16x6"};
 
 constexpr Element input_of(Format format) {
-  if (format == Format::f16) return Element::f16;
-  return format == Format::bf16 ? Element::bf16 : Element::f32;
+  switch (format) {
+    case Format::f16:
+      return Element::f16;
+    case Format::bf16:
+      return Element::bf16;
+    case Format::f32:
+    case Format::tf32:
+    case Format::f16x3:
+    case Format::bf16x6:
+      return Element::f32;
+  }
+  __builtin_unreachable();
 }
 
 // Tiled kernels treat A and B alike. The other styles favour A, so a plan may swap the two.
@@ -77,7 +86,7 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::mma,   Format::tf32,  128, 256,  32,   2, 4,  3},
     {Family::mma,   Format::tf32,  128, 128,  32,   2, 2,  3},
     {Family::mma,   Format::tf32,   64,  64,  32,   2, 2,  4},
-    {Family::mma,   Format::split, 128, 128,  32,   2, 4,  3},
+    {Family::mma,   Format::f16x3, 128, 128,  32,   2, 4,  3},
     {Family::mma,   Format::bf16x6,128,  64,  64,   8, 1,  1},
     {Family::mma,   Format::f16,   128,  16,  64,   4, 1,  3, Style::thin},
     {Family::mma,   Format::f16,    64,  64,  64,   4, 1,  4, Style::thin},
@@ -119,21 +128,21 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::wgmma, Format::tf32,  128, 160,  32,   8, 1,  5, Style::direct},
     {Family::wgmma, Format::tf32,  128, 128,  32,   8, 1,  6, Style::direct},
     {Family::wgmma, Format::tf32,  128,  64,  32,   8, 1,  8, Style::direct},
-    {Family::wgmma, Format::split, 128, 192,  64,   8, 1,  5},
-    {Family::wgmma, Format::split, 128, 160,  64,   8, 1,  5},
-    {Family::wgmma, Format::split, 128, 128,  64,   8, 1,  6},
-    {Family::wgmma, Format::split, 128,  96,  64,   8, 1,  7},
-    {Family::wgmma, Format::split, 128,  64,  64,   8, 1,  8},
-    {Family::wgmma, Format::split, 128, 128,  64,   8, 1,  6, Style::direct},
-    {Family::wgmma, Format::split, 128,  96,  64,   8, 1,  7, Style::direct},
-    {Family::wgmma, Format::split, 128,  64,  64,   8, 1,  8, Style::direct},
-    {Family::wgmma, Format::split, 128,  32,  64,   8, 1, 10, Style::direct},
+    {Family::wgmma, Format::f16x3, 128, 192,  64,   8, 1,  5},
+    {Family::wgmma, Format::f16x3, 128, 160,  64,   8, 1,  5},
+    {Family::wgmma, Format::f16x3, 128, 128,  64,   8, 1,  6},
+    {Family::wgmma, Format::f16x3, 128,  96,  64,   8, 1,  7},
+    {Family::wgmma, Format::f16x3, 128,  64,  64,   8, 1,  8},
+    {Family::wgmma, Format::f16x3, 128, 128,  64,   8, 1,  6, Style::direct},
+    {Family::wgmma, Format::f16x3, 128,  96,  64,   8, 1,  7, Style::direct},
+    {Family::wgmma, Format::f16x3, 128,  64,  64,   8, 1,  8, Style::direct},
+    {Family::wgmma, Format::f16x3, 128,  32,  64,   8, 1, 10, Style::direct},
     {Family::wgmma, Format::bf16x6,128, 128,  64,   8, 1,  2},
 });
 // clang-format on
 
 // Below these k, a format's own rounding could use up the classical error bound.
-inline constexpr int kLeastSplitK = 64;
+inline constexpr int kLeastF16x3K = 64;
 inline constexpr int kLeastBf16x6K = 32;
 
 constexpr std::size_t first_row_of(Family family, Format format) {
@@ -148,7 +157,8 @@ inline std::size_t row_of(const KernelSpec& spec) {
 }
 
 // For example "wgmma_f16_128x256x64" or "simt_f32_32x1x512_dot".
-const std::string& name_of(const KernelSpec& spec);
+const char* c_name_of(const KernelSpec& spec);
+inline std::string name_of(const KernelSpec& spec) { return c_name_of(spec); }
 
 // An upper bound on the shared memory that the kernel asks for; each kernel asserts that it holds.
 constexpr int shared_bytes_of(const KernelSpec& spec) {
@@ -172,7 +182,7 @@ constexpr bool uses_tensor_maps(const KernelSpec& spec) {
 
 // wgmma can transpose only 16-bit operands as it reads them, and split operands are always K-major.
 constexpr bool takes_mn_major_b(const KernelSpec& spec) {
-  return spec.format != Format::split &&
+  return spec.format != Format::f16x3 &&
          (spec.family != Family::wgmma || spec.format != Format::tf32);
 }
 
@@ -182,32 +192,15 @@ constexpr bool takes_mn_major_a(const KernelSpec& spec) {
 
 // Whether the asynchronous copies of the tensor-core kernels can address a matrix.
 template <class Matrix>
-bool suits_copy_engine(const Matrix& matrix, Element type) {
+bool suits_async_copy(const Matrix& matrix) {
   constexpr std::int64_t kStrideLimitBytes = std::int64_t{1} << 40;
-  return lines_aligned(matrix, size_of(type), 16) &&
-         (matrix.ld | matrix.batch_stride) < kStrideLimitBytes / size_of(type);
+  return lines_aligned(matrix, 16) &&
+         (matrix.ld | matrix.batch_stride) < kStrideLimitBytes / size_of(matrix.type);
 }
 
 bool runs_on(const KernelSpec& spec, const DeviceInfo& device);
 
 // Whether the kernel takes the problem's type and keeps the promise of its math mode.
 bool serves(const KernelSpec& spec, const Problem& problem);
-
-// A user's wish for one family or one kernel. The default admits all.
-struct KernelFilter {
-  std::optional<Family> family;
-  const KernelSpec* kernel = nullptr;
-
-  bool restricts() const { return family.has_value() || kernel != nullptr; }
-  bool admits(const KernelSpec& spec) const {
-    return (!family || spec.family == *family) && (kernel == nullptr || kernel == &spec);
-  }
-};
-
-std::optional<KernelFilter> parse_kernel_filter(std::string_view name);
-
-// For messages: what parse_kernel_filter accepts.
-inline constexpr std::string_view kKernelFilterChoices =
-    "simt, wmma, mma, wgmma, or a kernel that `fastgemm info` lists";
 
 }  // namespace fastgemm

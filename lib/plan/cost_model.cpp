@@ -5,23 +5,15 @@
 #include <cmath>
 
 #include "core/integer.h"
-#include "plan/fitted_costs.h"
+#include "plan/tuning.h"
 
 namespace fastgemm {
 namespace {
 
-// FP16 multiply-adds with FP32 sums, per cycle and multiprocessor, through mma.sync or WMMA.
-double warp_tensor_rate(const DeviceInfo& device) {
-  if (device.sm == 90) return 1200;
-  if (device.sm == 80 || (device.sm >= 100 && device.sm < 120)) return 1024;
-  // GeForce cards accumulate in FP32 at half the rate of their professional twins.
-  return device.name.find("GeForce") == std::string::npos ? 512 : 256;
-}
-
-double multiply_adds_per_cycle(const KernelSpec& spec, const DeviceInfo& device) {
-  if (spec.family == Family::simt) return device.sm <= 80 ? 64 : 128;
-  const double rate = spec.family == Family::wgmma ? 2048 : warp_tensor_rate(device);
-  if (spec.format == Format::split) return rate / 3;
+double multiply_adds_per_cycle(const KernelSpec& spec, const Rates& rates) {
+  if (spec.family == Family::simt) return rates.fma;
+  const double rate = spec.family == Family::wgmma ? rates.wgmma : rates.mma;
+  if (spec.format == Format::f16x3) return rate / 3;
   if (spec.format == Format::bf16x6) return rate / 6;
   return spec.format == Format::tf32 ? rate / 2 : rate;
 }
@@ -56,15 +48,16 @@ struct Input {
 
 class Estimate {
  public:
-  Estimate(const Problem& panel, const Plan& plan, const DeviceInfo& device, const Costs& costs)
-      : panel_(panel),
+  Estimate(const Problem& part, const Plan& plan, const CardProfile& card)
+      : part_(part),
         plan_(plan),
         spec_(*plan.kernel),
-        device_(device),
-        cost_(costs.kernels[row_of(spec_)]),
-        shared_(costs.shared),
-        a_{panel.a, plan.prepass_a, panel.m, spec_.tile_m},
-        b_{panel.b, plan.prepass_b, panel.n, spec_.tile_n} {
+        device_(card.info),
+        rates_(card.rates),
+        cost_(card.costs.kernels[row_of(spec_)]),
+        shared_(card.costs.shared),
+        a_{part.a, plan.prepass_a, part.m, spec_.tile_m},
+        b_{part.b, plan.prepass_b, part.n, spec_.tile_n} {
     if (plan.swapped) {
       std::swap(a_, b_);
       std::swap(a_.tile_rows, b_.tile_rows);
@@ -80,7 +73,7 @@ class Estimate {
 
   double on_cpu() const {
     const int launches = 1 + (is_repacked(a_) || is_repacked(b_) ? 1 : 0) +
-                         (spec_.format == Format::split ? 2 : 0) + (plan_.slices > 1 ? 1 : 0);
+                         (spec_.format == Format::f16x3 ? 2 : 0) + (plan_.slices > 1 ? 1 : 0);
     return shared_.call_microseconds + launches * shared_.launch_microseconds +
            (plan_.workspace_bytes != 0 ? shared_.workspace_microseconds : 0) +
            (uses_tensor_maps(spec_) ? shared_.tensor_map_microseconds : 0);
@@ -100,48 +93,46 @@ class Estimate {
     return static_cast<double>(input.rows) / tiles_of(input);
   }
 
-  bool is_ragged(const Input& input) const {
-    return !suits_copy_engine(input.operand, panel_.input);
-  }
+  bool is_ragged(const Input& input) const { return !suits_async_copy(input.operand); }
   bool is_narrow(const Input& input) const {
-    return input.operand.major == Major::mn && input.rows * size_of(panel_.input) < kCacheLineBytes;
+    return input.operand.major == Major::mn &&
+           input.rows * size_of(input.operand.type) < kCacheLineBytes;
   }
   double bytes_of(const Input& input) const {
-    return static_cast<double>(panel_.copies_of(input.operand) * size_of(panel_.input)) *
-           static_cast<double>(input.rows * panel_.k);
+    return static_cast<double>(part_.copies_of(input.operand) * size_of(input.operand.type)) *
+           static_cast<double>(input.rows * part_.k);
   }
   double results() const {
-    return static_cast<double>(panel_.batch) * static_cast<double>(panel_.m * panel_.n);
+    return static_cast<double>(part_.batch) * static_cast<double>(part_.m * part_.n);
   }
   double partial_sum_bytes() const { return results() * 4 * static_cast<double>(plan_.slices); }
 
   double tiles() const {
-    return static_cast<double>(round_up(ceil_div(a_.rows, a_.tile_rows), plan_.cluster) *
-                               panel_.batch * plan_.slices) *
+    return static_cast<double>(round_up(ceil_div(a_.rows, a_.tile_rows), plan_.tuning.cluster) *
+                               part_.batch * plan_.slices) *
            tiles_of(b_);
   }
 
   double misalignment_factor(const Input& input) const {
     constexpr int kSectorBytes = 32;
-    if (input.prepass != Prepass::none || on_cache_lines(input.operand, panel_.input)) return 1;
-    if (lines_aligned(input.operand, size_of(panel_.input), kSectorBytes))
-      return cost_.off_line_factor;
+    if (input.prepass != Prepass::none || on_cache_lines(input.operand)) return 1;
+    if (lines_aligned(input.operand, kSectorBytes)) return cost_.off_line_factor;
     return is_ragged(input) ? cost_.ragged_load_factor : cost_.off_sector_factor;
   }
 
   // What a tile loads for each k, weighted by how awkward the loads are.
   double load_bytes(const Input& input, double rows) const {
-    const double bytes = rows * size_of(panel_.input) * misalignment_factor(input);
+    const double bytes = rows * size_of(input.operand.type) * misalignment_factor(input);
     return stays_mn_major(input) ? bytes * cost_.mn_major_load_factor : bytes;
   }
 
   double store_cycles() const {
     const double elements = rows_per_tile(a_) * rows_per_tile(b_);
     if (plan_.slices > 1) return elements * 4 / cost_.store_bytes_per_cycle;
-    const double cycles = elements * size_of(panel_.c.type) / cost_.store_bytes_per_cycle;
-    if (on_cache_lines(panel_.c, panel_.c.type)) return cycles;
+    const double cycles = elements * size_of(part_.c.type) / cost_.store_bytes_per_cycle;
+    if (on_cache_lines(part_.c)) return cycles;
     return cycles * shared_.skewed_store_factor +
-           (suits_copy_engine(panel_.c, panel_.c.type) ? 0 : elements * cost_.ragged_store_cycles);
+           (suits_async_copy(part_.c) ? 0 : elements * cost_.ragged_store_cycles);
   }
 
   // For each k. In a single wave the slowest tile counts, and in many the mean.
@@ -149,7 +140,7 @@ class Estimate {
     double mean = 0;
     double slowest = 0;
     for (const Input& input : {a_, b_}) {
-      const std::int64_t line_bytes = input.rows * size_of(panel_.input);
+      const std::int64_t line_bytes = input.rows * size_of(input.operand.type);
       const auto cut_off = static_cast<double>(round_up(line_bytes, kCacheLineBytes) - line_bytes);
       const double cut_cycles = !stays_mn_major(input) || cut_off == 0
                                     ? 0
@@ -164,11 +155,12 @@ class Estimate {
     return std::lerp(mean, slowest, 1 / waves);
   }
 
-  // To keep FP32 sums short over slices of k, a large SIMT tile often moves its totals to memory.
+  // A large SIMT tile adds to totals in memory after each running sum, which shows if those are
+  // short.
   double short_sums_factor() const {
-    const bool spills = spec_.family == Family::simt && spec_.tile_m * spec_.tile_n > 64 * 64 &&
-                        panel_.math == Math::fp32 && plan_.slices > 1;
-    return spills ? 1.3 : 1;
+    const int length = plan_.tuning.sum_length;
+    return has_large_simt_tile(spec_) && length != 0 && length <= 64 ? shared_.short_sums_factor
+                                                                     : 1;
   }
 
   // A tile of six BF16 products is halved, twice at most, to fit either side of a narrow C.
@@ -191,7 +183,7 @@ class Estimate {
 
     const double load = load_cycles(std::ceil(share));
     const double multiply = spec_.tile_m * multiplied_cols() /
-                            multiply_adds_per_cycle(spec_, device_) / cost_.efficiency *
+                            multiply_adds_per_cycle(spec_, rates_) / cost_.efficiency *
                             short_sums_factor();
     const double store = store_cycles();
     const double when_full = waves * (depth * overlapped(multiply, load) + store +
@@ -208,7 +200,8 @@ class Estimate {
 
   double cache_cycles() const {
     return tiles() / device_.multiprocessors * static_cast<double>(plan_.k_per_slice) *
-           (load_bytes(a_, rows_per_tile(a_)) + load_bytes(b_, rows_per_tile(b_)) / plan_.cluster) /
+           (load_bytes(a_, rows_per_tile(a_)) +
+            load_bytes(b_, rows_per_tile(b_)) / plan_.tuning.cluster) /
            cost_.cache_bytes_per_cycle;
   }
 
@@ -218,7 +211,7 @@ class Estimate {
 
   double memory_bytes() const {
     double bytes =
-        plan_.slices > 1 ? beyond_cache(partial_sum_bytes()) : results() * size_of(panel_.c.type);
+        plan_.slices > 1 ? beyond_cache(partial_sum_bytes()) : results() * size_of(part_.c.type);
     for (const Input& input : {a_, b_}) {
       bytes += input.prepass == Prepass::none
                    ? bytes_of(input) *
@@ -259,16 +252,17 @@ class Estimate {
   double reduction() const {
     if (plan_.slices == 1) return 0;
     const PassCost& pass = shared_.reduce;
-    const double c_bytes = results() * size_of(panel_.c.type) *
-                           (suits_copy_engine(panel_.c, panel_.c.type) ? 1 : pass.ragged_factor);
+    const double c_bytes =
+        results() * size_of(part_.c.type) * (suits_async_copy(part_.c) ? 1 : pass.ragged_factor);
     return pass.start_microseconds +
            memory_microseconds(partial_sum_bytes() + c_bytes, pass.memory_efficiency);
   }
 
-  const Problem& panel_;
+  const Problem& part_;
   const Plan& plan_;
   const KernelSpec& spec_;
   const DeviceInfo& device_;
+  const Rates& rates_;
   const KernelCost& cost_;
   const SharedCosts& shared_;
   Input a_;  // in the kernel's order
@@ -277,24 +271,10 @@ class Estimate {
 
 }  // namespace
 
-const Costs& fitted_costs() {
-  static const Costs costs = [] {
-    Costs all{kFittedShared, {}};
-    for (const KernelSpec& spec : kCatalog) {
-      for (const FittedKernel& fitted : kFittedKernels) {
-        if (fitted.name == name_of(spec)) all.kernels[row_of(spec)] = fitted.cost;
-      }
-    }
-    return all;
-  }();
-  return costs;
-}
-
 double Microseconds::in_all() const { return overlapped(on_card, on_cpu); }
 
-Microseconds modelled_time(const Problem& panel, const Plan& plan, const DeviceInfo& device,
-                           const Costs& costs) {
-  const Estimate estimate(panel, plan, device, costs);
+Microseconds modelled_time(const Problem& part, const Plan& plan, const CardProfile& card) {
+  const Estimate estimate(part, plan, card);
   return {estimate.on_card(), estimate.on_cpu()};
 }
 

@@ -16,7 +16,8 @@ struct DeviceInfo {
   // Whether this build has machine code for the card with sm_90's clusters and overlapped launches.
   // It has not when the driver compiles PTX for an older target.
   bool sm90_features = false;
-  bool has_wmma = true;  // the CPU emulation has not
+  bool has_wmma = true;     // the CPU emulation has not
+  int largest_cluster = 8;  // in blocks; a small partition of a card has room for fewer
 };
 
 }  // namespace fastgemm

@@ -1,4 +1,4 @@
-// How one problem will run on one card.
+// How one problem will run on one card: all that the planner decides, and run_plan carries out.
 #pragma once
 
 #include <cstddef>
@@ -17,6 +17,17 @@ enum class Prepass : std::uint8_t {
   split,      // written as pairs of halves
 };
 
+struct Tuning {
+  int sum_length = 0;  // k that a tiled SIMT kernel sums before it adds to its totals; 0 is all
+  // The rest is for kernels that load by TMA.
+  int cluster = 1;   // blocks, one above the other, that share their loads of B
+  int clusters = 0;  // that are launched; each takes many tiles
+  // Whether the L2 cache should drop this matrix first. A and B are in the kernel's order.
+  bool evicts_a = false;
+  bool evicts_b = false;
+  bool evicts_c = false;
+};
+
 struct Plan {
   const KernelSpec* kernel = nullptr;
   bool swapped = false;  // the kernel takes B for its A, and so computes the transpose of C
@@ -24,11 +35,11 @@ struct Plan {
   Prepass prepass_b = Prepass::none;
   std::int64_t slices = 1;  // of k, summed afterwards in a fixed order
   std::int64_t k_per_slice = 0;
-  int cluster = 1;  // blocks, one above the other, that share their loads of B
-  Extent panel;     // C is computed in parts this large, one after the other
+  Tuning tuning{};
+  Extent part_size;  // C is computed in parts this large, one after the other
   std::size_t workspace_bytes = 0;
   double microseconds = 0;      // as modelled
-  bool chooses_format = false;  // the split looks at each tile's rows before it tries them
+  bool chooses_format = false;  // the f16x3 kernel looks at each tile's rows before it tries them
   bool guarded = true;          // only the test that shows why the guard is needed clears this
 };
 

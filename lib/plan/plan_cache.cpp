@@ -10,18 +10,17 @@ namespace {
 // Everything that make_plan looks at.
 using Key = std::array<std::int64_t, 10>;
 
-Key key_of(const Problem& problem, const DeviceInfo& device, const PlanRequest& request) {
+Key key_of(const Problem& problem, const CardProfile& card, const PlanRequest& request) {
   const auto operand = [&](const Operand& each) {
     return static_cast<int>(each.major) | (each.batch_stride == 0 ? 2 : 0) |
-           (suits_copy_engine(each, problem.input) ? 4 : 0) |
-           (on_cache_lines(each, problem.input) ? 8 : 0);
+           (suits_async_copy(each) ? 4 : 0) | (on_cache_lines(each) ? 8 : 0);
   };
   const int family = request.filter.family ? 1 + static_cast<int>(*request.filter.family) : 0;
   std::int64_t flags = 0;
-  for (const int field : {operand(problem.a), operand(problem.b), static_cast<int>(problem.input),
-                          static_cast<int>(problem.c.type), static_cast<int>(problem.math),
-                          suits_copy_engine(problem.c, problem.c.type) ? 1 : 0,
-                          on_cache_lines(problem.c, problem.c.type) ? 1 : 0, family}) {
+  for (const int field :
+       {operand(problem.a), operand(problem.b), static_cast<int>(problem.a.type),
+        static_cast<int>(problem.c.type), static_cast<int>(problem.math),
+        suits_async_copy(problem.c) ? 1 : 0, on_cache_lines(problem.c) ? 1 : 0, family}) {
     flags = flags << 4 | field;
   }
   return {problem.m,
@@ -32,8 +31,8 @@ Key key_of(const Problem& problem, const DeviceInfo& device, const PlanRequest& 
           request.slices,
           static_cast<std::int64_t>(request.workspace_limit),
           reinterpret_cast<std::intptr_t>(request.filter.kernel),
-          reinterpret_cast<std::intptr_t>(&device),
-          device.sm};
+          reinterpret_cast<std::intptr_t>(&card),
+          card.info.sm};
 }
 
 struct Cache {
@@ -45,13 +44,13 @@ struct Cache {
 
 }  // namespace
 
-Plan cached_plan(const Problem& problem, const DeviceInfo& device, const PlanRequest& request) {
+Plan cached_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request) {
   thread_local Cache cache;
-  const Key key = key_of(problem, device, request);
+  const Key key = key_of(problem, card, request);
   for (std::size_t i = 0; i < Cache::kEntries; ++i) {
     if (cache.keys[i][0] == key[0] && cache.keys[i] == key) return cache.plans[i];
   }
-  const Plan plan = make_plan(problem, device, request);
+  const Plan plan = require_plan(problem, card, request);
   cache.keys[cache.oldest] = key;
   cache.plans[cache.oldest] = plan;
   cache.oldest = (cache.oldest + 1) % Cache::kEntries;

@@ -5,7 +5,7 @@
 
 namespace fastgemm {
 
-// make_plan, remembered for each thread's latest few problems. `device` must never change.
-Plan cached_plan(const Problem& problem, const DeviceInfo& device, const PlanRequest& request);
+// require_plan, remembered for each thread's latest few problems. `card` must never change.
+Plan cached_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request);
 
 }  // namespace fastgemm

@@ -7,25 +7,26 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "plan/cost_model.h"
+#include "plan/tuning.h"
 #include "plan/workspace.h"
 
 namespace fastgemm {
 namespace {
 
 constexpr std::int64_t kMaxSlices = 4096;
-// Leaves kernels room to count past a panel's edge in 32 bits.
-constexpr std::int64_t kLargestPanel = std::int64_t{1} << 30;
+// Leaves kernels room to count past a part's edge in 32 bits.
+constexpr std::int64_t kLargestPart = std::int64_t{1} << 30;
 
 // `first` is the operand that the kernel takes for its A.
 Prepass prepass_for(const KernelSpec& spec, const Operand& operand, bool first) {
   if (spec.family == Family::simt || spec.style == Style::thin || spec.format == Format::bf16x6)
     return Prepass::none;
-  if (spec.format == Format::split && (!first || spec.style != Style::direct))
+  if (spec.format == Format::f16x3 && (!first || spec.style != Style::direct))
     return Prepass::split;
   if (operand.major == Major::mn && !(first ? takes_mn_major_a(spec) : takes_mn_major_b(spec))) {
     return Prepass::transpose;
   }
-  return suits_copy_engine(operand, input_of(spec.format)) ? Prepass::none : Prepass::align;
+  return suits_async_copy(operand) ? Prepass::none : Prepass::align;
 }
 
 // Gives the favoured place to the operand whose pre-pass would cost more, or else to the larger.
@@ -41,13 +42,13 @@ bool should_swap(const KernelSpec& spec, const Problem& problem) {
   return spared(problem.b, problem.n) > spared(problem.a, problem.m);
 }
 
-// Rounding errors grow with the length of a running sum. The mma.sync split and the thin FMA
+// Rounding errors grow with the length of a running sum. The mma.sync f16x3 kernel and the thin FMA
 // kernels cannot shorten that of their totals. So a very long k is sliced for accuracy's sake.
 std::int64_t fewest_slices(const KernelSpec& spec, const Problem& problem) {
   const auto no_longer_than = [&](std::int64_t slice) {
     return std::min(ceil_div(problem.k, slice), kMaxSlices);
   };
-  if (spec.family == Family::mma && spec.format == Format::split) return no_longer_than(16384);
+  if (spec.family == Family::mma && spec.format == Format::f16x3) return no_longer_than(16384);
   return spec.style == Style::thin && spec.format == Format::f32 ? no_longer_than(8192) : 1;
 }
 
@@ -56,12 +57,12 @@ std::int64_t count_tiles(const KernelSpec& spec, bool swapped, const Extent& siz
          ceil_div(swapped ? size.m : size.n, spec.tile_n) * size.batch;
 }
 
-// Halves the panel along its longest side. Returns false when it is as small as pays.
-bool shrink(Extent& panel) {
+// Halves the part along its longest side. Returns false when it is as small as pays.
+bool shrink(Extent& part) {
   constexpr int kGrain = 128;
-  std::int64_t& side = panel.m >= panel.n ? panel.m : panel.n;
-  if (panel.batch > 1) {
-    panel.batch = ceil_div(panel.batch, 2);
+  std::int64_t& side = part.m >= part.n ? part.m : part.n;
+  if (part.batch > 1) {
+    part.batch = ceil_div(part.batch, 2);
   } else if (side > kGrain) {
     side = round_up(ceil_div(side, 2), kGrain);
   } else {
@@ -70,39 +71,32 @@ bool shrink(Extent& panel) {
   return true;
 }
 
-// A pair of blocks needs two rows of tiles, and an odd row out wastes a block.
-int cluster_for(const Plan& plan) {
-  const KernelSpec& spec = *plan.kernel;
-  const std::int64_t rows = ceil_div(plan.swapped ? plan.panel.n : plan.panel.m, spec.tile_m);
-  const bool pays = uses_tensor_maps(spec) && spec.tile_n >= 128;
-  return pays && (rows % 2 == 0 || rows > 32) ? 2 : 1;
-}
-
 std::optional<Plan> plan_with(const KernelSpec& spec, std::int64_t slices, const Problem& problem,
-                              const DeviceInfo& device, std::size_t workspace_limit) {
+                              const CardProfile& card, std::size_t workspace_limit) {
   const bool swapped = should_swap(spec, problem);
   Plan plan{.kernel = &spec,
             .swapped = swapped,
             .prepass_a = prepass_for(spec, problem.a, !swapped),
             .prepass_b = prepass_for(spec, problem.b, swapped),
             .k_per_slice = round_up(ceil_div(problem.k, slices), spec.tile_k),
-            .panel = {problem.batch, problem.m, problem.n}};
+            .part_size = {problem.batch, problem.m, problem.n}};
   plan.slices = ceil_div(problem.k, plan.k_per_slice);
 
-  Problem panel = problem;
+  Problem part = problem;
   while (true) {
-    plan.workspace_bytes = lay_out_workspace(panel, plan).bytes;
+    plan.workspace_bytes = lay_out_workspace(part, plan).bytes;
     const bool fits_grid =
-        std::max({panel.m, panel.n, count_tiles(spec, swapped, plan.panel) * plan.slices}) <=
-        kLargestPanel;
+        std::max({part.m, part.n, count_tiles(spec, swapped, plan.part_size) * plan.slices}) <=
+        kLargestPart;
     if (plan.workspace_bytes <= workspace_limit && fits_grid) break;
-    if (!shrink(plan.panel)) return std::nullopt;
-    panel = problem.part({}, plan.panel);
+    if (!shrink(plan.part_size)) return std::nullopt;
+    part = problem.part({}, plan.part_size);
   }
-  plan.cluster = cluster_for(plan);
-  const std::int64_t panels = ceil_div(problem.batch, plan.panel.batch) *
-                              ceil_div(problem.m, plan.panel.m) * ceil_div(problem.n, plan.panel.n);
-  plan.microseconds = static_cast<double>(panels) * modelled_time(panel, plan, device).in_all();
+  plan.tuning = tune(part, plan, card.info);
+  const std::int64_t parts = ceil_div(problem.batch, plan.part_size.batch) *
+                             ceil_div(problem.m, plan.part_size.m) *
+                             ceil_div(problem.n, plan.part_size.n);
+  plan.microseconds = static_cast<double>(parts) * modelled_time(part, plan, card).in_all();
   // Looking at its rows delays the first tile by half a microsecond.
   constexpr double kLeastMicrosecondsToChoose = 80;
   plan.chooses_format = plan.microseconds >= kLeastMicrosecondsToChoose;
@@ -114,12 +108,12 @@ void keep_cheaper(std::optional<Plan>& best, const std::optional<Plan>& other) {
 }
 
 std::optional<Plan> best_plan_with(const KernelSpec& spec, const Problem& problem,
-                                   const DeviceInfo& device, const PlanRequest& request) {
+                                   const CardProfile& card, const PlanRequest& request) {
   // A split row has twice k halves, and kernels count them in 32 bits.
-  if (spec.format == Format::split && problem.k > kMaxSize / 4) return std::nullopt;
+  if (spec.format == Format::f16x3 && problem.k > kMaxSize / 4) return std::nullopt;
   const std::int64_t fewest = fewest_slices(spec, problem);
   const auto sliced = [&](std::int64_t slices) {
-    return plan_with(spec, std::clamp(slices, fewest, kMaxSlices), problem, device,
+    return plan_with(spec, std::clamp(slices, fewest, kMaxSlices), problem, card,
                      request.workspace_limit);
   };
   if (request.slices != 0) {
@@ -127,7 +121,7 @@ std::optional<Plan> best_plan_with(const KernelSpec& spec, const Problem& proble
   }
 
   std::optional<Plan> best;
-  for (const std::int64_t slices : slice_counts(spec, problem, device))
+  for (const std::int64_t slices : slice_counts(spec, problem, card.info))
     keep_cheaper(best, sliced(slices));
   return best;
 }
@@ -137,20 +131,20 @@ bool is_outdone(const KernelSpec& spec, const DeviceInfo& device) {
   return spec.family == Family::wmma && device.sm >= 80;
 }
 
-// With a short k the split gains little on six BF16 products, and less still in a narrow product.
+// With a short k f16x3 gains little on six BF16 products, and less still in a narrow product.
 // On data of a wide range, its guard and repair would take several times as long as the product.
 bool is_risky(const KernelSpec& spec, const Problem& problem) {
   const bool is_narrow = std::min(problem.m, problem.n) <= 32;
-  return spec.format == Format::split && problem.k < (is_narrow ? 1024 : 128);
+  return spec.format == Format::f16x3 && problem.k < (is_narrow ? 1024 : 128);
 }
 
-std::optional<Plan> best_plan(const Problem& problem, const DeviceInfo& device,
+std::optional<Plan> best_plan(const Problem& problem, const CardProfile& card,
                               const PlanRequest& request, const KernelFilter& filter) {
   std::optional<Plan> best;
   for (const KernelSpec& spec : kCatalog) {
-    if (!filter.restricts() && (is_outdone(spec, device) || is_risky(spec, problem))) continue;
-    if (filter.admits(spec) && serves(spec, problem) && runs_on(spec, device)) {
-      keep_cheaper(best, best_plan_with(spec, problem, device, request));
+    if (!filter.restricts() && (is_outdone(spec, card.info) || is_risky(spec, problem))) continue;
+    if (filter.admits(spec) && serves(spec, problem) && runs_on(spec, card.info)) {
+      keep_cheaper(best, best_plan_with(spec, problem, card, request));
     }
   }
   return best;
@@ -173,14 +167,17 @@ std::vector<std::int64_t> slice_counts(const KernelSpec& spec, const Problem& pr
   return counts;
 }
 
-Plan make_plan(const Problem& problem, const DeviceInfo& device, const PlanRequest& request) {
-  std::optional<Plan> plan = best_plan(problem, device, request, request.filter);
-  if (!plan) plan = best_plan(problem, device, request, {});
-  if (!plan) {
-    throw Error(FASTGEMM_NOT_SUPPORTED,
-                "no kernel runs on " + device.name + " (sm_" + std::to_string(device.sm) + ")");
-  }
-  return *plan;
+std::optional<Plan> make_plan(const Problem& problem, const CardProfile& card,
+                              const PlanRequest& request) {
+  if (problem.triangle != Triangle::none) return std::nullopt;
+  const std::optional<Plan> plan = best_plan(problem, card, request, request.filter);
+  return plan ? plan : best_plan(problem, card, request, {});
+}
+
+Plan require_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request) {
+  if (const std::optional<Plan> plan = make_plan(problem, card, request)) return *plan;
+  throw Error(FASTGEMM_NOT_SUPPORTED, "no kernel runs this product on " + card.info.name + " (sm_" +
+                                          std::to_string(card.info.sm) + ")");
 }
 
 }  // namespace fastgemm

@@ -1,13 +1,17 @@
-// Chooses how to run a problem. A pure function: it looks at the problem's addresses only for their
-// alignment, so any card can be tested without one.
+// Chooses how to run a problem: the kernel, its slices of k and its pre-passes, by modelled time.
+//
+// A plan keeps to its workspace limit and to the accuracy of the math mode. Planning is a pure
+// function that reads only the alignment of the problem's addresses, so it is tested without a
+// card.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "plan/catalog.h"
-#include "plan/device_info.h"
+#include "plan/card_profile.h"
+#include "plan/kernel_filter.h"
 #include "plan/plan.h"
 
 namespace fastgemm {
@@ -20,9 +24,13 @@ struct PlanRequest {
   std::int64_t slices = 0;  // 0 leaves the choice to the planner
 };
 
-// The problem must read its inputs. There is a plan for every card from sm_75 on, whatever the
-// workspace limit, since the SIMT kernels need none.
-Plan make_plan(const Problem& problem, const DeviceInfo& device, const PlanRequest& request);
+// The problem must read its inputs. The planner declines a triangle, since kernels store whole
+// tiles, and a card before sm_75. No workspace limit makes it decline: SIMT kernels need none.
+std::optional<Plan> make_plan(const Problem& problem, const CardProfile& card,
+                              const PlanRequest& request);
+
+// The same for a caller that has no other way to run the problem. Throws an Error instead.
+Plan require_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request);
 
 // The numbers of slices that the planner weighs for a kernel.
 std::vector<std::int64_t> slice_counts(const KernelSpec& spec, const Problem& problem,

@@ -1,4 +1,4 @@
-// What the repair of the split keeps in the workspace; kernels/repair/ says how it is used.
+// What the repair of an f16x3 product keeps in the workspace; kernels/repair/ says how it is used.
 #pragma once
 
 #include <cstdint>

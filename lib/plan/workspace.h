@@ -40,7 +40,7 @@ struct WorkspaceLayout {
   std::size_t bytes = 0;
 };
 
-// `panel` is the part of the problem that runs at once.
-WorkspaceLayout lay_out_workspace(const Problem& panel, const Plan& plan);
+// `part` is the part of the problem that runs at once.
+WorkspaceLayout lay_out_workspace(const Problem& part, const Plan& plan);
 
 }  // namespace fastgemm

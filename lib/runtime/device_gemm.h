@@ -6,7 +6,8 @@
 
 namespace fastgemm {
 
-// Queues the work and returns the kernel's name. The caller has entered the device.
-const char* queue_on_device(Device& device, const Problem& problem, const CallOptions& options);
+// Queues the work and returns its plan. The problem reads its inputs, and the caller has entered
+// the device.
+Plan queue_on_device(Device& device, const Problem& problem, const CallOptions& options);
 
 }  // namespace fastgemm

@@ -1,15 +1,11 @@
 #include "runtime/settings.h"
 
-#include <sched.h>
-#include <unistd.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 #include <climits>
-#include <cstdlib>
-#include <optional>
 
-#include "core/error.h"
 #include "core/text.h"
 
 namespace fastgemm {
@@ -18,126 +14,124 @@ namespace {
 template <class Choice, std::size_t kCount>
 std::optional<Choice> parse_choice(std::string_view text,
                                    const std::array<std::string_view, kCount>& names) {
-  const auto found = std::find(names.begin(), names.end(), text);
+  const auto found = std::find(names.begin(), names.end(), normalised(text));
   if (found == names.end()) return std::nullopt;
   return static_cast<Choice>(found - names.begin());
-}
-
-// A whole number of bytes, or of k, m or g, which may be spelled mb or mib and are powers of 1024.
-std::optional<std::size_t> parse_bytes(std::string_view text) {
-  std::size_t count = 0;
-  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc()) return std::nullopt;
-  const std::string_view unit = trimmed(text.substr(static_cast<std::size_t>(rest - text.data())));
-  if (unit.empty() || unit == "b") return count;
-  const std::size_t power = std::string_view("kmg").find(unit[0]);
-  const std::string_view ending = unit.substr(1);
-  if (power == std::string_view::npos || !(ending.empty() || ending == "b" || ending == "ib") ||
-      __builtin_mul_overflow(count, std::size_t{1} << 10 * (power + 1), &count)) {
-    return std::nullopt;
-  }
-  return count;
-}
-
-std::optional<int> parse_number(std::string_view text, int least, int most) {
-  int number = 0;
-  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool whole = error == std::errc() && rest == text.data() + text.size();
-  return whole && number >= least && number <= most ? std::optional(number) : std::nullopt;
 }
 
 std::optional<bool> parse_switch(std::string_view text) {
   return parse_choice<bool>(text, std::array<std::string_view, 2>{"0", "1"});
 }
 
-// The variables in which launchers give a process's rank and the number of ranks on its machine.
-// Slurm's is last, since mpirun's ranks inherit it from the allocation.
-constexpr std::array<std::array<const char*, 2>, 6> kLaunchers{{
-    {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-    {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
-    {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
-    {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
-    {"LOCAL_RANK", "LOCAL_WORLD_SIZE"},
-    {"SLURM_LOCALID", "SLURM_NTASKS_PER_NODE"},
-}};
-
-void share_machine(const std::function<const char*(const char*)>& variable, Cores cores,
-                   Settings& settings) {
-  const auto number = [&](const char* name, int least) {
-    const char* const value = variable(name);
-    return value != nullptr ? parse_number(trimmed(value), least, INT_MAX) : std::nullopt;
-  };
-  int ranks = 1;
-  for (const auto& [rank_name, size_name] : kLaunchers) {
-    settings.local_rank = number(rank_name, 0);
-    if (!settings.local_rank) continue;
-    ranks = number(size_name, 1).value_or(1);
-    break;
+// A whole number of bytes, or of k, m or g, which may be spelled mb or mib and are powers of 1024.
+std::optional<std::size_t> parse_bytes(std::string_view text, std::size_t least) {
+  std::size_t count = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc()) return std::nullopt;
+  const std::string unit = normalised(text.substr(static_cast<std::size_t>(rest - text.data())));
+  if (!unit.empty() && unit != "b") {
+    const std::size_t power = std::string_view("kmg").find(unit[0]);
+    const std::string ending = unit.substr(1);
+    if (power == std::string_view::npos || !(ending.empty() || ending == "b" || ending == "ib") ||
+        __builtin_mul_overflow(count, std::size_t{1} << 10 * (power + 1), &count)) {
+      return std::nullopt;
+    }
   }
-  constexpr int kThreadsToFillLink = 16;
-  settings.cpu_cores = std::max(1, std::min(cores.allowed, cores.online / ranks));
-  settings.staging.threads = std::min(settings.cpu_cores, kThreadsToFillLink);
+  return count >= least ? std::optional(count) : std::nullopt;
 }
 
-Cores count_cores() {
-  const auto online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  cpu_set_t allowed;
-  return {sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : online,
-          online};
+template <class Field, class Value>
+bool assign(Field& field, const std::optional<Value>& value) {
+  if (value) field = *value;
+  return value.has_value();
 }
+
+template <class Names, class Choice>
+std::string name_in(const Names& names, Choice choice) {
+  return std::string(names[static_cast<std::size_t>(choice)]);
+}
+
+std::string show_kernel(const Settings& settings) {
+  const KernelFilter& filter = settings.defaults.request.filter;
+  if (filter.kernel != nullptr) return name_of(*filter.kernel);
+  return filter.family ? name_in(kFamilyNames, *filter.family) : "";
+}
+
+using Text = std::string_view;
+
+constexpr auto kSettings = std::to_array<Setting>({
+    {"FASTGEMM_DEVICE", "--device", "auto|gpu|cpu", "where calls on host memory run",
+     "auto, gpu or cpu",
+     [](Text text, Settings& s) {
+       return assign(s.defaults.placement, parse_choice<Placement>(text, kPlacementNames));
+     },
+     [](const Settings& s) { return name_in(kPlacementNames, s.defaults.placement); }},
+    {"FASTGEMM_MATH", "--math", "fp32|strict|tf32", "the arithmetic of sgemm",
+     "fp32, strict or tf32",
+     [](Text text, Settings& s) {
+       return assign(s.defaults.math, parse_choice<Math>(text, kMathNames));
+     },
+     [](const Settings& s) { return name_in(kMathNames, s.defaults.math); }},
+    {"FASTGEMM_KERNEL", "--kernel", "NAME", "force a family of kernels, or one kernel",
+     kKernelFilterChoices,
+     [](Text text, Settings& s) {
+       return assign(s.defaults.request.filter, parse_kernel_filter(text));
+     },
+     show_kernel},
+    {"FASTGEMM_WORKSPACE", "--workspace", "SIZE", "cap on the kernels' scratch memory",
+     "a size such as 0, 256M or 2G",
+     [](Text text, Settings& s) {
+       return assign(s.defaults.request.workspace_limit, parse_bytes(text, 0));
+     },
+     [](const Settings& s) { return std::to_string(s.defaults.request.workspace_limit); }},
+    {"FASTGEMM_DEVICE_MEMORY", "--device-memory", "SIZE", "cap on the card's memory, as in 2G",
+     "a size above 0, such as 256M or 2G",
+     [](Text text, Settings& s) { return assign(s.staging.device_bytes, parse_bytes(text, 1)); },
+     [](const Settings& s) {
+       return s.staging.device_bytes != 0 ? std::to_string(s.staging.device_bytes) : "";
+     }},
+    {"FASTGEMM_PINNED_MEMORY", "--pinned-memory", "SIZE", "cap on pinned host memory",
+     "a size of 8K or more, such as 64M",
+     [](Text text, Settings& s) {
+       return assign(s.staging.pinned_bytes, parse_bytes(text, kLeastPinnedBytes));
+     },
+     [](const Settings& s) { return std::to_string(s.staging.pinned_bytes); }},
+    {"FASTGEMM_THREADS", "--threads", "N", "threads that copy to and from the card",
+     "a number from 1 to 256",
+     [](Text text, Settings& s) { return assign(s.staging.threads, parse_int(text, 1, 256)); },
+     [](const Settings& s) { return std::to_string(s.staging.threads); }},
+    {"FASTGEMM_GPU", "--gpu", "N", "the card, instead of one chosen by MPI rank",
+     "a card's number from `fastgemm info`",
+     [](Text text, Settings& s) { return assign(s.gpu, parse_int(text, 0, INT_MAX)); },
+     [](const Settings& s) { return s.gpu ? std::to_string(*s.gpu) : ""; }},
+    {"FASTGEMM_COMPARE", nullptr, nullptr, "check each call against the CPU's BLAS", "0 or 1",
+     [](Text text, Settings& s) { return assign(s.compare, parse_switch(text)); },
+     [](const Settings& s) { return std::to_string(int{s.compare}); }},
+    {"FASTGEMM_LOG", "--log", nullptr, "print one line for each call", "0 or 1",
+     [](Text text, Settings& s) { return assign(s.log, parse_switch(text)); },
+     [](const Settings& s) { return std::to_string(int{s.log}); }},
+    {"FASTGEMM_HOST_BLAS", "--host-blas", "LIBRARY", "the BLAS for the CPU", "a path or a soname",
+     [](Text text, Settings& s) { return assign(s.host_blas, std::optional(text)); },
+     [](const Settings& s) { return s.host_blas; }},
+});
 
 }  // namespace
 
-Settings parse_settings(const std::function<const char*(const char*)>& variable, Cores cores,
-                        const std::function<void(const std::string&)>& complain) {
-  const auto read = [&](const char* name, auto& setting, std::string_view valid, auto parse) {
-    const char* const value = variable(name);
-    if (value == nullptr || trimmed(value).empty()) return;
-    if (const auto parsed = parse(normalised(value))) {
-      const auto& good = *parsed;
-      setting = good;
-    } else {
-      complain(std::string("ignoring ") + name + "=" + value + "; use " + std::string(valid));
-    }
-  };
-  Settings result;
-  share_machine(variable, cores, result);
-  CallOptions& defaults = result.defaults;
-  read("FASTGEMM_DEVICE", defaults.placement, "auto, gpu or cpu",
-       [](std::string_view text) { return parse_choice<Placement>(text, kPlacementNames); });
-  read("FASTGEMM_MATH", defaults.math, "fp32, strict or tf32",
-       [](std::string_view text) { return parse_choice<Math>(text, kMathNames); });
-  read("FASTGEMM_KERNEL", defaults.request.filter, kKernelFilterChoices, parse_kernel_filter);
-  read("FASTGEMM_WORKSPACE", defaults.request.workspace_limit, "a size such as 0, 256M or 2G",
-       parse_bytes);
-  const auto bytes_from = [](std::size_t least) {
-    return [=](std::string_view text) {
-      const std::optional<std::size_t> bytes = parse_bytes(text);
-      return bytes >= least ? bytes : std::nullopt;
-    };
-  };
-  read("FASTGEMM_PINNED_MEMORY", result.staging.pinned_bytes, "a size of 8K or more, such as 64M",
-       bytes_from(kLeastPinnedBytes));
-  read("FASTGEMM_DEVICE_MEMORY", result.staging.device_bytes, "a size above 0, such as 256M or 2G",
-       bytes_from(1));
-  read("FASTGEMM_THREADS", result.staging.threads, "a number from 1 to 256",
-       [](std::string_view text) { return parse_number(text, 1, 256); });
-  read("FASTGEMM_GPU", result.gpu, "a card's number from `fastgemm info`",
-       [](std::string_view text) { return parse_number(text, 0, INT_MAX); });
-  read("FASTGEMM_LOG", result.log, "0 or 1", parse_switch);
-  read("FASTGEMM_COMPARE", result.compare, "0 or 1", parse_switch);
-  if (const char* const library = variable("FASTGEMM_HOST_BLAS")) {
-    result.host_blas = trimmed(library);
-  }
-  return result;
-}
+std::span<const Setting> all_settings() { return kSettings; }
 
-const Settings& settings() {
-  // Never freed, since calls may come from exit handlers. secure_getenv keeps a set-user-ID program
-  // from loading a library of the user's choice.
-  static const auto* const current =
-      new Settings(parse_settings(secure_getenv, count_cores(), print_message));
-  return *current;
+Settings parse_settings(const Environment& variable, Cores cores) {
+  constexpr int kThreadsToFillLink = 16;
+  Settings settings;
+  settings.cpu = find_cpu_share(variable, cores);
+  settings.staging.threads = std::min(settings.cpu.cores, kThreadsToFillLink);
+  for (const Setting& setting : kSettings) {
+    const char* const value = variable(setting.variable);
+    if (value == nullptr || trimmed(value).empty() || setting.parse(trimmed(value), settings))
+      continue;
+    settings.warnings.push_back(
+        fmt::format("ignoring {}={}; use {}", setting.variable, value, setting.choices));
+  }
+  return settings;
 }
 
 }  // namespace fastgemm

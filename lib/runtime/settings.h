@@ -1,44 +1,43 @@
-// The environment's settings.
+// The settings, and the one table that describes them. The library reads the environment by it,
+// `fastgemm info` prints it, and the command makes its flags from it.
 #pragma once
 
-#include <functional>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "runtime/call_options.h"
+#include "runtime/cpu_share.h"
+#include "staging/limits.h"
 
 namespace fastgemm {
-
-inline constexpr std::size_t kLeastPinnedBytes = std::size_t{8} << 10;
-
-// For each card.
-struct StagingLimits {
-  std::size_t pinned_bytes = std::size_t{256} << 20;
-  std::size_t device_bytes = 0;  // 0 is half of what is free
-  int threads = 1;
-};
 
 struct Settings {
   CallOptions defaults;
   StagingLimits staging;
   std::optional<int> gpu;
-  std::optional<int> local_rank;  // among the job's processes on this machine
-  int cpu_cores = 1;
   bool log = false;
   bool compare = false;
   std::string host_blas;
+  CpuShare cpu;
+  std::vector<std::string> warnings;  // one for each bad value, which was ignored
 };
 
-struct Cores {
-  int allowed;  // to this process
-  int online;
+struct Setting {
+  const char* variable;
+  const char* flag;        // null if it has none
+  const char* value_name;  // for --help; null for a switch
+  const char* meaning;
+  std::string_view choices;  // for messages
+  // Returns false, and changes nothing, for a bad value.
+  bool (*parse)(std::string_view text, Settings& settings);
+  std::string (*show)(const Settings& settings);
 };
 
-// `variable` returns a variable's value or null; `complain` gets one line for each bad value.
-Settings parse_settings(const std::function<const char*(const char*)>& variable, Cores cores,
-                        const std::function<void(const std::string&)>& complain);
+std::span<const Setting> all_settings();
 
-// Read on first use. Throws only if the heap is full.
-const Settings& settings();
+Settings parse_settings(const Environment& variable, Cores cores);
 
 }  // namespace fastgemm

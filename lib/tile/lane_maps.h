@@ -34,12 +34,12 @@ constexpr Position simt_first_square(int lane) {
   return {(lane / 16 * 2 + lane % 2) * kSimtSquare, lane % 16 / 2 * kSimtSquare};
 }
 
-// wgmma's description of an operand in shared memory, with the 128-byte swizzle. `panel_bytes`
-// separates the 64-row panels of an MN-major operand.
-constexpr std::uint64_t wgmma_descriptor(std::uint32_t address, std::uint32_t panel_bytes) {
+// wgmma's description of an operand in shared memory, with the 128-byte swizzle. `block_bytes`
+// separates the 64-row blocks of an MN-major operand.
+constexpr std::uint64_t wgmma_descriptor(std::uint32_t address, std::uint32_t block_bytes) {
   constexpr std::uint64_t kEightLinesBytes = 1024;
   constexpr std::uint64_t kSwizzle128 = std::uint64_t{1} << 62;
-  return (address & 0x3ffffU) >> 4 | std::uint64_t{panel_bytes >> 4} << 16 |
+  return (address & 0x3ffffU) >> 4 | std::uint64_t{block_bytes >> 4} << 16 |
          (kEightLinesBytes >> 4) << 32 | kSwizzle128;
 }
 

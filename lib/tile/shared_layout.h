@@ -10,7 +10,7 @@ inline constexpr int kChunkBytes = 16;     // the widest access by one thread
 inline constexpr int kSwizzleBytes = 128;  // all 32 banks
 inline constexpr int kChunksPerSwizzle = kSwizzleBytes / kChunkBytes;
 
-// Lines are cut into panels 128 bytes wide, and the chunks of each line are permuted by its number.
+// Lines are cut into blocks 128 bytes wide, and the chunks of each line are permuted by its number.
 // With kLinesPerCycle = 8 this is the 128-byte swizzle of TMA and wgmma, and suits ldmatrix.
 // With 4 it moves pairs of chunks, for reading eight words from each of four lines.
 template <int kElementBytes, int kLines, int kLinesPerCycle = 8>

@@ -9,8 +9,8 @@
 #include <fstream>
 #include <iostream>
 
-#include "bench/cublas_peer.h"
 #include "support/checks.h"
+#include "tools/bench/cublas_peer.h"
 
 namespace fastgemm::testing {
 namespace {

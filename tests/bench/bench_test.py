@@ -10,7 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from preloading import skip_without_gpu
+from preloading import run_cases, skip_without_gpu
 
 FASTGEMM, BAD_BLAS = (Path(path).resolve() for path in sys.argv[1:3])
 QUICKLY = ["--rounds=1", "--batch-us", "1"]
@@ -231,4 +231,4 @@ class Gpu(Case):
 if __name__ == "__main__":
     if sys.argv[3] == "gpu":
         skip_without_gpu(FASTGEMM.parent / "libfastgemm.so")
-    unittest.main(argv=[sys.argv[0], sys.argv[3].title()])
+    run_cases(sys.argv[3].title())

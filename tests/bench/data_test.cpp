@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "bench/elements.h"
+#include "tools/bench/elements.h"
 
 namespace fastgemm::bench {
 namespace {

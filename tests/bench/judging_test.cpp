@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "bench/free_memory.h"
-#include "bench/host_workload.h"
-#include "bench/timing.h"
+#include "tools/bench/free_memory.h"
+#include "tools/bench/host_workload.h"
+#include "tools/bench/timing.h"
 
 namespace fastgemm::bench {
 namespace {

@@ -1,17 +1,9 @@
-executable(
-  'fastgemm-fit',
-  'fit.cpp',
-  'sweeps.cpp',
-  include_directories: test_includes,
-  dependencies: [bench_dep, fastgemm_dep],
-)
-
 bench_parts = executable(
   'bench-parts',
   'data_test.cpp',
   'judging_test.cpp',
   'shape_file_test.cpp',
-  link_with: doctest_main,
+  doctest_main,
   override_options: ['optimization=0'],
   dependencies: [bench_dep, doctest_dep, fastgemm_dep],
 )
@@ -27,3 +19,13 @@ foreach place : ['cpu', 'gpu']
     timeout: 180,
   )
 endforeach
+
+test(
+  'the fitter',
+  python3,
+  args: [files('fit_test.py'), meson.project_build_root()],
+  depends: cost_model,
+  env: script_environment,
+  suite: 'bench',
+  timeout: 120,
+)

@@ -3,9 +3,9 @@
 #include <random>
 #include <sstream>
 
-#include "bench/fields.h"
-#include "bench/shape_file.h"
-#include "bench/shapes.h"
+#include "tools/bench/fields.h"
+#include "tools/bench/shape_file.h"
+#include "tools/bench/shapes.h"
 
 namespace fastgemm::bench {
 namespace {

@@ -11,6 +11,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from preloading import run_cases
+
 FASTGEMM, BAD_BLAS, OLD_DRIVER = (Path(path).resolve() for path in sys.argv[1:4])
 LIBRARY = (FASTGEMM.parent / "libfastgemm.so").resolve()
 
@@ -24,6 +26,14 @@ def multiply(library=ctypes.CDLL(None), name="cblas_sgemm", integer=ctypes.c_int
     return list(c)
 """
 CHECK = "assert multiply() == [7, 10, 15, 22]\n"
+
+RELOADS = f"""
+import _ctypes
+for _ in range(2):
+    library = ctypes.CDLL({str(LIBRARY)!r})
+    assert multiply(library) == [7, 10, 15, 22]
+    _ctypes.dlclose(library._handle)
+"""
 
 # An 8 x 8 x k product of random numbers.
 LONG_PRODUCT = """
@@ -62,6 +72,12 @@ class Case(unittest.TestCase):
 
     def assert_quiet_success(self, result):
         self.assertEqual((result.returncode, result.stderr), (0, ""))
+
+    def assert_cpu_serves(self, why, **variables):
+        self.assertRegex(fastgemm("info", **variables).stdout, f"in use: .*{why}")
+        result = fastgemm("run", "--device=gpu", *python(CHECK * 3), **variables)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertRegex(result.stderr, f"^fastgemm: using the CPU, not the GPU: .*{why}.*\n$")
 
 
 class Run(Case):
@@ -120,17 +136,7 @@ class Run(Case):
         self.assertNotIn("libcuda", result.stderr)
 
     def test_calls_before_and_after_dlclose(self):
-        code = f"""
-import _ctypes
-for _ in range(2):
-    library = ctypes.CDLL({str(LIBRARY)!r})
-    assert multiply(library) == [7, 10, 15, 22]
-    _ctypes.dlclose(library._handle)
-"""
-        self.assert_quiet_success(fastgemm(*python(code)[1:], command=sys.executable))
-        if has_gpu():
-            variables = {"command": sys.executable, "FASTGEMM_DEVICE": "gpu"}
-            self.assert_quiet_success(fastgemm(*python(code)[1:], **variables))
+        self.assert_quiet_success(fastgemm(*python(RELOADS)[1:], command=sys.executable))
 
 
 class Help(Case):
@@ -149,18 +155,12 @@ class Help(Case):
 
 
 class UnusableGpu(Case):
-    """With the real CUDA runtime, and with the real driver where there is one."""
+    """With the real CUDA runtime, and a driver that is missing or old."""
 
     def setUp(self):
         super().setUp()
         if "built without the CUDA toolkit" in fastgemm("info").stdout:
             self.skipTest("built without the CUDA toolkit")
-
-    def assert_cpu_serves(self, why, **variables):
-        self.assertRegex(fastgemm("info", **variables).stdout, f"in use: .*{why}")
-        result = fastgemm("run", "--device=gpu", *python(CHECK * 3), **variables)
-        self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertRegex(result.stderr, f"^fastgemm: using the CPU, not the GPU: .*{why}.*\n$")
 
     def test_no_driver(self):
         (self.scratch / "libcuda.so.1").touch()  # hides any real one
@@ -170,14 +170,21 @@ class UnusableGpu(Case):
         shutil.copy(OLD_DRIVER, self.scratch / "libcuda.so.1")
         self.assert_cpu_serves("driver supports CUDA 11.0", LD_LIBRARY_PATH=self.scratch)
 
-    def test_no_visible_card(self):
+
+class RealGpu(Case):
+    def setUp(self):
+        super().setUp()
         if not has_gpu():
             self.skipTest("there is no GPU")
+
+    def test_calls_before_and_after_dlclose(self):
+        variables = {"command": sys.executable, "FASTGEMM_DEVICE": "gpu"}
+        self.assert_quiet_success(fastgemm(*python(RELOADS)[1:], **variables))
+
+    def test_no_visible_card(self):
         self.assert_cpu_serves("no card is visible", CUDA_VISIBLE_DEVICES="")
 
     def test_no_matching_kernel(self):
-        if not has_gpu():
-            self.skipTest("there is no GPU")
         # The driver may then use neither the machine code nor the PTX.
         variables = {"CUDA_FORCE_PTX_JIT": 1, "CUDA_DISABLE_PTX_JIT": 1, "CUDA_CACHE_DISABLE": 1}
         self.assert_cpu_serves("could not load kernels", **variables)
@@ -279,4 +286,4 @@ class Compare(Case):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1] + sys.argv[4:])
+    run_cases(*sys.argv[4:])

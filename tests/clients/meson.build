@@ -16,17 +16,19 @@ foreach client : [
 endforeach
 
 old_driver = shared_module('old_driver', 'old_driver.c')
-test(
-  'the command',
-  python3,
-  args: [files('command_test.py'), command, bad_blas, old_driver],
-  suite: 'clients',
-  timeout: 120,
-)
+foreach name, cases : {
+  'the command': ['Run', 'Help', 'HostBlas', 'Compare'],
+  'the command with an unusable driver': ['UnusableGpu'],
+  'the command on the GPU': ['RealGpu'],
+}
+  test(
+    name,
+    python3,
+    args: [files('command_test.py'), command, bad_blas, old_driver, cases],
+    env: script_environment,
+    suite: 'RealGpu' in cases ? ['clients', 'gpu'] : 'clients',
+    timeout: 120,
+  )
+endforeach
 
-executable(
-  'fastgemm-overhead',
-  'measure/overhead.cpp',
-  include_directories: test_includes,
-  dependencies: [fastgemm_dep, system_deps],
-)
+test('demo', demo, suite: 'demo', timeout: 120)

@@ -3,12 +3,11 @@
 import argparse
 import shutil
 import subprocess
-import sys
 import sysconfig
 import tempfile
 from pathlib import Path
 
-from preloading import count_calls, run_for_log, skip, skip_without_gpu
+from preloading import count_calls, python_with, run_for_log, skip, skip_without_gpu
 
 HERE = Path(__file__).resolve().parent
 LIBRARIES = Path("/usr/lib") / (sysconfig.get_config_var("MULTIARCH") or "")
@@ -22,17 +21,6 @@ def build(scratch, compiler, source, *flags, needs=()):
     program = scratch / "client"
     subprocess.run([compiler, HERE / source, "-o", program, *flags], check=True)
     return program
-
-
-def python_with(module):
-    """One that has PyPI's wheel: the project's environment, or else this interpreter."""
-    for python in (HERE.parents[1] / ".venv/bin/python", Path(sys.executable)):
-        find = f"import importlib.util as u; print(u.find_spec('{module}').origin)"
-        if python.exists():
-            found = subprocess.run([python, "-c", find], capture_output=True, check=False)
-            if b"site-packages" in found.stdout:
-                return python
-    return skip(f"no Python here has the wheel of {module}")
 
 
 def script(python, name):

@@ -101,10 +101,11 @@ TEST_CASE("a call leaves errno, the rounding mode and the floating-point flags a
           std::feclearexcept(FE_ALL_EXCEPT);
           std::fesetround(FE_UPWARD);
           errno = EDOM;
-          invoke(product.call(), &options);
+          const fastgemm_status status = invoke(product.call(), &options);
           const int after[] = {errno, std::fegetround(),
                                std::fetestexcept(FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO)};
           std::fesetround(FE_TONEAREST);
+          CHECK(status == FASTGEMM_SUCCESS);
           CHECK(after[0] == EDOM);
           CHECK(after[1] == FE_UPWARD);
           CHECK(after[2] == 0);

@@ -40,12 +40,12 @@ std::vector<T> download(Device& device, const DeviceBuffer& workspace, const Reg
   return values;
 }
 
-Outcome run_split(const Product& product, const KernelSpec& spec, bool guarded = true) {
+Outcome run_f16x3(const Product& product, const KernelSpec& spec, bool guarded = true) {
   Device& device = open_device(0);
   const DeviceScope scope(device);
   const Problem problem = describe(product.call());
-  Plan plan =
-      make_plan(problem, device.info(), {.filter = {.family = {}, .kernel = &spec}, .slices = 1});
+  Plan plan = require_plan(problem, device.profile(),
+                           {.filter = {.family = {}, .kernel = &spec}, .slices = 1});
   plan.guarded = guarded;
   plan.chooses_format = true;  // as for a larger product
   const DeviceBuffer workspace(device, plan.workspace_bytes, nullptr);
@@ -68,11 +68,11 @@ Outcome run_split(const Product& product, const KernelSpec& spec, bool guarded =
 }
 
 template <class Expect>
-void for_each_split(const Case& test, Expect expect) {
+void for_each_f16x3_kernel(const Case& test, Expect expect) {
   const Product product(test, Element::f32);
   int kernels = 0;
   for (const Route& route : backend().routes) {
-    if (route.kernel == nullptr || route.kernel->format != Format::split) continue;
+    if (route.kernel == nullptr || route.kernel->format != Format::f16x3) continue;
     INFO(route.name(), " on ", to_string(test));
     expect(product, *route.kernel);
     ++kernels;
@@ -87,23 +87,23 @@ TEST_CASE("the sgemm promise fails with the guard switched off") {
     const auto kept = [&](const Verdict& verdict) {
       return verdict.of_bound <= 1 && (data != Data::identity || verdict.inexact == 0);
     };
-    for_each_split({.m = 48, .n = 48, .k = 160, .data = data},
-                   [&](const Product& product, const KernelSpec& spec) {
-                     CHECK(kept(run_split(product, spec, true).verdict));
-                     CHECK_FALSE(kept(run_split(product, spec, false).verdict));
-                   });
+    for_each_f16x3_kernel({.m = 48, .n = 48, .k = 160, .data = data},
+                          [&](const Product& product, const KernelSpec& spec) {
+                            CHECK(kept(run_f16x3(product, spec, true).verdict));
+                            CHECK_FALSE(kept(run_f16x3(product, spec, false).verdict));
+                          });
   }
 }
 
 TEST_CASE("selections, a NaN and gradients need no repair") {
   for (const Data data : {Data::identity, Data::one_hot, Data::one_nan, Data::adjacency,
                           Data::unit_rows, Data::logit_gradient}) {
-    for_each_split({.m = 130, .n = 64, .k = 400, .row_major = true, .beta = 1, .data = data},
-                   [&](const Product& product, const KernelSpec& spec) {
-                     const Outcome outcome = run_split(product, spec);
-                     CHECK(outcome.verdict.of_bound <= 1);
-                     CHECK(outcome.marks == 0);
-                   });
+    for_each_f16x3_kernel({.m = 130, .n = 64, .k = 400, .row_major = true, .beta = 1, .data = data},
+                          [&](const Product& product, const KernelSpec& spec) {
+                            const Outcome outcome = run_f16x3(product, spec);
+                            CHECK(outcome.verdict.of_bound <= 1);
+                            CHECK(outcome.marks == 0);
+                          });
   }
 }
 
@@ -114,13 +114,13 @@ TEST_CASE("a few special rows and columns cost in proportion to their number") {
     if (at.l > 1) return kNormal(at);
     return at.l == (at.in_b ? 1 : 0) && at.row % 110 == 7 ? 0x1p40F : 0.0F;
   };
-  for_each_split({.m = kSide, .n = kSide, .k = 64, .values = values},
-                 [](const Product& product, const KernelSpec& spec) {
-                   const Outcome outcome = run_split(product, spec);
-                   CHECK(outcome.verdict.of_bound <= 1);
-                   CHECK(outcome.marks == 6 * kSide - 9);
-                   CHECK(outcome.repaired == outcome.marks);
-                 });
+  for_each_f16x3_kernel({.m = kSide, .n = kSide, .k = 64, .values = values},
+                        [](const Product& product, const KernelSpec& spec) {
+                          const Outcome outcome = run_f16x3(product, spec);
+                          CHECK(outcome.verdict.of_bound <= 1);
+                          CHECK(outcome.marks == 6 * kSide - 9);
+                          CHECK(outcome.repaired == outcome.marks);
+                        });
 }
 
 TEST_CASE("a tile of wide rows and wide columns is not tried") {
@@ -130,14 +130,14 @@ TEST_CASE("a tile of wide rows and wide columns is not tried") {
       const bool small = at.l % 3 != 1 && (b_is_wide || !at.in_b);
       return std::ldexp(1 + std::abs(kNormal(at)), small ? -35 : 0);
     };
-    for_each_split({.m = 150, .n = 96, .k = 96, .values = values},
-                   [&](const Product& product, const KernelSpec& spec) {
-                     const Outcome outcome = run_split(product, spec);
-                     CHECK(outcome.verdict.of_bound <= 1);
-                     const bool chooses = b_is_wide && spec.style == Style::tiled;
-                     CHECK(outcome.marks == (chooses ? 150 * 96 : 0));
-                     CHECK(outcome.repaired == outcome.marks);
-                   });
+    for_each_f16x3_kernel({.m = 150, .n = 96, .k = 96, .values = values},
+                          [&](const Product& product, const KernelSpec& spec) {
+                            const Outcome outcome = run_f16x3(product, spec);
+                            CHECK(outcome.verdict.of_bound <= 1);
+                            const bool chooses = b_is_wide && spec.style == Style::tiled;
+                            CHECK(outcome.marks == (chooses ? 150 * 96 : 0));
+                            CHECK(outcome.repaired == outcome.marks);
+                          });
   }
 }
 
@@ -149,11 +149,11 @@ TEST_CASE("spiky rows are tried beside dense columns, but not beside those with 
       if (at.in_b) return has_zeros && at.l % 2 == 1 ? 0 : value;
       return at.l == 10 ? value : value * 0x1p-50F;
     };
-    for_each_split({.m = 150, .n = 96, .k = 128, .values = values},
-                   [&](const Product& product, const KernelSpec& spec) {
-                     const bool chooses = has_zeros && spec.style == Style::tiled;
-                     CHECK(run_split(product, spec).marks == (chooses ? 150 * 96 : 0));
-                   });
+    for_each_f16x3_kernel({.m = 150, .n = 96, .k = 128, .values = values},
+                          [&](const Product& product, const KernelSpec& spec) {
+                            const bool chooses = has_zeros && spec.style == Style::tiled;
+                            CHECK(run_f16x3(product, spec).marks == (chooses ? 150 * 96 : 0));
+                          });
   }
 }
 

@@ -2,6 +2,8 @@
 
 namespace fastgemm::testing {
 
+const bool kBackendHasKernels = false;
+
 Backend open_backend() {
   return {{{nullptr, Element::f32, Math::fp32, false},
            {nullptr, Element::f16, Math::fp32, false},

@@ -7,16 +7,15 @@ harness = static_library(
   '../support/backend_main.cpp',
   '../support/product.cpp',
   '../support/stored_matrix.cpp',
-  catalog_source,
   include_directories: test_includes,
   cpp_args: '-Wno-unknown-pragmas',
   override_options: ['optimization=2'],
-  dependencies: [doctest_dep, openmp],
+  dependencies: [common_dep, doctest_dep, openmp],
 )
 harness_dep = declare_dependency(
   link_with: harness,
   include_directories: test_includes,
-  dependencies: [doctest_dep, openmp, system_deps],
+  dependencies: [common_dep, doctest_dep, openmp],
 )
 
 conformance = static_library(

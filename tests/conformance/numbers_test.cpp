@@ -30,7 +30,8 @@ TEST_CASE("random data is as accurate in norm as its type allows") {
 
 // Where C is small or narrow, cuBLAS's running sums are short, and its error is as low as 1.5e-7.
 // One of 256 terms would have 2.9e-7.
-TEST_CASE("FMA keeps its running sums short where k is sliced, and in thin kernels") {
+TEST_CASE("FMA keeps its running sums short where k is sliced, and in thin kernels" *
+          doctest::skip(!kBackendHasKernels)) {
   const auto expect = [](const Route& /*route*/, const Product& /*product*/,
                          const Verdict& verdict) { CHECK(verdict.in_norm <= 1.25 * 1.5e-7); };
   const auto by_fma = [](const Route& route) {
@@ -76,7 +77,8 @@ TEST_CASE("the guard repairs single elements and whole tiles, among others that 
                          .split_k = split_k}
                         .in_layout(rows + split_k),
                     [](const Route& route) {
-                      return route.kernel != nullptr && route.kernel->format == Format::split;
+                      return route.kernel != nullptr ? route.kernel->format == Format::f16x3
+                                                     : !route.on_gpu && keeps_fp32(route);
                     });
     }
   }

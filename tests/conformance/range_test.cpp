@@ -15,7 +15,7 @@ TEST_SUITE_BEGIN("numbers");
 // The routes that split FP32 values, and the CPU, which shows that a case is fair.
 bool splits_or_cpu(const Route& route) {
   if (route.kernel == nullptr) return keeps_fp32(route);
-  return route.kernel->format == Format::split || route.kernel->format == Format::bf16x6;
+  return route.kernel->format == Format::f16x3 || route.kernel->format == Format::bf16x6;
 }
 
 const Generator kNormal{Data::normal, 1, 3};
@@ -179,7 +179,7 @@ TEST_CASE("a row with one value gives its product rounded once, beside any colum
       // Six products round a product of two full fractions more than once.
       check(test.in_layout(turn++), splits_or_cpu,
             [&](const Route& route, const Product&, const Verdict& verdict) {
-              if (route.kernel != nullptr && route.kernel->format == Format::split)
+              if (route.kernel != nullptr && route.kernel->format == Format::f16x3)
                 CHECK(verdict.inexact == 0);
               CHECK(verdict.in_norm < 0x1p-23);
             });
@@ -193,7 +193,7 @@ TEST_CASE("the shortest k of each format keeps the bound") {
     return at.l % 16 == 0 ? 0x1.001ffep0F
                           : std::ldexp(0x1.fffffep0F, -6 - static_cast<int>(at.row));
   };
-  for (const std::int64_t k : {kLeastBf16x6K, kLeastBf16x6K + 1, kLeastSplitK, kLeastSplitK + 1})
+  for (const std::int64_t k : {kLeastBf16x6K, kLeastBf16x6K + 1, kLeastF16x3K, kLeastF16x3K + 1})
     check_bounded({.m = 16, .n = 16, .k = k, .values = values}, splits_or_cpu);
 }
 

@@ -1,6 +1,7 @@
 // Shapes, layouts and scalars, on small integers, which make every path exact.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <set>
 #include <tuple>
 
@@ -26,7 +27,10 @@ TEST_CASE("round shapes and primes are exact in every layout") {
 
 TEST_CASE("one above and below each tile size is exact") {
   std::set<std::tuple<int, int>> tiles;
-  for (const KernelSpec& spec : kCatalog) tiles.emplace(spec.tile_m, spec.tile_n);
+  for (const KernelSpec& spec : kCatalog) {
+    if (!kBackendHasKernels || std::ranges::count(backend().routes, &spec, &Route::kernel) != 0)
+      tiles.emplace(spec.tile_m, spec.tile_n);
+  }
   for (const auto& tile : tiles) {
     const auto has_tile = [&](const Route& route) {
       return route.kernel == nullptr
@@ -85,19 +89,20 @@ TEST_CASE("with no workspace, a kernel that needs none takes over") {
 }
 
 TEST_CASE("blocks take several tiles each") {
-  if (backend().speed != Speed::gpu)
-    return check_exact({.m = 1600, .n = 9, .k = 1000},
-                       [](const Route& route) { return !route.on_gpu; });
+  // The emulated card has two multiprocessors, and the host's blocks have 1536 rows.
+  if (backend().speed != Speed::gpu) {
+    return check_exact({.m = 1600, .n = 9, .k = kBackendHasKernels ? 64 : 1000}, one_of_each);
+  }
   for (const float beta : {0.0F, 1.0F}) {
     check_exact({.m = 1300, .n = 4200, .k = 200, .transb = beta != 0, .beta = beta}, one_of_each);
   }
 }
 
-TEST_CASE("a block's held-back results survive a ragged tile in between") {
+TEST_CASE("16-bit results survive a ragged tile between a block's whole ones") {
+  // wgmma kernels hold them in registers while they multiply the next tile.
   const auto holds_back = [](const Route& route) {
-    return route.kernel == nullptr
-               ? !route.on_gpu && route.input == Element::f16
-               : route.kernel->family == Family::wgmma && route.kernel->format == Format::f16;
+    return route.input == Element::f16 &&
+           (one_of_each(route) || route.kernel->family == Family::wgmma);
   };
   // On a card, every block gets several tiles, some of which end in the ragged edge.
   const std::int64_t m = backend().speed == Speed::gpu ? 24000 : 24;
@@ -116,13 +121,15 @@ TEST_CASE("a block's held-back results survive a ragged tile in between") {
 TEST_CASE("the split pre-pass takes rows too long for its registers") {
   const auto splits = [](const Route& route) {
     return route.kernel == nullptr ? !route.on_gpu && keeps_fp32(route)
-                                   : route.kernel->format == Format::split;
+                                   : route.kernel->format == Format::f16x3;
   };
   const std::int64_t k = backend().speed == Speed::emulated ? 1100 : 17001;
   for (const int layout : {0, 1, 2, 3}) {
-    check_bounded(
-        Case{.m = 37, .n = 21, .k = k, .data = Data::lognormal, .split_k = 1}.in_layout(layout),
-        splits);
+    const Case test{.m = 37, .n = 21, .k = k, .data = Data::lognormal, .split_k = 1};
+    // At such a k the bound alone would admit high halves with no low ones.
+    check(test.in_layout(layout), splits, [](const Route&, const Product&, const Verdict& verdict) {
+      CHECK(verdict.in_norm < 1e-6);
+    });
   }
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 class EmulatedDevice final : public Device {
  public:
-  const DeviceInfo& info() const override { return info_; }
+  const CardProfile& profile() const override { return profile_; }
   ThreadState enter() override { return {}; }
   void leave(const ThreadState& /*before*/) noexcept override {}
   Context context() override { return {}; }
@@ -37,10 +37,10 @@ class EmulatedDevice final : public Device {
     }
   }
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override {
-    run_plan(problem, plan, workspace, {stream, &info_, 1});
+    run_plan(problem, plan, workspace, {stream, &info(), 1});
   }
   void scale(const Problem& problem, Stream stream) override {
-    scale_on_device(problem, {stream, &info_, 1});
+    scale_on_device(problem, {stream, &info(), 1});
   }
 
   // All work is done by the time it is queued, so there is nothing to order.
@@ -54,7 +54,7 @@ class EmulatedDevice final : public Device {
  private:
   static constexpr std::align_val_t kAlignment{256};
   // Clusters, but no wgmma. It is small, so that kernels that loop over their work do loop.
-  DeviceInfo info_{"CPU emulation", 100, 2, 227 * 1024, 1.0, 100.0, true, false};
+  CardProfile profile_ = profile_of({"CPU emulation", 100, 2, 227 * 1024, 1.0, 100.0, true, false});
 };
 
 }  // namespace
@@ -66,13 +66,13 @@ Device& open_device(int /*ordinal*/) {
   return device;
 }
 
-bool any_device_open() { return true; }
-
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
 Probe::Probe() = default;
 Location Probe::locate(const void* /*pointer*/) const { return {Memory::device, 0}; }
 void Probe::wait_for(Stream /*stream*/) const {}
 // NOLINTEND(readability-convert-member-functions-to-static)
+
+const bool testing::kBackendHasKernels = true;
 
 testing::Backend testing::open_backend() {
   return {routes_on(open_device(0).info()), Speed::emulated, allocate_host_block};

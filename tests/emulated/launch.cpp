@@ -14,7 +14,7 @@ void launch_kernel(KernelHandle& kernel, const Queue& /*queue*/, const Grid& gri
 template <Family kFamily>
 template <Format kFormat, Style kStyle>
 void Launchers<kFamily>::run(const KernelSpec& spec, const Queue& /*queue*/,
-                             const GemmArgs& /*unordered*/) {
+                             const GemmArgs& /*gemm_args*/) {
   throw std::logic_error(name_of(spec) + " is not emulated");
 }
 
@@ -34,9 +34,9 @@ FASTGEMM_NOT_EMULATED(wmma, tf32, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, f16, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, bf16, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, tf32, tiled);
-FASTGEMM_NOT_EMULATED(wgmma, split, tiled);
+FASTGEMM_NOT_EMULATED(wgmma, f16x3, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, bf16x6, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, tf32, direct);
-FASTGEMM_NOT_EMULATED(wgmma, split, direct);
+FASTGEMM_NOT_EMULATED(wgmma, f16x3, direct);
 
 }  // namespace fastgemm

@@ -16,7 +16,7 @@ emulated = executable(
   'emulated_device.cpp',
   'fibers.cpp',
   'launch.cpp',
-  'split_property_test.cpp',
+  'f16x3_property_test.cpp',
   plan_runner_source,
   guard_test,
   include_directories: [include_directories('shim'), test_includes],

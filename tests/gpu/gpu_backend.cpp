@@ -4,10 +4,10 @@
 
 #include <cstdlib>
 
-#include "bench/resources.h"
 #include "core/integer.h"
 #include "cuda/query_card.h"
 #include "support/backend.h"
+#include "tools/bench/resources.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -86,17 +86,23 @@ std::unique_ptr<Block> allocate_device_block(std::size_t bytes, bool fenced) {
 
 }  // namespace
 
+const bool kBackendHasKernels = true;
+
 // FASTGEMM_TEST_KERNELS keeps only the kernels whose names start with it, for the slow sanitizers.
 Backend open_backend() {
   if (cudaFree(nullptr) != cudaSuccess) return {};
   std::vector<Route> routes = routes_on(query_card(0));
-  if (const char* const prefix = std::getenv("FASTGEMM_TEST_KERNELS")) {
+  const char* const prefix = std::getenv("FASTGEMM_TEST_KERNELS");
+  if (prefix != nullptr) {
+    const auto is_named = [&](const KernelSpec& spec) { return name_of(spec).starts_with(prefix); };
+    if (std::ranges::none_of(kCatalog, is_named))
+      throw std::runtime_error("no kernel has that name");
     std::erase_if(routes, [&](const Route& route) { return !route.name().starts_with(prefix); });
   }
   std::size_t free = 0;
   std::size_t total = 0;
   check_cuda(cudaMemGetInfo(&free, &total), "ask how much memory is free");
-  return {routes, Speed::gpu, allocate_device_block, free};
+  return {routes, Speed::gpu, allocate_device_block, free, prefix != nullptr};
 }
 
 }  // namespace fastgemm::testing

@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
-#include "bench/resources.h"
 #include "support/checks.h"
 #include "support/oracle.h"
+#include "tools/bench/resources.h"
 
 namespace fastgemm::testing {
 namespace {

@@ -25,7 +25,7 @@ endforeach
 test('compute-sanitizer', find_program('sanitize.sh'), args: conformance_gpu, env: sharing_environment, kwargs: long_gpu_test)
 
 # The driver compiles the PTX for sm_75 and sm_80 instead, which takes those cards' paths.
-foreach kernels : ['wmma_f16', 'mma_split', 'mma_bf16x6']
+foreach kernels : ['wmma_f16', 'mma_f16x3', 'mma_bf16x6']
   test(
     kernels + ' from the PTX for older cards',
     conformance_gpu,

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs conformance cases under compute-sanitizer: sanitize.sh CONFORMANCE_PROGRAM
-# racecheck does not model wgmma or the copy engine, so it sees the other three families.
+# racecheck does not model wgmma or TMA, so it sees the other three families.
 set -euo pipefail
 program=$1
 skipped=77

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "bench/resources.h"
 #include "support/checks.h"
+#include "tools/bench/resources.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -85,9 +85,9 @@ TEST_CASE("the same call gives the same bits 100 times, with other work on the c
     check_cuda(cudaMemcpy(expected.data(), call.c, bytes, cudaMemcpyDefault), "copy");
     int differing = 0;
     for (int repeat = 0; repeat < 100; ++repeat) {
-      queue(other, planned, theirs);
+      REQUIRE(queue(other, planned, theirs) == FASTGEMM_SUCCESS);
       cudaMemsetAsync(call.c, 0xff, bytes, mine.get());
-      queue(product, route, mine);
+      REQUIRE(queue(product, route, mine) == FASTGEMM_SUCCESS);
       check_cuda(cudaMemcpyAsync(seen.data(), call.c, bytes, cudaMemcpyDefault, mine.get()),
                  "copy");
       check_cuda(cudaStreamSynchronize(mine.get()), "finish");
@@ -193,7 +193,7 @@ TEST_CASE("a host operand is refused during capture, and waited for otherwise") 
 
   // The stream fills pinned A, but only after a delay.
   const Product delay({.m = 2048, .n = 2048, .k = 2048}, Element::f32);
-  queue(delay, {nullptr, Element::f32, Math::strict, true}, stream);
+  REQUIRE(queue(delay, {nullptr, Element::f32, Math::strict, true}, stream) == FASTGEMM_SUCCESS);
   cudaMemcpyAsync(a[1], b[3], Kinds::kCount * sizeof(float), cudaMemcpyDefault, stream.get());
   CHECK(multiply() == FASTGEMM_SUCCESS);
   CHECK(c.all_equal(0, 9 * kSide, stream));

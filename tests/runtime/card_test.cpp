@@ -1,5 +1,4 @@
 // What only a real card and driver can show about staging.
-#define DOCTEST_CONFIG_IMPLEMENT
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <doctest/doctest.h>
@@ -15,6 +14,7 @@
 #include "runtime/exact_product.h"
 #include "runtime/on_card.h"
 #include "runtime/threads.h"
+#include "support/run_tests.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -184,7 +184,7 @@ int main(int argc, char** argv) {
   int cards = 0;
   if (cudaGetDeviceCount(&cards) != cudaSuccess) {
     std::cerr << "skipped: there is no usable GPU\n";
-    std::_Exit(77);
+    std::_Exit(fastgemm::testing::kSkipped);
   }
-  return doctest::Context(argc, argv).run();
+  return fastgemm::testing::run_tests(argc, argv);
 }

@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "core/error_bound.h"
-#include "runtime/binding.h"
-#include "runtime/compare/reference.h"
-#include "runtime/compare/summary.h"
+#include "diagnostics/compare/reference.h"
+#include "diagnostics/compare/summary.h"
+#include "runtime/caller_blas.h"
 #include "runtime/exact_product.h"
 
 namespace fastgemm::testing {
@@ -32,11 +32,11 @@ TEST_CASE("a difference is measured against twice the bound") {
   for (const Triangle triangle : {Triangle::none, Triangle::lower}) {
     const auto worst_with = [&](float factor) {
       const ExactProduct product({.m = 9, .n = 9, .k = 62, .triangle = triangle});
-      Reference reference(product.job(), native_binding().blas());
+      Reference reference(product.problem(), native_caller_blas().host_blas());
       reference.compute();
       CHECK(product.is_untouched());
       product.call();
-      const Output& c = product.job().problem.c;
+      const Output& c = product.problem().c;
       static_cast<float*>(c.data)[c.offset(0, 8, 3)] *= factor;
       return reference.difference().worst;
     };

@@ -13,14 +13,14 @@ bool in_triangle(Triangle triangle, std::int64_t row, std::int64_t col) {
 }
 
 template <class In, class Out>
-void multiply_as(const Job& job) {
-  const Problem& p = job.problem;
+void multiply_as(const Problem& problem) {
+  const Problem& p = problem;
   const auto* const a = static_cast<const In*>(p.a.data);
   const auto* const b = static_cast<const In*>(p.b.data);
   for (std::int64_t batch = 0; batch < p.batch; ++batch) {
     for (std::int64_t i = 0; i < p.m; ++i) {
       for (std::int64_t j = 0; j < p.n; ++j) {
-        if (!in_triangle(job.triangle, i, j)) continue;
+        if (!in_triangle(problem.triangle, i, j)) continue;
         float sum = 0;
         for (std::int64_t l = 0; l < p.k && p.alpha != 0; ++l) {
           sum += widen(a[p.a.offset(batch, i, l)]) * widen(b[p.b.offset(batch, j, l)]);
@@ -49,23 +49,28 @@ Operand fill(std::vector<std::byte>& storage, Element type, std::int64_t copies,
       }
     }
   });
-  return {storage.data(), ld, copies > 1 ? stride : 0};
+  return {storage.data(), ld, copies > 1 ? stride : 0, Major::k, type};
 }
 
 int transpose_if(bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEMM_NO_TRANS; }
 
 }  // namespace
 
-void multiply_plainly(const Job& job) {
-  with_type(job.problem.input, [&]<class In>(In /*type*/) {
-    job.problem.c.type == Element::f32 ? multiply_as<In, float>(job) : multiply_as<In, In>(job);
+void multiply_plainly(const Problem& problem) {
+  with_type(problem.a.type, [&]<class In>(In /*type*/) {
+    problem.c.type == Element::f32 ? multiply_as<In, float>(problem) : multiply_as<In, In>(problem);
   });
 }
 
 ExactProduct::ExactProduct(const Recipe& r) {
-  Problem& p = job_.problem;
-  p = {r.m, r.n, r.k, r.batch, r.input, Math::fp32, r.alpha, r.beta, {}, {}, {}};
-  job_.triangle = r.triangle;
+  Problem& p = problem_;
+  p = {.m = r.m,
+       .n = r.n,
+       .k = r.k,
+       .batch = r.batch,
+       .alpha = r.alpha,
+       .beta = r.beta,
+       .triangle = r.triangle};
   p.a = fill(storage_[kA], r.input, r.batch, footprint_of(r.a, r.m, r.k), r.gap, r.alpha != 0);
   p.b = fill(storage_[kB], r.input, r.shared_b ? 1 : r.batch, footprint_of(r.b, r.n, r.k), r.gap,
              r.alpha != 0);
@@ -75,7 +80,7 @@ ExactProduct::ExactProduct(const Recipe& r) {
   const Operand c = fill(original_, r.output, r.batch, {r.m, r.n}, r.gap, r.beta != 0, r.triangle);
   expected_ = storage_[kC] = original_;
   p.c = {expected_.data(), c.ld, c.batch_stride, r.output};
-  multiply_plainly(job_);
+  multiply_plainly(problem_);
   p.c.data = storage_[kC].data();
 }
 
@@ -88,10 +93,10 @@ ExactProduct::~ExactProduct() {
 void ExactProduct::restore() { std::ranges::copy(original_, storage_[kC].begin()); }
 
 fastgemm_status ExactProduct::call(fastgemm_device device) const {
-  const Problem& p = job_.problem;
+  const Problem& p = problem_;
   const int transa = transpose_if(p.a.major == Major::mn);
-  if (job_.triangle != Triangle::none) {
-    cblas_ssyrk(CblasRowMajor, job_.triangle == Triangle::upper ? CblasUpper : CblasLower,
+  if (problem_.triangle != Triangle::none) {
+    cblas_ssyrk(CblasRowMajor, problem_.triangle == Triangle::upper ? CblasUpper : CblasLower,
                 static_cast<CBLAS_TRANSPOSE>(transa), static_cast<int>(p.n), static_cast<int>(p.k),
                 p.alpha, static_cast<const float*>(p.a.data), static_cast<int>(p.a.ld), p.beta,
                 static_cast<float*>(p.c.data), static_cast<int>(p.c.ld));
@@ -100,7 +105,7 @@ fastgemm_status ExactProduct::call(fastgemm_device device) const {
   fastgemm_options options{};
   options.size = sizeof options;
   options.device = device;
-  return fastgemm_gemm(static_cast<int>(p.input), static_cast<int>(p.c.type), FASTGEMM_ROW_MAJOR,
+  return fastgemm_gemm(static_cast<int>(p.a.type), static_cast<int>(p.c.type), FASTGEMM_ROW_MAJOR,
                        transa, transpose_if(p.b.major == Major::k), p.m, p.n, p.k, p.alpha,
                        p.a.data, p.a.ld, p.a.batch_stride, p.b.data, p.b.ld, p.b.batch_stride,
                        p.beta, p.c.data, p.c.ld, p.c.batch_stride, p.batch, &options);

@@ -1,5 +1,5 @@
-// A job on small integers, so that every path must give the same bits. All that it must not read is
-// NaN, and all of C's storage is compared, so a stray read or write shows.
+// A problem on small integers, so that every path must give the same bits. All that it must not
+// read is NaN, and all of C's storage is compared, so a stray read or write shows.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@
 
 namespace fastgemm::testing {
 
-void multiply_plainly(const Job& job);
+void multiply_plainly(const Problem& problem);
 
 struct Recipe {
   std::int64_t m;
@@ -46,8 +46,8 @@ class ExactProduct {
     device.declare(storage_[matrix].data(), static_cast<std::size_t>(bytes * share), kind);
   }
 
-  const Job& job() const { return job_; }
-  Job& job() { return job_; }
+  const Problem& problem() const { return problem_; }
+  Problem& problem() { return problem_; }
 
   // Through the public entry points: fastgemm_gemm, or cblas_ssyrk for a triangle.
   fastgemm_status call(fastgemm_device device = FASTGEMM_DEVICE_DEFAULT) const;
@@ -57,7 +57,7 @@ class ExactProduct {
   void restore();
 
  private:
-  Job job_;
+  Problem problem_;
   std::vector<std::byte> storage_[3];
   std::vector<std::byte> original_;
   std::vector<std::byte> expected_;

@@ -13,10 +13,10 @@ namespace {
 constexpr int kNanByte = 0xff;
 
 template <class Matrix>
-std::size_t span_of(const Matrix& matrix, std::int64_t batch, std::int64_t rows, std::int64_t cols,
-                    Element type) {
+std::size_t span_of(const Matrix& matrix, std::int64_t batch, std::int64_t rows,
+                    std::int64_t cols) {
   return static_cast<std::size_t>((matrix.offset(batch - 1, rows - 1, cols - 1) + 1) *
-                                  size_of(type));
+                                  size_of(matrix.type));
 }
 
 }  // namespace
@@ -204,11 +204,11 @@ void FakeDevice::copy(const Copy& copy, Stream stream) {
 void FakeDevice::run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) {
   const auto lock = begin_operation();
   const UnwatchedHeap unwatched;
-  const auto& [m, n, k, batch, input, math, alpha, beta, a, b, c] = problem;
+  const auto& [m, n, k, batch, math, alpha, beta, a, b, c, triangle] = problem;
   const std::size_t scratch = plan.workspace_bytes;
-  if (!holds(a.data, span_of(a, batch, m, k, input), Kind::device) ||
-      !holds(b.data, span_of(b, batch, n, k, input), Kind::device) ||
-      !holds(c.data, span_of(c, batch, m, n, c.type), Kind::device) ||
+  if (!holds(a.data, span_of(a, batch, m, k), Kind::device) ||
+      !holds(b.data, span_of(b, batch, n, k), Kind::device) ||
+      !holds(c.data, span_of(c, batch, m, n), Kind::device) ||
       (scratch != 0 && !holds(workspace, scratch, Kind::device))) {
     ++counts.misuses;
     return;
@@ -217,14 +217,14 @@ void FakeDevice::run(const Problem& problem, const Plan& plan, void* workspace, 
   counts.results += batch * m * n;
   enqueue(stream, [problem, workspace, scratch] {
     if (scratch != 0) std::memset(workspace, kNanByte, scratch);
-    multiply_plainly({problem});
+    multiply_plainly(problem);
   });
 }
 
 void FakeDevice::scale(const Problem& problem, Stream stream) {
   const auto lock = begin_operation();
   const UnwatchedHeap unwatched;
-  enqueue(stream, [problem] { multiply_plainly({problem}); });
+  enqueue(stream, [problem] { multiply_plainly(problem); });
 }
 
 void FakeDevice::synchronize(Stream stream) {

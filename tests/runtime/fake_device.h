@@ -53,7 +53,7 @@ class FakeDevice final : public Device {
   void reset();
   bool idle();
 
-  const DeviceInfo& info() const override { return info_; }
+  const CardProfile& profile() const override { return profile_; }
   ThreadState enter() override;
   void leave(const ThreadState& before) noexcept override;
   Context context() override;
@@ -99,7 +99,7 @@ class FakeDevice final : public Device {
   void enqueue(Stream stream, std::function<void()> work);
   void reach(Mark mark);
 
-  DeviceInfo info_{"fake", 90, 132, 227 * 1024, 1.7, 3000, true};
+  CardProfile profile_ = profile_of({"fake", 90, 132, 227 * 1024, 1.7, 3000, true});
   std::recursive_mutex mutex_;
   std::uint64_t context_ = 1;
   std::map<const void*, Range> ranges_;

@@ -19,8 +19,6 @@ Device& open_device(int /*ordinal*/) {
   return testing::the_card();
 }
 
-bool any_device_open() { return false; }
-
 Probe::Probe() = default;
 
 Location Probe::locate(const void* pointer) const {

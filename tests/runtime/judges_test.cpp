@@ -8,10 +8,10 @@
 #include <functional>
 #include <span>
 
-#include "bench/elements.h"
-#include "runtime/binding.h"
-#include "runtime/compare/reference.h"
+#include "diagnostics/compare/reference.h"
+#include "runtime/caller_blas.h"
 #include "support/subnormal_rows.h"
+#include "tools/bench/elements.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -84,16 +84,15 @@ class Exam {
 
   Difference by_compare(const Dot& dot) const {
     std::vector<float> c = start_;
-    const Job job{{.m = side_,
-                   .n = side_,
-                   .k = k_,
-                   .input = mode_.type,
-                   .math = mode_.math,
-                   .beta = beta_,
-                   .a = {stored_.data(), k_},
-                   .b = {stored_.data() + stored_.size() / 2, k_},
-                   .c = {c.data(), side_}}};
-    Reference reference(job, native_binding().blas());
+    const Problem problem{.m = side_,
+                          .n = side_,
+                          .k = k_,
+                          .math = mode_.math,
+                          .beta = beta_,
+                          .a = {stored_.data(), k_, 0, Major::k, mode_.type},
+                          .b = {stored_.data() + stored_.size() / 2, k_, 0, Major::k, mode_.type},
+                          .c = {c.data(), side_}};
+    Reference reference(problem, native_caller_blas().host_blas());
     reference.compute();
     for (std::int64_t i = 0; i < side_ * side_; ++i) c[i] = dot(c[i], a(i), b(i));
     return reference.difference();

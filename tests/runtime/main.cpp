@@ -1,7 +1,6 @@
-#define DOCTEST_CONFIG_IMPLEMENT
-#include <doctest/doctest.h>
-
 #include <cstdlib>
+
+#include "support/run_tests.h"
 
 int main(int argc, char** argv) {
   // For the tests that go through the entry points: small products then take many steps and chunks.
@@ -11,5 +10,5 @@ int main(int argc, char** argv) {
   setenv("FASTGEMM_THREADS", "3", 1);
   setenv("OPENBLAS_NUM_THREADS", "1", 1);  // the sanitizers cannot see how its threads synchronise
   for (const char* name : {"FASTGEMM_KERNEL", "FASTGEMM_COMPARE", "FASTGEMM_LOG"}) unsetenv(name);
-  return doctest::Context(argc, argv).run();
+  return fastgemm::testing::run_tests(argc, argv);
 }

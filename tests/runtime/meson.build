@@ -3,7 +3,7 @@
 runtime_tests = executable(
   'runtime-tests',
   'compare_test.cpp',
-  'crew_test.cpp',
+  'thread_pool_test.cpp',
   'exact_product.cpp',
   'fake_device.cpp',
   'fake_platform.cpp',
@@ -12,13 +12,13 @@ runtime_tests = executable(
   'main.cpp',
   'process_test.cpp',
   'recovery_test.cpp',
-  'routing_test.cpp',
+  'offload_policy_test.cpp',
   'settings_test.cpp',
   'staging_test.cpp',
   'symbols_test.cpp',
   include_directories: test_includes,
   link_with: [compat_lib, portable_lib],
-  dependencies: [doctest_dep, system_deps],
+  dependencies: [common_dep, doctest_dep],
   override_options: ['optimization=1'],
 )
 test('runtime', runtime_tests, suite: ['runtime', 'sanitize'], timeout: 300)
@@ -32,7 +32,7 @@ if have_cuda
     'process_test.cpp',
     'sticky_error_test.cpp',
     include_directories: test_includes,
-    dependencies: [doctest_dep, fastgemm_dep, cuda_headers, gpu_deps, system_deps],
+    dependencies: [common_dep, doctest_dep, fastgemm_dep, cuda_headers, gpu_deps, system_deps],
     override_options: ['optimization=2'],
   )
   # Last and alone, since it watches and fills the card's memory.

@@ -4,8 +4,8 @@
 #include <initializer_list>
 #include <optional>
 
-#include "bench/resources.h"
 #include "runtime/exact_product.h"
+#include "tools/bench/resources.h"
 
 namespace fastgemm::testing {
 
@@ -13,7 +13,7 @@ class OnCard {
  public:
   OnCard(ExactProduct& product, std::initializer_list<ExactProduct::Matrix> matrices)
       : product_(product) {
-    Problem& problem = product.job().problem;
+    Problem& problem = product.problem();
     for (const ExactProduct::Matrix matrix : matrices) {
       const std::span<std::byte> bytes = product.storage(matrix);
       std::byte* const copy = copies_[matrix].emplace(std::ssize(bytes)).get();

@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(HealthyCard, "a call that needs a broken card fails with one c
   card.controls = {.fail_at = 0, .sticky = true};
   CHECK(product.call() == FASTGEMM_DEVICE_ERROR);
 
-  const Problem& p = product.job().problem;
+  const Problem& p = product.problem();
   const std::string printed = capture_stderr([&] {
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, 8, 8, 8, 1,
                 static_cast<const float*>(p.a.data), 8, static_cast<const float*>(p.b.data), 8, 2,

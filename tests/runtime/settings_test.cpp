@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "runtime/cards.h"
+#include "runtime/runtime.h"
 #include "runtime/stderr_capture.h"
 
 namespace fastgemm::testing {
@@ -12,25 +12,21 @@ namespace {
 
 using Variables = std::map<std::string, const char*>;
 
-struct Parsed : Settings {
-  Parsed(const Variables& variables, Cores cores) {
-    static_cast<Settings&>(*this) = parse_settings(
-        [&](const char* name) { return variables.contains(name) ? variables.at(name) : nullptr; },
-        cores, [&](const std::string& line) { complaints.push_back(line); });
-  }
+Settings parse(const Variables& variables, Cores cores = {32, 32}) {
+  return parse_settings(
+      [&](const char* name) { return variables.contains(name) ? variables.at(name) : nullptr; },
+      cores);
+}
 
-  std::vector<std::string> complaints;
-};
-
-Parsed parse(const Variables& variables) { return {variables, {32, 32}}; }
+int choose_card(const Settings& settings) { return runtime().card_for_host_calls(settings); }
 
 TEST_CASE("settings ignore letter case and spaces") {
-  const Parsed parsed = parse({{"FASTGEMM_DEVICE", " GPU "},
-                               {"FASTGEMM_DEVICE_MEMORY", "2 GiB"},
-                               {"FASTGEMM_PINNED_MEMORY", "64m"},
-                               {"FASTGEMM_THREADS", "5"},
-                               {"FASTGEMM_COMPARE", "1\n"}});
-  CHECK(parsed.complaints.empty());
+  const Settings parsed = parse({{"FASTGEMM_DEVICE", " GPU "},
+                                 {"FASTGEMM_DEVICE_MEMORY", "2 GiB"},
+                                 {"FASTGEMM_PINNED_MEMORY", "64m"},
+                                 {"FASTGEMM_THREADS", "5"},
+                                 {"FASTGEMM_COMPARE", "1\n"}});
+  CHECK(parsed.warnings.empty());
   CHECK(parsed.defaults.placement == Placement::gpu);
   CHECK(parsed.staging.device_bytes == std::size_t{2} << 30);
   CHECK(parsed.staging.pinned_bytes == std::size_t{64} << 20);
@@ -48,9 +44,9 @@ TEST_CASE("a bad value gets one message, and the default") {
       {"FASTGEMM_THREADS", "3x"},
       {"FASTGEMM_GPU", "-1"}};
   for (const auto& mistake : mistakes) {
-    const Parsed parsed = parse({mistake});
-    REQUIRE(parsed.complaints.size() == 1);
-    CHECK(parsed.complaints[0].starts_with("ignoring " + mistake.first + "=" + mistake.second));
+    const Settings parsed = parse({mistake});
+    REQUIRE(parsed.warnings.size() == 1);
+    CHECK(parsed.warnings[0].starts_with("ignoring " + mistake.first + "=" + mistake.second));
     CHECK(parsed.defaults.placement == Placement::automatic);
     CHECK(parsed.staging.device_bytes == 0);
     CHECK(parsed.staging.pinned_bytes == std::size_t{256} << 20);
@@ -71,7 +67,7 @@ TEST_CASE("ranks share out the cards and the cores") {  // the fake machine has 
   const Variables one_of_eight{{"OMPI_COMM_WORLD_LOCAL_RANK", "0"},
                                {"OMPI_COMM_WORLD_LOCAL_SIZE", "8"}};
   CHECK(parse(one_of_eight).staging.threads == 4);
-  CHECK(Parsed(one_of_eight, {2, 32}).staging.threads == 2);
+  CHECK(parse(one_of_eight, {2, 32}).staging.threads == 2);
 }
 
 }  // namespace

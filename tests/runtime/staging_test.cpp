@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "runtime/exact_product.h"
 #include "runtime/fake_device.h"
-#include "runtime/staging/pipeline.h"
+#include "staging/pipeline.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -14,17 +14,17 @@ using Kind = FakeDevice::Kind;
 constexpr std::size_t kKiB = 1024;
 
 struct Rig {
-  explicit Rig(const StagingLimits& limits) : station(device, limits) {}
+  explicit Rig(const StagingLimits& limits) : buffers(device, limits) {}
 
   void run(const ExactProduct& product, OnHost on_host = {true, true, true}) {
-    StagedJob(product.job(), on_host).run(station, {});
+    StagedGemm(product.problem(), on_host).run(buffers, {});
     CHECK(product.is_right());
     CHECK(device.idle());
     CHECK(device.counts.misuses == 0);
   }
 
   FakeDevice device;
-  Station station;
+  StagingBuffers buffers;
 };
 
 TEST_CASE("staging is right for any shape, layout, memory, limit and timing") {
@@ -80,12 +80,12 @@ TEST_CASE("each input crosses the link once while the smaller one fits") {
 TEST_CASE("the workspace counts towards the cap") {
   Rig rig({.device_bytes = 600 * kKiB});
   const ExactProduct product({.m = 256, .n = 256, .k = 128});
-  const PlanRequest split{.filter = *parse_kernel_filter("mma_split_128x128x32")};
-  const Schedule schedule =
-      *make_schedule(product.job(), {true, true, true}, rig.device.info(), split, 600 * kKiB);
+  const PlanRequest split{.filter = *parse_kernel_filter("mma_f16x3_128x128x32")};
+  const Schedule schedule = *make_schedule(product.problem(), {true, true, true},
+                                           rig.device.profile(), split, 600 * kKiB);
   CHECK(schedule.workspace_bytes > 0);
-  CHECK(std::string(StagedJob(product.job(), {true, true, true}).run(rig.station, split))
-            .starts_with("mma_split"));
+  CHECK(StagedGemm(product.problem(), {true, true, true}).run(rig.buffers, split).kernel ==
+        split.filter.kernel);
   CHECK(product.is_right());
   CHECK(rig.device.counts.peak_device_bytes <= 600 * kKiB);
 }
@@ -140,9 +140,10 @@ TEST_CASE("a nearly full card gets smaller blocks") {
 TEST_CASE("a product far larger than the cap is scheduled within it") {
   constexpr std::int64_t kSide = 16384;
   constexpr std::size_t kCap = std::size_t{256} << 20;
-  Job job{{.m = kSide, .n = kSide, .k = kSide, .a = {}, .b = {}, .c = {}}};
-  job.problem.a.ld = job.problem.b.ld = job.problem.c.ld = kSide;
-  const auto schedule = make_schedule(job, {true, true, true}, FakeDevice().info(), {}, kCap);
+  Problem problem{.m = kSide, .n = kSide, .k = kSide};
+  problem.a.ld = problem.b.ld = problem.c.ld = kSide;
+  const auto schedule =
+      make_schedule(problem, {true, true, true}, FakeDevice().profile(), {}, kCap);
   REQUIRE(schedule);
   CHECK(schedule->arena_bytes <= kCap);
   CHECK(schedule->block.m * schedule->block.n * std::ssize(schedule->steps) == kSide * kSide);

@@ -17,7 +17,7 @@ namespace {
 struct TwoGroups {
   TwoGroups() {
     for (int group = 0; group < 2; ++group) {
-      const Problem& p = products[group].job().problem;
+      const Problem& p = products[group].problem();
       for (std::int64_t step = 0; step < p.batch; ++step) {
         const Problem one = p.part({group == 0 ? step : p.batch - 1 - step, 0, 0}, {1, p.m, p.n});
         a.push_back(static_cast<const float*>(one.a.data));
@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(TwoGroups, "a mistake in the last group leaves every C untouch
 
 TEST_CASE("a strided batch") {
   const ExactProduct product({.m = 4, .n = 5, .k = 6, .batch = 3, .gap = 0});
-  const Problem& p = product.job().problem;
+  const Problem& p = product.problem();
   cblas_sgemm_batch_strided(101, 111, 111, 4, 5, 6, 1, static_cast<const float*>(p.a.data), 6, 24,
                             static_cast<const float*>(p.b.data), 5, 30, 2,
                             static_cast<float*>(p.c.data), 5, 20, 3);
@@ -77,7 +77,7 @@ TEST_CASE("a strided batch") {
 TEST_CASE("oneMKL's 16-bit routines") {
   for (const Element type : {Element::f16, Element::bf16}) {
     const ExactProduct product({.m = 4, .n = 5, .k = 6, .input = type, .gap = 0});
-    const Problem& p = product.job().problem;
+    const Problem& p = product.problem();
     (type == Element::f16 ? cblas_gemm_f16f16f32 : cblas_gemm_bf16bf16f32)(
         101, 111, 111, 4, 5, 6, 1, static_cast<const uint16_t*>(p.a.data), 6,
         static_cast<const uint16_t*>(p.b.data), 5, 2, static_cast<float*>(p.c.data), 5);

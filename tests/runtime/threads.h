@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/stopwatch.h"
+#include "core/stopwatch.h"
 
 namespace fastgemm::testing {
 

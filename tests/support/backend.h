@@ -45,9 +45,13 @@ struct Backend {
   // A fenced block ends at the last byte of its mapping. Others start on 256 bytes.
   std::unique_ptr<Block> (*allocate)(std::size_t bytes, bool fenced);
   std::size_t free_bytes = SIZE_MAX;
+  bool narrowed = false;  // to the kernels that the user named
 };
 
 Backend open_backend();
+
+// Known before main, for skipping the cases that are about kernels.
+extern const bool kBackendHasKernels;
 
 const Backend& backend();
 

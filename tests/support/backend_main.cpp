@@ -1,15 +1,14 @@
-#define DOCTEST_CONFIG_IMPLEMENT
-#include <doctest/doctest.h>
-
 #include <iostream>
 
 #include "support/backend.h"
+#include "support/run_tests.h"
 
 int main(int argc, char** argv) {
-  constexpr int kSkipped = 77;
-  if (fastgemm::testing::backend().routes.empty()) {
-    std::cout << "skipped: there is no usable GPU\n";
+  using namespace fastgemm::testing;
+  if (backend().routes.empty()) {
+    std::cout << "skipped: there is no GPU that runs these kernels\n";
     return kSkipped;
   }
-  return doctest::Context(argc, argv).run();
+  if (backend().narrowed) allow_empty_cases();
+  return run_tests(argc, argv);
 }

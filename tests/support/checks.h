@@ -23,7 +23,8 @@ bool one_of_each(const Route& route);
 // The thin kernels, and the CPU.
 bool thin_or_cpu(const Route& route);
 
-// Besides `expect`, checks the error bound, the gaps of C, the inputs, and which kernel ran.
+// Besides `expect`, checks the error bound, the gaps of C, the inputs, and which kernel ran. It
+// never passes with no route.
 void check(const Case& test, const RouteFilter& wanted, const Expectation& expect);
 
 void check_bounded(const Case& test, const RouteFilter& wanted = any_route);
@@ -33,7 +34,7 @@ void check_exact(const Case& test, const RouteFilter& wanted = any_route);
 // eight.
 std::vector<Case> in_all_layouts(const Case& test);
 
-// Whether the backend has that much memory free. If not, says that the case is left out.
+// Whether the backend has that much memory free. If not, the run will count as skipped.
 bool has_room_for(int gibibytes);
 
 }  // namespace fastgemm::testing

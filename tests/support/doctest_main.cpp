@@ -1,2 +1,3 @@
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
-#include <doctest/doctest.h>
+#include "support/run_tests.h"
+
+int main(int argc, char** argv) { return fastgemm::testing::run_tests(argc, argv); }

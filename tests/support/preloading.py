@@ -5,8 +5,11 @@ import os
 import re
 import subprocess
 import sys
+import unittest
 from collections import Counter
+from pathlib import Path
 
+SOURCE = Path(__file__).resolve().parents[2]
 SKIPPED = 77
 LOG_LINE = re.compile(r"^fastgemm: (\w+) .*?\bkernel=(\S+).*\n", re.MULTILINE)
 
@@ -14,6 +17,26 @@ LOG_LINE = re.compile(r"^fastgemm: (\w+) .*?\bkernel=(\S+).*\n", re.MULTILINE)
 def skip(reason):
     print(reason)
     sys.exit(SKIPPED)
+
+
+def python_with(module):
+    """One that has PyPI's wheel: the project's environment, or else this interpreter."""
+    for python in (SOURCE / ".venv/bin/python", Path(sys.executable)):
+        find = f"import importlib.util as u; print(u.find_spec('{module}').origin)"
+        if python.exists():
+            found = subprocess.run([python, "-c", find], capture_output=True, check=False)
+            if b"site-packages" in found.stdout:
+                return python
+    return skip(f"no Python here has the wheel of {module}")
+
+
+def run_cases(*names):
+    """unittest's main, but a run with a skipped case counts as skipped, and an empty one fails."""
+    result = unittest.main(argv=[sys.argv[0], *names], exit=False).result
+    if not result.wasSuccessful() or result.testsRun == 0:
+        sys.exit(1)
+    if result.skipped:
+        skip(result.skipped[0][1])
 
 
 def skip_without_gpu(library):

@@ -117,33 +117,33 @@ void Product::compute_exact() {
 
 Call Product::call() const {
   const auto op = [](bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEMM_NO_TRANS; };
-  return {"test",
-          static_cast<fastgemm_type>(input_),
-          static_cast<fastgemm_type>(output_),
-          case_.row_major ? FASTGEMM_ROW_MAJOR : FASTGEMM_COL_MAJOR,
-          op(case_.transa),
-          op(case_.transb),
-          case_.m,
-          case_.n,
-          case_.k,
-          case_.alpha,
-          a_->data(),
-          a_->ld(),
-          b_->data(),
-          b_->ld(),
-          case_.beta,
-          c_->data(),
-          c_->ld(),
-          a_->stride(),
-          case_.shares_b ? 0 : b_->stride(),
-          c_->stride(),
-          case_.batch};
+  return {.routine = "test",
+          .input = static_cast<fastgemm_type>(input_),
+          .output = static_cast<fastgemm_type>(output_),
+          .layout = case_.row_major ? FASTGEMM_ROW_MAJOR : FASTGEMM_COL_MAJOR,
+          .transa = op(case_.transa),
+          .transb = op(case_.transb),
+          .m = case_.m,
+          .n = case_.n,
+          .k = case_.k,
+          .alpha = case_.alpha,
+          .a = a_->data(),
+          .lda = a_->ld(),
+          .b = b_->data(),
+          .ldb = b_->ld(),
+          .beta = case_.beta,
+          .c = c_->data(),
+          .ldc = c_->ld(),
+          .stride_a = a_->stride(),
+          .stride_b = case_.shares_b ? 0 : b_->stride(),
+          .stride_c = c_->stride(),
+          .batch = case_.batch};
 }
 
 fastgemm_options Product::options_for(const Route& route) const {
   fastgemm_options options{};
   options.size = sizeof options;
-  options.kernel = route.kernel != nullptr ? name_of(*route.kernel).c_str() : nullptr;
+  options.kernel = route.kernel != nullptr ? c_name_of(*route.kernel) : nullptr;
   options.workspace_limit = case_.workspace_limit;
   options.split_k = case_.split_k;
   options.math = FASTGEMM_MATH_FP32 + static_cast<int>(route.math);

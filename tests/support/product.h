@@ -7,9 +7,9 @@
 #include <optional>
 #include <string>
 
-#include "bench/distributions.h"
 #include "core/call.h"
 #include "support/stored_matrix.h"
+#include "tools/bench/distributions.h"
 
 namespace fastgemm::testing {
 

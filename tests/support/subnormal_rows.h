@@ -2,8 +2,8 @@
 // that operand were normal, and so drops them all.
 #pragma once
 
-#include "bench/draws.h"
 #include "core/element.h"
+#include "tools/bench/draws.h"
 
 namespace fastgemm::testing {
 

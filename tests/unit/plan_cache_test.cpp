@@ -8,8 +8,9 @@ namespace fastgemm {
 namespace {
 
 TEST_CASE("a remembered plan is the one that the planner would make") {
-  static const DeviceInfo kCards[] = {{"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true},
-                                      {"NVIDIA A100", 80, 108, 163 << 10, 1.41, 1555}};
+  static const CardProfile kCards[] = {
+      profile_of({"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true}),
+      profile_of({"NVIDIA A100", 80, 108, 163 << 10, 1.41, 1555})};
   alignas(256) static std::byte memory[8];
   std::mt19937 random(1);
   unsigned choices = 0;
@@ -24,19 +25,18 @@ TEST_CASE("a remembered plan is the one that the planner would make") {
         pick(2, 2048, 16),
         pick(3, 2048, 96),
         2,
-        type,
         pick(4, Math::fp32, Math::tf32),
         1,
         0,
-        {memory + pick(5, 0, 4), 2048, pick(6, 0, 1 << 22), pick(7, Major::k, Major::mn)},
-        {memory, pick(8, 2048, pick(9, 2049, 2056)), 1 << 23, Major::k},
+        {memory + pick(5, 0, 4), 2048, pick(6, 0, 1 << 22), pick(7, Major::k, Major::mn), type},
+        {memory, pick(8, 2048, pick(9, 2049, 2056)), 1 << 23, Major::k, type},
         {memory, pick(9, 2048, 2049), 1 << 23, type}};
     const PlanRequest request{{pick(10, std::optional<Family>(), std::optional(Family::mma))},
                               pick(11, kDefaultWorkspaceLimit, std::size_t{1} << 20),
                               pick(12, 0, 2)};
-    const DeviceInfo& card = kCards[pick(13, 0, 1)];
+    const CardProfile& card = kCards[pick(13, 0, 1)];
     const Plan remembered = cached_plan(problem, card, request);
-    const Plan fresh = make_plan(problem, card, request);
+    const Plan fresh = require_plan(problem, card, request);
     REQUIRE(remembered.kernel == fresh.kernel);
     REQUIRE(remembered.workspace_bytes == fresh.workspace_bytes);
     REQUIRE(remembered.microseconds == fresh.microseconds);

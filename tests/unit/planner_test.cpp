@@ -11,19 +11,19 @@
 namespace fastgemm {
 namespace {
 
-std::vector<DeviceInfo> all_cards() {
-  return {{"Tesla T4", 75, 40, 64 << 10, 1.59, 320},
-          {"NVIDIA A100", 80, 108, 163 << 10, 1.41, 1555},
-          {"NVIDIA GeForce RTX 3090", 86, 82, 99 << 10, 1.70, 936},
-          {"NVIDIA GeForce RTX 4090", 89, 128, 99 << 10, 2.52, 1008},
-          {"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true},
-          {"NVIDIA B200", 100, 148, 227 << 10, 1.96, 8000, true},
-          {"NVIDIA GeForce RTX 5090", 120, 170, 99 << 10, 2.41, 1792}};
+std::vector<CardProfile> all_cards() {
+  return {profile_of({"Tesla T4", 75, 40, 64 << 10, 1.59, 320}),
+          profile_of({"NVIDIA A100", 80, 108, 163 << 10, 1.41, 1555}),
+          profile_of({"NVIDIA GeForce RTX 3090", 86, 82, 99 << 10, 1.70, 936}),
+          profile_of({"NVIDIA GeForce RTX 4090", 89, 128, 99 << 10, 2.52, 1008}),
+          profile_of({"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true}),
+          profile_of({"NVIDIA B200", 100, 148, 227 << 10, 1.96, 8000, true}),
+          profile_of({"NVIDIA GeForce RTX 5090", 120, 170, 99 << 10, 2.41, 1792})};
 }
 
-DeviceInfo card(int sm) {
-  for (const DeviceInfo& each : all_cards()) {
-    if (each.sm == sm) return each;
+CardProfile card(int sm) {
+  for (const CardProfile& each : all_cards()) {
+    if (each.info.sm == sm) return each;
   }
   throw std::logic_error("no such card");
 }
@@ -31,12 +31,14 @@ DeviceInfo card(int sm) {
 Problem dense(std::int64_t m, std::int64_t n, std::int64_t k, Element type,
               Math math = Math::fp32) {
   alignas(256) static std::byte address[1];  // the planner never follows it
-  return {m, n, k, 1, type, math, 1, 0, {address, k}, {address, k}, {address, n, 0, type}};
+  const Operand operand{.data = address, .ld = k, .type = type};
+  return {
+      .m = m, .n = n, .k = k, .math = math, .a = operand, .b = operand, .c = {address, n, 0, type}};
 }
 
-std::string chosen(const Problem& problem, const DeviceInfo& device,
+std::string chosen(const Problem& problem, const CardProfile& device,
                    const PlanRequest& request = {}) {
-  const std::string& name = name_of(*make_plan(problem, device, request).kernel);
+  const std::string name = name_of(*require_plan(problem, device, request).kernel);
   return name.substr(0, name.find('_', name.find('_') + 1));
 }
 
@@ -50,14 +52,14 @@ TEST_CASE("a large product takes the card's fastest family") {
     const char* fp32;
   };
   for (const Expected& row : {Expected{75, "wmma_f16", "simt_bf16", "simt_f32"},
-                              {80, "mma_f16", "mma_bf16", "mma_split"},
+                              {80, "mma_f16", "mma_bf16", "mma_f16x3"},
                               {86, "mma_f16", "mma_bf16", "simt_f32"},
                               {89, "mma_f16", "mma_bf16", "simt_f32"},
-                              {90, "wgmma_f16", "wgmma_bf16", "wgmma_split"},
-                              {100, "mma_f16", "mma_bf16", "mma_split"},
+                              {90, "wgmma_f16", "wgmma_bf16", "wgmma_f16x3"},
+                              {100, "mma_f16", "mma_bf16", "mma_f16x3"},
                               {120, "mma_f16", "mma_bf16", "simt_f32"}}) {
     INFO("sm_", row.sm);
-    const DeviceInfo device = card(row.sm);
+    const CardProfile device = card(row.sm);
     CHECK(chosen(dense(8192, 8192, 8192, Element::f16), device) == row.f16);
     CHECK(chosen(dense(8192, 8192, 8192, Element::bf16), device) == row.bf16);
     CHECK(chosen(dense(8192, 8192, 8192, Element::f32), device) == row.fp32);
@@ -72,15 +74,16 @@ TEST_CASE("a large strict product takes the largest SIMT tile, in every layout")
     Problem problem = dense(4096, 4096, 4096, Element::f32, Math::strict);
     problem.a.major = static_cast<Major>(layout % 2);
     problem.b.major = static_cast<Major>(layout / 2);
-    CHECK(make_plan(problem, card(90), {}).kernel->tile_m == 128);
+    CHECK(require_plan(problem, card(90), {}).kernel->tile_m == 128);
   }
 }
 
 TEST_CASE("a skinny FP32 product spares its large operand the pre-pass") {
-  const Plan plan = make_plan(dense(64, 16384, 4096, Element::f32), card(90), {});
+  const Plan plan = require_plan(dense(64, 16384, 4096, Element::f32), card(90), {});
   CHECK(plan.swapped);
   CHECK(plan.prepass_b == Prepass::none);
-  CHECK(make_plan(dense(32, 16384, 4096, Element::f32), card(90), {}).prepass_b == Prepass::none);
+  CHECK(require_plan(dense(32, 16384, 4096, Element::f32), card(90), {}).prepass_b ==
+        Prepass::none);
 }
 
 TEST_CASE("a narrow FP32 product with a short k takes a kernel that any data leaves as fast") {
@@ -93,7 +96,7 @@ TEST_CASE("a skinny product whose lines are not aligned takes a thin kernel, and
         dense(7, 20000, 3001, Element::f16), dense(20000, 29, 3001, Element::bf16),
         dense(29, 20000, 3001, Element::f32, Math::tf32)}) {
     for (const int sm : {80, 90}) {
-      const Plan plan = make_plan(problem, card(sm), {});
+      const Plan plan = require_plan(problem, card(sm), {});
       INFO("sm_", sm, " ", problem.m, " ", problem.n, " ", name_of(*plan.kernel));
       CHECK(plan.kernel->style == Style::thin);
       CHECK(plan.swapped == (problem.n > problem.m));
@@ -106,7 +109,8 @@ TEST_CASE("the large SIMT tile pays for short sums when k is sliced") {
   const auto time_of = [](Math math, std::int64_t slices) {
     PlanRequest request = forcing("simt_f32_128x128x8");
     request.slices = slices;
-    return make_plan(dense(1024, 1024, 65536, Element::f32, math), card(90), request).microseconds;
+    return require_plan(dense(1024, 1024, 65536, Element::f32, math), card(90), request)
+        .microseconds;
   };
   CHECK(time_of(Math::fp32, 8) > 1.2 * time_of(Math::strict, 8));
   CHECK(time_of(Math::fp32, 1) == time_of(Math::strict, 1));
@@ -117,7 +121,7 @@ TEST_CASE("attention heads take tensor cores, and a k too short for their bounds
   CHECK(chosen(dense(8192, 8192, 64, Element::f32), card(90)) == "wgmma_bf16x6");
   for (const int sm : {80, 90}) {
     INFO("sm_", sm);
-    CHECK(chosen(dense(512, 512, kLeastSplitK - 1, Element::f32), card(sm), forcing("mma")) ==
+    CHECK(chosen(dense(512, 512, kLeastF16x3K - 1, Element::f32), card(sm), forcing("mma")) ==
           "mma_bf16x6");
     CHECK(chosen(dense(512, 512, kLeastBf16x6K - 1, Element::f32), card(sm), forcing("mma")) ==
           "simt_f32");
@@ -125,8 +129,8 @@ TEST_CASE("attention heads take tensor cores, and a k too short for their bounds
 }
 
 TEST_CASE("Hopper without its own machine code keeps to the portable families") {
-  DeviceInfo device = card(90);
-  device.sm90_features = false;
+  CardProfile device = card(90);
+  device.info.sm90_features = false;
   CHECK(chosen(dense(4096, 4096, 4096, Element::f16), device) == "mma_f16");
 }
 
@@ -139,18 +143,22 @@ TEST_CASE("a card with mma.sync takes WMMA only when asked to") {
   }
 }
 
-TEST_CASE("a card before sm_75 is refused") {
-  CHECK_THROWS_AS(
-      make_plan(dense(8, 8, 8, Element::f32), {"Tesla V100", 70, 80, 96 << 10, 1.5, 900}, {}),
-      Error);
+TEST_CASE("the planner declines a card before sm_75, and a triangle") {
+  Problem problem = dense(8, 8, 8, Element::f32);
+  const CardProfile volta = profile_of({"Tesla V100", 70, 80, 96 << 10, 1.5, 900});
+  CHECK(make_plan(problem, card(90), {}));
+  CHECK_FALSE(make_plan(problem, volta, {}));
+  CHECK_THROWS_WITH_AS(require_plan(problem, volta, {}), doctest::Contains("V100"), Error);
+  problem.triangle = Triangle::lower;
+  CHECK_FALSE(make_plan(problem, card(90), {}));
 }
 
 TEST_CASE("a forced family is used only where it keeps the mode's promise") {
-  const DeviceInfo device = card(90);
+  const CardProfile device = card(90);
   CHECK(chosen(dense(1, 1, 1, Element::f16), device, forcing(" WMMA ")) == "wmma_f16");
   CHECK(chosen(dense(1, 1, 1, Element::f32, Math::tf32), device, forcing("wgmma")) == "wgmma_tf32");
   CHECK(chosen(dense(9, 9, 500, Element::f32), device, forcing("mma")) == "mma_bf16x6");
-  CHECK(chosen(dense(4096, 4096, 500, Element::f32), device, forcing("mma")) == "mma_split");
+  CHECK(chosen(dense(4096, 4096, 500, Element::f32), device, forcing("mma")) == "mma_f16x3");
   CHECK(chosen(dense(9, 9, 20, Element::f32), device, forcing("mma")).starts_with("simt"));
   CHECK(chosen(dense(4096, 4096, 4096, Element::f32, Math::strict), device, forcing("wgmma")) ==
         "simt_f32");
@@ -158,17 +166,17 @@ TEST_CASE("a forced family is used only where it keeps the mode's promise") {
   CHECK_FALSE(parse_kernel_filter("wgmma_f16").has_value());
 }
 
-TEST_CASE("only operands that the copy engine cannot address are repacked") {
+TEST_CASE("only operands that TMA cannot address are repacked") {
   Problem problem = dense(4096, 4096, 4096, Element::f16);
-  CHECK(make_plan(problem, card(90), {}).workspace_bytes == 0);
+  CHECK(require_plan(problem, card(90), {}).workspace_bytes == 0);
   problem.b.ld = 4097;
-  const Plan plan = make_plan(problem, card(90), {});
+  const Plan plan = require_plan(problem, card(90), {});
   CHECK(plan.prepass_a == Prepass::none);
   CHECK(plan.prepass_b == Prepass::align);
 }
 
 TEST_CASE("a deep product is sliced") {
-  CHECK(make_plan(dense(128, 128, 65536, Element::f16), card(90), {}).slices >= 16);
+  CHECK(require_plan(dense(128, 128, 65536, Element::f16), card(90), {}).slices >= 16);
 }
 
 TEST_CASE("every plan is legal, and keeps to its workspace limit") {
@@ -176,20 +184,21 @@ TEST_CASE("every plan is legal, and keeps to its workspace limit") {
   const auto size = [&] {
     return static_cast<std::int64_t>(1 + random() % (std::uint64_t{2} << random() % 30));
   };
-  for (const DeviceInfo& device : all_cards()) {
+  for (const CardProfile& device : all_cards()) {
     for (int trial = 0; trial < 1000; ++trial) {
       Problem problem = dense(size(), size(), size(), static_cast<Element>(random() % 3),
                               static_cast<Math>(random() % 3));
-      if (random() % 2 == 0) problem.b = {problem.b.data, problem.n, 0, Major::mn};
+      if (random() % 2 == 0) problem.b = {problem.b.data, problem.n, 0, Major::mn, problem.b.type};
       const std::size_t limit = random() % 4 == 0 ? 0 : std::size_t{1} << random() % 32;
-      const Plan plan = make_plan(problem, device, {.filter = {}, .workspace_limit = limit});
-      INFO(device.name, " ", problem.m, " ", problem.n, " ", problem.k, " ", name_of(*plan.kernel));
-      REQUIRE((runs_on(*plan.kernel, device) && serves(*plan.kernel, problem)));
+      const Plan plan = require_plan(problem, device, {.filter = {}, .workspace_limit = limit});
+      INFO(device.info.name, " ", problem.m, " ", problem.n, " ", problem.k, " ",
+           name_of(*plan.kernel));
+      REQUIRE((runs_on(*plan.kernel, device.info) && serves(*plan.kernel, problem)));
       REQUIRE(plan.workspace_bytes <= limit);
       REQUIRE(plan.slices == ceil_div(problem.k, plan.k_per_slice));
       REQUIRE(plan.k_per_slice % plan.kernel->tile_k == 0);
-      REQUIRE(ceil_div(plan.panel.m, plan.kernel->tile_m) *
-                  ceil_div(plan.panel.n, plan.kernel->tile_n) * plan.slices <=
+      REQUIRE(ceil_div(plan.part_size.m, plan.kernel->tile_m) *
+                  ceil_div(plan.part_size.n, plan.kernel->tile_n) * plan.slices <=
               INT32_MAX);
     }
   }

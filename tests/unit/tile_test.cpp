@@ -67,7 +67,7 @@ TEST_CASE("lane maps cover their tiles") {
   }));
 }
 
-TEST_CASE("the swizzle is the copy engine's: bits 4 to 6 of an address take on bits 7 to 9") {
+TEST_CASE("the swizzle is TMA's: bits 4 to 6 of an address take on bits 7 to 9") {
   for (int line = 0; line < 64; ++line) {
     for (int along = 0; along < 128; ++along) {
       const int plain = along / 64 * 8192 + line * 128 + along % 64 * 2;

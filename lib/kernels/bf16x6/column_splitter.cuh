@@ -1,4 +1,4 @@
-// A warp's way to a quarter of a tile's columns: it reads 32 of them, a stage at a time, from
+// Reads 32 of a tile's columns into one warp, a stage at a time, from
 // either layout and at any alignment, and splits them.
 #pragma once
 
@@ -43,7 +43,7 @@ class ColumnSplitter {
       }
       return 0;
     }
-    return with_care_for_infinities(values, true, [&](auto may_be_infinite) {
+    return with_infinities_handled(values, true, [&](auto may_be_infinite) {
 #pragma unroll
       for (int turn = 0; turn < kChunks; ++turn) {
         const float scale = kByK ? ptx::shuffle_from(scale_, column_of(turn)) : scale_;

@@ -67,7 +67,7 @@ class Consumer {
     sum_in_stretches(sums, ceil_div(tile.k_count, kStageDepth), kStretchStages, [&](int stages) {
 #pragma unroll 1
       for (; stages > 0; --stages) {
-        ring_.ask_for_stage();
+        ring_.request_stage();
         rows.wait();
         multiply(rows, parts);
         ring_.release();
@@ -105,7 +105,7 @@ class Consumer {
 #pragma unroll
       for (int i = 0; i < 4; ++i) values[4 * chunk + i] = square.at[i / 2][i % 2];
     }
-    return with_care_for_infinities(values, care, [&](auto may_be_infinite) {
+    return with_infinities_handled(values, care, [&](auto may_be_infinite) {
 #pragma unroll
       for (int pair = 0; pair < 2 * kChunks; ++pair) {
         const PairPieces pieces =

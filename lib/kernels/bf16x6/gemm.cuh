@@ -52,13 +52,13 @@ __global__ __launch_bounds__(kThreads, 1) void gemm(const __grid_constant__ Gemm
 }
 
 template <Family kFamily>
-void launch_gemm(const Queue& queue, const GemmArgs& unordered) {
+void launch_gemm(const Queue& queue, const GemmArgs& gemm_args) {
   using Config = KernelConfig<first_row_of(kFamily, Format::bf16x6), Major::k, Major::k>;
   constexpr int kSharedBytes = TensorCoresOf<kFamily>::Stages::kSharedBytes;
   static_assert(Config::kTileM == kTileRows && Config::kTileK == kStageDepth &&
                 Config::kTileN == TensorCoresOf<kFamily>::kTileCols &&
                 kSharedBytes <= Config::kSharedLimit);
-  const GemmArgs args = with_tile_order<Config>(unordered);
+  const GemmArgs args = with_tile_order<Config>(gemm_args);
   launch<gemm<kFamily, Config>>(
       queue, {blocks_to_fill(queue, args.order.count(), 1), kThreads, kSharedBytes}, args);
 }

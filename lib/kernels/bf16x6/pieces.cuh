@@ -58,8 +58,8 @@ FASTGEMM_DEVICE PairPieces split_pair(float first, float second, float scale) {
 // Calls `split(may_be_infinite)` with a constant that is nearly always false. Returns the greatest
 // finite magnitude, or 0 if the caller knows that the values need no `care`.
 template <int kCount, class Split>
-FASTGEMM_DEVICE float with_care_for_infinities(const float (&values)[kCount], bool care,
-                                               Split split) {
+FASTGEMM_DEVICE float with_infinities_handled(const float (&values)[kCount], bool care,
+                                              Split split) {
   const float peak = care ? peak_of(values) : 0;
   if (__builtin_expect(care && ptx::warp_any(peak > FLT_MAX), 0)) {
     const float finite_peak = finite_peak_of(values);

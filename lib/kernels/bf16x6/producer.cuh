@@ -37,7 +37,7 @@ class Producer {
 
  private:
   // For stages to which this warp has nothing to add.
-  FASTGEMM_DEVICE void pass_on(int stages) {
+  FASTGEMM_DEVICE void skip_stages(int stages) {
 #pragma unroll 1
     for (; stages > 0; --stages) {
       ring_.wait_until_empty();
@@ -46,7 +46,8 @@ class Producer {
   }
 
   FASTGEMM_DEVICE void copy_stages(const Tile& tile, const std::byte* from) {
-    if (warp_ * kWarpSize >= tile.cols.count) return pass_on(ceil_div(tile.k_count, kStageDepth));
+    if (warp_ * kWarpSize >= tile.cols.count)
+      return skip_stages(ceil_div(tile.k_count, kStageDepth));
 #pragma unroll 1
     for (int left = tile.k_count; left > 0; left -= kStageDepth, from += Stages::kStageBytes) {
       ring_.wait_until_empty();
@@ -78,14 +79,14 @@ class Producer {
          stage += sharers) {
       typename Splitter::Values values;
       splitter.read(values, stage * kStageDepth, tile.k_count);
-      pass_on(stage - done);
+      skip_stages(stage - done);
       ring_.wait_until_empty();
       peak = fmaxf(peak, splitter.write(values, by_fma, place));
       TensorCores::fence_writes();
       ring_.publish();
       done = stage + 1;
     }
-    pass_on(stages - done);
+    skip_stages(stages - done);
     return splitter.is_large(peak);
   }
 

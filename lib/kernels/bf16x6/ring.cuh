@@ -83,7 +83,7 @@ struct Scaling {
   bool needs_care;  // it may hold values that are large, or not finite
 };
 
-// `of_b` is in the problem's terms. The split's pre-pass may have seen the row.
+// `of_b` is in the problem's terms. The split pre-pass may have seen the row.
 FASTGEMM_DEVICE Scaling scaling_of(const GemmArgs& args, const Tile& tile, bool of_b, int row) {
   const Summaries& summaries = of_b ? args.guard.b : args.guard.a;
   if (summaries.rows == nullptr) return {kFullLift, true};
@@ -125,7 +125,7 @@ class Ring {
 
   // The consumers' side. They call all three for each stage. Each half of them waits by itself, so
   // one can split while the other multiplies.
-  FASTGEMM_DEVICE void ask_for_stage() const {
+  FASTGEMM_DEVICE void request_stage() const {
     if constexpr (kInLockstep) wait_until_empty();
   }
   FASTGEMM_DEVICE void wait_until_full(int warp) const {

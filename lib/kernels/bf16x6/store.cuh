@@ -55,7 +55,7 @@ FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp
     };
     // A patch's old values are all read before any is written, so that their loads overlap.
     Stored old[kRuns] = {};
-    if (out.beta != 0) {
+    if (out.transform.reads_c()) {
 #pragma unroll
       for (int run = 0; run < kRuns; ++run) {
         if (is_inside(run)) old[run] = element(run);
@@ -70,7 +70,7 @@ FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp
 #pragma unroll
       for (int i = 0; i < kLength; ++i) {
         result.at[i] =
-            scale_and_add(out, sums[patch * kSumsPerPatch + run * kLength + i], old[run].at[i]);
+            out.transform(sums[patch * kSumsPerPatch + run * kLength + i], old[run].at[i]);
       }
       if (is_inside(run) && (kept >> run & 1) == 0) element(run) = result;
     }

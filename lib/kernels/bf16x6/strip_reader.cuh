@@ -1,4 +1,4 @@
-// A consumer warp's way to its own 16 rows. Asynchronous copies bring them as floats, two stages
+// Reads a consumer warp's own 16 rows. Asynchronous copies bring them as floats, two stages
 // ahead, into buffers that no other warp touches.
 //
 // A K-major buffer has 256 bytes for each row, and an MN-major one 64 for each k. Both are swizzled
@@ -54,7 +54,7 @@ class StripReader {
   }
 
   FASTGEMM_DEVICE void wait() {
-    forget_addresses();
+    recompute_addresses();
     ptx::wait_for_copies<1>();
     __syncwarp();
   }
@@ -89,7 +89,7 @@ class StripReader {
 
   // Refills the buffer that was just read, and turns to the other.
   FASTGEMM_DEVICE void fetch() {
-    forget_addresses();
+    recompute_addresses();
     __syncwarp();
     if (left_ >= kStageDepth) {
       in_runs_ ? copy_stage<kRun, true>() : copy_stage<1, true>();
@@ -111,10 +111,10 @@ class StripReader {
 
   FASTGEMM_DEVICE int lane() const { return static_cast<int>(lane_[0] % kWarpSize); }
 
-  // They are cheap to work out again, and there are no registers to keep them in.
-  FASTGEMM_DEVICE void forget_addresses() {
-    ptx::settle(lane_);
-    ptx::settle(further_);
+  // The addresses are cheap to work out again, and there are no registers to keep them in.
+  FASTGEMM_DEVICE void recompute_addresses() {
+    ptx::fence_registers(lane_);
+    ptx::fence_registers(further_);
   }
 
   // Of a value of chunk 0. Another chunk's number is XORed in, or in an MN-major buffer, added.

@@ -11,7 +11,7 @@ namespace fastgemm {
 
 // The type that a kernel of this format reads from memory.
 template <Format kFormat>
-using StoredAs = std::conditional_t<kFormat == Format::f16 || kFormat == Format::split, Half,
+using StoredAs = std::conditional_t<kFormat == Format::f16 || kFormat == Format::f16x3, Half,
                                     std::conditional_t<kFormat == Format::bf16, BFloat16, float>>;
 
 template <std::size_t kRow, Major kMajorOfA, Major kMajorOfB>
@@ -33,7 +33,7 @@ struct KernelConfig {
 
   using Input = StoredAs<kFormat>;
   // C holds this type or FP32.
-  using Narrow = std::conditional_t<kFormat == Format::split, float, Input>;
+  using Narrow = std::conditional_t<kFormat == Format::f16x3, float, Input>;
 
   // Where a warp's part of the tile starts.
   static constexpr Position warp_corner(int warp) {

@@ -1,8 +1,11 @@
-// The one way from sums to C: alpha, beta, rounding, edges and alignment, for every family.
+// The store that every family can use: it handles any edge, alignment and type of C. Some kernels
+// have faster ones for the usual case. All apply the same Transform.
 //
 // A warp passes its sums through shared memory in patches of 16 x 32, so that however a family
 // holds them, neighbouring lanes write neighbouring elements.
 #pragma once
+
+#include <functional>
 
 #include "kernels/args.h"
 #include "kernels/common/basics.cuh"
@@ -41,11 +44,6 @@ FASTGEMM_DEVICE Target in_c(const GemmArgs& args, Target at) {
   return args.swapped ? Target{at.layer, at.col, at.row} : at;
 }
 
-// `old` is 0 where beta is.
-FASTGEMM_DEVICE float scale_and_add(const Epilogue& out, float sum, float old) {
-  return fmaf(out.alpha, sum, out.beta * old);
-}
-
 // Stores kCount runs, `row_step` rows apart, for which `wanted(i)` holds. All old values are read
 // before any is written, so that their loads overlap.
 template <class T, int kLength, int kCount, class Wanted>
@@ -55,7 +53,7 @@ FASTGEMM_DEVICE void store_runs(const Epilogue& out, Target at, int row_step,
   T* const first = static_cast<T*>(out.c.data) + out.c.offset(at.layer, at.row, at.col);
   const std::int64_t step = row_step * out.c.ld;
   Stored old[kCount] = {};
-  if (out.beta != 0) {
+  if (out.transform.reads_c()) {
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
       if (wanted(i)) old[i] = memory_as<Stored>(first + i * step);
@@ -66,8 +64,7 @@ FASTGEMM_DEVICE void store_runs(const Epilogue& out, Target at, int row_step,
     Stored result;
 #pragma unroll
     for (int j = 0; j < kLength; ++j) {
-      result.at[j] =
-          ptx::from_float<T>(scale_and_add(out, sums[i].at[j], ptx::to_float(old[i].at[j])));
+      result.at[j] = ptx::from_float<T>(out.transform(sums[i].at[j], ptx::to_float(old[i].at[j])));
     }
     if (wanted(i)) memory_as<Stored>(first + i * step) = result;
   }
@@ -78,6 +75,9 @@ FASTGEMM_DEVICE void store_element(const Epilogue& out, Target at, float sum) {
   const Run<float, 1> sums[1] = {{sum}};
   store_runs<T>(out, at, 0, sums, [](int /*i*/) { return true; });
 }
+
+// As size_of, for the types that kernels store. A switch over all types would cost registers.
+FASTGEMM_DEVICE int output_bytes(const Epilogue& out) { return out.c.type == Element::f32 ? 4 : 2; }
 
 // Calls `body` with a value of C's type, which is Narrow or float.
 template <class Narrow, class Body>
@@ -134,33 +134,33 @@ FASTGEMM_DEVICE void store_patch_by_columns(const Epilogue& out, const std::byte
       static_cast<T*>(out.c.data) + out.c.offset(at.layer, at.row + mine.row, at.col + mine.col);
 #pragma unroll
   for (int i = 0; i < kSumsPerPatch; ++i, next += kRowStep * out.c.ld) {
-    if (i * kRowStep < rows_left) *next = ptx::from_float<T>(out.alpha * sums[i]);
+    if (i * kRowStep < rows_left) *next = ptx::from_float<T>(out.transform(sums[i]));
   }
 }
 
 // The usual case, with nothing to check or read.
 template <class T>
 FASTGEMM_DEVICE bool is_plain_tile(const Epilogue& out, Target at, int rows, int cols) {
-  return out.aligned && out.beta == 0 && size_of(out.c.type) == sizeof(T) &&
+  return out.aligned && !out.transform.reads_c() && output_bytes(out) == sizeof(T) &&
          out.m - at.row >= rows && out.n - at.col >= cols;
 }
 
 // `first` is where this lane's first run goes.
 template <class T, class Patch>
 FASTGEMM_DEVICE void store_plain_patch(const std::byte* patch, T* first, std::int64_t ld,
-                                       float alpha) {
+                                       Transform transform) {
   constexpr int kLanesPerRow = Patch::kCols / 4;
 #pragma unroll
   for (int down = 0; down < Patch::kRows; down += kWarpSize / kLanesPerRow) {
     const auto sums = memory_as<Run<float, 4>>(
         patch + Patch::offset(lane_index() / kLanesPerRow + down, lane_index() % kLanesPerRow * 4));
     if constexpr (std::is_same_v<T, float>) {
-      memory_as<Run<float, 4>>(first + down * ld) = {alpha * sums.at[0], alpha * sums.at[1],
-                                                     alpha * sums.at[2], alpha * sums.at[3]};
+      memory_as<Run<float, 4>>(first + down * ld) = {transform(sums.at[0]), transform(sums.at[1]),
+                                                     transform(sums.at[2]), transform(sums.at[3])};
     } else {
       memory_as<Run<std::uint32_t, 2>>(first + down * ld) = {
-          ptx::pack_pair<T>(alpha * sums.at[0], alpha * sums.at[1]),
-          ptx::pack_pair<T>(alpha * sums.at[2], alpha * sums.at[3])};
+          ptx::pack_pair<T>(transform(sums.at[0]), transform(sums.at[1])),
+          ptx::pack_pair<T>(transform(sums.at[2]), transform(sums.at[3]))};
     }
   }
 }
@@ -180,7 +180,7 @@ FASTGEMM_DEVICE void store_plain_tile(const Epilogue& out, const std::byte* patc
       __syncwarp();
       store_plain_patch<T, Patch>(patch,
                                   first + down * Patch::kRows * out.c.ld + across * Patch::kCols,
-                                  out.c.ld, out.alpha);
+                                  out.c.ld, out.transform);
       __syncwarp();
     }
   }
@@ -218,7 +218,7 @@ FASTGEMM_DEVICE void store_warp_tile(const Epilogue& out, const std::byte* patch
     with_output_type<Narrow>(out, [&](auto type) {
       if (out.aligned && whole_runs && keep.all) {
         store_patch_as<decltype(type), Patch, 4>(out, patch, corner, keep);
-      } else if (out.beta == 0 && keep.all) {
+      } else if (!out.transform.reads_c() && keep.all) {
         store_patch_by_columns<decltype(type), Patch>(out, patch, corner);
       } else {
         store_patch_as<decltype(type), Patch, 1>(out, patch, corner, keep);
@@ -232,17 +232,17 @@ struct RowsInOrder {
   static constexpr int true_row(int row) { return row; }
 };
 
-// For mma.sync and wgmma: writes patch `across` of a strip of 16 rows, times the factor if there is
-// one. Without, even a NaN keeps its bits.
-template <class Rows = RowsInOrder, int kCount, class... Factor>
+// For mma.sync and wgmma: writes patch `across` of a strip of 16 rows, through `transform`. By
+// default even a NaN keeps its bits.
+template <class Rows = RowsInOrder, int kCount, class Function = std::identity>
 FASTGEMM_DEVICE void write_accumulator_patch(std::byte* patch, const float (&strip)[kCount],
-                                             int across, Factor... factor) {
+                                             int across, Function transform = {}) {
 #pragma unroll
   for (int i = 0; i < kSumsPerPatch; i += 2) {
     const Position at = accumulator_position(lane_index(), i);
     const float* const pair = &strip[across * kSumsPerPatch + i];
     memory_as<Run<float, 2>>(patch + WidePatch::offset(Rows::true_row(at.row), at.col)) = {
-        (pair[0] * ... * factor), (pair[1] * ... * factor)};
+        transform(pair[0]), transform(pair[1])};
   }
 }
 

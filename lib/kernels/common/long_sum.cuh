@@ -42,10 +42,11 @@ FASTGEMM_DEVICE void sum_in_stretches(float (&sums)[kCount], int count, int stre
 template <int kCount>
 class LongSum {
  public:
-  // Moves `sums` to the totals at every `stretch`-th call.
-  FASTGEMM_DEVICE void count_term(float (&sums)[kCount], int stretch) {
-    if (++terms_ % stretch != 0) return;
-    if (terms_ != stretch) add_totals(sums);
+  // Moves `sums` to the totals after every `stretch`-th term. The caller counts the `terms`, since
+  // a count in this object would be in memory too.
+  FASTGEMM_DEVICE void after_term(float (&sums)[kCount], int terms, int stretch) {
+    if (terms % stretch != 0) return;
+    if (terms != stretch) add_totals(sums);
     float* const totals = ptx::opaque(totals_);
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
@@ -54,8 +55,8 @@ class LongSum {
     }
   }
 
-  FASTGEMM_DEVICE void finish(float (&sums)[kCount], int stretch) {
-    if (terms_ >= stretch) add_totals(sums);
+  FASTGEMM_DEVICE void finish(float (&sums)[kCount], int terms, int stretch) {
+    if (terms >= stretch) add_totals(sums);
   }
 
  private:
@@ -65,7 +66,6 @@ class LongSum {
     for (int i = 0; i < kCount; ++i) sums[i] += totals[i];
   }
 
-  int terms_ = 0;
   float totals_[kCount];
 };
 

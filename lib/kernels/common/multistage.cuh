@@ -5,7 +5,7 @@
 // fragments into registers while its tensor cores work on this one's.
 //
 // A WarpTile has LayoutA and LayoutB with kBytesA and kBytesB, kSteps, Fragments, and the functions
-// read, multiply and store. For the split format it also has declines, end_tile and add_totals.
+// read, multiply and store. For the f16x3 format it also has declines, end_tile and add_totals.
 #pragma once
 
 #include "kernels/common/config.cuh"
@@ -44,7 +44,7 @@ __global__ __launch_bounds__(Config::kThreads,
   };
 
   ptx::wait_for_earlier_kernels();
-  if constexpr (Config::kFormat == Format::split) {
+  if constexpr (Config::kFormat == Format::f16x3) {
     if (WarpTile::declines(args, work)) return;
   }
 #pragma unroll 1
@@ -73,7 +73,7 @@ __global__ __launch_bounds__(Config::kThreads,
       if (step < kSteps - 1) load_part(whole, free_stage, step, kSteps - 1);
       warp.multiply(fragments[step % 2]);
     }
-    if constexpr (Config::kFormat == Format::split) warp.end_tile(totals);
+    if constexpr (Config::kFormat == Format::f16x3) warp.end_tile(totals);
   };
   int left = work.k_count;
 #pragma unroll 1
@@ -83,15 +83,15 @@ __global__ __launch_bounds__(Config::kThreads,
 
   ptx::wait_for_copies<0>();
   __syncthreads();  // the ring becomes the warps' patches
-  if constexpr (Config::kFormat == Format::split) warp.add_totals(totals);
+  if constexpr (Config::kFormat == Format::f16x3) warp.add_totals(totals);
   warp.store(args, work);
 }
 
 template <class Config, class WarpTile>
-void launch_multistage(const Queue& queue, const GemmArgs& unordered) {
+void launch_multistage(const Queue& queue, const GemmArgs& gemm_args) {
   constexpr int kSharedBytes = Config::kStages * (WarpTile::kBytesA + WarpTile::kBytesB);
   static_assert(kSharedBytes <= Config::kSharedLimit);
-  const GemmArgs args = with_tile_order<Config>(unordered);
+  const GemmArgs args = with_tile_order<Config>(gemm_args);
   launch<multistage_gemm<Config, WarpTile>>(
       queue, {args.order.count(), Config::kThreads, kSharedBytes}, args);
 }

@@ -20,7 +20,7 @@ struct Work {
 template <class Config>
 GemmArgs with_tile_order(GemmArgs args) {
   args.order = make_tile_order(args.m, args.n, std::int64_t{args.batch} * args.slices,
-                               Config::kTileM * args.cluster, Config::kTileN);
+                               Config::kTileM * args.tuning.cluster, Config::kTileN);
   return args;
 }
 
@@ -29,7 +29,7 @@ FASTGEMM_DEVICE Work work_at(const GemmArgs& args, std::uint32_t position, int r
   const TileIndex tile = args.order.at(position);
   const auto slices = static_cast<std::uint32_t>(args.slices);
   const std::int64_t k_begin = tile.layer % slices * args.k_per_slice;
-  return {(static_cast<int>(tile.m) * args.cluster + rank) * Config::kTileM,
+  return {(static_cast<int>(tile.m) * args.tuning.cluster + rank) * Config::kTileM,
           static_cast<int>(tile.n) * Config::kTileN,
           static_cast<int>(tile.layer / slices),
           static_cast<int>(tile.layer % slices),

@@ -17,11 +17,12 @@ struct TensorCoresOf<Family::mma> {
   static FASTGEMM_DEVICE void fence_writes() {}
 
   // Older tensor cores keep a bit less than Hopper's, so they sum only one step at a time.
-  template <int kCount, class Meanwhile>
+  template <int kCount, class Overlapped>
   static FASTGEMM_DEVICE void multiply(float (&parts)[kCount], const Fragments& a,
-                                       const std::byte* stage, int /*warp*/, Meanwhile meanwhile) {
+                                       const std::byte* stage, int /*warp*/,
+                                       Overlapped overlapped) {
     const FragmentReader<BFloat16, Side::b, Major::k, kTileCols, kStageDepth> cols(0);
-    meanwhile();
+    overlapped();
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
 #pragma unroll

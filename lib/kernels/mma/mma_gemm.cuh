@@ -1,14 +1,14 @@
 // The mma.sync family: the multistage kernel over swizzled tiles, ldmatrix and 16 x 8 products.
 //
-// A warp holds its sums as strips of 16 rows. For the split format a step reads both halves of its
-// values, and sums their three products apart from the running sum; split/arithmetic.cuh says why.
+// A warp holds its sums as strips of 16 rows. For the f16x3 format a step reads both halves of its
+// values, and sums their three products apart from the running sum; f16x3/arithmetic.cuh says why.
 #pragma once
 
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/multistage.cuh"
+#include "kernels/f16x3/choice.cuh"
+#include "kernels/f16x3/guard.cuh"
 #include "kernels/mma/fragment_reader.cuh"
-#include "kernels/split/choice.cuh"
-#include "kernels/split/guard.cuh"
 
 namespace fastgemm {
 
@@ -17,8 +17,8 @@ class MmaWarpTile {
   using T = typename Config::Input;
   using ReaderA = FragmentReader<T, Side::a, Config::kMajorA, Config::kTileM, Config::kTileK>;
   using ReaderB = FragmentReader<T, Side::b, Config::kMajorB, Config::kTileN, Config::kTileK>;
-  static constexpr bool kSplit = Config::kFormat == Format::split;
-  static constexpr int kParts = kSplit ? 2 : 1;
+  static constexpr bool kF16x3 = Config::kFormat == Format::f16x3;
+  static constexpr int kParts = kF16x3 ? 2 : 1;
   static constexpr int kHigh = 0;
   static constexpr int kLow = kParts - 1;
   static constexpr int kStepDepth = 32 / sizeof(T);
@@ -58,7 +58,7 @@ class MmaWarpTile {
           const std::uint32_t* const b = &from.b[j / 2][b_part][j % 2 * 2];
           ptx::mma<T>(sum, from.a[i][a_part], b[0], b[1]);
         };
-        if constexpr (kSplit) {
+        if constexpr (kF16x3) {
           float step_sum[4] = {};
           add_product(step_sum, kLow, kHigh);
           add_product(step_sum, kHigh, kLow);
@@ -80,16 +80,16 @@ class MmaWarpTile {
   }
 
   FASTGEMM_DEVICE void end_tile(LongSum<kSums>& totals) {
-    totals.count_term(memory_as<float[kSums]>(sums_), kTilesPerStretch);
+    totals.after_term(memory_as<float[kSums]>(sums_), ++tiles_, kTilesPerStretch);
   }
   FASTGEMM_DEVICE void add_totals(LongSum<kSums>& totals) {
-    totals.finish(memory_as<float[kSums]>(sums_), kTilesPerStretch);
+    totals.finish(memory_as<float[kSums]>(sums_), tiles_, kTilesPerStretch);
   }
 
   FASTGEMM_DEVICE void store(const GemmArgs& args, const Work& work) {
     const Target at{work.layer, work.row + corner_.row, work.col + corner_.col};
-    std::conditional_t<kSplit, KeepUnmarked, KeepAll> keep;
-    if constexpr (kSplit) {
+    std::conditional_t<kF16x3, KeepUnmarked, KeepAll> keep;
+    if constexpr (kF16x3) {
 #pragma unroll
       for (int i = 0; i < kStrips; ++i) {
         const StripGuard<Config::kWarpN / 2> guard(args, work, {corner_.row + 16 * i, corner_.col},
@@ -125,7 +125,7 @@ class MmaWarpTile {
       for (int i = 0; i < Config::kWarpN / 2; i += 2) {
         const Position held = accumulator_position(lane_index(), i);
         memory_as<std::uint32_t>(patch + Layout::offset(held.row, held.col)) =
-            ptx::pack_pair<T>(out.alpha * sums_[strip][i], out.alpha * sums_[strip][i + 1]);
+            ptx::pack_pair<T>(out.transform(sums_[strip][i]), out.transform(sums_[strip][i + 1]));
       }
       __syncwarp();
       Four runs[kPatchRows / 2];
@@ -162,6 +162,7 @@ class MmaWarpTile {
   Position corner_ = Config::warp_corner(thread_index() / kWarpSize);
   ReaderA a_reader_{corner_.row};
   ReaderB b_reader_{corner_.col};
+  int tiles_ = 0;
   float sums_[kStrips][Config::kWarpN / 2] = {};
 };
 
@@ -174,15 +175,15 @@ struct InHalves : Config {
 template <>
 template <Format kFormat, Style kStyle>
 void Launchers<Family::mma>::run(const KernelSpec& spec, const Queue& queue,
-                                 const GemmArgs& unordered) {
-  with_config<Family::mma, kFormat, kStyle>(spec, unordered, [&]<class Config>(Config /*config*/) {
-    if constexpr (kFormat == Format::split) {
-      GemmArgs halves = unordered;
-      halves.k = static_cast<int>(unordered.a.ld);
+                                 const GemmArgs& gemm_args) {
+  with_config<Family::mma, kFormat, kStyle>(spec, gemm_args, [&]<class Config>(Config /*config*/) {
+    if constexpr (kFormat == Format::f16x3) {
+      GemmArgs halves = gemm_args;
+      halves.k = static_cast<int>(gemm_args.a.ld);
       halves.k_per_slice *= 2;
       launch_multistage<InHalves<Config>, MmaWarpTile<InHalves<Config>>>(queue, halves);
     } else {
-      launch_multistage<Config, MmaWarpTile<Config>>(queue, unordered);
+      launch_multistage<Config, MmaWarpTile<Config>>(queue, gemm_args);
     }
   });
 }

@@ -12,7 +12,7 @@ class Barrier {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals));
   }
 
-  // Shows initialised barriers to the copy engine and to the rest of the cluster.
+  // Makes initialised barriers visible to TMA and to the rest of the cluster.
   static FASTGEMM_DEVICE void publish() {
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
   }

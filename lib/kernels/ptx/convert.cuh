@@ -8,6 +8,9 @@
 
 namespace fastgemm::ptx {
 
+template <class T>
+FASTGEMM_DEVICE float to_float(T value) = delete;  // or a wider type would be rounded unnoticed
+
 FASTGEMM_DEVICE float to_float(float value) { return value; }
 
 FASTGEMM_DEVICE float to_float(Half value) {
@@ -28,6 +31,7 @@ FASTGEMM_DEVICE T from_float(float value) {
   } else if constexpr (std::is_same_v<T, Half>) {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result.bits) : "f"(value));
   } else {
+    static_assert(std::is_same_v<T, BFloat16>);
 #if __CUDA_ARCH__ >= 800
     asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(result.bits) : "f"(value));
 #else

@@ -1,4 +1,4 @@
-// Barriers for a part of a block's warps. One opens when `threads` have come to it. Number 0 is
+// Barriers for a part of a block's warps. One completes when `threads` have arrived. Number 0 is
 // that of __syncthreads.
 #pragma once
 
@@ -10,7 +10,7 @@ FASTGEMM_DEVICE void barrier_sync(int barrier, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
-// Counts as having come, but does not wait.
+// Arrives, but does not wait.
 FASTGEMM_DEVICE void barrier_arrive(int barrier, int threads) {
   asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }

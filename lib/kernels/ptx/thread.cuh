@@ -74,7 +74,7 @@ FASTGEMM_DEVICE std::uint32_t load_acquire(const std::uint32_t& word) {
 
 // Makes the compiler have these values in registers here, neither sooner nor later.
 template <class T, int kCount>
-FASTGEMM_DEVICE void settle(T (&values)[kCount]) {
+FASTGEMM_DEVICE void fence_registers(T (&values)[kCount]) {
 #pragma unroll
   for (int i = 0; i < kCount; ++i) {
     if constexpr (std::is_same_v<T, float>) {

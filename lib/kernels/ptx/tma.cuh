@@ -1,5 +1,5 @@
-// sm_90's copy engine, which moves a box of a matrix between global and shared memory. Loads fill
-// what lies past the matrix with zeros, and stores leave it out.
+// sm_90's Tensor Memory Accelerator (TMA), which moves a box of a matrix between global and shared
+// memory. Loads fill what lies past the matrix with zeros, and stores leave it out.
 #pragma once
 
 #include "kernels/ptx/barrier.cuh"
@@ -26,10 +26,10 @@ FASTGEMM_DEVICE void prefetch_map(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
 }
 
-// If a copy `streams`, its box is the first thing that the L2 cache drops. Otherwise it must carry
+// If a copy `evicts`, its box is the first thing that the L2 cache drops. Otherwise it must carry
 // no policy at all: even evict_normal slows reads that many blocks share by a fifth.
 #define FASTGEMM_COPY(instruction, operands, ...)                                      \
-  if (streams) {                                                                       \
+  if (evicts) {                                                                        \
     asm volatile(                                                                      \
         "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"      \
         "cp.async.bulk.tensor.3d." instruction ".L2::cache_hint " operands             \
@@ -41,25 +41,25 @@ FASTGEMM_DEVICE void prefetch_map(const TensorMap& map) {
   }
 
 FASTGEMM_DEVICE void load_box(void* to, const TensorMap& map, BoxCorner at, Barrier& arrived,
-                              bool streams){
+                              bool evicts){
     FASTGEMM_COPY("shared::cluster.global.mbarrier::complete_tx::bytes",
                   "[%0], [%1, {%2, %3, %4}], [%5]", "r"(shared_address(to)), "l"(&map),
                   "r"(at.along), "r"(at.line), "r"(at.matrix), "r"(arrived.address()))}
 
 // Loads to the same place, and signals the same barrier, in both blocks of the cluster.
-FASTGEMM_DEVICE void multicast_box(void* to, const TensorMap& map, BoxCorner at, Barrier& arrived,
-                                   bool streams){
-    FASTGEMM_COPY("shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster",
-                  "[%0], [%1, {%2, %3, %4}], [%5], %6", "r"(shared_address(to)), "l"(&map),
-                  "r"(at.along), "r"(at.line), "r"(at.matrix), "r"(arrived.address()),
-                  "h"(std::uint16_t{0b11}))}
+FASTGEMM_DEVICE
+    void multicast_box(void* to, const TensorMap& map, BoxCorner at, Barrier& arrived, bool evicts){
+        FASTGEMM_COPY("shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster",
+                      "[%0], [%1, {%2, %3, %4}], [%5], %6", "r"(shared_address(to)), "l"(&map),
+                      "r"(at.along), "r"(at.line), "r"(at.matrix), "r"(arrived.address()),
+                      "h"(std::uint16_t{0b11}))}
 
 // Each thread that wrote to a box calls this before the box is stored.
-FASTGEMM_DEVICE void show_writes_to_copy_engine() {
+FASTGEMM_DEVICE void fence_proxy_async() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-FASTGEMM_DEVICE void store_box(const TensorMap& map, BoxCorner at, const void* from, bool streams) {
+FASTGEMM_DEVICE void store_box(const TensorMap& map, BoxCorner at, const void* from, bool evicts) {
   FASTGEMM_COPY("global.shared::cta.bulk_group", "[%0, {%1, %2, %3}], [%4]", "l"(&map),
                 "r"(at.along), "r"(at.line), "r"(at.matrix), "r"(shared_address(from)))
   asm volatile("cp.async.bulk.commit_group;" ::: "memory");

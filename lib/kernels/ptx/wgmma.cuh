@@ -36,7 +36,7 @@ FASTGEMM_DEVICE void wait_for_wgmma() {
 template <int kCount>
 FASTGEMM_DEVICE void finish_wgmma(float (&sums)[kCount]) {
   wait_for_wgmma<0>();
-  settle(sums);
+  fence_registers(sums);
 }
 
 // The instruction names every accumulator, so its operand lists are spelled by macros.

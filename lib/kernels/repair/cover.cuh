@@ -207,7 +207,7 @@ class Cover {
     }
   }
 
-  // The first rectangle answers for all marks in its rows, so it takes the second one's columns
+  // The first rectangle covers all marks in its rows, so it takes the second one's columns
   // too.
   FASTGEMM_DEVICE std::uint32_t final_word(int layer, int set, int word) const {
     const std::uint32_t own = mask(layer, set)[word];

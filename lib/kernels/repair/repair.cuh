@@ -37,7 +37,7 @@ class RepairSchedule {
     constexpr std::uint32_t kLeastTilesPerPanel = 6;
     const std::uint32_t panels = space_.counters->panels;
     has_panels_ = most_parts_ == 1 && jobs_ / kLeastTilesPerPanel >= panels &&
-                  panels * panel_bytes() <= space_.scratch_floats * std::int64_t{sizeof(float)};
+                  panels * block_bytes() <= space_.scratch_floats * std::int64_t{sizeof(float)};
   }
 
   FASTGEMM_DEVICE bool has_panels() const { return has_panels_; }
@@ -104,11 +104,11 @@ class RepairSchedule {
   FASTGEMM_DEVICE int stages() const {
     return ceil_div(static_cast<int>(gemm_.k_per_slice), bf16x6::kStageDepth);
   }
-  FASTGEMM_DEVICE std::int64_t panel_bytes() const {
+  FASTGEMM_DEVICE std::int64_t block_bytes() const {
     return std::int64_t{stages()} * Stages::kStageBytes;
   }
   FASTGEMM_DEVICE std::byte* panel_of(const RepairJob& job) const {
-    return reinterpret_cast<std::byte*>(space_.scratch) + job.panel * panel_bytes();
+    return reinterpret_cast<std::byte*>(space_.scratch) + job.panel * block_bytes();
   }
 
   const GemmArgs& gemm_;
@@ -153,7 +153,7 @@ void launch_repair(const Queue& queue, const GemmArgs& gemm, const RepairSpace& 
   using TensorCores = bf16x6::TensorCoresOf<kFamily>;
   static_assert(TensorCores::kTileCols >= kLeastRepairTile &&
                 TensorCores::Stages::kSharedBytes <=
-                    shared_bytes_of(kCatalog[first_row_of(kFamily, Format::split)]));
+                    shared_bytes_of(kCatalog[first_row_of(kFamily, Format::f16x3)]));
   launch<repair_marked<kFamily>>(
       queue, {queue.device->multiprocessors, bf16x6::kThreads, TensorCores::Stages::kSharedBytes},
       RepairArgs{gemm, space});

@@ -140,10 +140,10 @@ template <>
 template <>
 void Launchers<Family::simt>::run<Format::f32, Style::dot>(const KernelSpec& spec,
                                                            const Queue& queue,
-                                                           const GemmArgs& unordered) {
+                                                           const GemmArgs& gemm_args) {
   with_config<Family::simt, Format::f32, Style::dot>(
-      spec, unordered, [&]<class Config>(Config /*config*/) {
-        const GemmArgs args = with_tile_order<Config>(unordered);
+      spec, gemm_args, [&]<class Config>(Config /*config*/) {
+        const GemmArgs args = with_tile_order<Config>(gemm_args);
         launch<dot_gemm<Config>>(
             queue, {args.order.count(), Config::kThreads, sizeof(WarpSums<Config>)}, args);
       });

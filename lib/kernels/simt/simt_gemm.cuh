@@ -6,8 +6,12 @@
 
 namespace fastgemm {
 
+// Left to choose (0), the compiler fits four blocks of a 16-bit kernel by spilling registers.
 template <class Config>
-__global__ __launch_bounds__(Config::kThreads) void simt_gemm(
+inline constexpr int kSimtBlocksToFit = sizeof(typename Config::Input) == 2 ? 3 : 0;
+
+template <class Config>
+__global__ __launch_bounds__(Config::kThreads, kSimtBlocksToFit<Config>) void simt_gemm(
     const __grid_constant__ GemmArgs args) {
   const Work work = work_at<Config>(args, blockIdx.x);
   ptx::wait_for_earlier_kernels();
@@ -19,10 +23,10 @@ __global__ __launch_bounds__(Config::kThreads) void simt_gemm(
 template <>
 template <Format kFormat, Style kStyle>
 void Launchers<Family::simt>::run(const KernelSpec& spec, const Queue& queue,
-                                  const GemmArgs& unordered) {
-  with_config<Family::simt, kFormat, kStyle>(spec, unordered, [&]<class Config>(Config /*config*/) {
+                                  const GemmArgs& gemm_args) {
+  with_config<Family::simt, kFormat, kStyle>(spec, gemm_args, [&]<class Config>(Config /*config*/) {
     static_assert(SimtTile<Config>::kSharedBytes <= Config::kSharedLimit);
-    const GemmArgs args = with_tile_order<Config>(unordered);
+    const GemmArgs args = with_tile_order<Config>(gemm_args);
     launch<simt_gemm<Config>>(
         queue, {args.order.count(), Config::kThreads, SimtTile<Config>::kSharedBytes}, args);
   });

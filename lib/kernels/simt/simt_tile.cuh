@@ -12,7 +12,7 @@
 
 namespace fastgemm {
 
-// One operand's way from global memory to a thread's registers.
+// Moves one operand from global memory, through shared memory, to a thread's registers.
 template <class Config, Major kMajor, int kRows>
 class SimtOperand {
  public:
@@ -158,13 +158,12 @@ class SimtTile {
     }
   }
 
-  // Errors are least with stretches of about the square root of k. They are dear for a large tile,
-  // which settles for the length of a good CPU BLAS's, or if k is sliced, for that of cuBLAS's.
+  // The plan's length, spelled as constants. With an unknown one the main loop is up to 9% slower.
   static FASTGEMM_DEVICE int stretch_for(const GemmArgs& args, const Work& work) {
-    if (!args.short_sums) return work.k_count;
-    if (kRows * kCols > kMostTotalsInRegisters) return args.slices > 1 ? 64 : 256;
-    if (work.k_count > 8192) return 256;
-    return work.k_count > 1024 ? 64 : 32;
+    const int length = args.tuning.sum_length;
+    if (length == 0) return work.k_count;
+    if (length == 256) return 256;
+    return kRows * kCols > kMostTotalsInRegisters || length == 64 ? 64 : 32;
   }
 
   float sums_[kRows * kCols];

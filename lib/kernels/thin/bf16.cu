@@ -6,8 +6,8 @@ template <>
 template <>
 void Launchers<Family::mma>::run<Format::bf16, Style::thin>(const KernelSpec& spec,
                                                             const Queue& queue,
-                                                            const GemmArgs& unordered) {
-  launch_thin<Family::mma, Format::bf16, ThinMmaWarp>(spec, queue, unordered);
+                                                            const GemmArgs& gemm_args) {
+  launch_thin<Family::mma, Format::bf16, ThinMmaWarp>(spec, queue, gemm_args);
 }
 
 }  // namespace fastgemm

@@ -38,8 +38,8 @@ class ThinFmaWarp {
 #pragma unroll
       for (int kept = 0; kept < Config::kTileN / 4; ++kept) {
         const float* const sums = &sums_[i][kept / 2 * 8 + kept % 2];
-        totals_.at[i / 2][kept / 2 * 4 + i % 2 * 2 + kept % 2] +=
-            trade(trade(sums[0], sums[4], 2), trade(sums[2], sums[6], 2), 1);
+        totals_.at[i / 2][kept / 2 * 4 + i % 2 * 2 + kept % 2] += exchange_and_add(
+            exchange_and_add(sums[0], sums[4], 2), exchange_and_add(sums[2], sums[6], 2), 1);
       }
 #pragma unroll
       for (float& sum : sums_[i]) sum = 0;
@@ -50,7 +50,7 @@ class ThinFmaWarp {
 
  private:
   // Of two lanes `apart`, the lower gets the total of their `first`, and the upper of `second`.
-  static FASTGEMM_DEVICE float trade(float first, float second, int apart) {
+  static FASTGEMM_DEVICE float exchange_and_add(float first, float second, int apart) {
     const bool upper = (lane_index() & apart) != 0;
     return (upper ? second : first) + ptx::shuffle_xor(upper ? first : second, apart);
   }
@@ -66,8 +66,8 @@ template <>
 template <>
 void Launchers<Family::simt>::run<Format::f32, Style::thin>(const KernelSpec& spec,
                                                             const Queue& queue,
-                                                            const GemmArgs& unordered) {
-  launch_thin<Family::simt, Format::f32, ThinFmaWarp>(spec, queue, unordered);
+                                                            const GemmArgs& gemm_args) {
+  launch_thin<Family::simt, Format::f32, ThinFmaWarp>(spec, queue, gemm_args);
 }
 
 }  // namespace fastgemm

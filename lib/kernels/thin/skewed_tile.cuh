@@ -1,9 +1,10 @@
 // Tiles of an operand whose lines start anywhere, for the thin kernels.
 //
 // Asynchronous copies move only aligned chunks. So a line comes as the chunks that cover it, one
-// more than its length needs, and lies in shared memory as far into its first chunk as it did at
-// home. That distance is its skew. It repeats every 8 lines, and from one tile to the next. The
-// bytes before a line are fetched with it and never used; nothing after its end is touched.
+// more than its length needs, and lies in shared memory as far into its first chunk as it did in
+// global memory. That distance is its skew. It repeats every 8 lines, and from one tile to the
+// next. The bytes before a line are fetched with it and never used; nothing after its end is
+// touched.
 #pragma once
 
 #include "kernels/common/work.cuh"

@@ -138,12 +138,12 @@ __global__ __launch_bounds__(Config::kThreads) void thin_gemm(
 }
 
 template <Family kFamily, Format kFormat, template <class> class Warp>
-void launch_thin(const KernelSpec& spec, const Queue& queue, const GemmArgs& unordered) {
-  with_config<kFamily, kFormat, Style::thin>(spec, unordered, [&]<class Config>(Config /*config*/) {
+void launch_thin(const KernelSpec& spec, const Queue& queue, const GemmArgs& gemm_args) {
+  with_config<kFamily, kFormat, Style::thin>(spec, gemm_args, [&]<class Config>(Config /*config*/) {
     constexpr int kSharedBytes =
         greatest(Config::kStages * sizeof(ThinStage<Config>), sizeof(SumsOfWarps<Config>));
     static_assert(kSharedBytes <= Config::kSharedLimit);
-    const GemmArgs args = with_tile_order<Config>(unordered);
+    const GemmArgs args = with_tile_order<Config>(gemm_args);
     launch<thin_gemm<Config, Warp<Config>>>(
         queue, {args.order.count(), Config::kThreads, kSharedBytes}, args);
   });

@@ -8,8 +8,8 @@ template <>
 template <>
 void Launchers<Family::wgmma>::run<Format::bf16x6, Style::tiled>(const KernelSpec& /*spec*/,
                                                                  const Queue& queue,
-                                                                 const GemmArgs& unordered) {
-  bf16x6::launch_gemm<Family::wgmma>(queue, unordered);
+                                                                 const GemmArgs& gemm_args) {
+  bf16x6::launch_gemm<Family::wgmma>(queue, gemm_args);
 }
 
 }  // namespace fastgemm

@@ -19,17 +19,17 @@ struct TensorCoresOf<Family::wgmma> {
     ptx::grow_registers_to<200>();
     Turns::start(warp);
   }
-  static FASTGEMM_DEVICE void fence_writes() { ptx::show_writes_to_copy_engine(); }
+  static FASTGEMM_DEVICE void fence_writes() { ptx::fence_proxy_async(); }
 
-  // `meanwhile` runs beside the products.
-  template <int kCount, class Meanwhile>
+  // `overlapped` runs beside the products.
+  template <int kCount, class Overlapped>
   static FASTGEMM_DEVICE void multiply(float (&parts)[kCount], Fragments& a, const std::byte* stage,
-                                       int warp, Meanwhile meanwhile) {
+                                       int warp, Overlapped overlapped) {
     // Shuffled, so that the compiler keeps all the descriptors in uniform registers.
     const std::uint64_t b =
         wgmma_descriptor(ptx::shuffle_from(ptx::shared_address(stage), 0), kGroupBytes);
 #pragma unroll
-    for (int i = 0; i < kPieces * kSteps; ++i) ptx::settle(a[i / kSteps][i % kSteps]);
+    for (int i = 0; i < kPieces * kSteps; ++i) ptx::fence_registers(a[i / kSteps][i % kSteps]);
     Turns::take(warp);
     ptx::begin_wgmma();
 #pragma unroll
@@ -40,8 +40,8 @@ struct TensorCoresOf<Family::wgmma> {
           moved_descriptor(b, product.b * Stages::kPieceBytes + i % kSteps * kStepBytes), i != 0);
     }
     ptx::commit_wgmma();
-    Turns::pass_on(warp);
-    meanwhile();
+    Turns::release(warp);
+    overlapped();
     ptx::finish_wgmma(parts);
   }
 };

@@ -21,10 +21,10 @@ FASTGEMM_DEVICE std::uint64_t describe_step(const std::byte* tile, int step) {
 }
 
 // The tensor cores keep the sums throughout, and always have the next stage's work queued.
-// `meanwhile(is_last)` runs beside each stage's products.
-template <class Config, class Meanwhile>
+// `overlapped(is_last)` runs beside each stage's products.
+template <class Config, class Overlapped>
 FASTGEMM_DEVICE void multiply_tile(Consumer<Config>& consumer, int stages,
-                                   float (&sums)[Config::kTileN / 2], Meanwhile meanwhile) {
+                                   float (&sums)[Config::kTileN / 2], Overlapped overlapped) {
   typename Ring<Config>::Cursor previous;
 #pragma unroll 1
   for (int done = 0; done < stages; ++done) {
@@ -52,7 +52,7 @@ FASTGEMM_DEVICE void multiply_tile(Consumer<Config>& consumer, int stages,
     ptx::wait_for_wgmma<1>();
     if (done != 0) consumer.release(previous);
     previous = held;
-    meanwhile(done == stages - 1);
+    overlapped(done == stages - 1);
   }
   ptx::finish_wgmma(sums);
   consumer.release(previous);
@@ -64,18 +64,18 @@ inline constexpr int kHigh = 0;
 inline constexpr int kLow = kSplitStepsPerStage;
 // The tensor cores sum this many stages at a time, and lose about this share by truncation.
 inline constexpr int kSplitStages = 2;
-inline constexpr float kSplitBias = 2.25F * 0x1p-24F;
+inline constexpr float kF16x3Bias = 2.25F * 0x1p-24F;
 
-using SplitTurns = WarpgroupTurns<1>;
+using F16x3Turns = WarpgroupTurns<1>;
 
 // Sets `parts` to the product of the held stages, small terms first, and releases them.
-// `a_operand(step, kHigh or kLow)` is a descriptor or a fragment. `meanwhile` runs beside the
+// `a_operand(step, kHigh or kLow)` is a descriptor or a fragment. `overlapped` runs beside the
 // products.
-template <class Config, class OperandOfA, class Meanwhile>
+template <class Config, class OperandOfA, class Overlapped>
 FASTGEMM_DEVICE void add_split_products(Consumer<Config>& consumer,
                                         const typename Ring<Config>::Cursor (&held)[kSplitStages],
                                         float (&parts)[Config::kTileN / 2], OperandOfA a_operand,
-                                        Meanwhile meanwhile) {
+                                        Overlapped overlapped) {
   const auto add_products = [&](int a_part, int b_part, bool accumulate) {
 #pragma unroll
     for (int step = 0; step < kSplitStages * kSplitStepsPerStage; ++step) {
@@ -85,14 +85,14 @@ FASTGEMM_DEVICE void add_split_products(Consumer<Config>& consumer,
                        accumulate || step != 0);
     }
   };
-  SplitTurns::take(consumer.warp);
+  F16x3Turns::take(consumer.warp);
   ptx::begin_wgmma();
   add_products(kLow, kHigh, false);
   add_products(kHigh, kLow, true);
   add_products(kHigh, kHigh, true);
   ptx::commit_wgmma();
-  SplitTurns::pass_on(consumer.warp);
-  meanwhile();
+  F16x3Turns::release(consumer.warp);
+  overlapped();
   ptx::finish_wgmma(parts);
 #pragma unroll
   for (const auto& each : held) consumer.release(each);
@@ -100,7 +100,7 @@ FASTGEMM_DEVICE void add_split_products(Consumer<Config>& consumer,
 
 // Adds to `sums`, with proper rounding. While one warpgroup adds, the other has the tensor cores.
 template <class Config>
-FASTGEMM_DEVICE void multiply_split_tile(Consumer<Config>& consumer, int stages,
+FASTGEMM_DEVICE void multiply_f16x3_tile(Consumer<Config>& consumer, int stages,
                                          float (&sums)[Config::kTileN / 2],
                                          float (&parts)[Config::kTileN / 2]) {
 #pragma unroll 1

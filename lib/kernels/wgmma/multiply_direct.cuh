@@ -2,7 +2,7 @@
 // On the way it can be transposed or split, so A needs no pre-pass and is read from memory once.
 #pragma once
 
-#include "kernels/split/running_split.cuh"
+#include "kernels/f16x3/running_split.cuh"
 #include "kernels/wgmma/multiply.cuh"
 
 namespace fastgemm {
@@ -59,7 +59,7 @@ FASTGEMM_DEVICE void multiply_direct_tf32(Consumer<Config>& consumer, int stages
         a[step][half] = later_first ? second : first;
         a[step][2 + half] = later_first ? first : second;
       }
-      ptx::settle(a[step]);
+      ptx::fence_registers(a[step]);
     }
     ptx::begin_wgmma();
 #pragma unroll
@@ -75,9 +75,9 @@ FASTGEMM_DEVICE void multiply_direct_tf32(Consumer<Config>& consumer, int stages
 
 using DirectRow = RunningSplit<kSplitStages * kSplitGroup>;
 
-// As multiply_split_tile, but each stretch of A has its own scale, undone as `parts` are added.
+// As multiply_f16x3_tile, but each stretch of A has its own scale, undone as `parts` are added.
 template <class Config>
-FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int first_l, int stages,
+FASTGEMM_DEVICE void multiply_direct_f16x3(Consumer<Config>& consumer, int first_l, int stages,
                                            const Tolerances& tolerances, DirectRow (&a_rows)[2],
                                            float (&sums)[Config::kTileN / 2],
                                            float (&parts)[Config::kTileN / 2]) {
@@ -109,8 +109,8 @@ FASTGEMM_DEVICE void multiply_direct_split(Consumer<Config>& consumer, int first
     }
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
-      ptx::settle(high[step]);
-      ptx::settle(low[step]);
+      ptx::fence_registers(high[step]);
+      ptx::fence_registers(low[step]);
     }
     const auto add_losses = [&] {
       // One branch for the whole warp, since each costs as much as dozens of instructions here.

@@ -2,16 +2,16 @@
 // instruction, and a small tile's stage lasts only a few hundred, so their loop has to be short.
 #pragma once
 
+#include "kernels/f16x3/choice.cuh"
 #include "kernels/ptx/cluster.cuh"
 #include "kernels/ptx/tma.cuh"
-#include "kernels/split/choice.cuh"
 #include "kernels/wgmma/wgmma_args.cuh"
 
 namespace fastgemm {
 
 template <class Body>
 FASTGEMM_DEVICE void for_each_position(const GemmArgs& args, Body body) {
-  const auto cluster = static_cast<std::uint32_t>(args.cluster);
+  const auto cluster = static_cast<std::uint32_t>(args.tuning.cluster);
 #pragma unroll 1
   for (std::uint32_t position = blockIdx.x / cluster; position < args.order.count();
        position += gridDim.x / cluster) {
@@ -23,7 +23,7 @@ FASTGEMM_DEVICE void for_each_position(const GemmArgs& args, Body body) {
 // empty stage, and a Work without any k.
 template <class Config>
 inline constexpr bool kChoosesFormat =
-    Config::kFormat == Format::split&& Config::kStyle == Style::tiled;
+    Config::kFormat == Format::f16x3&& Config::kStyle == Style::tiled;
 
 // kSharers blocks take turns with the boxes, and each loads its boxes for all of them.
 template <class Config, bool kIsA, int kSharers>
@@ -35,14 +35,14 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
   constexpr int kWidth = kIsA ? kWidthOfA<Config> : kWidthOfB<Config>;
   const GemmArgs& gemm = args.gemm;
   const MappedOperand& operand = kIsA ? args.a : args.b;
-  const bool streams = operand.streams;
+  const bool evicts = operand.evicts;
   const int my_first_row = kSharers == 1 ? 0 : ptx::cluster_rank() * kBoxRows;
 
   typename Tiles::Cursor cursor;
   for_each_position(gemm, [&](std::uint32_t position) {
     Work work = work_at<Config>(gemm, position, ptx::cluster_rank());
     if constexpr (kChoosesFormat<Config>) {
-      // The blocks of a cluster share their stages, so the first one's rows speak for both.
+      // The blocks of a cluster share their stages, so both decide by the first one's rows.
       const int row = work.row - ptx::cluster_rank() * Config::kTileM;
       if (needs_full_range<Config::kTileM>(gemm, work, row)) work.k_count = 0;
     }
@@ -76,9 +76,9 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
                              : ptx::BoxCorner{corner + row, l, matrix};
         const TensorMap& map = kByK && rows - row < kBoxRows ? operand.last_box_map : operand.map;
         if constexpr (kSharers == 1) {
-          ptx::load_box(tile + row * kSwizzleBytes, map, at, full, streams);
+          ptx::load_box(tile + row * kSwizzleBytes, map, at, full, evicts);
         } else {
-          ptx::multicast_box(tile + row * kSwizzleBytes, map, at, full, streams);
+          ptx::multicast_box(tile + row * kSwizzleBytes, map, at, full, evicts);
         }
       }
       if (left > 1) l += Tiles::kStageDepth * kWidth;  // one more step could overflow
@@ -97,7 +97,7 @@ template <class Config>
 FASTGEMM_DEVICE void produce(Ring<Config>& ring, const WgmmaArgs& args, int producer) {
   if (producer == 0) {
     produce_operand<Config, true, 1>(ring, args);
-  } else if (args.gemm.cluster == 1) {
+  } else if (args.gemm.tuning.cluster == 1) {
     produce_operand<Config, false, 1>(ring, args);
   } else {
     produce_operand<Config, false, 2>(ring, args);

@@ -21,7 +21,7 @@ struct Ring {
   // A split value takes four bytes, as a float does.
   static constexpr int kStageDepth = kSwizzleBytes / sizeof(typename Config::Narrow);
 
-  // The copy engine brings an operand in boxes: this many rows, over all the stage's k.
+  // TMA brings an operand in boxes: this many rows, over all the stage's k.
   template <Major kMajor, int kRows>
   static constexpr int kBoxRows = kMajor == Major::mn
                                       ? kStageDepth

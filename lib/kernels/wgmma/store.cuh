@@ -1,4 +1,4 @@
-// A consumer warp's way to C. Where C's old values are not needed and the copy engine can address
+// Stores a consumer warp's results. Where C's old values are not needed and TMA can address
 // it, the warp only fills patches, and they drain while it multiplies its next tile. Results of 16
 // bits take so few registers that even the filling waits until then. Everything else goes through
 // the common epilogue.
@@ -24,9 +24,9 @@ class WarpStore {
   static constexpr int kMostHeld = Config::kTileN > 256 ? 2 : kAcross;
 
  public:
-  // `c_map` is null if the copy engine cannot be used at all.
-  FASTGEMM_DEVICE WarpStore(Ring<Config>& ring, int warp, const TensorMap* c_map, bool streams)
-      : patches_(ring.patches[warp][0]), c_map_(c_map), streams_(streams) {}
+  // `c_map` is null if TMA cannot be used at all.
+  FASTGEMM_DEVICE WarpStore(Ring<Config>& ring, int warp, const TensorMap* c_map, bool evicts)
+      : patches_(ring.patches[warp][0]), c_map_(c_map), evicts_(evicts) {}
 
   template <class Keep>
   FASTGEMM_DEVICE void store(const GemmArgs& args, Target at, const Sums& sums, const Keep& keep) {
@@ -34,17 +34,17 @@ class WarpStore {
     if constexpr (Config::kStyle == Style::direct) {
       if (args.swapped) return store_transposed(out, in_c(args, at), sums, keep);
     }
-    // The engine writes whole chunks, so at a ragged edge it would overwrite C's padding.
+    // TMA writes whole chunks, so at a ragged edge it would overwrite C's padding.
     const bool whole_chunks =
-        at.col + Config::kTileN <= out.n || out.n % (kChunkBytes / size_of(out.c.type)) == 0;
-    const bool by_engine = c_map_ != nullptr && whole_chunks;
+        at.col + Config::kTileN <= out.n || out.n % (kChunkBytes / output_bytes(out)) == 0;
+    const bool by_tma = c_map_ != nullptr && whole_chunks;
     if constexpr (kHolds) {
-      if (by_engine && out.c.type != Element::f32) {
-        return out.alpha == 1 ? hold(at, sums, 1) : hold(at, sums, out.alpha);
+      if (by_tma && out.c.type != Element::f32) {
+        return out.transform.is_identity() ? hold(at, sums, {}) : hold(at, sums, out.transform);
       }
     }
-    if (by_engine) {
-      store_floats(at, sums, out.alpha);
+    if (by_tma) {
+      store_floats(at, sums, out.transform);
     } else {
       wait_for_patches<0>();
       store_warp_tile<Narrow, kPatchRows, Config::kTileN>(
@@ -108,21 +108,22 @@ class WarpStore {
     next_ = next_ == kPatches - 1 ? 0 : next_ + 1;
     wait_for_patches<kPatches - 1>();
     fill(patch);
-    ptx::show_writes_to_copy_engine();
+    ptx::fence_proxy_async();
     __syncwarp();
     if (ptx::elect_one_lane())
-      ptx::store_box(*c_map_, {at.col + col, at.row, at.layer}, patch, streams_);
+      ptx::store_box(*c_map_, {at.col + col, at.row, at.layer}, patch, evicts_);
   }
 
-  FASTGEMM_DEVICE void store_floats(Target at, const Sums& sums, float alpha) {
+  FASTGEMM_DEVICE void store_floats(Target at, const Sums& sums, Transform transform) {
 #pragma unroll
     for (int across = 0; across < Config::kTileN / kCols<float>; ++across) {
-      send_patch(at, first_col<float>(across),
-                 [&](std::byte* patch) { write_accumulator_patch(patch, sums, across, alpha); });
+      send_patch(at, first_col<float>(across), [&](std::byte* patch) {
+        write_accumulator_patch(patch, sums, across, transform);
+      });
     }
   }
 
-  FASTGEMM_DEVICE void hold(Target at, const Sums& sums, float alpha) {
+  FASTGEMM_DEVICE void hold(Target at, const Sums& sums, Transform transform) {
 #pragma unroll
     for (int across = 0; across < kAcross; ++across) {
       const int place = kAcross - 1 - across;
@@ -131,7 +132,7 @@ class WarpStore {
       const float* sum = &sums[first_col<Narrow>(across) / 2];
 #pragma unroll
       for (std::uint32_t& pair : pairs) {
-        pair = ptx::pack_pair<Narrow>(alpha * sum[0], alpha * sum[1]);
+        pair = ptx::pack_pair<Narrow>(transform(sum[0]), transform(sum[1]));
         sum += 2;
       }
       if (place >= kMostHeld) store_narrow(at, across, pairs);
@@ -155,7 +156,7 @@ class WarpStore {
 
   std::byte* patches_;
   const TensorMap* c_map_;
-  bool streams_;
+  bool evicts_;
   int next_ = 0;
   struct {
     NarrowPatch patches[kMostHeld];  // the last one first

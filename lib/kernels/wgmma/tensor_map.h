@@ -1,4 +1,4 @@
-// Describes a batch of matrices to the copy engine (TMA).
+// Describes a batch of matrices to TMA.
 #pragma once
 
 #include <cstddef>

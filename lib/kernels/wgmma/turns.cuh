@@ -11,12 +11,12 @@ namespace fastgemm {
 template <int kFirstBarrier>
 struct WarpgroupTurns {
   static FASTGEMM_DEVICE void start(int warp) {
-    if (warp >= kWarpsPerGroup) pass_on(warp);
+    if (warp >= kWarpsPerGroup) release(warp);
   }
   static FASTGEMM_DEVICE void take(int warp) {
     ptx::barrier_sync(kFirstBarrier + warp / kWarpsPerGroup, 2 * kGroupThreads);
   }
-  static FASTGEMM_DEVICE void pass_on(int warp) {
+  static FASTGEMM_DEVICE void release(int warp) {
     ptx::barrier_arrive(kFirstBarrier + 1 - warp / kWarpsPerGroup, 2 * kGroupThreads);
   }
 };

@@ -1,6 +1,6 @@
 // The wgmma family, for Hopper: persistent blocks whose warpgroups have roles.
 //
-// Two producer threads ask the copy engine for tiles of A and B, and run ahead of the consumers as
+// Two producer threads ask TMA for tiles of A and B, and run ahead of the consumers as
 // far as the ring allows, into the next tile of C if they can. Each consumer warpgroup multiplies
 // 64 rows of the tile straight from shared memory, then stores them. In a cluster of two, the
 // blocks take tiles one above the other, and each loads half of their common B for both.
@@ -9,8 +9,8 @@
 #include "kernels/common/config.cuh"
 #include "kernels/common/long_sum.cuh"
 #include "kernels/common/work.cuh"
+#include "kernels/f16x3/guard.cuh"
 #include "kernels/ptx/cluster.cuh"
-#include "kernels/split/guard.cuh"
 #include "kernels/wgmma/multiply_direct.cuh"
 #include "kernels/wgmma/produce.cuh"
 #include "kernels/wgmma/store.cuh"
@@ -28,16 +28,16 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
   const int row = work.row + consumer.warp * kPatchRows + accumulator_position(lane_index(), 0).row;
   DirectRow a_rows[2] = {DirectRow(row < gemm.m), DirectRow(row + 8 < gemm.m)};
   const auto make_guard = [&] {
-    return StripGuard<Config::kTileN / 2>(gemm, work, {consumer.warp * kPatchRows, 0}, kSplitBias);
+    return StripGuard<Config::kTileN / 2>(gemm, work, {consumer.warp * kPatchRows, 0}, kF16x3Bias);
   };
   make_guard().prefetch(!kDirect);
   int l = work.k_begin;
   sum_in_stretches(sums, Ring<Config>::stages_for(work.k_count), kStretchStages, [&](int stages) {
     if constexpr (kDirect) {
-      multiply_direct_split(consumer, l, stages, gemm.guard.tolerances, a_rows, sums, parts);
+      multiply_direct_f16x3(consumer, l, stages, gemm.guard.tolerances, a_rows, sums, parts);
       l += stages * kSplitGroup;
     } else {
-      multiply_split_tile(consumer, stages, sums, parts);
+      multiply_f16x3_tile(consumer, stages, sums, parts);
     }
   });
   if constexpr (kDirect) {
@@ -50,9 +50,9 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
 template <class Config>
 FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp) {
   const GemmArgs& gemm = args.gemm;
-  Consumer<Config> consumer{ring, warp, gemm.cluster};
-  WarpStore<Config> store(ring, warp, args.c_is_mapped ? &args.c : nullptr, args.streams_c);
-  if constexpr (Config::kFormat == Format::split) SplitTurns::start(warp);
+  Consumer<Config> consumer{ring, warp, gemm.tuning.cluster};
+  WarpStore<Config> store(ring, warp, args.c_is_mapped ? &args.c : nullptr, gemm.tuning.evicts_c);
+  if constexpr (Config::kFormat == Format::f16x3) F16x3Turns::start(warp);
   for_each_position(gemm, [&](std::uint32_t /*position*/) {
     const Work work = consumer.next_work();
     if constexpr (kChoosesFormat<Config>) {
@@ -64,7 +64,7 @@ FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp
     }
     const Target at{work.layer, work.row + warp * kPatchRows, work.col};
     float sums[Config::kTileN / 2];
-    if constexpr (Config::kFormat == Format::split) {
+    if constexpr (Config::kFormat == Format::f16x3) {
       const KeepUnmarked keep = multiply_and_guard(consumer, gemm, work, sums);
       store.store(gemm, at, sums, keep);
     } else {
@@ -91,7 +91,7 @@ __global__ __launch_bounds__(kGroupThreads + Config::kThreads,
     ptx::prefetch_map(args.a.map);
     ptx::prefetch_map(args.b.map);
     if (args.c_is_mapped) ptx::prefetch_map(args.c);
-    ring.init(args.gemm.cluster);
+    ring.init(args.gemm.tuning.cluster);
   }
   ptx::sync_cluster();
   ptx::wait_for_earlier_kernels();
@@ -108,16 +108,17 @@ __global__ __launch_bounds__(kGroupThreads + Config::kThreads,
 template <>
 template <Format kFormat, Style kStyle>
 void Launchers<Family::wgmma>::run(const KernelSpec& spec, const Queue& queue,
-                                   const GemmArgs& unordered) {
+                                   const GemmArgs& gemm_args) {
   with_config<Family::wgmma, kFormat, kStyle>(
-      spec, unordered, [&]<class Config>(Config /*config*/) {
+      spec, gemm_args, [&]<class Config>(Config /*config*/) {
         static_assert(sizeof(Ring<Config>) <= Config::kSharedLimit);
-        const GemmArgs gemm = with_tile_order<Config>(unordered);
-        const int clusters = clusters_for(gemm, *queue.device);
-        launch<wgmma_gemm<Config>>(queue,
-                                   {clusters * gemm.cluster, kGroupThreads + Config::kThreads,
-                                    sizeof(Ring<Config>), gemm.cluster},
-                                   map_matrices<Config>(gemm));
+        const GemmArgs gemm = with_tile_order<Config>(gemm_args);
+        const int clusters = least(gemm.tuning.clusters, static_cast<int>(gemm.order.count()));
+        launch<wgmma_gemm<Config>>(
+            queue,
+            {clusters * gemm.tuning.cluster, kGroupThreads + Config::kThreads, sizeof(Ring<Config>),
+             gemm.tuning.cluster},
+            map_matrices<Config>(gemm));
       });
 }
 

@@ -124,9 +124,9 @@ class WmmaWarpTile {
 template <>
 template <Format kFormat, Style kStyle>
 void Launchers<Family::wmma>::run(const KernelSpec& spec, const Queue& queue,
-                                  const GemmArgs& unordered) {
-  with_config<Family::wmma, kFormat, kStyle>(spec, unordered, [&]<class Config>(Config /*config*/) {
-    launch_multistage<Config, WmmaWarpTile<Config>>(queue, unordered);
+                                  const GemmArgs& gemm_args) {
+  with_config<Family::wmma, kFormat, kStyle>(spec, gemm_args, [&]<class Config>(Config /*config*/) {
+    launch_multistage<Config, WmmaWarpTile<Config>>(queue, gemm_args);
   });
 }
 

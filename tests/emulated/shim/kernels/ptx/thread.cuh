@@ -108,7 +108,7 @@ T* opaque_global(T* pointer) {
 }
 
 template <class Values>
-void settle(Values& /*values*/) {}
+void fence_registers(Values& /*values*/) {}
 
 inline void wait_for_earlier_kernels() {}
 

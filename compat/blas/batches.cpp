@@ -1,0 +1,107 @@
+#include "blas/batches.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "core/error.h"
+
+namespace fastgemm {
+namespace {
+
+void check_arrays(const Caller& caller, const Groups& groups) {
+  const auto check_count = [](const std::string& name, std::int64_t count) {
+    if (count >= 0) return;
+    throw ArgumentError(name + " = " + std::to_string(count) + ", but it must be 0 or more");
+  };
+  check_count("group_count", groups.count);
+  if (groups.count == 0) return;
+  const std::pair<const char*, const void*> arrays[] = {
+      {"transa", groups.transa}, {"transb", groups.transb},
+      {"m", groups.m},           {"n", groups.n},
+      {"k", groups.k},           {"alpha", groups.alpha},
+      {"a", groups.a},           {"lda", groups.lda},
+      {"b", groups.b},           {"ldb", groups.ldb},
+      {"beta", groups.beta},     {"c", groups.c},
+      {"ldc", groups.ldc},       {"group_size", groups.sizes}};
+  for (const auto& [name, array] : arrays) {
+    if (array == nullptr) throw ArgumentError(std::string("the array of ") + name + " is NULL");
+  }
+  for (std::int64_t group = 0; group < groups.count; ++group) {
+    check_count("group_size", caller.read(groups.sizes, group));
+  }
+}
+
+// Widens the call to the evenly spaced products from `first` on, so that they travel together.
+void take_run(const Groups& groups, std::int64_t first, std::int64_t end, Call& call) {
+  // Any two are evenly spaced, even if one is on the card and the other is not.
+  constexpr std::int64_t kShortestRun = 3;
+  if (end - first < kShortestRun) return;
+  const auto strides_after = [&](std::int64_t i) {
+    const auto bytes = [&](const auto* pointers) {
+      return reinterpret_cast<std::intptr_t>(pointers[i + 1]) -
+             reinterpret_cast<std::intptr_t>(pointers[i]);
+    };
+    return std::array{bytes(groups.a), bytes(groups.b), bytes(groups.c)};
+  };
+  const auto strides = strides_after(first);
+  constexpr std::int64_t kElement = sizeof(float);
+  const std::int64_t c_lines = call.layout == FASTGEMM_ROW_MAJOR ? call.m : call.n;
+  const bool ascending = std::ranges::all_of(
+      strides, [](std::int64_t bytes) { return bytes >= 0 && bytes % kElement == 0; });
+  if (!ascending || c_lines <= 0 || strides[2] / kElement / c_lines < call.ldc) return;
+  std::int64_t count = 2;
+  while (first + count < end && strides_after(first + count - 1) == strides) ++count;
+  if (count < kShortestRun) return;
+  call.batch = count;
+  call.stride_a = strides[0] / kElement;
+  call.stride_b = strides[1] / kElement;
+  call.stride_c = strides[2] / kElement;
+}
+
+// Calls `body` with each strided batch until it returns false.
+template <class Body>
+void for_each_run(const Caller& caller, const Groups& groups, Body body) {
+  std::int64_t i = 0;
+  for (std::int64_t g = 0; g < groups.count; ++g) {
+    const std::int64_t end = i + caller.read(groups.sizes, g);
+    while (i < end) {
+      Call call{.layout = groups.layout,
+                .m = caller.read(groups.m, g),
+                .n = caller.read(groups.n, g),
+                .k = caller.read(groups.k, g),
+                .alpha = groups.alpha[g],
+                .a = groups.a[i],
+                .lda = caller.read(groups.lda, g),
+                .b = groups.b[i],
+                .ldb = caller.read(groups.ldb, g),
+                .beta = groups.beta[g],
+                .c = groups.c[i],
+                .ldc = caller.read(groups.ldc, g)};
+      take_run(groups, i, end, call);
+      if (!body(call, Flags{false, groups.transa[g], groups.transb[g]})) return;
+      i += call.batch;
+    }
+  }
+}
+
+}  // namespace
+
+void multiply_groups(const Caller& caller, const Groups& groups) {
+  try {
+    check_arrays(caller, groups);
+    for_each_run(caller, groups, [&](Call call, const Flags& flags) {
+      caller.complete(call, flags);
+      describe(call);
+      return true;
+    });
+  } catch (const std::exception& error) {
+    return caller.refuse(error);
+  }
+  record_success(kHostKernel);
+  for_each_run(caller, groups,
+               [&](const Call& call, const Flags& flags) { return caller.run(call, flags); });
+}
+
+}  // namespace fastgemm

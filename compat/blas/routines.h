@@ -1,0 +1,39 @@
+// The BLAS routines that fastgemm serves. symbols.cpp exports each under its names.
+#pragma once
+
+#include <fastgemm/fastgemm.h>
+
+#include <cstdint>
+
+#include "host/blas_library.h"
+
+namespace fastgemm {
+
+// The list of arguments.
+enum class Signature : std::uint8_t { gemm, syrk, batch };
+
+struct Routine {
+  const char* xerbla_name;  // six capitals; null for a routine that netlib lacks
+  Signature signature;
+  fastgemm_type input;
+  fastgemm_type output;
+};
+
+// clang-format off
+inline constexpr Routine kSgemm        {"SGEMM ", Signature::gemm,  FASTGEMM_F32,  FASTGEMM_F32};
+inline constexpr Routine kHgemm        {"HGEMM ", Signature::gemm,  FASTGEMM_F16,  FASTGEMM_F16};
+inline constexpr Routine kShgemm       {"SHGEMM", Signature::gemm,  FASTGEMM_F16,  FASTGEMM_F32};
+inline constexpr Routine kSbgemm       {"SBGEMM", Signature::gemm,  FASTGEMM_BF16, FASTGEMM_F32};
+inline constexpr Routine kSsyrk        {"SSYRK ", Signature::syrk,  FASTGEMM_F32,  FASTGEMM_F32};
+inline constexpr Routine kSgemmBatch   {nullptr,  Signature::batch, FASTGEMM_F32,  FASTGEMM_F32};
+inline constexpr Routine kSgemmStrided {nullptr,  Signature::batch, FASTGEMM_F32,  FASTGEMM_F32};
+// clang-format on
+
+// One exported name of a routine.
+struct Symbol {
+  const char* name;
+  Spelling spelling;
+  const Routine& routine;
+};
+
+}  // namespace fastgemm

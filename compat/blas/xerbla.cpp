@@ -1,0 +1,50 @@
+#include "blas/xerbla.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "core/message.h"
+
+// Weak, so that the linker exports a program's own handler for us, yet none has to exist.
+extern "C" __attribute__((weak, visibility("default"))) void xerbla_(const char* name,
+                                                                     const int* position,
+                                                                     std::size_t name_length);
+
+namespace fastgemm {
+namespace {
+
+// The argument's place in the equivalent Fortran call, or 0 if it has none.
+int position_of(Argument argument, Signature signature, fastgemm_layout layout) {
+  using enum Argument;
+  static constexpr std::array kGemm{transa, transb, m, n, k, other, a, lda, b, ldb, other, c, ldc};
+  static constexpr std::array kRowMajorGemm{transb, transa, n,   m,     k, other, b,
+                                            ldb,    a,      lda, other, c, ldc};
+  static constexpr std::array kSyrk{uplo, transa, n, k, other, a, lda, other, c, ldc};
+  std::span<const Argument> order = layout == FASTGEMM_ROW_MAJOR ? kRowMajorGemm : kGemm;
+  if (signature == Signature::syrk) order = kSyrk;
+  return argument == other
+             ? 0
+             : static_cast<int>(std::ranges::find(order, argument) - order.begin()) + 1;
+}
+
+}  // namespace
+
+void report(const Routine& routine, fastgemm_layout layout, const Outcome& failure) {
+  if (failure.status == FASTGEMM_INVALID_ARGUMENT && routine.xerbla_name != nullptr) {
+    // A library that came after us may have brought one.
+    auto* const handler =
+        &xerbla_ != nullptr ? &xerbla_
+                            : reinterpret_cast<decltype(&xerbla_)>(dlsym(RTLD_DEFAULT, "xerbla_"));
+    if (handler != nullptr) {
+      // Wide, so that a 64-bit BLAS's handler reads the same number.
+      const int position[] = {position_of(failure.argument, routine.signature, layout), 0};
+      return handler(routine.xerbla_name, position, 6);
+    }
+  }
+  print_message("{}", failure.message);
+}
+
+}  // namespace fastgemm

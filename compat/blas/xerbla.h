@@ -1,0 +1,12 @@
+// BLAS routines return nothing, so they report a bad argument to xerbla_, by its number.
+#pragma once
+
+#include "api/entry.h"
+#include "blas/routines.h"
+
+namespace fastgemm {
+
+// Other failures, and those of a process with no xerbla_, are printed.
+void report(const Routine& routine, fastgemm_layout layout, const Outcome& failure);
+
+}  // namespace fastgemm

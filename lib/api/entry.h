@@ -1,0 +1,35 @@
+// The way into the library, for the native functions and for the BLAS symbols alike.
+//
+// No exception passes it, and it leaves errno as it was. After a bad argument, C is untouched.
+#pragma once
+
+#include <fastgemm/fastgemm.h>
+
+#include <exception>
+
+#include "core/call.h"
+#include "core/error.h"
+#include "runtime/execute.h"
+
+namespace fastgemm {
+
+// Plain data, so that it is still there for calls from a thread's destructors.
+struct Outcome {
+  fastgemm_status status;
+  Argument argument;  // the one at fault
+  const char* kernel;
+  char message[256];
+};
+
+// Checks, runs and logs the call, and records how it went.
+const Outcome& run_call(const Call& call, const fastgemm_options* options,
+                        const Origin& origin) noexcept;
+
+// For an entry point with checks of its own.
+const Outcome& record_success(const char* kernel) noexcept;
+const Outcome& record_failure(const char* routine, const std::exception& error) noexcept;
+
+// Of this thread's latest call.
+const Outcome& last_outcome() noexcept;
+
+}  // namespace fastgemm

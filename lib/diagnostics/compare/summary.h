@@ -1,0 +1,24 @@
+// A comparison's findings, and their table.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "diagnostics/compare/tally.h"
+
+namespace fastgemm {
+
+struct Summary {
+  Summary() = default;
+  explicit Summary(const Tally& tally);
+
+  bool within_bounds() const { return total.within_bounds(); }
+
+  std::string table() const;
+
+  std::vector<TallyRow> rows;
+  Finding total{.calls = 0};
+  std::uint64_t unchecked = 0;
+};
+
+}  // namespace fastgemm

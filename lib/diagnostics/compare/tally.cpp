@@ -1,0 +1,90 @@
+#include "diagnostics/compare/tally.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <map>
+#include <string_view>
+
+namespace fastgemm {
+namespace {
+
+void raise_to(std::atomic<double>& largest, double value) {
+  double seen = largest;
+  while (seen < value && !largest.compare_exchange_weak(seen, value)) {
+  }
+}
+
+}  // namespace
+
+TallyKey TallyKey::of(const char* routine, const CallShape& shape, const char* kernel) {
+  TallyKey key{.shape = shape};
+  std::string_view(routine).copy(key.routine.data(), key.routine.size() - 1);
+  std::string_view(kernel).copy(key.kernel.data(), key.kernel.size() - 1);
+  return key;
+}
+
+void Finding::add(const Finding& other) {
+  calls += other.calls;
+  seconds += other.seconds;
+  host_seconds += other.host_seconds;
+  worst = std::max(worst, other.worst);
+  of_gate = std::max(of_gate, other.of_gate);
+}
+
+Tally* Tally::map(int file) {
+  struct stat status {};
+  if (file != -1 && (fstat(file, &status) != 0 || status.st_size != sizeof(Tally))) return nullptr;
+  void* const memory = mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE,
+                            MAP_SHARED | (file == -1 ? MAP_ANONYMOUS : 0), file, 0);
+  return memory == MAP_FAILED ? nullptr : static_cast<Tally*>(memory);
+}
+
+Tally::Row& Tally::row_for(const TallyKey& key) {
+  constexpr std::size_t kMostProbes = 64;
+  std::uint64_t hash = 0;
+  for (const std::int64_t size : {key.shape.m, key.shape.n, key.shape.k, key.shape.batch}) {
+    hash = (hash + static_cast<std::uint64_t>(size)) * 0x9e3779b97f4a7c15;
+  }
+  for (std::size_t probe = 0; probe < kMostProbes; ++probe) {
+    Row& row = rows_[((hash >> 32) + probe) % kRows];
+    State state = State::empty;
+    if (row.state.compare_exchange_strong(state, State::claimed)) {
+      row.key = key;
+      row.state = State::ready;
+      return row;
+    }
+    // The owner of a claimed row may have been killed, so never wait for it. rows() merges twins.
+    if (state == State::ready && row.key == key) return row;
+  }
+  return others_;
+}
+
+void Tally::add(const TallyKey& key, const Finding& finding) {
+  Row& row = row_for(key);
+  row.seconds += finding.seconds;
+  row.host_seconds += finding.host_seconds;
+  raise_to(row.worst, finding.worst);
+  raise_to(row.of_gate, finding.of_gate);
+  row.calls += finding.calls;
+}
+
+std::vector<TallyRow> Tally::rows() const {
+  std::map<TallyKey, Finding> merged;
+  const auto merge = [&](const Row& row) {
+    if (row.calls == 0) return;
+    merged.try_emplace(row.key, Finding{.calls = 0})
+        .first->second.add({row.calls, row.seconds, row.host_seconds, row.worst, row.of_gate});
+  };
+  std::ranges::for_each(rows_, merge);
+  merge(others_);
+  std::vector<TallyRow> result;
+  result.reserve(merged.size());
+  for (const auto& [key, finding] : merged) result.push_back({key, finding});
+  std::ranges::stable_sort(result, std::greater(),
+                           [](const TallyRow& row) { return row.finding.host_seconds; });
+  return result;
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,81 @@
+// What a comparison has found, by routine, shape and kernel. It has a fixed size and takes no lock,
+// so a command's processes can all add to one in a shared file, and none has to exit cleanly.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "core/call.h"
+
+namespace fastgemm {
+
+// `fastgemm compare` names its shared file in this variable.
+inline constexpr const char* kTallyFileVariable = "FASTGEMM_COMPARE_TALLY";
+
+struct TallyKey {
+  std::array<char, 32> routine{};  // empty in the row for whatever found no row of its own
+  CallShape shape{};
+  std::array<char, 48> kernel{};
+
+  static TallyKey of(const char* routine, const CallShape& shape, const char* kernel);
+  bool is_others() const { return routine[0] == '\0'; }
+  auto operator<=>(const TallyKey&) const = default;
+};
+
+struct Finding {
+  std::uint64_t calls = 1;
+  double seconds = 0;
+  double host_seconds = 0;
+  double worst = 0;    // difference of an element, as a share of what is allowed
+  double of_gate = 0;  // the same for a call's difference in norm
+
+  bool within_bounds() const { return worst <= 1 && of_gate <= 1; }
+  void add(const Finding& other);
+};
+
+struct TallyRow {
+  TallyKey key;
+  Finding finding;
+};
+
+// All zero bytes are an empty Tally.
+class Tally {
+ public:
+  static constexpr std::size_t kRows = 4096;
+
+  // Maps the file, which must be of this class's size, or fresh memory if `file` is -1. The mapping
+  // is shared with the children of a fork, and is never undone. Null if it fails.
+  static Tally* map(int file);
+
+  void add(const TallyKey& key, const Finding& finding);
+  void add_unchecked() { ++unchecked_; }
+
+  std::vector<TallyRow> rows() const;  // the costliest on the host BLAS first
+  std::uint64_t unchecked() const { return unchecked_; }
+
+  int printed_by;  // the process that prints it at exit, or 0 if the command does
+
+ private:
+  enum class State : std::uint32_t { empty, claimed, ready };
+
+  struct Row {
+    std::atomic<State> state;
+    TallyKey key;
+    std::atomic<std::uint64_t> calls;
+    std::atomic<double> seconds;
+    std::atomic<double> host_seconds;
+    std::atomic<double> worst;
+    std::atomic<double> of_gate;
+  };
+  static_assert(std::atomic<double>::is_always_lock_free);
+
+  Row& row_for(const TallyKey& key);
+
+  std::atomic<std::uint64_t> unchecked_;
+  std::array<Row, kRows> rows_;
+  Row others_;
+};
+
+}  // namespace fastgemm

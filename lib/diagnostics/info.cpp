@@ -1,0 +1,72 @@
+#include "diagnostics/info.h"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "core/error.h"
+#include "runtime/runtime.h"
+
+namespace fastgemm {
+namespace {
+
+// The cards that can be used, by ordinal; null for the others.
+using Cards = std::vector<const DeviceInfo*>;
+
+std::string describe_devices(Cards& cards) {
+  std::string text = "devices\n";
+  try {
+    cards.resize(static_cast<std::size_t>(runtime().count_cards()));
+  } catch (const Error& error) {
+    text += fmt::format("  no GPU is in use: {}\n", error.what());
+  }
+  for (std::size_t ordinal = 0; ordinal < cards.size(); ++ordinal) {
+    try {
+      const DeviceInfo& card = runtime().open_card(static_cast<int>(ordinal)).info();
+      text += fmt::format("  {}: {}, sm_{}, {} multiprocessors, {} GB/s\n", ordinal, card.name,
+                          card.sm, card.multiprocessors, static_cast<int>(card.memory_gb_per_s));
+      cards[ordinal] = &card;
+    } catch (const Error& error) {
+      text += fmt::format("  {}: not in use: {}\n", ordinal, error.what());
+    }
+  }
+  if (!cards.empty() && runtime().settings().defaults.placement == Placement::cpu) {
+    text += "  no GPU is in use for host memory: FASTGEMM_DEVICE is cpu\n";
+  }
+  return text;
+}
+
+std::string describe_settings() {
+  std::string text = "settings\n";
+  for (const Setting& setting : all_settings()) {
+    text += fmt::format("  {}={}\n", setting.variable, setting.show(runtime().settings()));
+  }
+  return text;
+}
+
+std::string describe_kernels(const Cards& cards) {
+  std::string text = "kernels\n";
+  for (const KernelSpec& spec : kCatalog) {
+    std::string ordinals;
+    for (std::size_t ordinal = 0; ordinal < cards.size(); ++ordinal) {
+      if (cards[ordinal] != nullptr && runs_on(spec, *cards[ordinal])) {
+        ordinals += fmt::format(" {}", ordinal);
+      }
+    }
+    text += fmt::format("  {:<30} {}\n", c_name_of(spec),
+                        ordinals.empty() ? "no device here" : "runs on device" + ordinals);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string info_text() {
+  Cards cards;
+  const std::string devices = describe_devices(cards);
+  return fmt::format("fastgemm {}\n{}host BLAS\n  {}\n{}{}", FASTGEMM_VERSION, devices,
+                     native_caller_blas().host_blas().description(), describe_settings(),
+                     describe_kernels(cards));
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,446 @@
+// The split pre-pass: reads A and B once, in any layout, and writes them as K-major halves.
+//
+// A row cannot be scaled before its peak is known, so a team of threads owns a strip of a few rows,
+// over a whole slice of k. It sweeps along k to find the peaks, then back again to split. Strips
+// are sized so that the second sweep finds its values in registers, or else in the cache. An
+// MN-major strip must be 64 bytes wide to be read well, so its team is a cluster; a K-major one's
+// is a block.
+#include <algorithm>
+#include <bit>
+
+#include "kernels/common/block_reader.cuh"
+#include "kernels/f16x3/arithmetic.cuh"
+#include "kernels/kernels.h"
+#include "kernels/ptx/cluster.cuh"
+#include "tile/shared_layout.h"
+
+namespace fastgemm {
+namespace {
+
+constexpr int kThreads = 256;
+constexpr int kMaxStripRows = kWarpSize * kBlockRows;
+constexpr int kMaxCluster = 8;
+
+struct SplitJob {
+  RepackArgs matrix;
+  Summaries summaries;
+  // A team's threads form a grid: 2^across_bits side by side, and 2^along_bits along k in
+  // each of its blocks.
+  int across_bits;
+  int along_bits;
+  unsigned strips_per_slice;
+  unsigned strips;
+  unsigned blocks;  // in whole clusters
+};
+
+struct SplitArgs {
+  SplitJob jobs[2];
+  unsigned slices;
+  std::int64_t k_per_slice;
+  Tolerances tolerances;
+  Run<std::uint32_t, 4>* zeroed;
+  std::int64_t zeroed_chunks;
+};
+
+constexpr std::uint32_t kOneExponent = 1U << 20;
+
+// What the first sweep finds in a row.
+struct alignas(16) Sweep {
+  std::uint32_t peak;
+  std::uint32_t nonzeros;
+  std::uint32_t grain;
+  std::uint32_t exponents;  // of some runs' peaks: their sum, plus kOneExponent for each
+};
+
+constexpr Sweep empty_sweep() { return {0, 0, kGrainOfZero, 0}; }
+
+// What a block has found in a row of its strip.
+struct RowTotals {
+  Sweep sweep;
+  // For the second sweep.
+  PowerOfTwo scale;
+  LossLimits limits;
+  // From the second, gathered in the team's first block.
+  unsigned long long loss;  // NOLINT(google-runtime-int): as atomicAdd spells it
+  std::uint32_t smallest_lossy;
+  std::uint32_t subnormal_halves;  // about how many
+  int only;
+  bool selects;
+};
+
+// What a thread has found in a row, in the second sweep. Most find nothing, so it is not worth
+// registers.
+struct Losses {
+  std::uint32_t units;
+  std::uint32_t smallest;
+  std::uint32_t subnormal_halves;
+};
+
+struct Shared {
+  RowTotals totals[kMaxStripRows];
+  Losses losses[kBlockRows][kThreads];
+};
+
+// Most products have one layer, and a thread has so little to do that a division shows.
+FASTGEMM_DEVICE unsigned quotient(unsigned value, unsigned divisor) {
+  return __builtin_expect(value < divisor, 1) ? 0 : value / divisor;
+}
+
+// One thread's part in a strip. At each step it holds a RegisterBlock: four runs of eight k, which
+// lie in one row of a K-major operand, and in four rows of an MN-major one.
+template <Major kMajor>
+class StripThread {
+  static constexpr bool kByK = kMajor == Major::k;
+  static constexpr int kRows = kByK ? 1 : kBlockRows;
+
+ public:
+  FASTGEMM_DEVICE StripThread(const SplitArgs& args, const SplitJob& job, unsigned strip)
+      : StripThread(args, job, strip, quotient(strip, job.strips_per_slice)) {}
+
+  FASTGEMM_DEVICE void run(const Tolerances& tolerances) {
+    const int row = thread_index();
+    const bool keeps_a_row = row < strip_rows();
+    if (keeps_a_row) {
+      totals()[row] = {empty_sweep(), {}, {}, 0, kInfinityBits, 0, kNotASelection, false};
+    }
+    __syncthreads();
+    ptx::wait_for_earlier_kernels();
+    find_peaks();
+    sync_team(true);
+    Sweep all = empty_sweep();
+    if (keeps_a_row) {
+#pragma unroll
+      for (int rank = 0; rank < kMaxCluster; ++rank) {
+        if (rank >= team_size()) continue;
+        const Sweep found = totals_in(rank)[row].sweep;
+        all = {greatest(all.peak, found.peak), all.nonzeros + found.nonzeros,
+               least(all.grain, found.grain), all.exponents + found.exponents};
+      }
+      const int exponent = scale_exponent(all.peak);
+      totals()[row].selects = all.nonzeros == 1;
+      totals()[row].scale = PowerOfTwo::of(exponent);
+      totals()[row].limits = LossLimits::of(tolerances, PowerOfTwo::of(-exponent));
+    }
+    __syncthreads();
+    sync_team(split_backwards());
+    if (keeps_a_row && team_rank() == 0 && first_row_ + row < job_.matrix.rows) {
+      job_.summaries.of(copy_, slice_)[first_row_ + row] = summarise(totals()[row], all);
+    }
+  }
+
+ private:
+  FASTGEMM_DEVICE StripThread(const SplitArgs& args, const SplitJob& job, unsigned strip,
+                              unsigned layer)
+      : job_(job),
+        copy_(static_cast<int>(quotient(layer, args.slices))),
+        slice_(static_cast<int>(layer - copy_ * args.slices)),
+        first_row_(static_cast<int>(strip - layer * job.strips_per_slice) * strip_rows()),
+        k_begin_(static_cast<int>(slice_ * args.k_per_slice)),
+        k_count_(static_cast<int>(least<std::int64_t>(args.k_per_slice, job.matrix.k - k_begin_))),
+        l_(place_along() * kBlockDepth) {}
+
+  static FASTGEMM_DEVICE int team_size() { return kByK ? 1 : ptx::cluster_size(); }
+  static FASTGEMM_DEVICE int team_rank() { return kByK ? 0 : ptx::cluster_rank(); }
+  static FASTGEMM_DEVICE void sync_team(bool wrote) {
+    kByK ? __syncthreads() : ptx::sync_cluster(wrote);
+  }
+  static FASTGEMM_DEVICE RowTotals* totals() {
+    return memory_as<Shared>(ptx::shared_memory()).totals;
+  }
+  static FASTGEMM_DEVICE Losses& losses_in(int row) {
+    return memory_as<Shared>(ptx::shared_memory()).losses[row][thread_index()];
+  }
+  static FASTGEMM_DEVICE RowTotals* totals_in(int rank) {
+    return kByK ? totals() : ptx::in_block(totals(), rank);
+  }
+
+  // Neighbouring threads read neighbouring memory. These bits of a thread's index count rows.
+  FASTGEMM_DEVICE int across_mask() const {
+    return ((1 << job_.across_bits) - 1) << (kByK ? job_.along_bits : 0);
+  }
+  FASTGEMM_DEVICE int place_along() const {
+    return kByK ? thread_index() & ~across_mask()
+                : (team_rank() * kThreads + thread_index()) >> job_.across_bits;
+  }
+  FASTGEMM_DEVICE int strip_rows() const { return kRows << job_.across_bits; }
+  FASTGEMM_DEVICE int row_of(int run) const {
+    return kByK ? thread_index() >> job_.along_bits
+                : (thread_index() & across_mask()) * kBlockRows + run;
+  }
+  FASTGEMM_DEVICE int run_stride() const { return team_size() * kBlockDepth << job_.along_bits; }
+  FASTGEMM_DEVICE int step() const { return run_stride() * (kBlockRows / kRows); }
+
+  FASTGEMM_DEVICE void read(int l) {
+    const Operand& from = job_.matrix.from;
+    const BlockReader reader({from.data, from.ld, from.batch_stride, kMajor}, copy_,
+                             job_.matrix.rows, k_begin_, k_count_);
+    const int row = first_row_ + row_of(0);
+    block_ = kByK ? reader.read_along(row, l, run_stride()) : reader.read(row, l);
+  }
+
+  // For combining the values of the warp's lanes that share their rows.
+  template <class Body>
+  FASTGEMM_DEVICE void for_each_lane_distance(Body body) const {
+#pragma unroll
+    for (int lanes = 1; lanes < kWarpSize; lanes *= 2) {
+      if ((lanes & across_mask()) == 0) body(lanes);
+    }
+  }
+  FASTGEMM_DEVICE bool is_first_lane_of_its_rows() const {
+    return (lane_index() & ~across_mask()) == 0;
+  }
+
+  // The grain and the exponents only steer rounding and speed, so samples will do. An MN-major row
+  // has so many warps that their first lanes are enough.
+  FASTGEMM_DEVICE void find_peaks() {
+    std::uint32_t peak[kRows] = {};
+    std::uint32_t nonzeros[kRows] = {};
+    std::uint32_t exponents[kRows] = {};
+    std::uint32_t grain[kRows];
+#pragma unroll
+    for (std::uint32_t& each : grain) each = kGrainOfZero;
+    for (; l_ < round_up(k_count_, kSplitGroup); l_ += step()) {
+      read(l_);
+      bool lacks_grain = false;
+#pragma unroll
+      for (int run = 0; run < kBlockRows; ++run) {
+        const int i = run % kRows;
+        const std::uint32_t runs_peak = magnitude_bits(peak_or_nan_of(block_.at[run]));
+        peak[i] = greatest(peak[i], runs_peak);
+        nonzeros[i] += count_nonzeros(block_.at[run]);
+        if (l_ < step() && l_ + (kByK ? run * run_stride() : 0) < k_count_)
+          exponents[i] += kOneExponent + (runs_peak >> 23);
+        lacks_grain |= grain[i] == kGrainOfZero;
+      }
+      if (!lacks_grain) continue;
+#pragma unroll
+      for (int i = 0; i < kRows; ++i) grain[i] = least(grain[i], grain_of(block_.at[i][0]));
+    }
+    for_each_lane_distance([&](int lanes) {
+#pragma unroll
+      for (int i = 0; i < kRows; ++i) {
+        peak[i] = greatest(peak[i], ptx::shuffle_xor(peak[i], lanes));
+        nonzeros[i] += ptx::shuffle_xor(nonzeros[i], lanes);
+        if (!kByK) continue;
+        exponents[i] += ptx::shuffle_xor(exponents[i], lanes);
+        grain[i] = least(grain[i], ptx::shuffle_xor(grain[i], lanes));
+      }
+    });
+    if (!is_first_lane_of_its_rows()) return;
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) {
+      atomicMax(&totals()[row_of(i)].sweep.peak, peak[i]);
+      atomicAdd(&totals()[row_of(i)].sweep.nonzeros, nonzeros[i]);
+      atomicAdd(&totals()[row_of(i)].sweep.exponents, exponents[i]);
+      atomicMin(&totals()[row_of(i)].sweep.grain, grain[i]);
+    }
+  }
+
+  // Starts with the values that find_peaks read last. Returns whether it wrote to the team's first
+  // block.
+  FASTGEMM_DEVICE bool split_backwards() {
+    const Output& to = job_.matrix.to;
+    std::uint32_t lossy_rows = 0;
+    bool wrote = false;
+    for (l_ -= step(); l_ >= 0; l_ -= step()) {
+      const int l = k_begin_ + l_;
+      Half* high = static_cast<Half*>(to.data) +
+                   to.offset(copy_, first_row_ + row_of(0), l / kSplitGroup * kSplitGroup + l);
+#pragma unroll
+      for (int run = 0; run < kBlockRows; ++run, high += kByK ? 2 * run_stride() : to.ld) {
+        const int row = row_of(run);
+        const int run_l = kByK ? l_ + run * run_stride() : l_;
+        if (first_row_ + row >= job_.matrix.rows || run_l >= round_up(k_count_, kSplitGroup)) break;
+        const RowTotals& known = totals()[row];
+        write_halves(high, block_.at[run], known.scale);
+        if (smallest_of(block_.at[run]) <= known.limits.least_lossless) {
+          add_losses(lossy_rows, run % kRows, block_.at[run], known);
+          if (known.selects) wrote |= find_only_value(row, block_.at[run], k_begin_ + run_l);
+        }
+      }
+      if (l_ >= step()) read(l_ - step());
+    }
+    return report(lossy_rows) || wrote;
+  }
+
+  static FASTGEMM_DEVICE void write_halves(Half* high, const float (&values)[kBlockDepth],
+                                           PowerOfTwo scale) {
+    SplitPair pairs[kBlockDepth / 2];
+    split_values(values, scale, pairs);
+    memory_as<Run<std::uint32_t, 4>>(high) = {pairs[0].high, pairs[1].high, pairs[2].high,
+                                              pairs[3].high};
+    memory_as<Run<std::uint32_t, 4>>(high + kSplitGroup) = {pairs[0].low, pairs[1].low,
+                                                            pairs[2].low, pairs[3].low};
+  }
+
+  static FASTGEMM_DEVICE void add_losses(std::uint32_t& lossy_rows, int row,
+                                         const float (&values)[kBlockDepth],
+                                         const RowTotals& known) {
+    const float loss = known.limits.loss_of(values);
+    if (loss == 0) return;
+    Losses losses = losses_so_far(lossy_rows, row);
+    losses.units += loss_units(loss, known.scale, kBlockDepth);
+    // Subtracting one makes the bits of a zero the greatest, so the minimum passes over zeros.
+#pragma unroll
+    for (const float value : values)
+      losses.smallest = least(losses.smallest, magnitude_bits(value) - 1);
+    constexpr float kSmallestNormalHalf = 0x1p-14F;
+    if (values[0] != 0 && known.scale.times(fabsf(values[0])) < kSmallestNormalHalf)
+      losses.subnormal_halves += kBlockDepth;
+    losses_in(row) = losses;
+    lossy_rows |= 1U << row;
+  }
+
+  static FASTGEMM_DEVICE Losses losses_so_far(std::uint32_t lossy_rows, int row) {
+    return (lossy_rows >> row & 1) != 0 ? losses_in(row) : Losses{0, kInfinityBits, 0};
+  }
+
+  static FASTGEMM_DEVICE bool find_only_value(int row, const float (&values)[kBlockDepth], int l) {
+    int only = kNotASelection;
+#pragma unroll
+    for (int i = 0; i < kBlockDepth; ++i) only = values[i] != 0 ? l + i : only;
+    if (only != kNotASelection) totals_in(0)[row].only = only;
+    return only != kNotASelection;
+  }
+
+  FASTGEMM_DEVICE bool report(std::uint32_t lossy_rows) const {
+    bool wrote = false;
+#pragma unroll 1
+    for (std::uint32_t left = ptx::warp_or(lossy_rows); left != 0; left &= left - 1) {
+      const int i = __ffs(static_cast<int>(left)) - 1;
+      Losses mine = losses_so_far(lossy_rows, i);
+      auto units = static_cast<float>(mine.units);
+      for_each_lane_distance([&](int lanes) {
+        units += ptx::shuffle_xor(units, lanes);
+        mine.smallest = least(mine.smallest, ptx::shuffle_xor(mine.smallest, lanes));
+        mine.subnormal_halves += ptx::shuffle_xor(mine.subnormal_halves, lanes);
+      });
+      if (!is_first_lane_of_its_rows() || units == 0) continue;
+      RowTotals& all = totals_in(0)[row_of(i)];
+      atomicAdd(&all.loss, static_cast<decltype(all.loss)>(units));
+      atomicMin(&all.smallest_lossy, mine.smallest);
+      atomicAdd(&all.subnormal_halves, mine.subnormal_halves);
+      wrote = true;
+    }
+    return wrote;
+  }
+
+  FASTGEMM_DEVICE RowSummary summarise(const RowTotals& row, const Sweep& all) const {
+    const float peak = __uint_as_float(all.peak);
+    RowSummary summary =
+        summarise_row({row.scale.times(peak), scale_exponent(all.peak),
+                       static_cast<float>(row.loss) * kLossUnit, all.grain, row.only});
+    summary.lift =
+        lift_for(peak, fminf(__uint_as_float(row.smallest_lossy), row.limits.least_lossless));
+    if (all.nonzeros > 1 && all.peak < kInfinityBits) {
+      constexpr std::uint32_t kUnevenBits = 5;
+      constexpr std::uint32_t kSpikyBits = 38;
+      const float lossy_values = summary.loss / kMostLoss;
+      const std::uint32_t runs = all.exponents / kOneExponent;
+      summary.very_lossy =
+          lossy_values > k_count_ / 8.0F || row.subnormal_halves > all.nonzeros / 8;
+      summary.lossy = lossy_values > greatest(k_count_ / 128.0F, 2.0F) || summary.very_lossy != 0;
+      const auto is_mostly_below_peak_by = [&](std::uint32_t bits) {
+        return all.exponents % kOneExponent + bits * runs < (all.peak >> 23) * runs;
+      };
+      summary.uneven = is_mostly_below_peak_by(kUnevenBits);
+      summary.spiky = summary.very_lossy != 0 && is_mostly_below_peak_by(kSpikyBits);
+      summary.has_zeros = all.nonzeros < k_count_ * 0.75F;
+    }
+    return summary;
+  }
+
+  const SplitJob& job_;
+  int copy_;
+  int slice_;
+  int first_row_;
+  int k_begin_;
+  int k_count_;
+  int l_;
+  RegisterBlock block_{};
+};
+
+FASTGEMM_DEVICE void clear(const SplitArgs& args) {
+  const std::int64_t step = std::int64_t{gridDim.x} * kThreads;
+#pragma unroll 1
+  for (std::int64_t i = std::int64_t{blockIdx.x} * kThreads + thread_index();
+       i < args.zeroed_chunks; i += step) {
+    args.zeroed[i] = {};
+  }
+}
+
+__global__ __launch_bounds__(kThreads,
+                             3) void split_operands(const __grid_constant__ SplitArgs args) {
+  const bool second = blockIdx.x >= args.jobs[0].blocks;
+  const SplitJob& job = args.jobs[second ? 1 : 0];
+  const unsigned block = second ? blockIdx.x - args.jobs[0].blocks : blockIdx.x;
+  if (job.matrix.from.major == Major::mn) {
+    const unsigned strip = block / static_cast<unsigned>(ptx::cluster_size());
+    if (strip < job.strips) StripThread<Major::mn>(args, job, strip).run(args.tolerances);
+  } else if (block < job.strips) {
+    StripThread<Major::k>(args, job, block).run(args.tolerances);
+  }
+  ptx::wait_for_earlier_kernels();
+  clear(args);
+}
+
+int bits_to_count(std::int64_t count) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
+}
+
+constexpr int kFewestAcrossBits = 2;  // in an MN-major strip
+constexpr int kBlockBits = std::countr_zero(unsigned{kThreads});
+
+// As few blocks as hold the narrowest MN-major strip in registers, in as few steps as possible.
+int cluster_for(const GemmArgs& gemm, const DeviceInfo& device) {
+  const int most = least(kMaxCluster, device.largest_cluster);
+  const std::int64_t blocks =
+      ceil_div(gemm.k_per_slice, kBlockDepth * (kThreads >> kFewestAcrossBits));
+  return static_cast<int>(ceil_div(blocks, ceil_div(blocks, most)));
+}
+
+SplitJob lay_out(const RepackArgs& matrix, const Summaries& summaries, const GemmArgs& gemm,
+                 int cluster) {
+  const bool by_k = matrix.from.major == Major::k;
+  const int one_step =
+      bits_to_count(ceil_div(gemm.k_per_slice, kBlockDepth * (by_k ? kBlockRows : cluster)));
+  // K-major runs must be whole split groups apart.
+  const int across_bits = by_k ? std::clamp(kBlockBits - one_step, 0, kBlockBits - 2)
+                               : std::clamp(kBlockBits - one_step, kFewestAcrossBits,
+                                            bits_to_count(kMaxStripRows / kBlockRows));
+  const auto per_slice =
+      static_cast<unsigned>(ceil_div(matrix.rows, (by_k ? 1 : kBlockRows) << across_bits));
+  const unsigned strips = per_slice * static_cast<unsigned>(matrix.copies * gemm.slices);
+  const auto blocks = static_cast<unsigned>(cluster);
+  return {matrix,
+          summaries,
+          across_bits,
+          kBlockBits - across_bits,
+          per_slice,
+          strips,
+          by_k ? round_up(strips, blocks) : strips * blocks};
+}
+
+}  // namespace
+
+void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
+                  const GemmArgs& gemm, std::span<std::byte> zeroed) {
+  const bool needs_cluster = a.from.major == Major::mn || b.from.major == Major::mn;
+  const int cluster =
+      needs_cluster && queue.device->sm90_features ? cluster_for(gemm, *queue.device) : 1;
+  const Guard& guard = gemm.guard;
+  const SplitArgs args{{lay_out(a, guard.a, gemm, cluster), lay_out(b, guard.b, gemm, cluster)},
+                       static_cast<unsigned>(gemm.slices),
+                       gemm.k_per_slice,
+                       guard.tolerances,
+                       reinterpret_cast<Run<std::uint32_t, 4>*>(zeroed.data()),
+                       std::ssize(zeroed) / kChunkBytes};
+  // A small operand's few blocks would take long to clear the marks of a large C.
+  constexpr int kChunksPerBlock = 4 * kThreads;
+  const std::int64_t blocks =
+      std::max(std::int64_t{args.jobs[0].blocks} + args.jobs[1].blocks,
+               round_up(blocks_to_fill(queue, args.zeroed_chunks / kChunksPerBlock, 1), cluster));
+  launch<split_operands>(queue, {blocks, kThreads, sizeof(Shared), cluster}, args);
+}
+
+}  // namespace fastgemm

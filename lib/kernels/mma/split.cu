@@ -1,7 +1,0 @@
-#include "kernels/mma/mma_gemm.cuh"
-
-namespace fastgemm {
-template void Launchers<Family::mma>::run<Format::split, Style::tiled>(const KernelSpec&,
-                                                                       const Queue&,
-                                                                       const GemmArgs&);
-}  // namespace fastgemm

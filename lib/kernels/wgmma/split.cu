@@ -1,7 +1,0 @@
-#include "kernels/wgmma/wgmma_gemm.cuh"
-
-namespace fastgemm {
-template void Launchers<Family::wgmma>::run<Format::split, Style::tiled>(const KernelSpec&,
-                                                                         const Queue&,
-                                                                         const GemmArgs&);
-}  // namespace fastgemm

@@ -1,0 +1,68 @@
+#include "plan/tuning.h"
+
+#include <algorithm>
+
+#include "core/integer.h"
+#include "tile/tile_order.h"
+
+namespace fastgemm {
+namespace {
+
+// Errors are least with running sums of about the square root of k. They are dear for a large
+// tile, which takes the length of a good CPU BLAS's, or if k is sliced, that of cuBLAS's.
+int sum_length_for(const Problem& part, const Plan& plan) {
+  if (part.a.type != Element::f32 || part.math != Math::fp32) return 0;
+  if (has_large_simt_tile(*plan.kernel)) return plan.slices > 1 ? 64 : 256;
+  if (plan.k_per_slice > 8192) return 256;
+  return plan.k_per_slice > 1024 ? 64 : 32;
+}
+
+// A pair of blocks needs two rows of tiles, and an odd row out wastes a block.
+int cluster_size_for(const KernelSpec& spec, std::int64_t rows, const DeviceInfo& device) {
+  const std::int64_t tiles = ceil_div(rows, spec.tile_m);
+  const bool pays = spec.tile_n >= 128 && (tiles % 2 == 0 || tiles > 32);
+  return pays && device.largest_cluster >= 2 ? 2 : 1;
+}
+
+// Long tiles are bound by the card's power. If fewer clusters finish in as many waves, and each
+// wave is then whole columns of a band, more reads hit the cache and the clock stays higher.
+int clusters_for(const TileOrder& order, std::int64_t k_per_slice, int room) {
+  constexpr int kLongK = 4096;
+  const auto positions = static_cast<int>(order.count());
+  const int most = std::min(positions, room);
+  const int fewest = ceil_div(positions, ceil_div(positions, most));
+  const bool pays = k_per_slice >= kLongK && order.tiles_n > 1 &&
+                    fewest % static_cast<int>(order.band_height) == 0;
+  return pays ? fewest : most;
+}
+
+Tuning tune_tma_kernel(const Problem& part, const Plan& plan, const DeviceInfo& device) {
+  const KernelSpec& spec = *plan.kernel;
+  const auto rows = static_cast<int>(plan.swapped ? part.n : part.m);
+  const auto cols = static_cast<int>(plan.swapped ? part.m : part.n);
+  const std::int64_t layers = part.batch * plan.slices;
+  const int cluster = cluster_size_for(spec, rows, device);
+  const TileOrder order = make_tile_order(rows, cols, layers, spec.tile_m * cluster, spec.tile_n);
+  const std::int64_t result_mebibytes =
+      (part.m * part.n * layers >> 20) * size_of(plan.slices > 1 ? Element::f32 : part.c.type);
+  // A small C stays in the L2 cache, unless an operand that is read only once pushes it out. A
+  // large one cannot stay, and with a short k is written faster if the cache does not try to keep
+  // it.
+  const bool small_result = result_mebibytes <= 12;
+  return {.cluster = cluster,
+          .clusters = clusters_for(order, plan.k_per_slice, device.multiprocessors / cluster),
+          .evicts_a = small_result && order.tiles_n == 1,
+          .evicts_b = small_result && order.tiles_m == 1,
+          .evicts_c = plan.slices == 1 && part.k <= 512 && result_mebibytes > 64};
+}
+
+}  // namespace
+
+Tuning tune(const Problem& part, const Plan& plan, const DeviceInfo& device) {
+  const KernelSpec& spec = *plan.kernel;
+  if (uses_tensor_maps(spec)) return tune_tma_kernel(part, plan, device);
+  const bool is_tiled_simt = spec.family == Family::simt && spec.style == Style::tiled;
+  return {.sum_length = is_tiled_simt ? sum_length_for(part, plan) : 0};
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,135 @@
+#include "runtime/execute.h"
+
+#include <algorithm>
+
+#include "core/call.h"
+#include "core/error.h"
+#include "core/message.h"
+#include "core/stopwatch.h"
+#include "core/triangle.h"
+#include "host/host_gemm.h"
+#include "runtime/device_gemm.h"
+#include "runtime/floating_point_scope.h"
+#include "runtime/operand_location.h"
+#include "runtime/runtime.h"
+#include "staging/pipeline.h"
+
+namespace fastgemm {
+namespace {
+
+// Only the 64-bit BLAS names take such sizes, because the program's own BLAS would.
+bool too_large_for_kernels(const Problem& problem) {
+  return std::max({problem.m, problem.n, problem.k}) > kMaxSize;
+}
+
+bool gpu_is_demanded(const Problem& problem, const CallOptions& options) {
+  if (options.placement != Placement::automatic) return options.placement == Placement::gpu;
+  const KernelFilter& filter = options.request.filter;
+  return filter.restricts() && std::ranges::any_of(kCatalog, [&](const KernelSpec& spec) {
+           return filter.admits(spec) && serves(spec, problem);
+         });
+}
+
+Execution ran_on_card(const Plan& plan, int card) { return {c_name_of(*plan.kernel), card, plan}; }
+
+// For a problem with a matrix on the card, where the CPU cannot stand in.
+Execution run_on_card(const Problem& problem, const OperandLocations& where,
+                      const CallOptions& options, Completion completion) {
+  if (too_large_for_kernels(problem)) {
+    throw Error(FASTGEMM_NOT_SUPPORTED,
+                fmt::format("a size over {} needs all matrices in host memory", kMaxSize));
+  }
+  const FloatingPointScope floating_point;
+  Device& device = runtime().open_card(where.ordinal);
+  const DeviceScope scope(device);
+  if (where.on_host.any() || (problem.triangle != Triangle::none && problem.reads_inputs())) {
+    device.synchronize(options.stream);
+    const StagingLock staging = runtime().lock_staging(device);
+    return ran_on_card(StagedGemm(problem, where.on_host).run(staging.buffers, options.request),
+                       where.ordinal);
+  }
+  Execution execution{"simt_scale", where.ordinal};
+  if (problem.reads_inputs()) {
+    execution = ran_on_card(queue_on_device(device, problem, options), where.ordinal);
+  } else {
+    cover(problem, [&](const Problem& part) { device.scale(part, options.stream); });
+  }
+  if (completion == Completion::synchronous) device.synchronize(options.stream);
+  return execution;
+}
+
+void run_on_cpu(const Problem& problem, const Origin& origin) {
+  multiply_on_host(problem, origin.blas.host_blas());
+}
+
+// For a problem in host memory. Whatever the card fails to do, the CPU does.
+Execution try_card(const Problem& problem, const CallOptions& options, const Origin& origin,
+                   bool explains_failure) {
+  StagedGemm staged(problem, {true, true, true});
+  try {
+    const FloatingPointScope floating_point;
+    const int card = runtime().card_for_host_calls(runtime().settings());
+    Device& device = runtime().open_card(card);
+    const DeviceScope scope(device);
+    const StagingLock staging = runtime().lock_staging(device);
+    return ran_on_card(staged.run(staging.buffers, options.request), card);
+  } catch (const std::exception& error) {
+    if (explains_failure) {
+      warn_once(Warning::gpu_not_used, "using the CPU, not the GPU: {}", error.what());
+    }
+  }
+  if (staged.has_changed_c()) {
+    staged.for_each_unfinished([&](const Extent& first, const Extent& size) {
+      multiply_on_host(problem, first, size, origin.blas.host_blas());
+    });
+  } else {
+    run_on_cpu(problem, origin);
+  }
+  return {};
+}
+
+Execution run_where_faster(const Problem& problem, const CallOptions& options,
+                           const Origin& origin) {
+  OffloadPolicy& policy = runtime().offload_policy();
+  const OffloadPolicy::Caller caller(policy);
+  const OffloadPolicy::Choice choice = [&] {
+    const FloatingPointScope floating_point;
+    return policy.choose(problem, &origin.blas, caller.count(), runtime().gpu_was_tried());
+  }();
+  const Stopwatch stopwatch;
+  Execution execution;
+  if (choice.gpu) {
+    execution = try_card(problem, options, origin, false);
+  } else {
+    run_on_cpu(problem, origin);
+  }
+  const FloatingPointScope floating_point;
+  policy.learn(choice, stopwatch.seconds());
+  return execution;
+}
+
+}  // namespace
+
+Execution execute(const Problem& problem, const CallOptions& options, const Origin& origin) {
+  if (!problem.changes_c()) return {};
+  Probe probe;
+  const OperandLocations where = locate_operands(probe, problem);
+  if (where.on_host.any() && origin.completion == Completion::stream_ordered)
+    probe.wait_for(options.stream);
+  if (!where.on_host.all()) return run_on_card(problem, where, options, origin.completion);
+
+  if (!problem.reads_inputs()) {
+    cover(problem, scale_on_host);
+    return {};
+  }
+  if (!too_large_for_kernels(problem)) {
+    if (gpu_is_demanded(problem, options)) return try_card(problem, options, origin, true);
+    if (options.placement == Placement::automatic && !OffloadPolicy::is_small(problem)) {
+      return run_where_faster(problem, options, origin);
+    }
+  }
+  run_on_cpu(problem, origin);
+  return {};
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,34 @@
+// Runs a valid problem: on the CPU, on the card in place, or on the card through staging.
+//
+// With all matrices in host memory it always succeeds, since the CPU finishes whatever the card
+// does not. With one on the card, a failure throws an Error.
+#pragma once
+
+#include <optional>
+
+#include "core/problem.h"
+#include "runtime/call_options.h"
+#include "runtime/caller_blas.h"
+
+namespace fastgemm {
+
+// BLAS calls return with C complete. Native calls are ordered on their stream.
+enum class Completion : std::uint8_t { synchronous, stream_ordered };
+
+// Who made a call.
+struct Origin {
+  const CallerBlas& blas;
+  Completion completion;
+};
+
+inline constexpr const char* kHostKernel = "host";
+
+struct Execution {
+  const char* kernel = kHostKernel;
+  int card = kCurrentDevice;  // if a setting, the rank or the matrices named one
+  std::optional<Plan> plan{};
+};
+
+Execution execute(const Problem& problem, const CallOptions& options, const Origin& origin);
+
+}  // namespace fastgemm

@@ -1,0 +1,82 @@
+// Decides whether a product in host memory is worth sending to the card. It starts from a model,
+// and corrects it with the time that calls of each shape really take on this machine.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "core/problem.h"
+
+namespace fastgemm {
+
+// Takes no lock, so it survives a fork. A race between threads only disturbs an estimate.
+class OffloadPolicy {
+ public:
+  // What is known about shapes that are within a factor of two of each other.
+  struct Record {
+    std::atomic<std::uint64_t> key{0};
+    std::atomic<int> cpu_samples{0};
+    std::atomic<double> cpu_seconds_per_flop{0};
+    std::atomic<int> gpu_samples{0};
+    std::atomic<double> gpu_over_model{1};
+    std::atomic<double> seconds_for_trials{0};  // earned by ordinary calls, spent by trials
+    std::atomic<int> trial_calls_left{0};
+    std::atomic<bool> trial_is_on_gpu{false};
+  };
+
+  struct Choice {
+    bool gpu;
+    Record* record;
+    double flops;
+    double modelled_gpu_seconds;
+    int callers;
+    bool starts_gpu = false;  // so its time says nothing of the next call
+    bool is_trial = false;
+  };
+
+  // Counts the threads that are inside calls which might go to the card.
+  class Caller {
+   public:
+    explicit Caller(OffloadPolicy& policy) : policy_(policy), count_(++policy.callers_) {}
+    Caller(const Caller&) = delete;
+    Caller& operator=(const Caller&) = delete;
+    ~Caller() { --policy_.callers_; }
+
+    int count() const { return count_; }
+
+   private:
+    OffloadPolicy& policy_;
+    int count_;
+  };
+
+  OffloadPolicy(int cpu_cores, int copy_threads);
+
+  // Too small for any card to beat any CPU, so not worth timing either.
+  static bool is_small(const Problem& problem) { return flops_of(problem) < 0x1p24; }
+
+  // Until the card is started, says no until the time that it would have saved repays its start.
+  // `callers` counts the threads inside such calls, which would have to take turns on the card.
+  Choice choose(const Problem& problem, const void* blas, int callers, bool gpu_is_started);
+
+  void learn(const Choice& choice, double seconds);
+
+ private:
+  static double flops_of(const Problem& problem) {
+    return (problem.triangle == Triangle::none ? 2 : 1) * static_cast<double>(problem.batch) *
+           static_cast<double>(problem.m) * static_cast<double>(problem.n) *
+           static_cast<double>(problem.k);
+  }
+
+  double model_gpu_seconds(const Problem& problem) const;
+  Record& record_for(const Problem& problem, const void* blas);
+
+  double peak_cpu_flops_;
+  int copy_threads_;
+  std::atomic<int> callers_{0};
+  std::atomic<double> best_cpu_flops_{0};
+  std::atomic<double> seconds_forgone_{0};
+  std::array<Record, 1024> records_;
+};
+
+}  // namespace fastgemm

@@ -1,0 +1,18 @@
+// Where the matrices of a problem lie.
+#pragma once
+
+#include "cuda/probe.h"
+#include "staging/schedule.h"
+
+namespace fastgemm {
+
+struct OperandLocations {
+  OnHost on_host;
+  int ordinal;  // of the card that holds some of them, or kCurrentDevice
+};
+
+// Inputs that are not read may point anywhere, and count as lying with C. Throws an ArgumentError
+// for matrices on different cards.
+OperandLocations locate_operands(Probe& probe, const Problem& problem);
+
+}  // namespace fastgemm

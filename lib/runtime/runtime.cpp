@@ -1,0 +1,86 @@
+#include "runtime/runtime.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "core/error.h"
+#include "core/fork.h"
+#include "core/message.h"
+
+namespace fastgemm {
+namespace {
+
+static_assert(std::is_trivially_destructible_v<Runtime>);
+constinit Runtime the_runtime;
+
+Cores count_cores() {
+  const auto online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  cpu_set_t allowed;
+  return {sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : online,
+          online};
+}
+
+}  // namespace
+
+Runtime& runtime() { return the_runtime; }
+
+const Settings& Runtime::read_settings() {
+  const Settings* made = nullptr;
+  const Settings& kept = settings_.get([&] {
+    // secure_getenv keeps a set-user-ID program from loading a library of the user's choice.
+    auto settings = std::make_unique<const Settings>(parse_settings(secure_getenv, count_cores()));
+    made = settings.get();
+    return settings;
+  });
+  if (made == &kept) {
+    for (const std::string& warning : kept.warnings) print_message("{}", warning);
+  }
+  return kept;
+}
+
+OffloadPolicy& Runtime::offload_policy() {
+  return offload_policy_.get([&] {
+    return std::make_unique<OffloadPolicy>(settings().cpu.cores, settings().staging.threads);
+  });
+}
+
+// The child of a fork has the driver's state and our buffers, perhaps locked, but not their
+// threads.
+void Runtime::claim_gpu() {
+  const int depth = fork_depth();
+  int first = fork_depth_of_gpu_;
+  if (first == kNotTried && fork_depth_of_gpu_.compare_exchange_strong(first, depth)) return;
+  if (first != depth) {
+    throw Error(FASTGEMM_DEVICE_ERROR, "CUDA cannot be used in the child of a fork");
+  }
+}
+
+int Runtime::count_cards() {
+  claim_gpu();
+  return count_devices();
+}
+
+Device& Runtime::open_card(int ordinal) {
+  claim_gpu();
+  return open_device(ordinal);
+}
+
+int Runtime::card_for_host_calls(const Settings& settings) {
+  if (settings.gpu) {
+    if (*settings.gpu < count_cards()) return *settings.gpu;
+    warn_once(Warning::no_such_card, "ignoring FASTGEMM_GPU={}; use a number from 0 to {}",
+              *settings.gpu, count_cards() - 1);
+  }
+  return settings.cpu.local_rank ? *settings.cpu.local_rank % count_cards() : kCurrentDevice;
+}
+
+StagingLock Runtime::lock_staging(Device& device) {
+  std::unique_lock finding(staging_mutex_);
+  auto& all = staging_.get(std::make_unique<std::map<Device*, CardStaging>>);
+  CardStaging& card = all.try_emplace(&device, device, settings().staging).first->second;
+  finding.unlock();
+  return {std::unique_lock(card.mutex), card.buffers};
+}
+
+}  // namespace fastgemm

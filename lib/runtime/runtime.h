@@ -1,0 +1,76 @@
+// All that the library keeps for a process: its settings, what it has learnt about where calls run
+// faster, each caller's BLAS, and each card's staging buffers.
+//
+// Every part is made on first use, so loading the library does nothing. None is ever destroyed, so
+// calls may come from constructors and exit handlers. Any thread may use it, and so may the child
+// of a fork, which is only refused the card.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "core/lazy.h"
+#include "runtime/caller_blas.h"
+#include "runtime/offload_policy.h"
+#include "runtime/settings.h"
+#include "staging/buffers.h"
+
+namespace fastgemm {
+
+class Tally;
+
+// A card's buffers, for one call at a time.
+struct StagingLock {
+  std::unique_lock<std::mutex> lock;
+  StagingBuffers& buffers;
+};
+
+class Runtime {
+ public:
+  // Throws only if the heap is full.
+  const Settings& settings() {
+    const Settings* const ready = settings_.if_made();
+    return ready != nullptr ? *ready : read_settings();
+  }
+
+  OffloadPolicy& offload_policy();
+  CallerBlasTable& callers() { return callers_; }
+  std::atomic<Tally*>& tally() { return tally_; }  // null until the first call is compared
+
+  // These three start the driver, and throw an Error that says why a card cannot be used.
+  int count_cards();
+  Device& open_card(int ordinal);
+  // FASTGEMM_GPU; failing that, by the process's rank; failing that, kCurrentDevice.
+  int card_for_host_calls(const Settings& settings);
+
+  // Whether the driver's start has been paid for, even if in vain.
+  bool gpu_was_tried() const { return fork_depth_of_gpu_ != kNotTried; }
+
+  // Waits for other threads' staged calls on that card.
+  StagingLock lock_staging(Device& device);
+
+ private:
+  struct CardStaging {
+    CardStaging(Device& device, const StagingLimits& limits) : buffers(device, limits) {}
+
+    std::mutex mutex;
+    StagingBuffers buffers;
+  };
+  static constexpr int kNotTried = -1;
+
+  const Settings& read_settings();
+  void claim_gpu();
+
+  Lazy<const Settings> settings_;
+  Lazy<OffloadPolicy> offload_policy_;
+  CallerBlasTable callers_;
+  std::atomic<Tally*> tally_{nullptr};
+  std::atomic<int> fork_depth_of_gpu_{kNotTried};
+  std::mutex staging_mutex_;
+  Lazy<std::map<Device*, CardStaging>> staging_;
+};
+
+Runtime& runtime();
+
+}  // namespace fastgemm

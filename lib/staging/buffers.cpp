@@ -1,0 +1,99 @@
+#include "staging/buffers.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "core/error.h"
+
+namespace fastgemm {
+namespace {
+
+// Larger buffers fall out of the CPU's caches before DMA reads them.
+constexpr std::size_t kLargestBuffer = std::size_t{2} << 20;
+constexpr std::size_t kSmallestBuffer = kLeastPinnedBytes / 2;
+constexpr std::size_t kLargestIdleArena = std::size_t{4} << 30;
+constexpr std::size_t kNoLimit = std::numeric_limits<std::size_t>::max() / 4;
+
+}  // namespace
+
+StagingBuffers::StagingBuffers(Device& device, const StagingLimits& limits)
+    : device_(device),
+      device_cap_(std::min(limits.device_bytes, kNoLimit)),
+      most_threads_(static_cast<int>(std::min(static_cast<std::size_t>(limits.threads),
+                                              limits.pinned_bytes / (2 * kSmallestBuffer)))),
+      buffer_bytes_(std::min(
+          kLargestBuffer,
+          std::bit_floor(limits.pinned_bytes / (2 * static_cast<std::size_t>(most_threads_))))),
+      pool_(most_threads_) {}
+
+ContextResources& StagingBuffers::resources() {
+  ContextResources& resources = resources_[device_.context().id];
+  for (Stream* stream : {&resources.up, &resources.compute, &resources.down}) {
+    if (*stream == nullptr) *stream = device_.create_stream();
+  }
+  if (resources.uploaded == nullptr) resources.uploaded = device_.create_event();
+  for (Event& event : resources.multiplied) {
+    if (event == nullptr) event = device_.create_event();
+  }
+  resources.pairs.resize(static_cast<std::size_t>(most_threads_));
+  return resources;
+}
+
+void StagingBuffers::prepare(BufferPair& pair) {
+  for (Event* event : {&pair.idle[0], &pair.idle[1], &pair.arrived}) {
+    if (*event == nullptr) *event = device_.create_event();
+  }
+  if (pair.buffers == nullptr) {
+    pair.buffers = static_cast<std::byte*>(device_.allocate_pinned(2 * buffer_bytes_));
+  }
+}
+
+Schedule StagingBuffers::reserve(const Problem& problem, OnHost on_host, const PlanRequest& request,
+                                 Stream stream) {
+  const auto schedule_within = [&](std::size_t limit) {
+    return make_schedule(problem, on_host, device_.profile(), request, limit);
+  };
+  // Asking how much is free is slow, so first see whether the best schedule fits what we hold.
+  std::size_t limit = device_cap_ != 0 ? device_cap_ : kNoLimit;
+  std::optional<Schedule> schedule = schedule_within(limit);
+  if (schedule && schedule->arena_bytes > arena_bytes_) {
+    const std::size_t available = device_.free_bytes() + arena_bytes_;
+    limit = std::min(limit, device_cap_ != 0 ? available : available / 2);
+    if (schedule->arena_bytes > limit) schedule = schedule_within(limit);
+  }
+  while (schedule && schedule->arena_bytes > arena_bytes_) {
+    // Room to grow, so that a run of ever larger calls does not allocate each time.
+    const std::size_t bytes =
+        std::max(schedule->arena_bytes, std::min({2 * arena_bytes_, limit, kLargestIdleArena}));
+    release_arena(stream);
+    arena_ = static_cast<std::byte*>(device_.allocate(bytes, stream));
+    if (arena_ != nullptr) {
+      arena_bytes_ = bytes;
+      device_.synchronize(stream);  // the other streams use it too
+    } else {
+      limit = bytes / 2;
+      schedule = schedule_within(limit);
+    }
+  }
+  if (!schedule) {
+    throw Error(FASTGEMM_OUT_OF_MEMORY,
+                "no block of the product fits in " + std::to_string(limit) +
+                    " bytes of the card's memory; see FASTGEMM_DEVICE_MEMORY");
+  }
+  return *std::move(schedule);
+}
+
+void StagingBuffers::release_large_arena(Stream stream) noexcept {
+  if (arena_bytes_ > kLargestIdleArena) release_arena(stream);
+}
+
+void StagingBuffers::release_arena(Stream stream) noexcept {
+  if (arena_ == nullptr) return;
+  device_.release(arena_, stream);
+  device_.trim(stream);
+  arena_ = nullptr;
+  arena_bytes_ = 0;
+}
+
+}  // namespace fastgemm

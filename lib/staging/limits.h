@@ -1,0 +1,16 @@
+// What staging may take, for each card.
+#pragma once
+
+#include <cstddef>
+
+namespace fastgemm {
+
+inline constexpr std::size_t kLeastPinnedBytes = std::size_t{8} << 10;
+
+struct StagingLimits {
+  std::size_t pinned_bytes = std::size_t{256} << 20;
+  std::size_t device_bytes = 0;  // 0 is half of what is free
+  int threads = 1;
+};
+
+}  // namespace fastgemm

@@ -1,0 +1,64 @@
+// Cuts a problem into steps, each one block of C, and finds their matrices a place within a limit
+// on the card's memory. A pure function, so a call is always cut alike and gives the same bits.
+//
+// k is never cut: each element of C is summed by one kernel and rounded once.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/problem.h"
+#include "plan/planner.h"
+
+namespace fastgemm {
+
+// How many steps can be under way: one arriving, one being multiplied and one returning.
+inline constexpr std::int64_t kStepsInFlight = 3;
+
+// Whether each matrix lies in host memory.
+struct OnHost {
+  bool a;
+  bool b;
+  bool c;
+
+  bool all() const { return a && b && c; }
+  bool any() const { return a || b || c; }
+};
+
+// Where a step finds its part of one matrix.
+struct Place {
+  std::size_t offset = 0;  // in the arena
+  bool upload = false;     // false if an earlier step left it there, or it is not read
+};
+
+struct Step {
+  Extent first;
+  Place a;
+  Place b;
+  Place c;
+  std::int64_t after = -1;  // it reuses memory of the steps up to this one, never the previous one
+};
+
+struct Schedule {
+  Extent block;
+  // Of the copies on the card, in elements; 0 for a matrix that is used where it lies.
+  std::int64_t lda = 0;
+  std::int64_t ldb = 0;
+  std::int64_t ldc = 0;
+  std::size_t workspace_bytes = 0;  // the arena starts with the workspace
+  std::size_t arena_bytes = 0;
+  std::vector<Step> steps;
+};
+
+// Nothing if not even small blocks fit in `limit` bytes.
+std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
+                                      const CardProfile& card, const PlanRequest& request,
+                                      std::size_t limit);
+
+// The product that the card computes in a step.
+Problem on_card(const Problem& problem, const Schedule& schedule, const Step& step,
+                const void* arena);
+
+}  // namespace fastgemm

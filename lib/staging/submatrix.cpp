@@ -1,0 +1,108 @@
+#include "staging/submatrix.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace fastgemm {
+namespace {
+
+std::size_t in_bytes(const Submatrix& matrix, std::int64_t elements) {
+  return static_cast<std::size_t>(elements * matrix.element_bytes);
+}
+
+bool evenly_spaced(const Submatrix& matrix) {
+  return matrix.size.batch == 1 || matrix.user_stride == matrix.size.m * matrix.user_ld;
+}
+
+bool dense(const Submatrix& matrix) {
+  return matrix.triangle == Triangle::none && evenly_spaced(matrix) &&
+         matrix.user_ld == matrix.size.n && matrix.card_ld == matrix.size.n;
+}
+
+// Calls `body(user, offset in the chunk, bytes)` for each run that is contiguous in both.
+template <class Body>
+void for_each_run(const Submatrix& matrix, const Chunk& chunk, Body body) {
+  const auto user = [&](std::int64_t index, std::int64_t line, std::int64_t element) {
+    return matrix.user +
+           in_bytes(matrix, index * matrix.user_stride + line * matrix.user_ld + element);
+  };
+  const Extent& first = chunk.first;
+  if (dense(matrix)) return body(user(first.batch, first.m, first.n), 0, matrix.bytes_of(chunk));
+  for (std::int64_t i = 0; i < chunk.size.batch; ++i) {
+    for (std::int64_t j = 0; j < chunk.size.m; ++j) {
+      const std::int64_t line = first.m + j;
+      std::int64_t begin = first.n;
+      std::int64_t end = first.n + chunk.size.n;
+      if (matrix.triangle == Triangle::lower) end = std::min(end, line + 1);
+      if (matrix.triangle == Triangle::upper) begin = std::max(begin, line);
+      if (begin >= end) continue;
+      body(user(first.batch + i, line, begin),
+           in_bytes(matrix, (i * chunk.size.m + j) * matrix.card_ld + begin - first.n),
+           in_bytes(matrix, end - begin));
+    }
+  }
+}
+
+// Calls `body` with the copies that take the matrix from user to the card.
+template <class Body>
+void for_each_copy(const Submatrix& matrix, Body body) {
+  if (matrix.triangle == Triangle::none && evenly_spaced(matrix)) {
+    return body(Copy{matrix.card, in_bytes(matrix, matrix.card_ld), matrix.user,
+                     in_bytes(matrix, matrix.user_ld), in_bytes(matrix, matrix.size.n),
+                     static_cast<std::size_t>(matrix.size.batch * matrix.size.m)});
+  }
+  for_each_run(matrix, {{}, matrix.size}, [&](std::byte* user, std::size_t at, std::size_t bytes) {
+    body(Copy{matrix.card + at, bytes, user, bytes, bytes, 1});
+  });
+}
+
+}  // namespace
+
+Extent Submatrix::chunk_size(std::size_t bytes) const {
+  const std::int64_t elements = static_cast<std::int64_t>(bytes) / element_bytes;
+  const std::int64_t lines = elements / card_ld;
+  if (lines == 0) return {1, 1, elements};
+  return lines < size.m ? Extent{1, lines, size.n} : Extent{lines / size.m, size.m, size.n};
+}
+
+std::byte* Submatrix::on_card(const Chunk& chunk) const {
+  const std::int64_t line = chunk.first.batch * size.m + chunk.first.m;
+  return card + in_bytes(*this, line * card_ld + chunk.first.n);
+}
+
+std::size_t Submatrix::bytes_of(const Chunk& chunk) const {
+  return in_bytes(*this, (chunk.size.batch * chunk.size.m - 1) * card_ld + chunk.size.n);
+}
+
+void Submatrix::pack(const Chunk& chunk, std::byte* buffer) const {
+  for_each_run(*this, chunk, [&](const std::byte* run, std::size_t at, std::size_t bytes) {
+    std::memcpy(buffer + at, run, bytes);
+  });
+}
+
+void Submatrix::unpack(const Chunk& chunk, const std::byte* buffer) const {
+  for_each_run(*this, chunk, [&](std::byte* run, std::size_t at, std::size_t bytes) {
+    std::memcpy(run, buffer + at, bytes);
+  });
+}
+
+bool Submatrix::suits_direct_copy(Device& device) const {
+  constexpr std::size_t kShortestFastLine = 512;
+  return triangle == Triangle::none && evenly_spaced(*this) &&
+         (dense(*this) || in_bytes(*this, size.n) >= kShortestFastLine) &&
+         device.is_pinned(user, in_bytes(*this, (size.batch * size.m - 1) * user_ld + size.n));
+}
+
+void Submatrix::upload_directly(Device& device, Stream stream) const {
+  for_each_copy(*this, [&](const Copy& up) { device.copy(up, stream); });
+}
+
+void Submatrix::download_directly(Device& device, Stream stream) const {
+  for_each_copy(*this, [&](const Copy& up) {
+    device.copy(
+        {const_cast<void*>(up.from), up.from_pitch, up.to, up.to_pitch, up.line_bytes, up.lines},
+        stream);
+  });
+}
+
+}  // namespace fastgemm

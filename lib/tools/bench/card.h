@@ -1,0 +1,24 @@
+// What the benchmark needs of a card. This header needs no CUDA. Failures throw an Error.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "plan/device_info.h"
+#include "tools/bench/cublas_peer.h"
+#include "tools/bench/workload.h"
+
+namespace fastgemm::bench {
+
+// Makes it the current card and starts the library on it, or returns nothing if it cannot be used.
+std::optional<DeviceInfo> open_card(int ordinal);
+
+// Each timed call takes the next copy of the matrices, and the copies add up to more than the L2
+// cache. `cublas` may be null.
+std::unique_ptr<Workload> device_workload(const Shape& shape, Element type,
+                                          const CublasPeer* cublas);
+
+// For host matrices: copies A and B to the card, multiplies there, and copies C back.
+Multiply with_copies(const Multiply& on_card, const Shape& shape, Element type);
+
+}  // namespace fastgemm::bench

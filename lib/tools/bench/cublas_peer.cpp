@@ -1,0 +1,124 @@
+#include "tools/bench/cublas_peer.h"
+
+#include <dlfcn.h>
+
+#include "core/error.h"
+
+namespace fastgemm::bench {
+namespace {
+
+// From library_types.h and cublas_api.h.
+constexpr int kTypeF32 = 0;
+constexpr int kTypeF64 = 1;
+constexpr int kTypeF16 = 2;
+constexpr int kTypeBf16 = 14;
+constexpr int kComputeF32 = 68;
+constexpr int kComputeF64 = 70;
+constexpr int kComputeTf32 = 77;
+constexpr int kDefaultAlgorithm = -1;
+constexpr int kStatusAllocationFailed = 3;
+
+int data_type_of(Element type) {
+  switch (type) {
+    case Element::f32:
+      return kTypeF32;
+    case Element::f16:
+      return kTypeF16;
+    case Element::bf16:
+      return kTypeBf16;
+  }
+  __builtin_unreachable();
+}
+
+int operation(bool transposed) { return transposed ? 1 : 0; }
+
+int as_int(std::int64_t size) { return static_cast<int>(size); }
+
+}  // namespace
+
+std::unique_ptr<CublasPeer> CublasPeer::load() {
+  for (const char* folder : {"", "/usr/local/cuda/lib64/"}) {
+    for (const char* name : {"libcublas.so.13", "libcublas.so.12", "libcublas.so"}) {
+      void* const library = dlopen((std::string(folder) + name).c_str(), RTLD_NOW | RTLD_LOCAL);
+      auto peer = std::make_unique<CublasPeer>();
+      if (library != nullptr && peer->start(library)) return peer;
+    }
+  }
+  return nullptr;
+}
+
+bool CublasPeer::start(void* library) {
+  const auto find = [&]<class Function>(const char* name, Function*& function) {
+    function = reinterpret_cast<Function*>(dlsym(library, name));
+    return function != nullptr;
+  };
+  void* handle = nullptr;
+  const bool started =
+      find("cublasCreate_v2", functions_.create) && find("cublasDestroy_v2", functions_.destroy) &&
+      find("cublasGetVersion_v2", functions_.version) &&
+      find("cublasGetStatusString", functions_.status_string) &&
+      find("cublasSgemm_v2", functions_.sgemm) && find("cublasGemmEx", functions_.gemm) &&
+      find("cublasGemmStridedBatchedEx", functions_.gemm_batched) &&
+      functions_.create(&handle) == 0;
+  if (started) handle_ = handle;
+  return started;
+}
+
+CublasPeer::~CublasPeer() {
+  if (handle_ != nullptr) functions_.destroy(handle_);
+}
+
+void CublasPeer::check(int status) const {
+  if (status == 0) return;
+  throw Error(status == kStatusAllocationFailed ? FASTGEMM_OUT_OF_MEMORY : FASTGEMM_DEVICE_ERROR,
+              std::string("cuBLAS failed: ") + functions_.status_string(status));
+}
+
+std::string CublasPeer::version() const {
+  int number = 0;
+  check(functions_.version(handle_, &number));
+  return std::to_string(number / 10000) + "." + std::to_string(number / 100 % 100) + "." +
+         std::to_string(number % 100);
+}
+
+template <class Scalar>
+void CublasPeer::multiply_as(const Shape& shape, int type, int compute, const void* a,
+                             const void* b, void* c) const {
+  const Scalar one = 1;
+  const Scalar zero = 0;
+  const int m = as_int(shape.m);
+  if (shape.batch == 1) {
+    check(functions_.gemm(handle_, operation(shape.transa), operation(shape.transb), m,
+                          as_int(shape.n), as_int(shape.k), &one, a, type, as_int(shape.lda()), b,
+                          type, as_int(shape.ldb()), &zero, c, type, m, compute,
+                          kDefaultAlgorithm));
+  } else {
+    check(functions_.gemm_batched(
+        handle_, operation(shape.transa), operation(shape.transb), m, as_int(shape.n),
+        as_int(shape.k), &one, a, type, as_int(shape.lda()), shape.m * shape.k, b, type,
+        as_int(shape.ldb()), shape.n * shape.k, &zero, c, type, m, shape.m * shape.n,
+        as_int(shape.batch), compute, kDefaultAlgorithm));
+  }
+}
+
+void CublasPeer::multiply(const Shape& shape, Element type, Math math, const void* a, const void* b,
+                          void* c) const {
+  if (type != Element::f32) {
+    multiply_as<float>(shape, data_type_of(type), kComputeF32, a, b, c);
+  } else if (math == Math::tf32 || shape.batch > 1) {
+    multiply_as<float>(shape, kTypeF32, math == Math::tf32 ? kComputeTf32 : kComputeF32, a, b, c);
+  } else {
+    const float one = 1;
+    const float zero = 0;
+    check(functions_.sgemm(handle_, operation(shape.transa), operation(shape.transb),
+                           as_int(shape.m), as_int(shape.n), as_int(shape.k), &one, a,
+                           as_int(shape.lda()), b, as_int(shape.ldb()), &zero, c, as_int(shape.m)));
+  }
+}
+
+void CublasPeer::multiply_fp64(const Shape& shape, const double* a, const double* b,
+                               double* c) const {
+  multiply_as<double>(shape, kTypeF64, kComputeF64, a, b, c);
+}
+
+}  // namespace fastgemm::bench

@@ -1,0 +1,122 @@
+#include "tools/bench/host_workload.h"
+
+#include <algorithm>
+#include <future>
+#include <thread>
+#include <vector>
+
+#include "core/error.h"
+#include "core/integer.h"
+#include "core/stopwatch.h"
+#include "tools/bench/free_memory.h"
+#include "tools/bench/problem_of.h"
+
+namespace fastgemm::bench {
+namespace {
+
+template <class Body>
+void for_each_in_parallel(std::int64_t count, const Body& body,
+                          std::int64_t least_share = 1 << 16) {
+  const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
+  const std::int64_t share = std::max(least_share, ceil_div(count, threads));
+  std::vector<std::future<void>> parts;
+  for (std::int64_t first = 0; first < count; first += share) {
+    parts.push_back(std::async([&body, first, end = std::min(count, first + share)] {
+      for (std::int64_t i = first; i < end; ++i) body(i);
+    }));
+  }
+  for (std::future<void>& part : parts) part.get();
+}
+
+void multiply_fp64(const Shape& shape, const BlasPeer* blas, const double* a, const double* b,
+                   double* c) {
+  if (blas != nullptr && blas->has_fp64()) return blas->multiply(shape, a, b, c);
+  const Problem problem = problem_of(shape, kModes[0]);  // row-major, so its first factor is B
+  for_each_in_parallel(shape.c_count(), [&](std::int64_t i) {
+    const std::int64_t batch = i / (problem.m * problem.n);
+    const std::int64_t row = i / problem.n % problem.m;
+    const std::int64_t col = i % problem.n;
+    double sum = 0;
+    for (std::int64_t l = 0; l < problem.k; ++l) {
+      sum += b[problem.a.offset(batch, row, l)] * a[problem.b.offset(batch, col, l)];
+    }
+    c[i] = sum;
+  });
+}
+
+template <class T>
+class HostWorkload final : public Workload {
+ public:
+  static std::int64_t bytes_for(const Shape& shape) {
+    constexpr std::int64_t kPerInput = sizeof(T) + sizeof(double);
+    constexpr std::int64_t kPerResult = sizeof(T) + 2 * sizeof(double);
+    return (shape.a_count() + shape.b_count()) * kPerInput + shape.c_count() * kPerResult;
+  }
+
+  HostWorkload(const Shape& shape, Element type, const BlasPeer* blas)
+      : a_(shape.a_count()),
+        b_(shape.b_count()),
+        c_(shape.c_count()),
+        exact_(c_.size()),
+        magnitudes_(c_.size()) {
+    std::vector<double> a = fill(input_a(shape), a_);
+    std::vector<double> b = fill(input_b(shape), b_);
+    multiply_fp64(shape, blas, a.data(), b.data(), exact_.data());
+    for (double& value : a) value = magnitude_of(type, value);
+    for (double& value : b) value = magnitude_of(type, value);
+    multiply_fp64(shape, blas, a.data(), b.data(), magnitudes_.data());
+  }
+
+  Deviation check(const Multiply& multiply, const Tolerance& tolerance) override {
+    std::ranges::fill(c_, narrow<T>(NAN));
+    multiply(a_.data(), b_.data(), c_.data());
+    ErrorSums sums;
+    for (std::size_t i = 0; i < c_.size(); ++i) {
+      sums.add(widen(c_[i]), exact_[i], magnitudes_[i], tolerance);
+    }
+    return sums.deviation();
+  }
+
+  double time(const Multiply& multiply, int calls) override {
+    const Stopwatch stopwatch;
+    for (int i = 0; i < calls; ++i) multiply(a_.data(), b_.data(), c_.data());
+    return 1e6 * stopwatch.seconds() / calls;
+  }
+
+ private:
+  // Returns the values as rounded to their type.
+  static std::vector<double> fill(const DenseInput& input, std::vector<T>& matrix) {
+    std::vector<double> values(matrix.size());
+    std::vector<double> sums(input.count_lines());
+    for_each_in_parallel(
+        input.count_lines(), [&](std::int64_t i) { sums[i] = input.line_sum(i); }, 16);
+    for_each_in_parallel(input.count(), [&](std::int64_t i) {
+      matrix[i] = narrow<T>(input.element(i, sums.data()));
+      values[i] = widen(matrix[i]);
+    });
+    return values;
+  }
+
+  std::vector<T> a_;
+  std::vector<T> b_;
+  std::vector<T> c_;
+  std::vector<double> exact_;
+  std::vector<double> magnitudes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> host_workload(const Shape& shape, Element type, const BlasPeer* blas) {
+  return with_type(type, [&]<class T>(T /*type*/) -> std::unique_ptr<Workload> {
+    const std::int64_t needed = HostWorkload<T>::bytes_for(shape);
+    const std::int64_t available = free_host_bytes();
+    if (needed > available) {
+      throw Error(FASTGEMM_OUT_OF_MEMORY, "with its FP64 check it needs " +
+                                              std::to_string(needed >> 20) + " MiB, and " +
+                                              std::to_string(available >> 20) + " MiB are free");
+    }
+    return std::make_unique<HostWorkload<T>>(shape, type, blas);
+  });
+}
+
+}  // namespace fastgemm::bench

@@ -1,0 +1,167 @@
+#include "tools/bench/measure.h"
+
+#include <fastgemm/fastgemm.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "plan/planner.h"
+#include "tools/bench/card.h"
+#include "tools/bench/cutlass_peer.h"
+#include "tools/bench/host_workload.h"
+#include "tools/bench/problem_of.h"
+#include "tools/bench/timing.h"
+
+namespace fastgemm::bench {
+namespace {
+
+struct Request {
+  std::string kernel;
+  int slices;
+};
+
+std::vector<Request> requests_for(const Trial& trial, const Options& options,
+                                  const Machine& machine) {
+  const Problem problem = problem_of(trial.shape, trial.mode);
+  std::vector<Request> requests;
+  for (const std::string& name : options.kernels) {
+    const KernelSpec* const spec = parse_kernel_filter(name).value_or(KernelFilter{}).kernel;
+    if (spec != nullptr && !serves(*spec, problem)) continue;
+    if (spec != nullptr && options.sweeps_slices) {
+      for (const std::int64_t slices : slice_counts(*spec, problem, *machine.card)) {
+        requests.push_back({name, static_cast<int>(slices)});
+      }
+    } else {
+      for (const int slices : options.slices) requests.push_back({name, slices});
+    }
+  }
+  return requests;
+}
+
+// The library takes another kernel when the one that was asked for cannot serve.
+bool was_granted(const Request& request, const std::string& kernel) {
+  return request.kernel == "auto" || kernel == request.kernel ||
+         (kernel.starts_with(request.kernel) && request.kernel.find('_') == std::string::npos);
+}
+
+Multiply fastgemm_call(const Trial& trial, const Request& request, fastgemm_device device) {
+  return [shape = trial.shape, mode = trial.mode, request, device](const void* a, const void* b,
+                                                                   void* c) {
+    fastgemm_options options{};
+    options.size = sizeof options;
+    options.kernel = request.kernel == "auto" ? nullptr : request.kernel.c_str();
+    options.split_k = request.slices;
+    options.math = FASTGEMM_MATH_FP32 + static_cast<int>(mode.math);
+    options.device = device;
+    const auto type = static_cast<fastgemm_type>(mode.type);
+    const auto op = [](bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEMM_NO_TRANS; };
+    const fastgemm_status status =
+        fastgemm_gemm(type, type, FASTGEMM_COL_MAJOR, op(shape.transa), op(shape.transb), shape.m,
+                      shape.n, shape.k, 1, a, shape.lda(), shape.m * shape.k, b, shape.ldb(),
+                      shape.n * shape.k, 0, c, shape.m, shape.m * shape.n, shape.batch, &options);
+    if (status != FASTGEMM_SUCCESS) throw Error(status, fastgemm_last_error());
+  };
+}
+
+// The peer's time is that of its fastest call. It has none for a trial that is not its kind.
+std::vector<Multiply> calls_of(Peer peer, const Trial& trial, const Machine& machine) {
+  const bool on_host = trial.memory == Memory::host;
+  if (peer == Peer::blas) {
+    if (!on_host || trial.mode.type != Element::f32) return {};
+    return {[&](const void* a, const void* b, void* c) {
+      machine.blas->multiply(trial.shape, static_cast<const float*>(a),
+                             static_cast<const float*>(b), static_cast<float*>(c));
+    }};
+  }
+  if (peer == Peer::cutlass) {
+    return on_host ? std::vector<Multiply>{} : cutlass_calls(trial.shape, trial.mode.type);
+  }
+  const Multiply call = [&](const void* a, const void* b, void* c) {
+    machine.cublas->multiply(trial.shape, trial.mode.type, trial.mode.math, a, b, c);
+  };
+  return {on_host ? with_copies(call, trial.shape, trial.mode.type) : call};
+}
+
+class Contest {
+ public:
+  Contest(const Trial& trial, const Options& options, const Machine& machine)
+      : trial_(trial),
+        options_(options),
+        machine_(machine),
+        tolerance_(trial.mode, trial.shape.k),
+        workload_(trial.memory == Memory::device
+                      ? device_workload(trial.shape, trial.mode.type, machine.cublas.get())
+                      : host_workload(trial.shape, trial.mode.type,
+                                      machine.blas ? &*machine.blas : nullptr)) {}
+
+  void enter(Peer peer) {
+    const std::string name = std::array{"cuBLAS", "CUTLASS", "BLAS"}[static_cast<int>(peer)];
+    try {
+      const std::vector<Multiply> calls = calls_of(peer, trial_, machine_);
+      if (calls.empty()) return;
+      Deviation deviation;
+      for (const Multiply& call : calls) deviation = workload_->check(call, tolerance_);
+      for (const Multiply& call : calls) {
+        contenders_.push_back({call});
+        peer_of_contender_.push_back(measurement_.peers.size());
+      }
+      measurement_.peers.push_back({name, deviation, INFINITY});
+    } catch (const std::runtime_error& error) {
+      measurement_.notes.push_back(name + " is left out: " + error.what());
+    }
+  }
+
+  // After all the peers.
+  void enter(const Request& request) {
+    const Multiply call = fastgemm_call(trial_, request, options_.device);
+    const Deviation deviation = workload_->check(call, tolerance_);
+    const std::string kernel = fastgemm_last_kernel();
+    if (!was_granted(request, kernel)) return;
+    contenders_.push_back({call, request.kernel != "auto"});
+    measurement_.ours.push_back({request.kernel, request.slices, kernel, deviation});
+  }
+
+  Measurement run() {
+    if (measurement_.ours.empty()) return {};
+    const bool is_routed = trial_.memory == Memory::host && machine_.card;
+    (is_routed ? time_apart : time_interleaved)(contenders_, *workload_, options_);
+    auto contender = contenders_.begin();
+    for (const std::size_t peer : peer_of_contender_) {
+      double& best = measurement_.peers[peer].microseconds;
+      best = std::min(best, contender++->median());
+    }
+    for (Result& result : measurement_.ours) {
+      result.microseconds = contender->median();
+      // The router learns, so the timed calls may have run elsewhere than the first.
+      if (is_routed && result.deviation.is_right()) {
+        result.deviation = workload_->check(contender->multiply, tolerance_);
+        result.kernel = fastgemm_last_kernel();
+      }
+      ++contender;
+    }
+    return measurement_;
+  }
+
+ private:
+  const Trial& trial_;
+  const Options& options_;
+  const Machine& machine_;
+  Tolerance tolerance_;
+  std::unique_ptr<Workload> workload_;
+  std::vector<Contender> contenders_;
+  std::vector<std::size_t> peer_of_contender_;
+  Measurement measurement_;
+};
+
+}  // namespace
+
+Measurement measure(const Trial& trial, const Options& options, const Machine& machine) {
+  const std::vector<Request> requests = requests_for(trial, options, machine);
+  if (requests.empty()) return {};
+  Contest contest(trial, options, machine);
+  for (const Peer peer : machine.peers) contest.enter(peer);
+  for (const Request& request : requests) contest.enter(request);
+  return contest.run();
+}
+
+}  // namespace fastgemm::bench

@@ -1,0 +1,33 @@
+// One line of results: one way for fastgemm to run a trial, beside one peer.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "tools/bench/measure.h"
+
+namespace fastgemm::bench {
+
+struct Row {
+  const Trial& trial;
+  const Result& ours;
+  const PeerResult* peer;  // null if the trial has none
+
+  std::string_view memory() const { return kMemoryNames[static_cast<std::size_t>(trial.memory)]; }
+  double ratio() const { return peer->microseconds / ours.microseconds; }
+  double tflops() const {
+    return 2e-6 * static_cast<double>(trial.shape.c_count()) * static_cast<double>(trial.shape.k) /
+           ours.microseconds;
+  }
+};
+
+inline std::vector<Row> rows_of(const Trial& trial, const Measurement& measurement) {
+  std::vector<Row> rows;
+  for (const Result& ours : measurement.ours) {
+    for (const PeerResult& peer : measurement.peers) rows.push_back({trial, ours, &peer});
+    if (measurement.peers.empty()) rows.push_back({trial, ours, nullptr});
+  }
+  return rows;
+}
+
+}  // namespace fastgemm::bench

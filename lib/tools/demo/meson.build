@@ -1,0 +1,1 @@
+demo = executable('fastgemm-demo', 'demo.cpp', dependencies: tool_deps)

@@ -1,0 +1,76 @@
+// The library's own planner and cost model as C functions, which cost_model.py calls.
+#include "plan/cost_model.h"
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "plan/planner.h"
+#include "tools/bench/problem_of.h"
+
+namespace fastgemm {
+namespace {
+
+struct Sample {
+  Problem problem;
+  Plan plan;
+  DeviceInfo card;
+};
+
+std::vector<Sample> samples;
+
+}  // namespace
+
+// Costs holds nothing but doubles, so the fitter sees it as an array.
+extern "C" std::size_t count_constants() { return sizeof(Costs) / sizeof(double); }
+
+extern "C" void get_constants(bool fitted, double* constants) {
+  const Costs costs = fitted ? profile_of({}).costs : Costs{};
+  std::memcpy(constants, &costs, sizeof costs);
+}
+
+// Null past the end of the catalog.
+extern "C" const char* kernel_name(std::size_t row) {
+  return row < kCatalog.size() ? c_name_of(kCatalog[row]) : nullptr;
+}
+
+// Returns the kernel's row in the catalog, or -1 if the measurement is not of one plain plan.
+extern "C" int add_sample(const char* kernel, const char* mode_name, bool transa, bool transb,
+                          std::int64_t m, std::int64_t n, std::int64_t k, std::int64_t batch,
+                          std::int64_t slices, int sm, int multiprocessors, double ghz,
+                          double gb_per_s) {
+  const auto* const mode = std::ranges::find(bench::kModes, mode_name, &bench::Mode::name);
+  const std::optional<KernelFilter> filter = parse_kernel_filter(kernel);
+  if (mode == bench::kModes.end() || !filter || slices == 0) return -1;
+  static CardProfile card = profile_of({});
+  if (card.info.sm != sm || card.info.memory_gb_per_s != gb_per_s) {
+    card = profile_of({"", sm, multiprocessors, 227 << 10, ghz, gb_per_s, sm >= 90});
+  }
+  const Problem problem = problem_of({"", transa, transb, m, n, k, batch}, *mode);
+  const std::optional<Plan> plan = make_plan(problem, card, {.filter = *filter, .slices = slices});
+  if (!plan || plan->kernel != filter->kernel || plan->part_size.batch != problem.batch ||
+      plan->part_size.m != problem.m || plan->part_size.n != problem.n) {
+    return -1;
+  }
+  samples.push_back({problem, *plan, card.info});
+  return static_cast<int>(row_of(*plan->kernel));
+}
+
+// The modelled time of each sample, on a CPU that is `cpu_slowness[i]` times slower than the
+// model's.
+extern "C" void predict(const double* constants, const double* cpu_slowness, double* microseconds) {
+  CardProfile card{};
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const Sample& sample = samples[i];
+    if (i == 0 || card.info.sm != sample.card.sm) {
+      card = profile_of(sample.card);
+      std::memcpy(static_cast<void*>(&card.costs), constants, sizeof card.costs);
+    }
+    card.info = sample.card;
+    Microseconds time = modelled_time(sample.problem, sample.plan, card);
+    time.on_cpu *= cpu_slowness[i];
+    microseconds[i] = time.in_all();
+  }
+}
+
+}  // namespace fastgemm

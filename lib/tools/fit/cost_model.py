@@ -1,0 +1,83 @@
+"""The library's cost model, and the benchmark's measurements to hold it against."""
+
+import csv
+import ctypes
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from parameters import ALL_SHARED, KERNEL
+
+Floats = NDArray[np.float64]
+SHAPE = ("transa", "transb", "m", "n", "k", "batch")
+
+
+class CostModel:
+    """One in a process, since the module keeps the samples."""
+
+    def __init__(self, module: Path, sweeps: Iterable[Path]) -> None:
+        self.module = ctypes.CDLL(str(module.resolve()))
+        self.module.kernel_name.restype = ctypes.c_char_p
+        names = (self.module.kernel_name(ctypes.c_size_t(row)) for row in itertools.count())
+        self.kernels: list[str] = [name.decode() for name in itertools.takewhile(bool, names)]
+        if self.module.count_constants() != len(ALL_SHARED) + len(KERNEL) * len(self.kernels):
+            raise ValueError("parameters.py does not match lib/plan/costs.h")
+
+        rows = [(self._add(row), row) for path in sweeps for row in read_rows(path)]
+        kept = [(kernel, row) for kernel, row in rows if kernel >= 0]
+        if not kept:
+            raise ValueError("no row comes from `fastgemm bench --kernel all --split-k sweep`")
+        # For each sample: its kernel's row, its time, its machine, and the product that it ran.
+        self.kernel = np.array([kernel for kernel, _ in kept])
+        self.microseconds = np.array([float(row["us"]) for _, row in kept])
+        self.machine = numbered(row["gb_per_s"] for _, row in kept)
+        self.product = numbered(
+            " ".join(row[name] for name in ("gb_per_s", "mode", *SHAPE)) for _, row in kept
+        )
+
+    def _add(self, row: dict[str, str]) -> int:
+        if row["memory"] != "device":
+            return -1
+        kernel: int = self.module.add_sample(
+            row["kernel"].encode(),
+            row["mode"].encode(),
+            *(ctypes.c_bool(row[name] == "T") for name in SHAPE[:2]),
+            *(ctypes.c_int64(int(row[name])) for name in (*SHAPE[2:], "split_k")),
+            *(int(row[name]) for name in ("sm", "multiprocessors")),
+            *(ctypes.c_double(float(row[name])) for name in ("ghz", "gb_per_s")),
+        )
+        return kernel
+
+    def constants(self, fitted: bool) -> Floats:
+        """The library's fitted ones, or the defaults: the shared ones, and then each kernel's."""
+        values = np.empty(self.module.count_constants())
+        self.module.get_constants(ctypes.c_bool(fitted), values.ctypes)
+        return values
+
+    def predict(self, constants: Floats, cpu_slowness: Floats | None = None) -> Floats:
+        """`cpu_slowness` has a factor for each machine."""
+        slowness = np.ones(len(self.kernel)) if cpu_slowness is None else cpu_slowness[self.machine]
+        times = np.empty(len(self.kernel))
+        self.module.predict(constants.ctypes, slowness.ctypes, times.ctypes)
+        return times
+
+    def fastest(self, times: Floats) -> NDArray[np.intp]:
+        """For each product, the sample with the least of these times."""
+        order = np.lexsort((times, self.product))
+        return order[np.unique(self.product[order], return_index=True)[1]]
+
+    def regrets(self, constants: Floats) -> Floats:
+        """For each product, the measured time of the model's choice over that of the best plan."""
+        chosen, best = self.fastest(self.predict(constants)), self.fastest(self.microseconds)
+        return self.microseconds[chosen] / self.microseconds[best]
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def numbered(keys: Iterable[str]) -> NDArray[np.intp]:
+    return np.unique(list(keys), return_inverse=True)[1]

@@ -1,0 +1,120 @@
+"""Fits the cost model to sweeps of the benchmark, and prints lib/plan/fitted_costs.h."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+from cost_model import CostModel, Floats
+from header import write_header
+from parameters import ALL_SHARED, KERNEL, Parameter
+from scipy import optimize, sparse
+
+CPU_SLOWNESS = Parameter("cpu_slowness", 0.25, 4)
+
+
+class Unknowns:
+    """The logarithms of the free constants, and then each machine's CPU slowness."""
+
+    def __init__(self, model: CostModel, only: str) -> None:
+        owners = [("" if only else f"shared {place}", p) for place, p in enumerate(ALL_SHARED)]
+        measured = {twin(model.kernels[row]) for row in set(model.kernel)}
+        for kernel in map(twin, model.kernels):
+            is_free = only in kernel and kernel in measured
+            kind = re.sub(r"_\d+x\d+x\d+", "", kernel)
+            owners += [((kernel if p.of_each_kernel else kind) * is_free, p) for p in KERNEL]
+        free = list(dict.fromkeys(owner for owner in owners if owner[0]))
+        places = {owner: place for place, owner in enumerate(free)}
+        # For each constant, its unknown, or -1 if it keeps the library's value.
+        self.place = np.array([places.get(owner, -1) for owner in owners])
+        self.kept = model.constants(fitted=True)
+        self.machines = int(model.machine.max()) + 1
+
+        parameters = [parameter for _, parameter in free] + [CPU_SLOWNESS] * self.machines
+        self.low = np.log([parameter.low for parameter in parameters])
+        self.high = np.log([parameter.high for parameter in parameters])
+        start = np.ones(len(parameters))
+        start[self.place[self.place >= 0]] = model.constants(fitted=False)[self.place >= 0]
+        self.start = np.clip(np.log(start), self.low + 0.01, self.high - 0.01)
+
+    def constants(self, unknowns: Floats) -> Floats:
+        return np.where(self.place >= 0, np.exp(unknowns)[self.place], self.kept)
+
+    def cpu_slowness(self, unknowns: Floats) -> Floats:
+        return np.exp(unknowns[-self.machines :])
+
+    def sparsity(self, model: CostModel) -> sparse.csr_matrix:
+        """A sample depends only on the shared constants, its kernel's, and its machine's."""
+        uses = np.zeros((len(model.kernels), len(self.start)), dtype=bool)
+        uses[:, -self.machines :] = True
+        for row, own in enumerate(self.place[len(ALL_SHARED) :].reshape(-1, len(KERNEL))):
+            places = np.concatenate([self.place[: len(ALL_SHARED)], own])
+            uses[row, places[places >= 0]] = True
+        rows = [sparse.csr_matrix(uses)[model.kernel], sparse.identity(len(self.start))]
+        return sparse.vstack(rows).tocsr()
+
+
+def twin(kernel: str) -> str:
+    """bfloat16 kernels are their FP16 twins, instruction for instruction."""
+    return kernel.replace("_bf16_", "_f16_")
+
+
+def weights_of(model: CostModel) -> Floats:
+    """Plans that nearly win matter most, and long calls more than short ones."""
+    best = model.microseconds[model.fastest(model.microseconds)][model.product]
+    weights: Floats = 0.02 + (best / model.microseconds) ** 4 * np.clip(best / 30, 1, 5)
+    return np.sqrt(weights)
+
+
+def fit(model: CostModel, only: str, steps: int) -> Floats:
+    unknowns = Unknowns(model, only)
+    weights = weights_of(model)
+
+    def residuals(values: Floats) -> Floats:
+        times = model.predict(unknowns.constants(values), unknowns.cpu_slowness(values))
+        # The second part holds the constants that the samples say nothing about.
+        pull = 0.03 * (values - unknowns.start)
+        return np.concatenate([weights * np.log(times / model.microseconds), pull])
+
+    result = optimize.least_squares(
+        residuals,
+        unknowns.start,
+        bounds=(unknowns.low, unknowns.high),
+        jac_sparsity=unknowns.sparsity(model),
+        loss="soft_l1",  # outliers count only linearly
+        f_scale=0.07,
+        max_nfev=steps,
+        tr_options={"maxiter": 50},
+    )
+    return unknowns.constants(result.x)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sweeps", nargs="+", type=Path, metavar="SWEEP.csv")
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.add_argument("--only", default="", metavar="TEXT", help="fit only kernels named so")
+    parser.add_argument("--steps", type=int, default=40, help="of the least-squares solver")
+    arguments = parser.parse_args()
+    try:
+        module = arguments.build / "lib/tools/fit/libfastgemm-cost-model.so"
+        model = CostModel(module, arguments.sweeps)
+    except KeyError as error:
+        parser.error(f"a file has no column {error}")
+    except (OSError, ValueError) as error:
+        parser.error(str(error))
+    constants = fit(model, arguments.only, arguments.steps)
+    for name, values in (("the library's", model.constants(fitted=True)), ("the new", constants)):
+        regrets = model.regrets(values)
+        print(
+            f"with {name} constants, the choice takes {regrets.mean():.3f} times the best "
+            f"on average, and {regrets.max():.2f} at worst",
+            file=sys.stderr,
+        )
+    print(write_header(model.kernels, constants.tolist()), end="")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+cost_model = shared_module('fastgemm-cost-model', 'cost_model.cpp', dependencies: common_dep)

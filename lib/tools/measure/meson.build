@@ -1,0 +1,1 @@
+executable('fastgemm-overhead', 'overhead.cpp', dependencies: tool_deps)

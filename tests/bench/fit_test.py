@@ -1,0 +1,79 @@
+"""The fitter, on a sweep that the cost model itself makes up: fit_test.py BUILD"""
+
+import csv
+import itertools
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from preloading import python_with
+
+ROOT = Path(__file__).resolve().parents[2]
+FIT = ROOT / "lib/tools/fit"
+BUILD = Path(sys.argv[1])
+KERNELS = ["wgmma_f16_128x256x64", "wgmma_f16_64x64x64"]
+
+
+def write_sweep(path, times):
+    card = {"memory": "device", "sm": 90, "multiprocessors": 132, "ghz": 1.98, "gb_per_s": 3350}
+    sizes = [256, 1000, 4096]
+    rows = [
+        {"kernel": kernel, "m": m, "n": n, "k": k, "split_k": slices, "us": next(times)}
+        | {"transa": "N", "transb": "T", "batch": 1, "mode": "f16"}
+        | card
+        for kernel, m, n, k, slices in itertools.product(KERNELS, sizes, sizes, sizes, [1, 2])
+    ]
+    with open(path, "w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def main(sweep):
+    sys.path.insert(0, str(FIT))
+    from cost_model import CostModel
+    from header import write_header
+    from parameters import ALL_SHARED, KERNEL, PASS, SHARED
+
+    fields = re.findall(r"^  double (\w+) =", (ROOT / "lib/plan/costs.h").read_text(), re.M)
+    assert fields == [parameter.name for parameter in KERNEL + PASS + SHARED]
+
+    write_sweep(sweep, itertools.repeat(1))
+    model = CostModel(BUILD / "lib/tools/fit/libfastgemm-cost-model.so", [sweep])
+    kept = model.constants(fitted=True)
+    before = (ROOT / "lib/plan/fitted_costs.h").read_text()
+    assert write_header(model.kernels, kept.tolist()) == before
+
+    def place_of(kernel):
+        first = len(ALL_SHARED) + model.kernels.index(kernel) * len(KERNEL)
+        return slice(first, first + len(KERNEL))
+
+    truth = kept.copy()
+    for kernel, efficiency in zip(KERNELS, (0.35, 0.2), strict=True):
+        truth[place_of(kernel)] = model.constants(fitted=False)[place_of(kernel)]
+        truth[place_of(kernel).start + 1] = efficiency
+    write_sweep(sweep, iter(model.predict(truth)))
+    command = [sys.executable, FIT / "fit.py", sweep, "--build", BUILD, "--only", "wgmma"]
+    after = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    changed = [line for line in after.splitlines() if line not in before]
+    assert [line.split('"')[1] for line in changed] == KERNELS
+    found = kept.copy()
+    for kernel, line in zip(KERNELS, changed, strict=True):
+        values = [float(text) for text in line.split("{")[2].strip("},").split(",")]
+        assert all(p.low <= value <= p.high for p, value in zip(KERNEL, values, strict=True))
+        found[place_of(kernel)] = values
+
+    def worst_error(constants):
+        return abs(model.predict(constants) / model.predict(truth) - 1).max()
+
+    assert worst_error(found) < 0.1 and worst_error(kept) > 0.5, worst_error(found)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 2:
+        sys.exit(subprocess.call([python_with("scipy"), __file__, BUILD, "--here"]))
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder) / "sweep.csv")

@@ -1,0 +1,130 @@
+// The policy on made-up machines, with made-up times.
+#include "runtime/offload_policy.h"
+
+#include <doctest/doctest.h>
+
+namespace fastgemm::testing {
+namespace {
+
+struct Sides {
+  std::int64_t m, n, k;
+};
+
+struct Machine {
+  // Makes `calls` calls that would take these times, and returns how many went to the card.
+  int call(Sides sides, double cpu_seconds, double gpu_seconds, int calls = 1, int callers = 1) {
+    const Problem problem{.m = sides.m, .n = sides.n, .k = sides.k};
+    int on_gpu = 0;
+    for (int i = 0; i < calls; ++i) {
+      const OffloadPolicy::Choice choice = policy.choose(problem, nullptr, callers, started);
+      const double taken = choice.gpu ? gpu_seconds * callers : cpu_seconds;
+      policy.learn(choice, taken);
+      seconds += taken;
+      started |= choice.gpu;
+      on_gpu += choice.gpu;
+    }
+    return on_gpu;
+  }
+
+  OffloadPolicy policy{16, 16};
+  bool started = false;
+  double seconds = 0;
+};
+
+constexpr Sides cube(std::int64_t side) { return {side, side, side}; }
+
+TEST_CASE_FIXTURE(Machine, "one large call repays the card's start by itself") {
+  CHECK(call(cube(8192), 1.0, 0.03) == 1);
+}
+
+TEST_CASE_FIXTURE(Machine, "a call that about breaks even starts the card for those to come") {
+  SUBCASE("at 275 GFLOP") { CHECK(call({4096, 8192, 4096}, 0.27, 0.012) == 1); }
+  SUBCASE("but not at half that") { CHECK(call(cube(4096), 0.14, 0.006) == 0); }
+}
+
+TEST_CASE_FIXTURE(Machine, "the card starts only once middling calls would have repaid it") {
+  CHECK(call(cube(2048), 0.016, 0.002, 20) == 0);
+  CHECK(call(cube(2048), 0.016, 0.002, 30) > 10);
+}
+
+TEST_CASE_FIXTURE(Machine, "calls that the CPU does as well never start the card") {
+  CHECK(call(cube(256), 110e-6, 120e-6, 100000) == 0);
+  CHECK(call({1, 4096, 4096}, 2e-3, 2e-3, 10000) == 0);
+}
+
+TEST_CASE_FIXTURE(Machine, "the speed of this machine's CPU decides") {
+  started = true;
+  SUBCASE("a slow one loses") { CHECK(call(cube(512), 20e-3, 0.3e-3, 100) == 99); }
+  SUBCASE("a fast one wins") { CHECK(call(cube(512), 0.2e-3, 0.3e-3, 100) == 0); }
+}
+
+TEST_CASE_FIXTURE(Machine, "a card that is slower than its model loses the calls again") {
+  started = true;
+  CHECK(call(cube(2048), 0.016, 0.040, 2000) > 0);
+  CHECK(seconds < 1.05 * 2000 * 0.016);
+}
+
+TEST_CASE_FIXTURE(Machine, "a CPU that was slow only for a while wins the calls back") {
+  started = true;
+  CHECK(call(cube(1024), 3e-3, 1e-3, 50) > 40);
+  call(cube(1024), 0.5e-3, 1e-3, 1000);
+  CHECK(call(cube(1024), 0.5e-3, 1e-3, 1000) < 20);
+}
+
+// As when a threaded BLAS keeps the cores busy, and a copying thread has to wait for a time slice.
+TEST_CASE_FIXTURE(Machine, "a card that stalls on every other call costs little") {
+  started = true;
+  constexpr int kCalls = 300;
+  for (int i = 0; i < kCalls; ++i) call(cube(1024), 3e-3, i % 2 == 0 ? 0.7e-3 : 8e-3);
+  CHECK(seconds < 1.05 * kCalls * 3e-3);
+}
+
+TEST_CASE_FIXTURE(Machine, "a card that seldom stalls keeps the calls") {
+  started = true;
+  int on_gpu = 0;
+  for (int i = 1; i <= 300; ++i) on_gpu += call(cube(1024), 3e-3, i % 10 == 0 ? 8e-3 : 0.7e-3);
+  CHECK(on_gpu > 290);
+}
+
+TEST_CASE_FIXTURE(Machine, "short bursts of slow calls on the CPU cost little") {
+  started = true;
+  double on_cpu_alone = 0;
+  for (int i = 0; i < 1000; ++i) {
+    const double cpu_seconds = i % 50 < 44 ? 250e-6 : 750e-6;
+    call({1024, 1024, 64}, cpu_seconds, 4e-3);
+    on_cpu_alone += cpu_seconds;
+  }
+  CHECK(seconds < 1.05 * on_cpu_alone);
+}
+
+TEST_CASE_FIXTURE(Machine, "a side that once seemed far slower still wins the calls back") {
+  started = true;
+  SUBCASE("the CPU") {
+    CHECK(call(cube(256), 1e-3, 150e-6, 50) > 40);
+    call(cube(256), 100e-6, 150e-6, 5000);
+    CHECK(call(cube(256), 100e-6, 150e-6, 1000) < 30);
+  }
+  SUBCASE("the card") {
+    CHECK(call(cube(1024), 3e-3, 15e-3, 2000) < 20);
+    call(cube(1024), 3e-3, 0.7e-3, 5000);
+    CHECK(call(cube(1024), 3e-3, 0.7e-3, 1000) > 970);
+  }
+}
+
+TEST_CASE_FIXTURE(Machine, "the card's start does not count against its next calls") {
+  while (call(cube(2048), 0.008, 0.4) == 0) REQUIRE(seconds < 10);
+  CHECK(call(cube(2048), 0.008, 0.002, 20) == 20);
+}
+
+TEST_CASE_FIXTURE(Machine, "a hopeless CPU is not tried") {
+  CHECK(call(cube(8192), 1.0, 0.02, 10000) == 10000);
+}
+
+TEST_CASE_FIXTURE(Machine, "threads that would queue for the card keep their own cores") {
+  started = true;
+  SUBCASE("sixteen") { CHECK(call(cube(512), 3e-3, 0.3e-3, 100, 16) == 0); }
+  SUBCASE("but one does not") { CHECK(call(cube(512), 3e-3, 0.3e-3, 100, 1) > 90); }
+}
+
+}  // namespace
+}  // namespace fastgemm::testing
