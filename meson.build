@@ -39,9 +39,15 @@ libfastgemm = shared_library(
   'fastgemm',
   gpu_objects,
   link_whole: [common_lib, portable_lib, platform_lib, compat_lib],
-  dependencies: system_deps + gpu_deps,
-  # nodelete: the CUDA runtime's exit and fork handlers must outlive a dlclose.
-  link_args: ['-Wl,--version-script=' + meson.project_source_root() / 'compat/exports.map', '-Wl,-z,nodelete'],
+  dependencies: system_deps + library_gpu_deps,
+  link_args: [
+    '-Wl,--version-script=' + meson.project_source_root() / 'compat/exports.map',
+    '-Wl,-z,nodelete',  # the CUDA runtime's exit and fork handlers must outlive a dlclose
+    '-Wl,-z,now',  # binding a symbol at its first use takes kilobytes of the caller's stack
+    # A program may bring newer ones, which could not be loaded beside the system's.
+    '-static-libstdc++',
+    '-static-libgcc',
+  ],
   link_depends: 'compat/exports.map',
   version: meson.project_version(),
   install: true,

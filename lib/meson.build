@@ -8,9 +8,12 @@ internal_library = {
 common_lib = static_library(
   'common',
   'core/call.cpp',
+  'core/cores.cpp',
   'core/fork.cpp',
+  'core/loader.cpp',
   'core/message.cpp',
   'core/problem.cpp',
+  'core/stack.cpp',
   'diagnostics/compare/summary.cpp',
   'diagnostics/compare/tally.cpp',
   'host/blas_library.cpp',
@@ -62,13 +65,14 @@ portable_lib = static_library(
 subdir('kernels')
 
 if have_cuda
-  platform_sources = [kernel_host_sources, 'cuda/cuda_device.cpp', 'cuda/discovery.cpp']
+  platform_sources = [kernel_host_sources, 'cuda/cuda_device.cpp', 'cuda/discovery.cpp', 'cuda/workspace_pool.cpp']
 else
   platform_sources = ['cuda/no_toolkit.cpp']
 endif
 platform_lib = static_library(
   'platform',
   platform_sources,
+  'cuda/driver.cpp',
   'cuda/probe.cpp',
   kwargs: internal_library + {'dependencies': [fmt_dep, cuda_headers]},
 )

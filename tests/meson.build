@@ -39,6 +39,7 @@ subdir('gpu')
 subdir('accuracy')
 
 # The library inside other programs.
+subdir('process')
 subdir('clients')
 subdir('runtime')
 

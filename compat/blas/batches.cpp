@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "runtime/operand_location.h"
 
 namespace fastgemm {
 namespace {
@@ -80,7 +81,8 @@ void for_each_run(const Caller& caller, const Groups& groups, Body body) {
                 .c = groups.c[i],
                 .ldc = caller.read(groups.ldc, g)};
       take_run(groups, i, end, call);
-      if (!body(call, Flags{false, groups.transa[g], groups.transb[g]})) return;
+      caller.complete(call, {false, groups.transa[g], groups.transb[g]});
+      if (!body(call)) return;
       i += call.batch;
     }
   }
@@ -88,20 +90,38 @@ void for_each_run(const Caller& caller, const Groups& groups, Body body) {
 
 }  // namespace
 
-void multiply_groups(const Caller& caller, const Groups& groups) {
+void multiply_groups(const Caller& caller, const Groups& groups, const Caller::Original& original) {
+  bool is_readable = false;
+  bool on_host = true;
+  bool all_passed_on = true;
+  bool is_valid = true;
   try {
     check_arrays(caller, groups);
-    for_each_run(caller, groups, [&](Call call, const Flags& flags) {
-      caller.complete(call, flags);
-      describe(call);
+    is_readable = true;
+    for_each_run(caller, groups, [&](const Call& call) {
+      if (is_only_passed_on(call)) return true;
+      all_passed_on = false;
+      on_host = on_host && is_in_host_memory(call);
       return true;
     });
+    if (!all_passed_on) {
+      for_each_run(caller, groups, [](const Call& call) {
+        check_alignment(call, describe(call));
+        return true;
+      });
+    }
   } catch (const std::exception& error) {
-    return caller.refuse(error);
+    record_failure(caller.name(), error);
+    is_valid = false;
+  }
+  if (!is_valid) {
+    if (!is_readable || !on_host || !caller.pass_on_refused(original)) caller.report_failure();
+    return;
   }
   record_success(kHostKernel);
-  for_each_run(caller, groups,
-               [&](const Call& call, const Flags& flags) { return caller.run(call, flags); });
+  // In one call, so that the BLAS shares the products among its threads as it would without us.
+  if (all_passed_on && caller.pass_on(original, nullptr)) return;
+  for_each_run(caller, groups, [&](const Call& call) { return caller.run_part(call); });
 }
 
 }  // namespace fastgemm

@@ -25,6 +25,6 @@ struct Groups {
 };
 
 // A mistake in any group leaves every C untouched.
-void multiply_groups(const Caller& caller, const Groups& groups);
+void multiply_groups(const Caller& caller, const Groups& groups, const Caller::Original& original);
 
 }  // namespace fastgemm

@@ -2,10 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
+#include "blas/bare_names.h"
 #include "blas/xerbla.h"
 
 namespace fastgemm {
 namespace {
+
+// The C of the call that this thread has passed on and is waiting for.
+thread_local const void* result_passed_on = nullptr;
 
 // CBLAS's names for the triangles of a symmetric matrix.
 constexpr int kUpper = 121;
@@ -54,7 +60,7 @@ void Caller::complete(Call& call, const Flags& flags) const {
   call.routine = symbol_.name;
   call.input = routine.input;
   call.output = routine.output;
-  call.any_size = blas_.wide();
+  call.any_size = wide_;
   if (is_syrk) call.triangle = triangle_of(flags);
   call.transa =
       flags.are_letters ? transpose_of(flags.transa, "transa", Argument::transa) : flags.transa;
@@ -69,21 +75,63 @@ void Caller::complete(Call& call, const Flags& flags) const {
   }
 }
 
-bool Caller::run(Call call, const Flags& flags) const {
-  try {
-    complete(call, flags);
-    run_call(call, nullptr, {blas_, Completion::synchronous});
-  } catch (const std::exception& error) {
-    record_failure(symbol_.name, error);
-  }
-  const Outcome& outcome = last_outcome();
-  if (outcome.status == FASTGEMM_SUCCESS) return true;
-  report(symbol_.routine, call.layout, outcome);
-  return false;
+bool Caller::pass_on(const Original& original, const void* c) const {
+  if (may_pass_on() != PassOn::always) return false;
+  void* const function = blas_.own_function_in_host_blas(symbol_.name, symbol_.slot);
+  if (function == nullptr) return false;
+  const void* const outer = std::exchange(result_passed_on, c);
+  original.call(original.arguments, function);
+  result_passed_on = outer;
+  return true;
 }
 
-void Caller::refuse(const std::exception& error) const {
-  report(symbol_.routine, FASTGEMM_COL_MAJOR, record_failure(symbol_.name, error));
+// The program's xerbla_ may throw or jump out of this, so nothing here needs cleaning up.
+bool Caller::pass_on_refused(const Original& original) const {
+  // No BLAS can do without a matrix that it needs.
+  const Argument fault = last_outcome().argument;
+  const bool is_null = fault == Argument::a || fault == Argument::b || fault == Argument::c;
+  if (may_pass_on() == PassOn::never || is_null) return false;
+  void* const function = blas_.own_function(symbol_.name, symbol_.slot).address;
+  if (function != nullptr) original.call(original.arguments, function);
+  return function != nullptr;
+}
+
+void Caller::run(Call call, const Flags& flags, const Original& original) const {
+  // The CBLAS of netlib and of BLIS call sgemm_, which is ours again.
+  if (flags.are_letters && call.c != nullptr && call.c == result_passed_on &&
+      pass_on(original, nullptr))
+    return;
+
+  // netlib refuses this transpose, which fastgemm and OpenBLAS accept.
+  const auto to_own_blas = [&] {
+    return call.transa != kConjNoTrans && call.transb != kConjNoTrans && pass_on(original, call.c);
+  };
+  const Outcome* outcome = nullptr;
+  try {
+    complete(call, flags);
+    outcome = &run_call(call, nullptr, {blas_, Completion::synchronous, to_own_blas});
+  } catch (const std::exception& error) {
+    outcome = &record_failure(symbol_.name, error);
+  }
+  if (outcome->status == FASTGEMM_SUCCESS) return;
+  if (outcome->status == FASTGEMM_INVALID_ARGUMENT && is_in_host_memory(call) &&
+      pass_on_refused(original))
+    return;
+  report(symbol_.routine, call.layout, *outcome);
+}
+
+bool Caller::run_part(const Call& call) const {
+  const Outcome& outcome = run_call(call, nullptr, {blas_, Completion::synchronous});
+  if (outcome.status != FASTGEMM_SUCCESS) report(symbol_.routine, call.layout, outcome);
+  return outcome.status == FASTGEMM_SUCCESS;
+}
+
+void Caller::report_failure() const { report(symbol_.routine, FASTGEMM_COL_MAJOR, last_outcome()); }
+
+void* target_of_bare_name(const Symbol& symbol, const void* return_address, void* ours) {
+  const auto own =
+      caller_blas(symbol.spelling, return_address).own_function(symbol.name, symbol.slot);
+  return own.address != nullptr && !own.is_in_a_blas ? own.address : ours;
 }
 
 }  // namespace fastgemm

@@ -1,4 +1,7 @@
 // Reads the arguments of a BLAS call as its caller meant them, and hands the call to the library.
+//
+// A call on host memory that the card does not take goes to the caller's own BLAS, with its
+// original arguments. So does one that fastgemm finds invalid, since that BLAS may accept it.
 #pragma once
 
 #include "api/entry.h"
@@ -22,29 +25,58 @@ struct Flags {
 class Caller {
  public:
   Caller(const Symbol& symbol, const void* return_address)
-      : symbol_(symbol), blas_(caller_blas(symbol.spelling, return_address)) {}
+      : symbol_(symbol),
+        blas_(caller_blas(symbol.spelling, return_address)),
+        wide_(blas_.wide() && !symbol.is_narrow) {}
 
   std::int64_t read(BlasInt value) const {
-    return blas_.wide() ? value : static_cast<std::int32_t>(value);
+    return wide_ ? value : static_cast<std::int32_t>(value);
   }
   std::int64_t read(BlasInts values, std::int64_t index = 0) const {
-    return blas_.wide() ? static_cast<const std::int64_t*>(values)[index]
-                        : static_cast<const std::int32_t*>(values)[index];
+    return wide_ ? static_cast<const std::int64_t*>(values)[index]
+                 : static_cast<const std::int32_t*>(values)[index];
   }
 
   // Adds the routine's name, its types and the flags to the call, and lowers a syrk to a product
   // with a triangle. Throws an ArgumentError for a bad flag.
   void complete(Call& call, const Flags& flags) const;
 
-  // Completes and runs the call. Returns false after reporting a failure.
-  bool run(Call call, const Flags& flags) const;
+  // Makes the original call again, to this address.
+  struct Original {
+    template <class Callable>
+    Original(const Callable& callable)
+        : arguments(&callable), call([](const void* erased, void* function) {
+            (*static_cast<const Callable*>(erased))(function);
+          }) {}
 
-  // Reports a call that could not be read.
-  void refuse(const std::exception& error) const;
+    const void* arguments;
+    void (*call)(const void* arguments, void* function);
+  };
+
+  // Completes the call, and runs it or passes it on.
+  void run(Call call, const Flags& flags, const Original& original) const;
+
+  // For one part of a grouped batch. Returns false after reporting a failure.
+  bool run_part(const Call& call) const;
+
+  // These two return false if the caller's BLAS is not to have the call. The first is for a valid
+  // one, whose result goes to `c`.
+  bool pass_on(const Original& original, const void* c) const;
+  bool pass_on_refused(const Original& original) const;
+
+  // Reports the last outcome.
+  void report_failure() const;
+
+  const char* name() const { return symbol_.name; }
 
  private:
+  PassOn may_pass_on() const {
+    return wide_ == blas_.wide() ? symbol_.routine.pass_on : PassOn::never;
+  }
+
   const Symbol& symbol_;
   const CallerBlas& blas_;
+  bool wide_;
 };
 
 }  // namespace fastgemm

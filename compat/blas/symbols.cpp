@@ -1,5 +1,6 @@
 // Every BLAS symbol that the library exports: a macro for each signature, and then the table.
 // Fortran's hidden string lengths are never read, since C callers leave them out.
+#include "blas/bare_names.h"
 #include "blas/batches.h"
 #include "blas/caller.h"
 
@@ -27,102 +28,148 @@ Call gemm_call(const Caller& caller, int layout, Int m, Int n, Int k, float alph
           .ldc = caller.read(ldc)};
 }
 
+// Repeats a call to another function like `ours`. Fortran's two string lengths follow its
+// arguments, and a C function ignores them.
+template <class... Arguments>
+auto original(void (* /*ours*/)(Arguments...), Arguments... arguments) {
+  return [=](void* function) {
+    reinterpret_cast<void (*)(Arguments..., std::size_t, std::size_t)>(function)(arguments..., 1,
+                                                                                 1);
+  };
+}
+
 }  // namespace
 
-#define EXPORTED extern "C" FASTGEMM_API void
+// NOLINTBEGIN(bugprone-macro-parentheses): their arguments are names and types
 
-// In the exported function itself, whose return address tells who called.
-#define FIND_CALLER(symbol, spelling, routine)                           \
-  static constexpr Symbol kSymbol{#symbol, Spelling::spelling, routine}; \
-  const Caller caller(kSymbol, __builtin_return_address(0))
-
-#define CBLAS_GEMM(symbol, spelling, routine, Scalar)                                            \
-  EXPORTED symbol(int layout, int transa, int transb, BlasInt m, BlasInt n, BlasInt k,           \
-                  Scalar alpha, const void* a, BlasInt lda, const void* b, BlasInt ldb,          \
-                  Scalar beta, void* c, BlasInt ldc) {                                           \
-    FIND_CALLER(symbol, spelling, routine);                                                      \
-    caller.run(                                                                                  \
-        gemm_call(caller, layout, m, n, k, scalar(alpha), a, lda, b, ldb, scalar(beta), c, ldc), \
-        {.are_letters = false, .transa = transa, .transb = transb});                             \
+// Each of these defines `function`. Its own return address tells who called.
+#define CBLAS_GEMM(function, symbol, Scalar)                                                       \
+  void function(int layout, int transa, int transb, BlasInt m, BlasInt n, BlasInt k, Scalar alpha, \
+                const void* a, BlasInt lda, const void* b, BlasInt ldb, Scalar beta, void* c,      \
+                BlasInt ldc) {                                                                     \
+    const Caller caller(symbol, __builtin_return_address(0));                                      \
+    caller.run(                                                                                    \
+        gemm_call(caller, layout, m, n, k, scalar(alpha), a, lda, b, ldb, scalar(beta), c, ldc),   \
+        {.are_letters = false, .transa = transa, .transb = transb},                                \
+        original(function, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)); \
   }
 
-#define FORTRAN_GEMM(symbol, spelling, routine, Scalar)                                          \
-  EXPORTED symbol(const char* transa, const char* transb, BlasInts m, BlasInts n, BlasInts k,    \
-                  const Scalar* alpha, const void* a, BlasInts lda, const void* b, BlasInts ldb, \
-                  const Scalar* beta, void* c, BlasInts ldc) {                                   \
-    FIND_CALLER(symbol, spelling, routine);                                                      \
-    caller.run(gemm_call(caller, FASTGEMM_COL_MAJOR, m, n, k, scalar(*alpha), a, lda, b, ldb,    \
-                         scalar(*beta), c, ldc),                                                 \
-               {.are_letters = true, .transa = *transa, .transb = *transb});                     \
+#define FORTRAN_GEMM(function, symbol, Scalar)                                                    \
+  void function(const char* transa, const char* transb, BlasInts m, BlasInts n, BlasInts k,       \
+                const Scalar* alpha, const void* a, BlasInts lda, const void* b, BlasInts ldb,    \
+                const Scalar* beta, void* c, BlasInts ldc) {                                      \
+    const Caller caller(symbol, __builtin_return_address(0));                                     \
+    caller.run(gemm_call(caller, FASTGEMM_COL_MAJOR, m, n, k, scalar(*alpha), a, lda, b, ldb,     \
+                         scalar(*beta), c, ldc),                                                  \
+               {.are_letters = true, .transa = *transa, .transb = *transb},                       \
+               original(function, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)); \
   }
 
-#define CBLAS_SYRK(symbol, spelling, routine, Scalar)                                   \
-  EXPORTED symbol(int layout, int uplo, int trans, BlasInt n, BlasInt k, Scalar alpha,  \
-                  const void* a, BlasInt lda, Scalar beta, void* c, BlasInt ldc) {      \
-    FIND_CALLER(symbol, spelling, routine);                                             \
-    caller.run(gemm_call(caller, layout, n, n, k, alpha, a, lda, a, lda, beta, c, ldc), \
-               {.are_letters = false, .transa = trans, .uplo = uplo});                  \
+#define CBLAS_SYRK(function, symbol, Scalar)                                                \
+  void function(int layout, int uplo, int trans, BlasInt n, BlasInt k, Scalar alpha,        \
+                const void* a, BlasInt lda, Scalar beta, void* c, BlasInt ldc) {            \
+    const Caller caller(symbol, __builtin_return_address(0));                               \
+    caller.run(gemm_call(caller, layout, n, n, k, alpha, a, lda, a, lda, beta, c, ldc),     \
+               {.are_letters = false, .transa = trans, .uplo = uplo},                       \
+               original(function, layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc)); \
   }
 
-#define FORTRAN_SYRK(symbol, spelling, routine, Scalar)                                          \
-  EXPORTED symbol(const char* uplo, const char* trans, BlasInts n, BlasInts k,                   \
-                  const Scalar* alpha, const void* a, BlasInts lda, const Scalar* beta, void* c, \
-                  BlasInts ldc) {                                                                \
-    FIND_CALLER(symbol, spelling, routine);                                                      \
-    caller.run(                                                                                  \
-        gemm_call(caller, FASTGEMM_COL_MAJOR, n, n, k, *alpha, a, lda, a, lda, *beta, c, ldc),   \
-        {.are_letters = true, .transa = *trans, .uplo = *uplo});                                 \
+#define FORTRAN_SYRK(function, symbol, Scalar)                                                    \
+  void function(const char* uplo, const char* trans, BlasInts n, BlasInts k, const Scalar* alpha, \
+                const void* a, BlasInts lda, const Scalar* beta, void* c, BlasInts ldc) {         \
+    const Caller caller(symbol, __builtin_return_address(0));                                     \
+    caller.run(                                                                                   \
+        gemm_call(caller, FASTGEMM_COL_MAJOR, n, n, k, *alpha, a, lda, a, lda, *beta, c, ldc),    \
+        {.are_letters = true, .transa = *trans, .uplo = *uplo},                                   \
+        original(function, uplo, trans, n, k, alpha, a, lda, beta, c, ldc));                      \
   }
+
+#define CBLAS_GROUPS(function, symbol, Scalar)                                                     \
+  void function(int layout, const int* transa, const int* transb, BlasInts m, BlasInts n,          \
+                BlasInts k, const Scalar* alpha, const Scalar** a, BlasInts lda, const Scalar** b, \
+                BlasInts ldb, const Scalar* beta, Scalar** c, BlasInts ldc, BlasInt group_count,   \
+                BlasInts group_size) {                                                             \
+    const Caller caller(symbol, __builtin_return_address(0));                                      \
+    multiply_groups(caller,                                                                        \
+                    {layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc,         \
+                     caller.read(group_count), group_size},                                        \
+                    original(function, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb,     \
+                             beta, c, ldc, group_count, group_size));                              \
+  }
+
+#define CBLAS_STRIDED(function, symbol, Scalar)                                                    \
+  void function(int layout, int transa, int transb, BlasInt m, BlasInt n, BlasInt k, Scalar alpha, \
+                const Scalar* a, BlasInt lda, BlasInt stride_a, const Scalar* b, BlasInt ldb,      \
+                BlasInt stride_b, Scalar beta, Scalar* c, BlasInt ldc, BlasInt stride_c,           \
+                BlasInt batch) {                                                                   \
+    const Caller caller(symbol, __builtin_return_address(0));                                      \
+    Call call = gemm_call(caller, layout, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);           \
+    call.stride_a = caller.read(stride_a);                                                         \
+    call.stride_b = caller.read(stride_b);                                                         \
+    call.stride_c = caller.read(stride_c);                                                         \
+    call.batch = caller.read(batch);                                                               \
+    caller.run(call, {.are_letters = false, .transa = transa, .transb = transb},                   \
+               original(function, layout, transa, transb, m, n, k, alpha, a, lda, stride_a, b,     \
+                        ldb, stride_b, beta, c, ldc, stride_c, batch));                            \
+  }
+
+#define EXPORTED extern "C" FASTGEMM_API
+#define DESCRIBE(name, spelling, routine) \
+  constexpr Symbol symbol_of_##name{#name, Spelling::spelling, routine, __COUNTER__};
+
+#define NAME(DEFINE, name, spelling, routine, Scalar) \
+  DESCRIBE(name, spelling, routine)                   \
+  EXPORTED DEFINE(name, symbol_of_##name, Scalar)
+
+// With a second name, for fastgemm/cblas.h.
+#define DECLARED_NAME(DEFINE, name, routine, Scalar)                                            \
+  NAME(DEFINE, name, plain, routine, Scalar)                                                    \
+  constexpr Symbol narrow_##name{#name, Spelling::plain, routine, symbol_of_##name.slot, true}; \
+  EXPORTED DEFINE(fastgemm_##name, narrow_##name, Scalar)
+
+#define BARE_NAME(DEFINE, name, spelling, routine, Scalar)               \
+  DESCRIBE(name, spelling, routine)                                      \
+  static DEFINE(serve_##name, symbol_of_##name, Scalar) extern "C"       \
+      [[gnu::used]] void* target_of_##name(const void* return_address) { \
+    return target_of_bare_name(symbol_of_##name, return_address,         \
+                               reinterpret_cast<void*>(serve_##name));   \
+  }                                                                      \
+  FASTGEMM_BARE_NAME(name, target_of_##name)
 
 // clang-format off
-#define PLAIN_NAMES(name, KIND, ...)                         \
-  FORTRAN_##KIND(name##_,               plain,    __VA_ARGS__) \
-  CBLAS_##KIND(cblas_##name,            plain,    __VA_ARGS__)
+#define PLAIN_NAMES(name, KIND, ...)                                        \
+  NAME(FORTRAN_##KIND,      name##_,                 plain,    __VA_ARGS__) \
+  DECLARED_NAME(CBLAS_##KIND, cblas_##name,                    __VA_ARGS__)
 
-#define ALL_NAMES(name, KIND, ...)                           \
-  PLAIN_NAMES(name, KIND, __VA_ARGS__)                       \
-  FORTRAN_##KIND(name##_64_,            suffixed, __VA_ARGS__) \
-  FORTRAN_##KIND(name##_64,             suffixed, __VA_ARGS__) \
-  FORTRAN_##KIND(scipy_##name##_64_,    numpy,    __VA_ARGS__) \
-  FORTRAN_##KIND(scipy_##name##_,       scipy,    __VA_ARGS__) \
-  CBLAS_##KIND(cblas_##name##64_,       suffixed, __VA_ARGS__) \
-  CBLAS_##KIND(cblas_##name##_64,       suffixed, __VA_ARGS__) \
-  CBLAS_##KIND(scipy_cblas_##name##64_, numpy,    __VA_ARGS__) \
-  CBLAS_##KIND(scipy_cblas_##name,      scipy,    __VA_ARGS__)
+#define ALL_NAMES(name, CAPITALS, KIND, ...)                                \
+  NAME(FORTRAN_##KIND,      name##_,                 plain,    __VA_ARGS__) \
+  NAME(CBLAS_##KIND,        cblas_##name,            plain,    __VA_ARGS__) \
+  BARE_NAME(FORTRAN_##KIND, name,                    plain,    __VA_ARGS__) \
+  BARE_NAME(FORTRAN_##KIND, CAPITALS,                plain,    __VA_ARGS__) \
+  NAME(FORTRAN_##KIND,      name##_64_,              suffixed, __VA_ARGS__) \
+  NAME(FORTRAN_##KIND,      name##_64,               suffixed, __VA_ARGS__) \
+  NAME(FORTRAN_##KIND,      CAPITALS##_64,           suffixed, __VA_ARGS__) \
+  NAME(FORTRAN_##KIND,      scipy_##name##_64_,      numpy,    __VA_ARGS__) \
+  NAME(FORTRAN_##KIND,      scipy_##name##_,         scipy,    __VA_ARGS__) \
+  NAME(CBLAS_##KIND,        cblas_##name##64_,       suffixed, __VA_ARGS__) \
+  NAME(CBLAS_##KIND,        cblas_##name##_64,       suffixed, __VA_ARGS__) \
+  NAME(CBLAS_##KIND,        scipy_cblas_##name##64_, numpy,    __VA_ARGS__) \
+  NAME(CBLAS_##KIND,        scipy_cblas_##name,      scipy,    __VA_ARGS__)
 
-//          name    signature  routine  scalars
-ALL_NAMES(  sgemm,  GEMM,      kSgemm,  float)
-ALL_NAMES(  ssyrk,  SYRK,      kSsyrk,  float)
-PLAIN_NAMES(hgemm,  GEMM,      kHgemm,  std::uint16_t)
-PLAIN_NAMES(shgemm, GEMM,      kShgemm, float)
-PLAIN_NAMES(sbgemm, GEMM,      kSbgemm, float)
+//          name           signature  routine  scalars
+ALL_NAMES(  sgemm, SGEMM,  GEMM,      kSgemm,  float)
+ALL_NAMES(  ssyrk, SSYRK,  SYRK,      kSsyrk,  float)
+PLAIN_NAMES(hgemm,         GEMM,      kHgemm,  std::uint16_t)
+PLAIN_NAMES(shgemm,        GEMM,      kShgemm, float)
+PLAIN_NAMES(sbgemm,        GEMM,      kSbgemm, float)
 
-// oneMKL's names for the last two.
-CBLAS_GEMM(cblas_gemm_f16f16f32,   plain, kShgemm, float)
-CBLAS_GEMM(cblas_gemm_bf16bf16f32, plain, kSbgemm, float)
+// oneMKL's names for the last two, and its batches.
+NAME(CBLAS_GEMM, cblas_gemm_f16f16f32,   plain, kShgemm, float)
+NAME(CBLAS_GEMM, cblas_gemm_bf16bf16f32, plain, kSbgemm, float)
+DECLARED_NAME(CBLAS_GROUPS,  cblas_sgemm_batch,         kSgemmBatch,   float)
+DECLARED_NAME(CBLAS_STRIDED, cblas_sgemm_batch_strided, kSgemmStrided, float)
+static_assert(__COUNTER__ <= CallerBlas::kMostSymbols);
 // clang-format on
-
-EXPORTED cblas_sgemm_batch(int layout, const int* transa, const int* transb, BlasInts m, BlasInts n,
-                           BlasInts k, const float* alpha, const float** a, BlasInts lda,
-                           const float** b, BlasInts ldb, const float* beta, float** c,
-                           BlasInts ldc, BlasInt group_count, BlasInts group_size) {
-  FIND_CALLER(cblas_sgemm_batch, plain, kSgemmBatch);
-  multiply_groups(caller, {layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc,
-                           caller.read(group_count), group_size});
-}
-
-EXPORTED cblas_sgemm_batch_strided(int layout, int transa, int transb, BlasInt m, BlasInt n,
-                                   BlasInt k, float alpha, const float* a, BlasInt lda,
-                                   BlasInt stride_a, const float* b, BlasInt ldb, BlasInt stride_b,
-                                   float beta, float* c, BlasInt ldc, BlasInt stride_c,
-                                   BlasInt batch) {
-  FIND_CALLER(cblas_sgemm_batch_strided, plain, kSgemmStrided);
-  Call call = gemm_call(caller, layout, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-  call.stride_a = caller.read(stride_a);
-  call.stride_b = caller.read(stride_b);
-  call.stride_c = caller.read(stride_c);
-  call.batch = caller.read(batch);
-  caller.run(call, {.are_letters = false, .transa = transa, .transb = transb});
-}
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace fastgemm

@@ -1,22 +1,36 @@
 /* fastgemm's CBLAS routines. They are synchronous, and take host or device pointers.
  *
- * This header brings in the system's cblas.h where there is one, so the two can be included in
- * either order, and stands in for it where there is none. */
+ * It can be included before or after the header of OpenBLAS, netlib, BLIS, ATLAS or oneMKL. For
+ * that it brings in the one that it finds, and stands in for it where there is none. */
 #ifndef FASTGEMM_CBLAS_H
 #define FASTGEMM_CBLAS_H
 
 #include <fastgemm/fastgemm.h>
 
-#if !defined(CBLAS_H) && __has_include(<cblas.h>)
-#include <cblas.h>
+#if defined(CBLAS_H) || defined(__MKL_CBLAS_H__) || defined(__GSL_CBLAS_H__)
+#define FASTGEMM_SYSTEM_CBLAS
+#elif __has_include(<mkl_cblas.h>)
+#include <mkl_cblas.h>
+#define CBLAS_H /* any other would declare the same names again */
 #define FASTGEMM_SYSTEM_CBLAS
 #endif
 
 #ifdef __cplusplus
-extern "C" {
+extern "C" { /* which ATLAS's header lacks */
 #endif
 
-#if !defined(CBLAS_H) && !defined(FASTGEMM_SYSTEM_CBLAS)
+#if !defined(FASTGEMM_SYSTEM_CBLAS) && __has_include(<cblas.h>)
+#include <cblas.h>
+#define FASTGEMM_SYSTEM_CBLAS
+#endif
+
+/* BLIS and ATLAS have only the enumerations' tags. */
+#if defined(BLIS_EXPORT_BLAS) || defined(CBLAS_ENUM_DEFINED_H)
+typedef enum CBLAS_ORDER CBLAS_LAYOUT;
+typedef enum CBLAS_TRANSPOSE CBLAS_TRANSPOSE;
+#endif
+
+#ifndef FASTGEMM_SYSTEM_CBLAS
 typedef enum CBLAS_LAYOUT { CblasRowMajor = 101, CblasColMajor = 102 } CBLAS_LAYOUT;
 typedef enum CBLAS_TRANSPOSE {
   CblasNoTrans = 111,
@@ -34,43 +48,46 @@ void cblas_ssyrk(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans, in
 #endif
 
 /* Some versions of the system's header declare the routines below, each with types of its own. So
- * ours go by other names in C, and reach the standard symbols through assembler labels. 16-bit
- * values travel as their bits. */
-#define cblas_hgemm fastgemm_cblas_hgemm
+ * ours go by other names, under which their integers are ints whatever BLAS the program links.
+ * 16-bit values travel as their bits. oneMKL's own declarations suit fastgemm, and stay. */
 #define cblas_shgemm fastgemm_cblas_shgemm
 #define cblas_sbgemm fastgemm_cblas_sbgemm
+#ifndef __MKL_CBLAS_H__
+#define cblas_hgemm fastgemm_cblas_hgemm
 #define cblas_sgemm_batch fastgemm_cblas_sgemm_batch
 #define cblas_sgemm_batch_strided fastgemm_cblas_sgemm_batch_strided
+#endif
 
 /* FP16 throughout, with oneMKL's ABI: alpha and beta are bits too, so 1.0 is 0x3c00. */
-void cblas_hgemm(fastgemm_layout layout, fastgemm_transpose transa, fastgemm_transpose transb,
-                 int m, int n, int k, fastgemm_half alpha, const fastgemm_half* a, int lda,
-                 const fastgemm_half* b, int ldb, fastgemm_half beta, fastgemm_half* c,
-                 int ldc) __asm__("cblas_hgemm");
+void fastgemm_cblas_hgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                          fastgemm_transpose transb, int m, int n, int k, fastgemm_half alpha,
+                          const fastgemm_half* a, int lda, const fastgemm_half* b, int ldb,
+                          fastgemm_half beta, fastgemm_half* c, int ldc);
 
 /* FP16 inputs and an FP32 result, as in OpenBLAS. */
-void cblas_shgemm(fastgemm_layout layout, fastgemm_transpose transa, fastgemm_transpose transb,
-                  int m, int n, int k, float alpha, const fastgemm_half* a, int lda,
-                  const fastgemm_half* b, int ldb, float beta, float* c,
-                  int ldc) __asm__("cblas_shgemm");
+void fastgemm_cblas_shgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                           fastgemm_transpose transb, int m, int n, int k, float alpha,
+                           const fastgemm_half* a, int lda, const fastgemm_half* b, int ldb,
+                           float beta, float* c, int ldc);
 
 /* bfloat16 inputs and an FP32 result, as in OpenBLAS. */
-void cblas_sbgemm(fastgemm_layout layout, fastgemm_transpose transa, fastgemm_transpose transb,
-                  int m, int n, int k, float alpha, const uint16_t* a, int lda, const uint16_t* b,
-                  int ldb, float beta, float* c, int ldc) __asm__("cblas_sbgemm");
+void fastgemm_cblas_sbgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                           fastgemm_transpose transb, int m, int n, int k, float alpha,
+                           const uint16_t* a, int lda, const uint16_t* b, int ldb, float beta,
+                           float* c, int ldc);
 
 /* Batches, as in oneMKL. a, b and c hold a pointer for each product; the other arrays hold a value
  * for each group. */
-void cblas_sgemm_batch(fastgemm_layout layout, const CBLAS_TRANSPOSE* transa,
-                       const CBLAS_TRANSPOSE* transb, const int* m, const int* n, const int* k,
-                       const float* alpha, const float** a, const int* lda, const float** b,
-                       const int* ldb, const float* beta, float** c, const int* ldc,
-                       int group_count, const int* group_size) __asm__("cblas_sgemm_batch");
-void cblas_sgemm_batch_strided(fastgemm_layout layout, fastgemm_transpose transa,
-                               fastgemm_transpose transb, int m, int n, int k, float alpha,
-                               const float* a, int lda, int stride_a, const float* b, int ldb,
-                               int stride_b, float beta, float* c, int ldc, int stride_c,
-                               int batch) __asm__("cblas_sgemm_batch_strided");
+void fastgemm_cblas_sgemm_batch(fastgemm_layout layout, const enum CBLAS_TRANSPOSE* transa,
+                                const enum CBLAS_TRANSPOSE* transb, const int* m, const int* n,
+                                const int* k, const float* alpha, const float** a, const int* lda,
+                                const float** b, const int* ldb, const float* beta, float** c,
+                                const int* ldc, int group_count, const int* group_size);
+void fastgemm_cblas_sgemm_batch_strided(fastgemm_layout layout, fastgemm_transpose transa,
+                                        fastgemm_transpose transb, int m, int n, int k, float alpha,
+                                        const float* a, int lda, int stride_a, const float* b,
+                                        int ldb, int stride_b, float beta, float* c, int ldc,
+                                        int stride_c, int batch);
 
 #ifdef __cplusplus
 }

@@ -63,6 +63,8 @@ typedef struct fastgemm_options {
   int64_t split_k;        /* asks for this many slices of k; fewer are used if they do not fit */
   fastgemm_math math;     /* for FP32 inputs */
   fastgemm_device device; /* where a call on host memory runs */
+  void* workspace;       /* device scratch memory, so that a call on device memory allocates none */
+  size_t workspace_size; /* its bytes; with too few, a plan that needs fewer runs */
 } fastgemm_options;
 
 FASTGEMM_API fastgemm_status fastgemm_sgemm(fastgemm_layout layout, fastgemm_transpose transa,
@@ -85,6 +87,14 @@ FASTGEMM_API fastgemm_status fastgemm_gemm(
     fastgemm_transpose transb, int64_t m, int64_t n, int64_t k, float alpha, const void* a,
     int64_t lda, int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b, float beta,
     void* c, int64_t ldc, int64_t stride_c, int64_t batch, const fastgemm_options* options);
+
+/* Sets `*bytes` to the workspace_size with which that call of fastgemm_gemm takes its fastest plan.
+ * The pointers are not followed, and NULL stands for aligned memory on the current card. */
+FASTGEMM_API fastgemm_status fastgemm_workspace_size(
+    fastgemm_type input, fastgemm_type output, fastgemm_layout layout, fastgemm_transpose transa,
+    fastgemm_transpose transb, int64_t m, int64_t n, int64_t k, const void* a, int64_t lda,
+    int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b, const void* c, int64_t ldc,
+    int64_t stride_c, int64_t batch, const fastgemm_options* options, size_t* bytes);
 
 /* These three describe this thread's latest product, BLAS calls included. The strings are never
  * NULL and last until the thread's next product. */

@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
 #include <new>
 
 #include "core/error.h"
+#include "core/scopes.h"
+#include "core/stack.h"
 #include "diagnostics/compare/comparison.h"
 #include "diagnostics/log.h"
+#include "host/host_gemm.h"
+#include "runtime/device_gemm.h"
+#include "runtime/operand_location.h"
 #include "runtime/runtime.h"
 
 namespace fastgemm {
@@ -15,25 +19,81 @@ namespace {
 
 thread_local Outcome latest{FASTGEMM_SUCCESS, Argument::other, "", ""};
 
+// `body` returns the kernel's name.
+template <class Body>
+const Outcome& record(const Call& call, const Body& body) noexcept {
+  const CallScope scope;
+  with_large_stack([&] {
+    try {
+      record_success(body());
+    } catch (const std::exception& error) {
+      record_failure(call.routine, error);
+    }
+  });
+  return latest;
+}
+
+template <class Body>
+bool holds(const Body& body) noexcept {
+  const CallScope scope;
+  bool result = false;
+  with_large_stack([&] {
+    try {
+      result = body();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): then it does not
+    }
+  });
+  return result;
+}
+
 }  // namespace
 
 const Outcome& run_call(const Call& call, const fastgemm_options* options,
                         const Origin& origin) noexcept {
-  const int saved_errno = errno;
-  try {
-    const Settings& current = runtime().settings();
+  return record(call, [&] {
+    const Settings& settings = runtime().settings();
     Problem problem = describe(call);
-    const CallOptions chosen = apply_options(current.defaults, options);
+    check_alignment(call, problem);
+    const CallOptions chosen = apply_options(settings.defaults, options);
     problem.math = chosen.math;
-    const Execution execution = current.compare ? execute_and_compare(call, problem, chosen, origin)
-                                                : execute(problem, chosen, origin);
-    record_success(execution.kernel);
-    if (current.log) log_call(call, execution, current.cpu);
-  } catch (const std::exception& error) {
-    record_failure(call.routine, error);
-  }
-  errno = saved_errno;
-  return latest;
+    const Execution execution = settings.compare
+                                    ? execute_and_compare(call, problem, chosen, origin)
+                                    : execute(problem, chosen, origin);
+    if (settings.log) log_call(call, execution, settings.cpu);
+    return execution.kernel;
+  });
+}
+
+const Outcome& size_workspace(const Call& call, const fastgemm_options* options,
+                              std::size_t* bytes) noexcept {
+  return record(call, [&] {
+    if (bytes == nullptr) throw ArgumentError("bytes = NULL, but the answer goes there");
+    Problem problem = describe(call);
+    const CallOptions chosen = apply_options(runtime().settings().defaults, options);
+    problem.math = chosen.math;
+    *bytes = workspace_size_for(problem, chosen);
+    return "";
+  });
+}
+
+bool is_in_host_memory(const Call& call) noexcept {
+  return holds([&] {
+    Probe probe;
+    const auto is_host = [&](const void* data) {
+      return probe.locate(data).memory == Memory::host;
+    };
+    return is_host(call.a) && is_host(call.b) && is_host(call.c);
+  });
+}
+
+bool is_only_passed_on(const Call& call) noexcept {
+  return holds([&] {
+    const Settings& settings = runtime().settings();
+    const Problem problem = describe(call);
+    return !settings.log && !settings.compare && problem.reads_inputs() &&
+           !has_distant_lines(problem) && plainly_suits_cpu(problem, settings.defaults) &&
+           is_in_host_memory(call);
+  });
 }
 
 const Outcome& record_success(const char* kernel) noexcept {

@@ -1,6 +1,7 @@
 // The way into the library, for the native functions and for the BLAS symbols alike.
 //
-// No exception passes it, and it leaves errno as it was. After a bad argument, C is untouched.
+// No exception passes it, and it leaves errno as it was. It needs little of the caller's
+// stack, and is no cancellation point. After a bad argument, C is untouched.
 #pragma once
 
 #include <fastgemm/fastgemm.h>
@@ -24,6 +25,16 @@ struct Outcome {
 // Checks, runs and logs the call, and records how it went.
 const Outcome& run_call(const Call& call, const fastgemm_options* options,
                         const Origin& origin) noexcept;
+
+// As fastgemm_workspace_size.
+const Outcome& size_workspace(const Call& call, const fastgemm_options* options,
+                              std::size_t* bytes) noexcept;
+
+// Whether the CPU can follow all three of the call's pointers, valid or not.
+bool is_in_host_memory(const Call& call) noexcept;
+
+// Whether run_call would do nothing with this BLAS call but pass it on.
+bool is_only_passed_on(const Call& call) noexcept;
 
 // For an entry point with checks of its own.
 const Outcome& record_success(const char* kernel) noexcept;

@@ -2,6 +2,9 @@
 #include <fastgemm/fastgemm.h>
 
 #include "api/entry.h"
+#include "core/per_thread.h"
+#include "core/scopes.h"
+#include "core/stack.h"
 #include "diagnostics/info.h"
 
 namespace {
@@ -92,6 +95,40 @@ fastgemm_status fastgemm_gemm(fastgemm_type input, fastgemm_type output, fastgem
                     options);
 }
 
+fastgemm_status fastgemm_workspace_size(fastgemm_type input, fastgemm_type output,
+                                        fastgemm_layout layout, fastgemm_transpose transa,
+                                        fastgemm_transpose transb, int64_t m, int64_t n, int64_t k,
+                                        const void* a, int64_t lda, int64_t stride_a, const void* b,
+                                        int64_t ldb, int64_t stride_b, const void* c, int64_t ldc,
+                                        int64_t stride_c, int64_t batch,
+                                        const fastgemm_options* options, size_t* bytes) {
+  const auto or_aligned = [](const void* pointer) {
+    alignas(256) static std::byte aligned;
+    return pointer != nullptr ? const_cast<void*>(pointer) : &aligned;
+  };
+  return fastgemm::size_workspace({.routine = "fastgemm_workspace_size",
+                                   .input = input,
+                                   .output = output,
+                                   .layout = layout,
+                                   .transa = transa,
+                                   .transb = transb,
+                                   .m = m,
+                                   .n = n,
+                                   .k = k,
+                                   .a = or_aligned(a),
+                                   .lda = lda,
+                                   .b = or_aligned(b),
+                                   .ldb = ldb,
+                                   .c = or_aligned(c),
+                                   .ldc = ldc,
+                                   .stride_a = stride_a,
+                                   .stride_b = stride_b,
+                                   .stride_c = stride_c,
+                                   .batch = batch},
+                                  options, bytes)
+      .status;
+}
+
 fastgemm_status fastgemm_last_status() { return fastgemm::last_outcome().status; }
 
 const char* fastgemm_last_error() { return fastgemm::last_outcome().message; }
@@ -101,11 +138,14 @@ const char* fastgemm_last_kernel() { return fastgemm::last_outcome().kernel; }
 const char* fastgemm_version() { return FASTGEMM_VERSION; }
 
 const char* fastgemm_info() {
-  try {
-    thread_local std::string report;
-    report = fastgemm::info_text();
-    return report.c_str();
-  } catch (const std::exception&) {
-    return "fastgemm: out of host memory\n";
-  }
+  static constinit fastgemm::PerThread<std::string> texts;
+  const char* result = "fastgemm: out of host memory\n";
+  const fastgemm::CallScope scope;
+  fastgemm::with_large_stack([&] {
+    try {
+      if (std::string* const text = texts.get()) result = (*text = fastgemm::info_text()).c_str();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the result says so
+    }
+  });
+  return result;
 }

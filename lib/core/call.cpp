@@ -78,11 +78,6 @@ void check_storage(const MatrixArguments& arguments, const Matrix& matrix,
     throw ArgumentError(std::string(arguments.name) + " = NULL, but the call needs this matrix",
                         arguments.data);
   }
-  if ((reinterpret_cast<std::uintptr_t>(matrix.data) & (size_of(matrix.type) - 1)) != 0) {
-    throw ArgumentError(std::string(arguments.name) + " is not aligned to its " +
-                            std::to_string(size_of(matrix.type)) + "-byte elements",
-                        arguments.data);
-  }
   // No machine maps this much, and below it no offset in bytes can overflow.
   constexpr std::int64_t kMaxSpan = std::int64_t{1} << 56;
   const auto too_far = [](std::int64_t count, std::int64_t step) {

@@ -45,6 +45,11 @@ struct Call {
 
 constexpr bool transposes(int trans) { return trans == FASTGEMM_TRANS || trans == kConjTrans; }
 
+template <class Matrix>
+bool is_aligned(const Matrix& matrix) {
+  return (reinterpret_cast<std::uintptr_t>(matrix.data) & (size_of(matrix.type) - 1)) == 0;
+}
+
 // A valid call's sizes as its caller gave them, for people to read.
 struct CallShape {
   char transa;  // 'N' or 'T'

@@ -1,5 +1,10 @@
 #include "cuda/cuda_device.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/scopes.h"
 #include "cuda/query_card.h"
 #include "kernels/cuda_check.h"
 #include "kernels/kernels.h"
@@ -11,6 +16,20 @@ namespace {
 
 cudaStream_t as_cuda(Stream stream) { return static_cast<cudaStream_t>(stream); }
 cudaEvent_t as_cuda_event(Event event) { return static_cast<cudaEvent_t>(event); }
+
+// Of blocks that each take a whole multiprocessor.
+int largest_cluster(const DeviceInfo& card) {
+  constexpr int kPortableSize = 8;
+  cudaLaunchConfig_t config{};
+  config.gridDim = kPortableSize;
+  config.blockDim = 32;
+  config.dynamicSmemBytes = static_cast<std::size_t>(card.shared_bytes);
+  int size = 1;
+  cudaFuncSetAttribute(sample_kernel(), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                       card.shared_bytes);
+  cudaOccupancyMaxPotentialClusterSize(&size, sample_kernel(), &config);
+  return std::clamp(size, 1, kPortableSize);
+}
 
 }  // namespace
 
@@ -24,33 +43,24 @@ CudaDevice::CudaDevice(int ordinal)
           driver_function<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes")) {
   const DeviceScope scope(*this);
   describe_card();
-  create_pool();
+  // Mapping a workspace again for each call would cost more than most products.
+  workspaces_.emplace(create_pool(ordinal, kDefaultWorkspaceLimit));
+  arena_pool_ = create_pool(ordinal, 0);
 }
 
 void CudaDevice::describe_card() {
   DeviceInfo card = query_card(ordinal_);
   cudaFuncAttributes kernel{};
-  const std::string action =
-      "load kernels for " + card.name + " (sm_" + std::to_string(card.sm) + ")";
-  check_cuda(cudaFuncGetAttributes(&kernel, sample_kernel()), action.c_str());
+  const cudaError_t result = cudaFuncGetAttributes(&kernel, sample_kernel());
+  if (result == cudaErrorMemoryAllocation) check_cuda(result, "load kernels");
+  if (result != cudaSuccess) {
+    throw NoKernelsError(FASTGEMM_DEVICE_ERROR,
+                         fmt::format("could not load kernels for {} (sm_{}): {}", card.name,
+                                     card.sm, cudaGetErrorString(result)));
+  }
   card.sm90_features = kernel.ptxVersion >= 90;
+  card.largest_cluster = card.sm90_features ? largest_cluster(card) : 1;
   profile_ = profile_of(card);
-}
-
-void CudaDevice::create_pool() {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = ordinal_;
-  check_cuda(cudaMemPoolCreate(&pool_, &properties), "create a memory pool");
-  // Keep this much between calls; mapping it again would cost more than most products.
-  std::uint64_t kept = kDefaultWorkspaceLimit;
-  check_cuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept),
-             "configure the memory pool");
-  // Otherwise the pool may make one stream wait for another, to reuse its memory.
-  int allowed = 0;
-  check_cuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolReuseAllowInternalDependencies, &allowed),
-             "configure the memory pool");
 }
 
 ThreadState CudaDevice::enter() {
@@ -61,7 +71,10 @@ ThreadState CudaDevice::enter() {
   const bool usable = get_context_(&context) == CUDA_SUCCESS && context != nullptr &&
                       get_context_device_(&current) == CUDA_SUCCESS && current == ordinal_ &&
                       get_context_id_(context, &id) == CUDA_SUCCESS;
-  if (!usable) check_cuda(cudaSetDevice(ordinal_), "select the card");
+  if (!usable) {
+    const SignalBlock signals;  // a new context starts a thread
+    check_cuda(cudaSetDevice(ordinal_), "select the card");
+  }
 
   // Otherwise allocating or waiting here would spoil a capture on any other stream.
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
@@ -93,20 +106,39 @@ void CudaDevice::adopt(const Context& context) {
 }
 
 void* CudaDevice::allocate(std::size_t bytes, Stream stream) {
-  void* memory = nullptr;
-  const cudaError_t result = cudaMallocFromPoolAsync(&memory, bytes, pool_, as_cuda(stream));
-  if (result == cudaErrorMemoryAllocation) return nullptr;
-  check_cuda(result, "allocate device memory");
-  return memory;
+  return workspaces_->allocate(bytes, as_cuda(stream), queue_for(stream).context_id);
 }
 
 void CudaDevice::release(void* memory, Stream stream) noexcept {
-  cudaFreeAsync(memory, as_cuda(stream));
+  workspaces_->release(memory, as_cuda(stream), queue_for(stream).context_id);
 }
 
-void CudaDevice::trim(Stream stream) noexcept {
-  cudaStreamSynchronize(as_cuda(stream));
-  cudaMemPoolTrimTo(pool_, 0);
+unsigned long long CudaDevice::buffer_id(void* memory) const {
+  unsigned long long id = 0;
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  void* value = &id;
+  get_pointer_attributes_(1, &attribute, &value, reinterpret_cast<CUdeviceptr>(memory));
+  return id;
+}
+
+void* CudaDevice::allocate_arena(std::size_t bytes, Stream stream) {
+  if (has_memory_pools()) return allocate_from(arena_pool_, bytes, as_cuda(stream));
+  void* memory = nullptr;
+  const cudaError_t result = cudaMalloc(&memory, bytes);
+  if (result == cudaErrorMemoryAllocation) return nullptr;
+  check_cuda(result, "allocate device memory");
+  arena_id_ = buffer_id(memory);
+  return memory;
+}
+
+void CudaDevice::release_arena(void* memory, Stream stream) noexcept {
+  if (has_memory_pools()) {
+    cudaFreeAsync(memory, as_cuda(stream));
+    cudaStreamSynchronize(as_cuda(stream));
+    cudaMemPoolTrimTo(arena_pool_, 0);
+  } else if (buffer_id(memory) == arena_id_) {  // or it died with its context, and is another's now
+    cudaFree(memory);
+  }
 }
 
 std::size_t CudaDevice::free_bytes() {
@@ -176,8 +208,8 @@ void CudaDevice::run(const Problem& problem, const Plan& plan, void* workspace, 
   run_plan(problem, plan, workspace, queue_for(stream));
 }
 
-void CudaDevice::scale(const Problem& problem, Stream stream) {
-  scale_on_device(problem, queue_for(stream));
+void CudaDevice::store(const Problem& problem, const Output& sums, Stream stream) {
+  store_on_device(problem, sums, queue_for(stream));
 }
 
 void CudaDevice::synchronize(Stream stream) {

@@ -4,10 +4,19 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <optional>
+
+#include "core/error.h"
 #include "cuda/device.h"
+#include "cuda/workspace_pool.h"
 #include "kernels/launch.h"
 
 namespace fastgemm {
+
+// The library has no code that this card can run, so trying again will not help.
+class NoKernelsError : public Error {
+  using Error::Error;
+};
 
 class CudaDevice final : public Device {
  public:
@@ -20,7 +29,9 @@ class CudaDevice final : public Device {
   void adopt(const Context& context) override;
   void* allocate(std::size_t bytes, Stream stream) override;
   void release(void* memory, Stream stream) noexcept override;
-  void trim(Stream stream) noexcept override;
+  bool has_memory_pools() const override { return arena_pool_ != nullptr; }
+  void* allocate_arena(std::size_t bytes, Stream stream) override;
+  void release_arena(void* memory, Stream stream) noexcept override;
   std::size_t free_bytes() override;
   void* allocate_pinned(std::size_t bytes) override;
   Stream create_stream() override;
@@ -28,7 +39,7 @@ class CudaDevice final : public Device {
   bool is_pinned(const void* memory, std::size_t bytes) override;
   void copy(const Copy& copy, Stream stream) override;
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
-  void scale(const Problem& problem, Stream stream) override;
+  void store(const Problem& problem, const Output& sums, Stream stream) override;
   void synchronize(Stream stream) override;
   void record(Event event, Stream stream) override;
   void wait(Stream stream, Event event) override;
@@ -36,12 +47,14 @@ class CudaDevice final : public Device {
 
  private:
   void describe_card();
-  void create_pool();
+  unsigned long long buffer_id(void* memory) const;
   Queue queue_for(Stream stream) const;
 
   int ordinal_;
   CardProfile profile_;
-  cudaMemPool_t pool_ = nullptr;  // our own, so that the program's default pool keeps its settings
+  std::optional<WorkspacePool> workspaces_;
+  cudaMemPool_t arena_pool_ = nullptr;
+  unsigned long long arena_id_ = 0;  // with no pools
   decltype(cuCtxGetCurrent)* get_context_;
   decltype(cuCtxSetCurrent)* set_context_;
   decltype(cuCtxGetDevice)* get_context_device_;

@@ -53,10 +53,15 @@ class Device {
   virtual Context context() = 0;
   virtual void adopt(const Context& context) = 0;  // for good, so only for a thread of our own
 
-  // Memory is ordered on the stream. Returns null if the card is full.
+  // Workspace, ordered on the stream. Only for a card with pools. Returns null if the card is full.
+  virtual bool has_memory_pools() const { return true; }
   virtual void* allocate(std::size_t bytes, Stream stream) = 0;
   virtual void release(void* memory, Stream stream) noexcept = 0;
-  virtual void trim(Stream stream) noexcept = 0;  // hands released memory back to other programs
+
+  // Memory that staging keeps between calls, one block at a time, apart from the workspaces. It is
+  // for the current context alone, and goes back to other programs when it is released.
+  virtual void* allocate_arena(std::size_t bytes, Stream stream) { return allocate(bytes, stream); }
+  virtual void release_arena(void* memory, Stream stream) noexcept { release(memory, stream); }
   virtual std::size_t free_bytes() = 0;
 
   // These last as long as the context. The streams do not wait for the legacy default stream.
@@ -69,7 +74,8 @@ class Device {
 
   virtual void copy(const Copy& copy, Stream stream) = 0;
   virtual void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) = 0;
-  virtual void scale(const Problem& problem, Stream stream) = 0;  // C = beta * C
+  // C = alpha * sums + beta * C, where `sums` are FP32 in lines of 16 bytes, or null for zeros.
+  virtual void store(const Problem& problem, const Output& sums, Stream stream) = 0;
   virtual void synchronize(Stream stream) = 0;
 
   // An event that was never recorded counts as reached.

@@ -1,18 +1,23 @@
-// Finds the cards, and opens each on first use. Nothing here is ever destroyed, since calls may
-// come from exit handlers.
+// Finds the cards, and opens each on first use. A failure that cannot pass is remembered, and any
+// other is tried again. Nothing here is ever destroyed, since calls may come from exit handlers.
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <vector>
 
+#include "core/scopes.h"
 #include "cuda/cuda_device.h"
+#include "cuda/driver.h"
 #include "kernels/cuda_check.h"
 
 namespace fastgemm {
 namespace {
 
 struct Slot {
-  std::once_flag once;
-  Device* device = nullptr;
+  std::atomic<Device*> device{nullptr};
   std::optional<Error> failure;
 };
 
@@ -21,49 +26,84 @@ struct Cards {
   std::optional<Error> failure;
 };
 
+std::mutex starting;
+std::atomic<Cards*> found{nullptr};
+
 std::string explain(cudaError_t code) {
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (driver == 0) return "no NVIDIA driver is installed";
   const auto spell = [](int version) {
-    return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+    return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
   };
   if (code == cudaErrorInsufficientDriver) {
-    return "the driver supports CUDA " + spell(driver) + ", but this library was built with " +
-           spell(CUDART_VERSION);
+    return fmt::format("the driver supports CUDA {}, but this library was built with {}",
+                       spell(driver), spell(CUDART_VERSION));
   }
   if (code == cudaErrorNoDevice) return "no card is visible; see CUDA_VISIBLE_DEVICES";
-  return std::string("the driver did not start: ") + cudaGetErrorString(code);
+  return fmt::format("the driver did not start: {}", cudaGetErrorString(code));
 }
 
-Cards& cards() {
-  static Cards* const found = [] {
-    int count = 0;
-    const cudaError_t code = cudaGetDeviceCount(&count);
-    if (code != cudaSuccess) return new Cards{{}, Error(FASTGEMM_DEVICE_ERROR, explain(code))};
-    return new Cards{std::vector<Slot>(static_cast<std::size_t>(count)), {}};
-  }();
-  if (found->failure) throw Error(*found->failure);
+// The driver's answer to a harmless question.
+int driver_state() {
+  const Driver* const driver = loaded_driver();
+  int count = 0;
+  return driver != nullptr ? driver->count_cards(&count) : Driver::kNotStarted;
+}
+
+// The driver reserves 13 GiB of address space, and keeps them even if its start then fails.
+void check_address_space() {
+  constexpr rlim_t kLeastGibibytes = 64;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur >> 30 >= kLeastGibibytes) return;
+  throw Error(FASTGEMM_OUT_OF_MEMORY,
+              fmt::format("the driver would take much of the {} GiB of address space that `ulimit "
+                          "-v` allows; allow {} GiB or more",
+                          limit.rlim_cur >> 30, kLeastGibibytes));
+}
+
+Cards& start_driver() {
+  const SetupScope scope;
+  const std::lock_guard lock(starting);
+  if (found != nullptr) return *found;
+  int count = 0;
+  const cudaError_t code = cudaGetDeviceCount(&count);
+  found = code == cudaSuccess ? new Cards{std::vector<Slot>(static_cast<std::size_t>(count)), {}}
+                              : new Cards{{}, Error(FASTGEMM_DEVICE_ERROR, explain(code))};
   return *found;
+}
+
+std::vector<Slot>& slots() {
+  // Asked first, since the CUDA runtime never recovers from a start that failed.
+  const int state = driver_state();
+  if (state == Driver::kInCallback) {
+    throw Error(FASTGEMM_NOT_SUPPORTED, "CUDA cannot be used from a stream's callback");
+  }
+  if (found == nullptr && state != 0) check_address_space();
+  Cards& cards = found != nullptr ? *found : start_driver();
+  if (cards.failure) throw Error(*cards.failure);
+  return cards.slots;
 }
 
 }  // namespace
 
-int count_devices() { return static_cast<int>(cards().slots.size()); }
+int count_devices() { return static_cast<int>(slots().size()); }
 
 Device& open_device(int ordinal) {
-  std::vector<Slot>& slots = cards().slots;
+  std::vector<Slot>& all = slots();
   if (ordinal == kCurrentDevice) check_cuda(cudaGetDevice(&ordinal), "find the current card");
-  Slot& slot = slots.at(static_cast<std::size_t>(ordinal));
-  std::call_once(slot.once, [&] {
-    try {
-      slot.device = new CudaDevice(ordinal);
-    } catch (const Error& error) {
-      if (error.status() == FASTGEMM_OUT_OF_MEMORY) throw;  // may pass, so try again next time
-      slot.failure = error;
-    }
-  });
+  Slot& slot = all.at(static_cast<std::size_t>(ordinal));
+  if (Device* const device = slot.device) return *device;
+
+  const SetupScope scope;
+  const std::lock_guard lock(starting);
   if (slot.failure) throw Error(*slot.failure);
+  try {
+    if (slot.device == nullptr) slot.device = new CudaDevice(ordinal);
+  } catch (const NoKernelsError& error) {
+    slot.failure = error;
+    throw;
+  }
   return *slot.device;
 }
 

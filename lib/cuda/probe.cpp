@@ -1,43 +1,22 @@
-// The few driver functions used here are declared by hand, so that a build without the toolkit can
-// still tell a device pointer from one that the CPU may follow.
 #include "cuda/probe.h"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <cstring>
-#include <mutex>
+#include <algorithm>
+#include <cerrno>
 
 #include "core/error.h"
+#include "core/stack.h"
+#include "core/ticks.h"
+#include "cuda/driver.h"
 
 namespace fastgemm {
-
-struct Probe::Driver {
-  int (*pointer_attributes)(unsigned count, const int* attributes, void** values,
-                            const void* pointer);
-  int (*is_capturing)(Stream stream, int* status);
-  int (*synchronize)(Stream stream);
-};
-
 namespace {
 
-// From cuda.h.
-constexpr int kAttributeMemoryType = 2;
-constexpr int kAttributeIsManaged = 8;
-constexpr int kAttributeOrdinal = 9;
-constexpr unsigned kMemoryTypeDevice = 2;
-constexpr int kErrorCaptureImplicit = 906;
-
-// A fork in the middle of a walk would leave the child with the loader's lock held.
-std::mutex walking;
-[[maybe_unused]] const int fork_guard =
-    pthread_atfork([] { walking.lock(); }, [] { walking.unlock(); }, [] { walking.unlock(); });
-
-// No device memory lies in malloc's main heap or on a stack. That saves asking the driver, which
-// would take longer than a tiny product.
+// A question to the driver takes a lock: 0.1 us from one thread, and 3 us each from sixteen. So
+// three kinds of pointer are known to be host memory without one: those in malloc's main heap,
+// those on the stack, and those near one that this thread was using a moment ago.
 const auto heap_start = reinterpret_cast<std::uintptr_t>(sbrk(0));
 
 bool in_main_heap(const void* pointer) {
@@ -46,93 +25,132 @@ bool in_main_heap(const void* pointer) {
          address < reinterpret_cast<std::uintptr_t>(sbrk(0));
 }
 
-bool on_own_stack(const void* pointer) {
-  struct Range {
-    void* start = nullptr;
-    std::size_t bytes = 0;
-  };
-  thread_local const Range stack = [] {
-    Range range;
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return range;
-    pthread_attr_getstack(&attributes, &range.start, &range.bytes);
-    pthread_attr_destroy(&attributes);
-    return range;
-  }();
-  // Only above this frame: an unlimited stack's range takes in what is mapped below it later.
-  const auto start = reinterpret_cast<std::uintptr_t>(stack.start);
-  const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
-  return frame >= start && address >= frame && address < start + stack.bytes;
+// The driver maps device and managed memory in whole, aligned regions of 2 MiB. A region cannot
+// change sides while a call uses it. Between calls that takes an munmap and a new mapping by the
+// driver, and the quickest of those alone lasts 15 us.
+constexpr int kRegionBits = 21;
+constexpr std::uint64_t kTrustedTicks = 8192;
+
+struct HostRegion {
+  std::uintptr_t number;
+  std::uint64_t last_used;  // ticks
+};
+thread_local std::array<HostRegion, 6> recent_regions;
+
+struct Answer {
+  int result;
+  bool is_unknown;  // to the driver, as ordinary memory is
+  Location location;
+};
+
+Answer ask(const Driver& driver, const void* pointer) {
+  // From cuda.h: the memory's type, whether it is managed, and its card.
+  constexpr int kAttributes[] = {2, 8, 9};
+  constexpr unsigned kDeviceType = 2;
+  unsigned type = 0;
+  unsigned managed = 0;
+  int ordinal = 0;
+  void* values[] = {&type, &managed, &ordinal};
+  const int result = driver.pointer_attributes(3, kAttributes, values, pointer);
+  if (result != 0 || type == 0) return {result, true, {}};
+  if (managed != 0) return {0, false, {Memory::managed}};
+  return {0, false, type == kDeviceType ? Location{Memory::device, ordinal} : Location{}};
 }
 
-// Walks the loaded libraries only when one has been added since the last walk.
-bool driver_is_loaded() {
-  static std::atomic<std::uint64_t> loads_seen{0};
-  struct Search {
-    std::uint64_t loads = 0;
-    bool found = false;
-  } search;
-  const std::lock_guard lock(walking);
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t /*size*/, void* data) {
-        auto& state = *static_cast<Search*>(data);
-        state.loads = library->dlpi_adds;
-        if (state.loads == loads_seen.load(std::memory_order_relaxed)) return 1;
-        state.found = std::strstr(library->dlpi_name, "libcuda.so") != nullptr;
-        return state.found ? 1 : 0;
-      },
-      &search);
-  if (!search.found) loads_seen.store(search.loads, std::memory_order_relaxed);
-  return search.found;
+// The kernel reads the mask, or fails to, before it refuses the request as meaningless.
+bool cpu_can_read(const void* pointer) {
+  const std::uintptr_t word = reinterpret_cast<std::uintptr_t>(pointer) & ~std::uintptr_t{7};
+  return syscall(SYS_rt_sigprocmask, -1, word, nullptr, 8) == 0 || errno != EFAULT;
 }
 
-template <class Function>
-bool look_up(void* library, const char* name, Function*& function) {
-  function = reinterpret_cast<Function*>(dlsym(library, name));
-  return function != nullptr;
+bool is_capturing(const Driver& driver, Stream stream) {
+  int capture = 0;
+  return driver.is_capturing(stream, &capture) == 0 && capture != 0;
+}
+
+// Returns the driver's result.
+int synchronize(const Driver& driver, Stream stream) {
+  int capture = 0;
+  const int result = driver.is_capturing(stream, &capture);
+  if (result != 0) return result;
+  if (capture != 0) {
+    throw Error(FASTGEMM_NOT_SUPPORTED,
+                "a call with an operand in host memory cannot be captured in a graph");
+  }
+  int mode = 2;  // relaxed, or the wait would spoil another thread's capture
+  driver.exchange_capture_mode(&mode);
+  driver.synchronize(stream);
+  driver.exchange_capture_mode(&mode);
+  return 0;
+}
+
+// A thread with no context means the default stream that the CUDA runtime would give it.
+int synchronize_in_primary_contexts(const Driver& driver, Stream stream) {
+  int cards = 0;
+  int result = driver.count_cards(&cards);
+  for (int card = 0; card < cards; ++card) {
+    unsigned flags = 0;
+    int is_active = 0;
+    void* context = nullptr;
+    driver.primary_context_state(card, &flags, &is_active);
+    if (is_active == 0 || driver.retain_primary_context(&context, card) != 0) continue;
+    driver.set_context(context);
+    result = std::max(result, synchronize(driver, stream));  // a default stream is never captured
+    driver.set_context(nullptr);
+    driver.release_primary_context(card);
+  }
+  return result;
 }
 
 }  // namespace
 
-Probe::Probe() {
-  static std::atomic<const Driver*> known{nullptr};
-  driver_ = known.load(std::memory_order_acquire);
-  if (driver_ != nullptr || !driver_is_loaded()) return;
+Probe::Probe(std::optional<Stream> stream) : driver_(loaded_driver()), stream_(stream) {}
 
-  void* const library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  Driver found{};
-  if (library != nullptr && look_up(library, "cuPointerGetAttributes", found.pointer_attributes) &&
-      look_up(library, "cuStreamIsCapturing", found.is_capturing) &&
-      look_up(library, "cuStreamSynchronize", found.synchronize)) {
-    static const Driver kept = found;
-    driver_ = &kept;
-    known.store(driver_, std::memory_order_release);
+Probe::~Probe() {
+  if (regions_in_use_ == 0) return;
+  const std::uint64_t now = ticks();
+  for (std::size_t i = 0; i < recent_regions.size(); ++i) {
+    if ((regions_in_use_ >> i & 1) != 0) recent_regions[i].last_used = now;
   }
 }
 
-Location Probe::locate(const void* pointer) const {
-  if (driver_ == nullptr || in_main_heap(pointer) || on_own_stack(pointer)) return {};
-  unsigned type = 0;
-  unsigned managed = 0;
-  int ordinal = 0;
-  const int attributes[] = {kAttributeMemoryType, kAttributeIsManaged, kAttributeOrdinal};
-  void* values[] = {&type, &managed, &ordinal};
-  if (driver_->pointer_attributes(3, attributes, values, pointer) != 0) return {};
-  if (managed != 0) return {Memory::managed};
-  return type == kMemoryTypeDevice ? Location{Memory::device, ordinal} : Location{};
+Location Probe::locate(const void* pointer) {
+  if (driver_ == nullptr) return {};
+  pointers_.at(count_++) = pointer;
+  if (in_main_heap(pointer) || on_own_stack(pointer)) return {};
+
+  auto& regions = recent_regions;
+  const std::uintptr_t number = reinterpret_cast<std::uintptr_t>(pointer) >> kRegionBits;
+  if (began_ == 0) began_ = ticks();
+  auto region = std::ranges::find(regions, number, &HostRegion::number);
+  if (region == regions.end() || began_ - region->last_used > kTrustedTicks) {
+    const Answer answer = ask(*driver_, pointer);
+    if (answer.location.memory != Memory::host || answer.result == Driver::kInCallback)
+      return answer.location;
+    // What a graph allocates is unknown to the driver until the graph runs.
+    if (answer.is_unknown && stream_ && is_capturing(*driver_, *stream_))
+      return cpu_can_read(pointer) ? Location{} : Location{Memory::device};
+    if (region == regions.end())
+      region = std::ranges::min_element(regions, {}, &HostRegion::last_used);
+  }
+  *region = {number, began_};
+  regions_in_use_ |= 1U << (region - regions.begin());
+  return {};
 }
 
-void Probe::wait_for(Stream stream) const {
-  if (driver_ == nullptr) return;
-  int capture = 0;
-  const int result = driver_->is_capturing(stream, &capture);
-  if (capture != 0 || result == kErrorCaptureImplicit) {
-    throw Error(FASTGEMM_NOT_SUPPORTED,
-                "a call with an operand in host memory cannot be captured in a graph");
+void Probe::wait_for_stream() const {
+  if (driver_ == nullptr || !stream_) return;
+  int result = synchronize(*driver_, *stream_);
+  if (result == Driver::kNoContext) result = synchronize_in_primary_contexts(*driver_, *stream_);
+  // Any other failure means that nothing is queued, and the CPU can still serve the call.
+  if (result != Driver::kCaptureImplicit) return;
+  // The legacy default stream cannot be waited for now. No copy to ordinary memory can be pending.
+  if (!std::all_of(pointers_.begin(), pointers_.begin() + count_,
+                   [&](const void* pointer) { return ask(*driver_, pointer).is_unknown; })) {
+    throw Error(
+        FASTGEMM_NOT_SUPPORTED,
+        "the default stream cannot be waited for while a blocking stream is being captured");
   }
-  // Without a working context nothing is queued, and the CPU can still serve the call.
-  if (result == 0) driver_->synchronize(stream);
 }
 
 }  // namespace fastgemm

@@ -1,8 +1,9 @@
-// Questions for a driver that the process has already loaded. None of them loads or starts it, so a
-// program that makes only small calls on ordinary memory never pays for CUDA.
+// Finds out where one call's matrices lie, and waits for its stream, without starting CUDA.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 
 #include "cuda/device.h"
 
@@ -15,18 +16,30 @@ struct Location {
   int ordinal = kCurrentDevice;
 };
 
+struct Driver;
+
+// It must last as long as the call uses the matrices.
 class Probe {
  public:
-  Probe();
+  // `stream` is given for a call that is ordered on one.
+  explicit Probe(std::optional<Stream> stream = std::nullopt);
+  Probe(const Probe&) = delete;
+  Probe& operator=(const Probe&) = delete;
+  ~Probe();
 
-  Location locate(const void* pointer) const;
+  // For at most three pointers.
+  Location locate(const void* pointer);
 
   // Throws an Error if the stream is being captured, since its work will not run now.
-  void wait_for(Stream stream) const;
+  void wait_for_stream() const;
 
  private:
-  struct Driver;
   const Driver* driver_ = nullptr;
+  std::optional<Stream> stream_;
+  std::array<const void*, 3> pointers_{};
+  std::size_t count_ = 0;
+  std::uint64_t began_ = 0;      // ticks
+  unsigned regions_in_use_ = 0;  // bits, of the thread's recent host regions
 };
 
 }  // namespace fastgemm

@@ -1,12 +1,13 @@
 #include "host/blas_library.h"
 
 #include <dlfcn.h>
-#include <link.h>
+#include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <climits>
-#include <cstdio>
+#include <string_view>
+
+#include "core/loader.h"
 
 namespace fastgemm {
 namespace {
@@ -21,9 +22,8 @@ constexpr std::array<Affixes, 4> kAffixes{
 
 void* look_up(void* handle, Spelling spelling, const char* name, const char* Affixes::*suffix) {
   const Affixes& affixes = kAffixes[static_cast<std::size_t>(spelling)];
-  char spelled[64];
-  static_cast<void>(
-      std::snprintf(spelled, sizeof spelled, "%s%s%s", affixes.prefix, name, affixes.*suffix));
+  char spelled[64] = {};
+  fmt::format_to_n(spelled, sizeof spelled - 1, "{}{}{}", affixes.prefix, name, affixes.*suffix);
   return dlsym(handle, spelled);
 }
 
@@ -32,12 +32,14 @@ const void* base_of(const void* symbol) {
   return symbol != nullptr && dladdr(symbol, &owner) != 0 ? owner.dli_fbase : nullptr;
 }
 
-// Calls `body` with each loaded module until it returns true. It must not call the loader.
-template <class Body>
-bool find_module(Body body) {
-  return dl_iterate_phdr([](dl_phdr_info* module, std::size_t /*size*/,
-                            void* data) { return (*static_cast<Body*>(data))(*module) ? 1 : 0; },
-                         &body) != 0;
+// A handle that keeps the symbol's library loaded. Null if that is fastgemm, or another copy of it.
+void* hold_library_of(const void* symbol, Dl_info& owner) {
+  if (symbol == nullptr || dladdr(symbol, &owner) == 0) return nullptr;
+  void* const library = dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr || base_of(dlsym(library, "fastgemm_version")) != owner.dli_fbase)
+    return library;
+  dlclose(library);
+  return nullptr;
 }
 
 }  // namespace
@@ -46,13 +48,8 @@ std::optional<BlasLibrary> BlasLibrary::within(void* handle, Spelling spelling) 
   // Go by the Fortran symbol: a library's cblas_sgemm may only call sgemm_, which is ours.
   void* const sgemm = look_up(handle, spelling, "sgemm", &Affixes::fortran_suffix);
   Dl_info owner{};
-  if (sgemm == nullptr || dladdr(sgemm, &owner) == 0) return std::nullopt;
-  void* const library = dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  void* const library = hold_library_of(sgemm, owner);
   if (library == nullptr) return std::nullopt;
-  if (base_of(dlsym(library, "fastgemm_version")) == owner.dli_fbase) {  // we, or another copy
-    dlclose(library);
-    return std::nullopt;
-  }
   return BlasLibrary(library, owner.dli_fname, owner.dli_fbase, spelling);
 }
 
@@ -64,17 +61,20 @@ std::optional<BlasLibrary> BlasLibrary::open(const char* file, int flags, Spelli
   return found;
 }
 
-std::optional<BlasLibrary> BlasLibrary::first_loaded(Spelling spelling) {
+std::optional<BlasLibrary> BlasLibrary::first_loaded(Spelling spelling,
+                                                     bool (*is_usable)(const BlasLibrary&)) {
   for (int index = 0;; ++index) {
     char path[PATH_MAX];
     int to_skip = index;
     const bool exists = find_module([&](const dl_phdr_info& module) {
-      return to_skip-- == 0 && std::snprintf(path, sizeof path, "%s", module.dlpi_name) >= 0;
+      if (to_skip-- != 0) return false;
+      path[std::string_view(module.dlpi_name).copy(path, sizeof path - 1)] = '\0';
+      return true;
     });
     if (!exists) return std::nullopt;
     if (path[0] == '\0') continue;
     const std::optional<BlasLibrary> found = open(path, RTLD_NOLOAD, spelling);
-    if (found && found->fortran_symbol("saxpy") != nullptr) return found;
+    if (found && found->fortran_symbol("saxpy") != nullptr && is_usable(*found)) return found;
   }
 }
 
@@ -86,10 +86,6 @@ void* BlasLibrary::fortran_symbol(const char* name) const {
 
 void* BlasLibrary::c_symbol(const char* name) const {
   return own(look_up(handle_, spelling_, name, &Affixes::c_suffix));
-}
-
-bool BlasLibrary::is_openblas() const {
-  return look_up(handle_, spelling_, "openblas_get_config", &Affixes::c_suffix) != nullptr;
 }
 
 bool BlasLibrary::is_onemkl() const {
@@ -107,28 +103,27 @@ bool BlasLibrary::has_wide_integers() const {
   return isamax != nullptr && isamax(&length, values, &step) == 0;
 }
 
-Module module_at(const void* code) {
-  constexpr std::uintptr_t kPage = 4096;
-  const auto address = reinterpret_cast<std::uintptr_t>(code);
-  Module result{address / kPage * kPage, address / kPage * kPage + kPage, ""};
-  find_module([&](const dl_phdr_info& module) {
-    return std::any_of(
-        module.dlpi_phdr, module.dlpi_phdr + module.dlpi_phnum, [&](const ElfW(Phdr) & segment) {
-          const std::uintptr_t begin = module.dlpi_addr + segment.p_vaddr;
-          const bool holds = segment.p_type == PT_LOAD && address - begin < segment.p_memsz;
-          if (holds) result = {begin, begin + segment.p_memsz, module.dlpi_name};
-          return holds;
-        });
-  });
-  return result;
+void* symbol_bound_to(const char* caller_path, const char* name) {
+  // The loader's order: the global scope, then the caller and what it needs.
+  void* symbol = dlsym(RTLD_NEXT, name);
+  if (symbol == nullptr && caller_path[0] != '\0') {
+    if (void* const caller = dlopen(caller_path, RTLD_LAZY | RTLD_NOLOAD)) {
+      symbol = dlsym(caller, name);
+      dlclose(caller);
+    }
+  }
+  Dl_info owner{};
+  return hold_library_of(symbol, owner) != nullptr ? symbol : nullptr;
 }
 
-std::optional<BlasLibrary> library_bound_to(const Module& caller, Spelling spelling) {
-  // The loader's order: the global scope, then the caller and what it needs. Python's extension
-  // modules are found only by the second.
-  if (const auto global = BlasLibrary::within(RTLD_NEXT, spelling)) return global;
-  if (caller.path[0] == '\0') return std::nullopt;
-  return BlasLibrary::open(caller.path, RTLD_NOLOAD, spelling);
+bool in_same_library(const void* first, const void* second) {
+  return first != nullptr && base_of(first) == base_of(second);
+}
+
+bool is_in_a_blas(const void* function) {
+  Dl_info owner{};
+  void* const library = hold_library_of(function, owner);
+  return library != nullptr && in_same_library(dlsym(library, "sgemm_"), function);
 }
 
 }  // namespace fastgemm

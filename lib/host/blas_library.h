@@ -24,7 +24,8 @@ class BlasLibrary {
   // As above, but `file` and `flags` are as for dlopen.
   static std::optional<BlasLibrary> open(const char* file, int flags, Spelling spelling);
   // Only a whole BLAS counts. One with just the large routines, as NVBLAS, may not run on the CPU.
-  static std::optional<BlasLibrary> first_loaded(Spelling spelling);
+  static std::optional<BlasLibrary> first_loaded(Spelling spelling,
+                                                 bool (*is_usable)(const BlasLibrary&));
 
   const char* path() const { return path_; }
 
@@ -32,7 +33,6 @@ class BlasLibrary {
   void* fortran_symbol(const char* name) const;
   void* c_symbol(const char* name) const;
 
-  bool is_openblas() const;
   bool is_onemkl() const;
   bool has_wide_integers() const;  // under the plain names
 
@@ -66,20 +66,14 @@ using FortranGemm = void(const char* transa, const char* transb, const std::int6
                          const std::int64_t* ldb, const T* beta, void* c, const std::int64_t* ldc,
                          std::size_t transa_length, std::size_t transb_length);
 
-// The program or library that holds some code. For generated code it is that code's page.
-struct Module {
-  std::uintptr_t begin;
-  std::uintptr_t end;
-  const char* path;  // "" if it is no library
+// The function by this name that a module would have reached without fastgemm, or null. Its library
+// stays loaded. `caller_path` is "" for the program.
+void* symbol_bound_to(const char* caller_path, const char* name);
 
-  bool holds(const void* code) const {
-    return reinterpret_cast<std::uintptr_t>(code) - begin < end - begin;
-  }
-};
+// Whether both lie in one library.
+bool in_same_library(const void* first, const void* second);
 
-Module module_at(const void* code);
-
-// What the module's calls would have reached without fastgemm.
-std::optional<BlasLibrary> library_bound_to(const Module& caller, Spelling spelling);
+// Whether the function's library also defines sgemm_.
+bool is_in_a_blas(const void* function);
 
 }  // namespace fastgemm

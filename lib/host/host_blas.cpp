@@ -34,6 +34,20 @@ void plain_sgemm(const Problem& problem) {
   }
 }
 
+// Having the symbol is not enough: in Julia's libblastrampoline, sgemm_ may be an empty stub.
+bool multiplies(const BlasLibrary& library) {
+  const float a[] = {2, 3};
+  const float b[] = {5, 7};
+  float c[4] = {};
+  HostBlas(library).sgemm(
+      {.m = 2, .n = 2, .k = 1, .a = {a, 1}, .b = {b, 2, 0, Major::mn}, .c = {c, 2}});
+  return std::ranges::equal(c, std::array{10.0F, 14.0F, 15.0F, 21.0F});
+}
+
+std::optional<BlasLibrary> if_it_multiplies(const std::optional<BlasLibrary>& library) {
+  return library && multiplies(*library) ? library : std::nullopt;
+}
+
 std::optional<BlasLibrary> open_requested(const char* file, Spelling preferred) {
   void* const handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
   const char* why = nullptr;
@@ -42,8 +56,9 @@ std::optional<BlasLibrary> open_requested(const char* file, Spelling preferred) 
   } else {
     const auto found = in_any_spelling(
         preferred, [&](Spelling spelling) { return BlasLibrary::within(handle, spelling); });
-    if (found) return found;
+    if (if_it_multiplies(found)) return found;
     why = dlsym(handle, "sgemm_") != nullptr ? "its sgemm_ is fastgemm's own" : "it has no sgemm_";
+    if (found) why = "its sgemm gets a small product wrong";
     dlclose(handle);
   }
   warn_once(Warning::unusable_host_blas, "ignoring FASTGEMM_HOST_BLAS={}: {}", file, why);
@@ -83,10 +98,12 @@ HostBlas HostBlas::choose(const char* requested, const std::optional<BlasLibrary
                           Spelling spelling) {
   std::optional<BlasLibrary> library;
   if (requested[0] != '\0') library = open_requested(requested, spelling);
-  if (!library) library = callers;
-  if (!library) library = in_any_spelling(spelling, BlasLibrary::first_loaded);
+  if (!library) library = if_it_multiplies(callers);
+  if (!library)
+    library = in_any_spelling(
+        spelling, [](Spelling each) { return BlasLibrary::first_loaded(each, multiplies); });
   for (const char* soname : {"libopenblas.so.0", "libblas.so.3"}) {
-    if (!library) library = BlasLibrary::open(soname, 0, Spelling::plain);
+    if (!library) library = if_it_multiplies(BlasLibrary::open(soname, 0, Spelling::plain));
   }
   if (library) return HostBlas(*library);
   warn_once(Warning::no_host_blas,

@@ -16,12 +16,17 @@ class HostBlas {
   explicit HostBlas(const BlasLibrary& library);
 
   // Takes the library that `requested` names; failing that the caller's own; failing that one that
-  // the program has loaded, so that no second pool of threads starts; failing that OpenBLAS.
+  // the program has loaded, so that no second pool of threads starts; failing that OpenBLAS. Each
+  // must first get a small product right.
   static HostBlas choose(const char* requested, const std::optional<BlasLibrary>& callers,
                          Spelling spelling);
 
   // A path, or "built-in loop".
   const char* description() const { return description_; }
+
+  bool shares_library_with(const void* function) const {
+    return in_same_library(reinterpret_cast<const void*>(sgemm_), function);
+  }
 
   // One FP32 product.
   void sgemm(const Problem& problem) const;

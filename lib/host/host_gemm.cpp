@@ -8,6 +8,7 @@
 #include "core/call.h"
 #include "core/transform.h"
 #include "core/triangle.h"
+#include "host/unaligned.h"
 
 namespace fastgemm {
 namespace {
@@ -20,12 +21,16 @@ constexpr std::int64_t kSpareSide = 32;  // of blocks on the stack, when the hea
 // Passes `sum_at(row, col)` through the transform into each element of a single C.
 template <class SumAt>
 void store_sums(const Problem& problem, Transform transform, SumAt sum_at) {
+  const Output c = problem.c;
   with_type(problem.c.type, [&]<class T>(T /*type*/) {
     for (std::int64_t row = 0; row < problem.m; ++row) {
-      T* const line = static_cast<T*>(problem.c.data) + problem.c.offset(0, row, 0);
       for (std::int64_t col = 0; col < problem.n; ++col) {
-        line[col] = narrow<T>(transform.reads_c() ? transform(sum_at(row, col), widen(line[col]))
-                                                  : transform(sum_at(row, col)));
+        const std::int64_t at = c.offset(0, row, col);
+        const float sum = sum_at(row, col);
+        store_element(
+            c.data, at,
+            narrow<T>(transform.reads_c() ? transform(sum, widen(load_element<T>(c.data, at)))
+                                          : transform(sum)));
       }
     }
   });
@@ -61,21 +66,16 @@ void store_sums(const Problem& problem, Transform transform, SumAt sum_at) {
   });
 }
 
-// Besides its arguments, a BLAS may count the distance between neighbouring lines in 32 bits:
-// OpenBLAS's small kernels for AVX-512 reach 16 at once that way.
-bool fits_32_bits(const Problem& problem) {
-  const auto lines_fit = [](std::int64_t lines, std::int64_t ld) {
-    constexpr std::int64_t kNeighbours = 16;
-    return ld <= kMaxSize && std::min(lines, kNeighbours) * ld <= kMaxSize;
-  };
-  return std::max({problem.m, problem.n, problem.k}) <= kMaxSize &&
-         lines_fit(footprint_of(problem.a.major, problem.m, problem.k).lines, problem.a.ld) &&
-         lines_fit(footprint_of(problem.b.major, problem.n, problem.k).lines, problem.b.ld) &&
-         lines_fit(problem.m, problem.c.ld);
+// Whether any BLAS can take the problem as it is.
+bool suits_blas(const Problem& problem) {
+  return std::max({problem.m, problem.n, problem.k, problem.a.ld, problem.b.ld, problem.c.ld}) <=
+             kMaxSize &&
+         !has_distant_lines(problem) && is_aligned(problem.a) && is_aligned(problem.b) &&
+         is_aligned(problem.c);
 }
 
 void multiply(const Problem& problem, const HostBlas& blas) {
-  if (!fits_32_bits(problem)) return multiply_through_copies(problem, blas);
+  if (!suits_blas(problem)) return multiply_through_copies(problem, blas);
   if (problem.a.type != Element::f32) {
     if (!blas.gemm_16_bit(problem)) multiply_through_copies(problem, blas);
   } else if (problem.batch == 1) {
@@ -87,15 +87,26 @@ void multiply(const Problem& problem, const HostBlas& blas) {
 
 }  // namespace
 
+bool has_distant_lines(const Problem& problem) {
+  const auto are_distant = [](std::int64_t lines, std::int64_t ld) {
+    constexpr std::int64_t kNeighbours = 16;
+    return lines > 1 && std::min(lines, kNeighbours) * ld > kMaxSize;
+  };
+  return are_distant(footprint_of(problem.a.major, problem.m, problem.k).lines, problem.a.ld) ||
+         are_distant(footprint_of(problem.b.major, problem.n, problem.k).lines, problem.b.ld) ||
+         are_distant(problem.m, problem.c.ld);
+}
+
 Operand widen_panel(const Operand& operand, std::int64_t rows, std::int64_t first_l,
                     std::int64_t depth, float* buffer) {
   const Footprint footprint = footprint_of(operand.major, rows, depth);
   with_type(operand.type, [&]<class T>(T /*type*/) {
-    const T* const first = static_cast<const T*>(operand.data) + operand.offset(0, 0, first_l);
+    const void* const data = operand.data;
     for (std::int64_t line = 0; line < footprint.lines; ++line) {
-      const T* const from = first + line * operand.ld;
-      std::transform(from, from + footprint.length, buffer + line * footprint.length,
-                     [](T value) { return widen(value); });
+      const std::int64_t from = operand.offset(0, 0, first_l) + line * operand.ld;
+      float* const to = buffer + line * footprint.length;
+      for (std::int64_t i = 0; i < footprint.length; ++i)
+        to[i] = widen(load_element<T>(data, from + i));
     }
   });
   return {buffer, footprint.length, 0, operand.major};
@@ -106,7 +117,7 @@ void multiply_on_host(const Problem& problem, const Extent& first, const Extent&
   cover(
       problem, first, size, [&](const Problem& part) { multiply(part, blas); },
       [&](const Problem& square) {
-        return fits_32_bits(square) && blas.ssyrk(square, problem.triangle);
+        return suits_blas(square) && blas.ssyrk(square, problem.triangle);
       });
 }
 

@@ -12,6 +12,10 @@ void multiply_on_host(const Problem& problem, const HostBlas& blas);
 void multiply_on_host(const Problem& problem, const Extent& first, const Extent& size,
                       const HostBlas& blas);
 
+// A BLAS may count the distance between neighbouring lines in 32 bits, and then reads the wrong
+// ones: OpenBLAS's small kernels for AVX-512 reach 16 lines at once that way.
+bool has_distant_lines(const Problem& problem);
+
 // A dense FP32 copy of `depth` k of one matrix of an operand, from `first_l` on.
 Operand widen_panel(const Operand& operand, std::int64_t rows, std::int64_t first_l,
                     std::int64_t depth, float* buffer);

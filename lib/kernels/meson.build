@@ -36,6 +36,7 @@ plan_runner_source = files('run_plan.cpp')
 kernel_host_sources = plan_runner_source + files('launch.cpp', 'wgmma/tensor_map.cpp')
 gpu_objects = []
 gpu_deps = []
+library_gpu_deps = []
 cuda_headers = []
 
 nvcc_names = get_option('nvcc') != '' ? get_option('nvcc') : ['nvcc', '/usr/local/cuda/bin/nvcc']
@@ -58,6 +59,16 @@ cuda_root = run_command(nvcc_script, 'root', nvcc, check: true).stdout().strip()
 cuda_library_dirs = [cuda_root / 'lib64', cuda_root / 'lib']
 cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
 gpu_deps = [cpp.find_library('cudart_static', dirs: cuda_library_dirs), cpp.find_library('rt')]
+
+# A preloaded library's thread-locals come out of every thread's stack. The CUDA runtime aligns its
+# 4 KiB to a page, which with rounding would cost each thread 12 KiB or more.
+cudart_archive = fs.exists(cuda_library_dirs[0] / 'libcudart_static.a') ? cuda_library_dirs[0] : cuda_library_dirs[1]
+compact_cudart = custom_target(
+  input: cudart_archive / 'libcudart_static.a',
+  output: 'libcompact_cudart.a',
+  command: [find_program('objcopy'), '--set-section-alignment', '.tbss=64', '@INPUT@', '@OUTPUT@'],
+)
+library_gpu_deps = [declare_dependency(link_with: compact_cudart), cpp.find_library('rt')]
 
 gpu_targets = get_option('gpu_targets')
 if gpu_targets == ['all']

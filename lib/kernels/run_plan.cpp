@@ -156,11 +156,11 @@ void run_plan(const Problem& problem, const Plan& plan, void* workspace, const Q
                 [&](const Problem& part) { PartRun(part, plan, workspace, queue).run(); });
 }
 
-void scale_on_device(const Problem& problem, const Queue& queue) {
-  launch_reduce(queue, {{},
-                        0,
-                        static_cast<int>(problem.batch),
-                        make_epilogue(problem, problem.c, {0, problem.beta})});
+void store_on_device(const Problem& problem, const Output& sums, const Queue& queue) {
+  const int slices = sums.data != nullptr ? 1 : 0;
+  const Transform transform(slices != 0 ? problem.alpha : 0, problem.beta);
+  launch_reduce(queue, {sums, slices, static_cast<int>(problem.batch),
+                        make_epilogue(problem, problem.c, transform)});
 }
 
 }  // namespace fastgemm

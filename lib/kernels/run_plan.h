@@ -13,7 +13,7 @@ namespace fastgemm {
 // Every pointer must be one that the card can reach.
 void run_plan(const Problem& problem, const Plan& plan, void* workspace, const Queue& queue);
 
-// C = beta * C.
-void scale_on_device(const Problem& problem, const Queue& queue);
+// As Device::store.
+void store_on_device(const Problem& problem, const Output& sums, const Queue& queue);
 
 }  // namespace fastgemm

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/per_thread.h"
 #include "plan/cost_model.h"
 
 namespace fastgemm {
@@ -42,10 +43,14 @@ struct Cache {
   std::size_t oldest = 0;
 };
 
+constinit PerThread<Cache> caches;
+
 }  // namespace
 
 Plan cached_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request) {
-  thread_local Cache cache;
+  Cache* const mine = caches.get();
+  if (mine == nullptr) return require_plan(problem, card, request);
+  Cache& cache = *mine;
   const Key key = key_of(problem, card, request);
   for (std::size_t i = 0; i < Cache::kEntries; ++i) {
     if (cache.keys[i][0] == key[0] && cache.keys[i] == key) return cache.plans[i];

@@ -33,6 +33,10 @@ CallOptions apply_options(CallOptions defaults, const fastgemm_options* options)
   std::memcpy(&given, options, std::min(options->size, sizeof given));
 
   defaults.stream = given.stream;
+  if (given.workspace == nullptr && given.workspace_size != 0) {
+    throw ArgumentError("options.workspace = NULL, but options.workspace_size is not 0");
+  }
+  defaults.workspace = {static_cast<std::byte*>(given.workspace), given.workspace_size};
   apply_choice(defaults.math, given.math, "math", "FASTGEMM_MATH");
   apply_choice(defaults.placement, given.device, "device", "FASTGEMM_DEVICE");
   if (given.workspace_limit != 0) defaults.request.workspace_limit = given.workspace_limit;

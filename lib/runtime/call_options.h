@@ -4,6 +4,7 @@
 #include <fastgemm/fastgemm.h>
 
 #include <array>
+#include <span>
 #include <string_view>
 
 #include "cuda/device.h"
@@ -21,6 +22,7 @@ struct CallOptions {
   Math math = Math::fp32;
   PlanRequest request;
   Stream stream = nullptr;
+  std::span<std::byte> workspace;  // the caller's; its data is null if there is none
 };
 
 // Throws an ArgumentError for a bad field. `options` may be null, or from an older or newer header.

@@ -10,4 +10,7 @@ namespace fastgemm {
 // the device.
 Plan queue_on_device(Device& device, const Problem& problem, const CallOptions& options);
 
+// How large a workspace of the caller's must be for the fastest plan.
+std::size_t workspace_size_for(const Problem& problem, const CallOptions& options);
+
 }  // namespace fastgemm

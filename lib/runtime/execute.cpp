@@ -19,7 +19,7 @@ namespace {
 
 // Only the 64-bit BLAS names take such sizes, because the program's own BLAS would.
 bool too_large_for_kernels(const Problem& problem) {
-  return std::max({problem.m, problem.n, problem.k}) > kMaxSize;
+  return std::max({problem.m, problem.n, problem.k, problem.batch}) > kMaxSize;
 }
 
 bool gpu_is_demanded(const Problem& problem, const CallOptions& options) {
@@ -52,13 +52,14 @@ Execution run_on_card(const Problem& problem, const OperandLocations& where,
   if (problem.reads_inputs()) {
     execution = ran_on_card(queue_on_device(device, problem, options), where.ordinal);
   } else {
-    cover(problem, [&](const Problem& part) { device.scale(part, options.stream); });
+    cover(problem, [&](const Problem& part) { device.store(part, {}, options.stream); });
   }
   if (completion == Completion::synchronous) device.synchronize(options.stream);
   return execution;
 }
 
 void run_on_cpu(const Problem& problem, const Origin& origin) {
+  if (origin.pass_on && !has_distant_lines(problem) && origin.pass_on()) return;
   multiply_on_host(problem, origin.blas.host_blas());
 }
 
@@ -99,7 +100,7 @@ Execution run_where_faster(const Problem& problem, const CallOptions& options,
   const Stopwatch stopwatch;
   Execution execution;
   if (choice.gpu) {
-    execution = try_card(problem, options, origin, false);
+    execution = try_card(problem, options, origin, runtime().settings().under_command);
   } else {
     run_on_cpu(problem, origin);
   }
@@ -110,26 +111,30 @@ Execution run_where_faster(const Problem& problem, const CallOptions& options,
 
 }  // namespace
 
+bool plainly_suits_cpu(const Problem& problem, const CallOptions& options) {
+  // Kernels only round to nearest, and a program that rounds upwards relies on getting a bound.
+  if (too_large_for_kernels(problem) || !rounds_to_nearest()) return true;
+  if (gpu_is_demanded(problem, options)) return false;
+  return options.placement == Placement::cpu || OffloadPolicy::is_small(problem);
+}
+
 Execution execute(const Problem& problem, const CallOptions& options, const Origin& origin) {
   if (!problem.changes_c()) return {};
-  Probe probe;
+  Probe probe(stream_of(options, origin));
   const OperandLocations where = locate_operands(probe, problem);
-  if (where.on_host.any() && origin.completion == Completion::stream_ordered)
-    probe.wait_for(options.stream);
+  if (where.on_host.any()) probe.wait_for_stream();
   if (!where.on_host.all()) return run_on_card(problem, where, options, origin.completion);
 
   if (!problem.reads_inputs()) {
     cover(problem, scale_on_host);
     return {};
   }
-  if (!too_large_for_kernels(problem)) {
-    if (gpu_is_demanded(problem, options)) return try_card(problem, options, origin, true);
-    if (options.placement == Placement::automatic && !OffloadPolicy::is_small(problem)) {
-      return run_where_faster(problem, options, origin);
-    }
+  if (plainly_suits_cpu(problem, options)) {
+    run_on_cpu(problem, origin);
+    return {};
   }
-  run_on_cpu(problem, origin);
-  return {};
+  return gpu_is_demanded(problem, options) ? try_card(problem, options, origin, true)
+                                           : run_where_faster(problem, options, origin);
 }
 
 }  // namespace fastgemm

@@ -6,6 +6,7 @@
 
 #include <optional>
 
+#include "core/function_ref.h"
 #include "core/problem.h"
 #include "runtime/call_options.h"
 #include "runtime/caller_blas.h"
@@ -19,6 +20,8 @@ enum class Completion : std::uint8_t { synchronous, stream_ordered };
 struct Origin {
   const CallerBlas& blas;
   Completion completion;
+  // Makes the original call in the caller's own BLAS, or returns false if that has no such routine.
+  FunctionRef<bool> pass_on{};
 };
 
 inline constexpr const char* kHostKernel = "host";
@@ -28,6 +31,15 @@ struct Execution {
   int card = kCurrentDevice;  // if a setting, the rank or the matrices named one
   std::optional<Plan> plan{};
 };
+
+// The stream that the call is ordered on, if any.
+inline std::optional<Stream> stream_of(const CallOptions& options, const Origin& origin) {
+  if (origin.completion == Completion::synchronous) return std::nullopt;
+  return options.stream;
+}
+
+// For a problem in host memory: whether it goes to the CPU with no need to weigh the card.
+bool plainly_suits_cpu(const Problem& problem, const CallOptions& options);
 
 Execution execute(const Problem& problem, const CallOptions& options, const Origin& origin);
 

@@ -53,7 +53,14 @@ class OffloadPolicy {
   OffloadPolicy(int cpu_cores, int copy_threads);
 
   // Too small for any card to beat any CPU, so not worth timing either.
-  static bool is_small(const Problem& problem) { return flops_of(problem) < 0x1p24; }
+  // In integers, which raise no floating-point flag.
+  static bool is_small(const Problem& problem) {
+    std::int64_t flops = problem.triangle == Triangle::none ? 2 : 1;
+    for (const std::int64_t size : {problem.batch, problem.m, problem.n, problem.k}) {
+      if (__builtin_mul_overflow(flops, size, &flops)) return false;
+    }
+    return flops < 1 << 24;
+  }
 
   // Until the card is started, says no until the time that it would have saved repays its start.
   // `callers` counts the threads inside such calls, which would have to take turns on the card.

@@ -1,6 +1,7 @@
 // Where the matrices of a problem lie.
 #pragma once
 
+#include "core/call.h"
 #include "cuda/probe.h"
 #include "staging/schedule.h"
 
@@ -14,5 +15,9 @@ struct OperandLocations {
 // Inputs that are not read may point anywhere, and count as lying with C. Throws an ArgumentError
 // for matrices on different cards.
 OperandLocations locate_operands(Probe& probe, const Problem& problem);
+
+// Host memory may lie at any address, but the card needs whole elements aligned. Throws an
+// ArgumentError for a matrix that is neither.
+void check_alignment(const Call& call, const Problem& problem);
 
 }  // namespace fastgemm

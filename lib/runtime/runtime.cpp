@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "core/cores.h"
 #include "core/error.h"
 #include "core/fork.h"
 #include "core/message.h"
@@ -15,10 +16,8 @@ static_assert(std::is_trivially_destructible_v<Runtime>);
 constinit Runtime the_runtime;
 
 Cores count_cores() {
-  const auto online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  cpu_set_t allowed;
-  return {sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : online,
-          online};
+  const cpu_set_t allowed = process_cores();
+  return {CPU_COUNT(&allowed), static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN))};
 }
 
 }  // namespace

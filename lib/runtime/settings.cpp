@@ -122,6 +122,7 @@ std::span<const Setting> all_settings() { return kSettings; }
 Settings parse_settings(const Environment& variable, Cores cores) {
   constexpr int kThreadsToFillLink = 16;
   Settings settings;
+  settings.under_command = variable(kUnderCommandVariable) != nullptr;
   settings.cpu = find_cpu_share(variable, cores);
   settings.staging.threads = std::min(settings.cpu.cores, kThreadsToFillLink);
   for (const Setting& setting : kSettings) {

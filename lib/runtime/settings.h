@@ -14,6 +14,9 @@
 
 namespace fastgemm {
 
+// Not a setting: `fastgemm run` and `fastgemm compare` set it.
+inline constexpr const char* kUnderCommandVariable = "FASTGEMM_UNDER_COMMAND";
+
 struct Settings {
   CallOptions defaults;
   StagingLimits staging;
@@ -21,6 +24,7 @@ struct Settings {
   bool log = false;
   bool compare = false;
   std::string host_blas;
+  bool under_command = false;  // whose user wants to hear why the card is not used
   CpuShare cpu;
   std::vector<std::string> warnings;  // one for each bad value, which was ignored
 };

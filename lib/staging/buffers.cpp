@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <utility>
 
 #include "core/error.h"
 
@@ -54,6 +55,8 @@ Schedule StagingBuffers::reserve(const Problem& problem, OnHost on_host, const P
   const auto schedule_within = [&](std::size_t limit) {
     return make_schedule(problem, on_host, device_.profile(), request, limit);
   };
+  const std::uint64_t context = device_.context().id;
+  if (std::exchange(arena_context_, context) != context) release_arena(stream);
   // Asking how much is free is slow, so first see whether the best schedule fits what we hold.
   std::size_t limit = device_cap_ != 0 ? device_cap_ : kNoLimit;
   std::optional<Schedule> schedule = schedule_within(limit);
@@ -67,7 +70,7 @@ Schedule StagingBuffers::reserve(const Problem& problem, OnHost on_host, const P
     const std::size_t bytes =
         std::max(schedule->arena_bytes, std::min({2 * arena_bytes_, limit, kLargestIdleArena}));
     release_arena(stream);
-    arena_ = static_cast<std::byte*>(device_.allocate(bytes, stream));
+    arena_ = static_cast<std::byte*>(device_.allocate_arena(bytes, stream));
     if (arena_ != nullptr) {
       arena_bytes_ = bytes;
       device_.synchronize(stream);  // the other streams use it too
@@ -90,8 +93,7 @@ void StagingBuffers::release_large_arena(Stream stream) noexcept {
 
 void StagingBuffers::release_arena(Stream stream) noexcept {
   if (arena_ == nullptr) return;
-  device_.release(arena_, stream);
-  device_.trim(stream);
+  device_.release_arena(arena_, stream);
   arena_ = nullptr;
   arena_bytes_ = 0;
 }

@@ -62,7 +62,8 @@ class StagingBuffers {
   std::size_t device_cap_;
   int most_threads_;
   std::size_t buffer_bytes_;
-  std::byte* arena_ = nullptr;  // from the device's pool, which outlives contexts
+  std::byte* arena_ = nullptr;
+  std::uint64_t arena_context_ = 0;
   std::size_t arena_bytes_ = 0;
   std::map<std::uint64_t, ContextResources> resources_;
   ThreadPool pool_;

@@ -105,13 +105,18 @@ class Pipeline {
   }
 
   void launch(std::size_t step) {
-    const Problem problem = on_card(problem_, schedule_, schedule_.steps[step], buffers_.arena());
+    const Step& scheduled = schedule_.steps[step];
+    const Problem problem = product_of(problem_, schedule_, scheduled, buffers_.arena());
     const Plan plan = require_plan(problem, device_.profile(), request_);
     if (step == 0) first_plan_ = plan;
     const std::lock_guard turn(driver_);
     device_.record(resources_.uploaded, resources_.up);
     device_.wait(resources_.compute, resources_.uploaded);
     device_.run(problem, plan, buffers_.arena(), resources_.compute);
+    if (schedule_.ld_of_sums != 0 && scheduled.ends_block) {
+      device_.store(on_card(problem_, schedule_, scheduled, buffers_.arena()), problem.c,
+                    resources_.compute);
+    }
     device_.record(multiplied(step), resources_.compute);
   }
 

@@ -106,50 +106,67 @@ class Slots {
 // shorter side's operand can stay on the card, each input crosses the link once.
 class Scheduler {
  public:
-  Scheduler(const Problem& problem, OnHost on_host, const Extent& block, std::size_t limit)
+  Scheduler(const Problem& problem, OnHost on_host, const Extent& block, std::int64_t depth,
+            std::size_t limit)
       : problem_(problem),
         block_(block),
+        depth_(depth),
+        cuts_(ceil_div(problem.k, depth)),
         count_(count_blocks(problem, block)),
         rows_outside_(problem.m >= problem.n) {
     const std::int64_t inner = rows_outside_ ? count_.n : count_.m;
     const double inner_bytes =
         volume(std::min(problem.m, problem.n), problem.k, size_of(problem.a.type));
     const bool resident = inner_bytes <= static_cast<double>(limit) / 2 &&
-                          inner <= kMostResidentPanels && (rows_outside_ ? count_.m : count_.n) > 1;
+                          inner * cuts_ <= kMostResidentPanels &&
+                          (rows_outside_ ? count_.m : count_.n) > 1;
     const auto slots_for = [&](const Operand& operand, std::int64_t rows, std::int64_t panels,
                                bool outside) {
       // An outer panel that lasts for several steps needs only its successor beside it.
-      std::int64_t wanted = outside && inner > 1 ? 2 : kStepsInFlight;
+      std::int64_t wanted = outside && inner > 1 && cuts_ == 1 ? 2 : kStepsInFlight;
       if (symmetric()) wanted = 2 * kStepsInFlight - 1;
       if (resident && (!outside || symmetric())) wanted = std::max(wanted, panels);
       const bool shared = operand.batch_stride == 0;
       return Slots(std::min(wanted, panels * (shared ? 1 : count_.batch)), shared ? 1 : block.batch,
-                   footprint_of(operand.major, rows, problem.k), problem.a.type);
+                   footprint_of(operand.major, rows, depth), problem.a.type);
     };
-    if (on_host.a) a_ = slots_for(problem.a, block.m, count_.m, rows_outside_);
-    if (on_host.b && !symmetric()) b_ = slots_for(problem.b, block.n, count_.n, !rows_outside_);
+    if (on_host.a) a_ = slots_for(problem.a, block.m, count_.m * cuts_, rows_outside_);
+    if (on_host.b && !symmetric())
+      b_ = slots_for(problem.b, block.n, count_.n * cuts_, !rows_outside_);
     // Kernels store whole blocks, so a triangle is computed aside even on the card.
     if (on_host.c || symmetric()) {
       c_ = Slots(std::min(kStepsInFlight, count_.batch * count_.m * count_.n), block.batch,
                  {block.m, block.n}, problem.c.type);
     }
+    if (cuts_ > 1) sums_ = Slots(1, block.batch, {block.m, round_up(block.n, 4)}, Element::f32);
   }
 
-  double most_bytes() const { return a_.most_bytes() + b_.most_bytes() + c_.most_bytes(); }
+  double most_bytes() const {
+    return a_.most_bytes() + b_.most_bytes() + c_.most_bytes() + sums_.most_bytes();
+  }
 
   Schedule outline() const {
-    return {block_, a_.ld(), symmetric() ? a_.ld() : b_.ld(), c_.ld(), 0, 0, {}};
+    return {.block = block_,
+            .depth = depth_,
+            .lda = a_.ld(),
+            .ldb = symmetric() ? a_.ld() : b_.ld(),
+            .ldc = c_.ld(),
+            .ld_of_sums = sums_.ld(),
+            .steps = {}};
   }
 
   void add_steps(Schedule& schedule) {
     schedule.arena_bytes = round_up(schedule.workspace_bytes, kSlotAlignment);
-    for (Slots* slots : {&a_, &b_, &c_}) slots->take_from(schedule.arena_bytes);
+    schedule.sums_offset = schedule.arena_bytes;
+    for (Slots* slots : {&sums_, &a_, &b_, &c_}) slots->take_from(schedule.arena_bytes);
     const bool swapped = !rows_outside_ || problem_.triangle == Triangle::upper;
     for (std::int64_t batch = 0; batch < count_.batch; ++batch) {
       for (std::int64_t outer = 0; outer < (swapped ? count_.n : count_.m); ++outer) {
         const std::int64_t end = symmetric() ? outer + 1 : (swapped ? count_.m : count_.n);
         for (std::int64_t inner = 0; inner < end; ++inner) {
-          add_step(schedule.steps, {batch, swapped ? inner : outer, swapped ? outer : inner});
+          for (std::int64_t cut = 0; cut < cuts_; ++cut)
+            add_step(schedule.steps, {batch, swapped ? inner : outer, swapped ? outer : inner},
+                     cut);
         }
       }
     }
@@ -158,7 +175,7 @@ class Scheduler {
  private:
   bool symmetric() const { return problem_.triangle != Triangle::none; }
 
-  void add_step(std::vector<Step>& steps, const Extent& at) {
+  void add_step(std::vector<Step>& steps, const Extent& at, std::int64_t cut) {
     const Problem& problem = problem_;
     const auto index = static_cast<std::int64_t>(steps.size());
     const auto copy_of = [&](const Operand& operand) {
@@ -167,19 +184,26 @@ class Scheduler {
     Step& step = steps.emplace_back();
     step.first = {at.batch * block_.batch, at.m * block_.m, at.n * block_.n};
     step.after = std::max(step.after, index - kStepsInFlight);
-    step.a = a_.place(copy_of(problem.a) * count_.m + at.m, index, step.after);
-    step.b = (symmetric() ? a_ : b_).place(copy_of(problem.b) * count_.n + at.n, index, step.after);
+    step.a = a_.place((copy_of(problem.a) * count_.m + at.m) * cuts_ + cut, index, step.after);
+    step.b = (symmetric() ? a_ : b_)
+                 .place((copy_of(problem.b) * count_.n + at.n) * cuts_ + cut, index, step.after);
+    step.first_l = cut * depth_;
+    step.ends_block = cut == cuts_ - 1;
+    if (!step.ends_block) return;
     step.c = c_.place(index, index, step.after);
     step.c.upload = step.c.upload && problem.beta != 0;
   }
 
   const Problem& problem_;
   Extent block_;
+  std::int64_t depth_;
+  std::int64_t cuts_;  // steps for each block
   Extent count_;
   bool rows_outside_;
   Slots a_;
   Slots b_;
   Slots c_;
+  Slots sums_;
 };
 
 }  // namespace
@@ -194,24 +218,45 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
   }
   PlanRequest bounded = request;
   bounded.workspace_limit = std::min(request.workspace_limit, limit / 2);
+  std::int64_t depth = problem.k;
+  // Smaller blocks send the inputs over the link more often, and shorter steps along k do not.
+  const auto halve_depth = [&](std::int64_t down_to) {
+    constexpr std::int64_t kGrain = 32;
+    const bool pays =
+        (on_host.a || on_host.b) && block.batch == 1 && depth > std::max(down_to, kGrain);
+    if (pays) depth = round_up(ceil_div(depth, 2), kGrain);
+    return pays;
+  };
   do {
-    if (count_steps(problem, block) > kMostSteps) break;
-    Scheduler scheduler(problem, on_host, block, limit);
+    if (count_steps(problem, block) * static_cast<double>(ceil_div(problem.k, depth)) > kMostSteps)
+      break;
+    Scheduler scheduler(problem, on_host, block, depth, limit);
     const double room = static_cast<double>(limit) - scheduler.most_bytes();
     if (room < 0) continue;
     Schedule schedule = scheduler.outline();
     schedule.workspace_bytes =
-        require_plan(on_card(problem, schedule, {}, nullptr), card, bounded).workspace_bytes;
+        require_plan(product_of(problem, schedule, {}, nullptr), card, bounded).workspace_bytes;
     if (static_cast<double>(schedule.workspace_bytes) > room) continue;
     scheduler.add_steps(schedule);
     return schedule;
-  } while (halve(block, problem.triangle));
+  } while (halve_depth(8 * std::max({block.m, block.n, kSmallestSide})) ||
+           halve(block, problem.triangle) || halve_depth(0));
   return std::nullopt;
+}
+
+Problem part_of(const Problem& problem, const Schedule& schedule, const Step& step) {
+  Problem part = problem.part(step.first, schedule.block);
+  part.k = std::min(schedule.depth, problem.k - step.first_l);
+  for (Operand* operand : {&part.a, &part.b}) {
+    operand->data = static_cast<const std::byte*>(operand->data) +
+                    operand->offset(0, 0, step.first_l) * size_of(operand->type);
+  }
+  return part;
 }
 
 Problem on_card(const Problem& problem, const Schedule& schedule, const Step& step,
                 const void* arena) {
-  Problem part = problem.part(step.first, schedule.block);
+  Problem part = part_of(problem, schedule, step);
   const auto move = [&](auto& matrix, const Place& place, std::int64_t ld, std::int64_t lines) {
     if (ld == 0) return;
     matrix.data = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(arena) + place.offset);
@@ -221,6 +266,17 @@ Problem on_card(const Problem& problem, const Schedule& schedule, const Step& st
   move(part.a, step.a, schedule.lda, footprint_of(part.a.major, part.m, part.k).lines);
   move(part.b, step.b, schedule.ldb, footprint_of(part.b.major, part.n, part.k).lines);
   move(part.c, step.c, schedule.ldc, part.m);
+  return part;
+}
+
+Problem product_of(const Problem& problem, const Schedule& schedule, const Step& step,
+                   const void* arena) {
+  Problem part = on_card(problem, schedule, step, arena);
+  if (schedule.ld_of_sums == 0) return part;
+  part.alpha = 1;
+  part.beta = step.first_l == 0 ? 0 : 1;
+  part.c = {reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(arena) + schedule.sums_offset),
+            schedule.ld_of_sums};
   return part;
 }
 

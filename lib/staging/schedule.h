@@ -1,7 +1,8 @@
 // Cuts a problem into steps, each one block of C, and finds their matrices a place within a limit
 // on the card's memory. A pure function, so a call is always cut alike and gives the same bits.
 //
-// k is never cut: each element of C is summed by one kernel and rounded once.
+// Where a long k would leave room only for tiny blocks, a block takes several steps along k. They
+// add to FP32 sums on the card, and the last one stores those, so C is still rounded once.
 #pragma once
 
 #include <cstddef>
@@ -35,6 +36,8 @@ struct Place {
 
 struct Step {
   Extent first;
+  std::int64_t first_l = 0;
+  bool ends_block = true;  // only then does it touch C
   Place a;
   Place b;
   Place c;
@@ -43,10 +46,13 @@ struct Step {
 
 struct Schedule {
   Extent block;
+  std::int64_t depth = 0;  // the most k of a step
   // Of the copies on the card, in elements; 0 for a matrix that is used where it lies.
   std::int64_t lda = 0;
   std::int64_t ldb = 0;
   std::int64_t ldc = 0;
+  std::int64_t ld_of_sums = 0;  // 0 unless k is cut
+  std::size_t sums_offset = 0;
   std::size_t workspace_bytes = 0;  // the arena starts with the workspace
   std::size_t arena_bytes = 0;
   std::vector<Step> steps;
@@ -57,8 +63,13 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
                                       const CardProfile& card, const PlanRequest& request,
                                       std::size_t limit);
 
-// The product that the card computes in a step.
+// A step's part of the problem: in the caller's memory, and with its matrices on the card.
+Problem part_of(const Problem& problem, const Schedule& schedule, const Step& step);
 Problem on_card(const Problem& problem, const Schedule& schedule, const Step& step,
                 const void* arena);
+
+// What the kernel of a step computes. If k is cut, its C is the block's sums.
+Problem product_of(const Problem& problem, const Schedule& schedule, const Step& step,
+                   const void* arena);
 
 }  // namespace fastgemm

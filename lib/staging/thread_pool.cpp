@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstdint>
 #include <utility>
 
+#include "core/cores.h"
+#include "core/scopes.h"
 #include "staging/spin.h"
 
 namespace fastgemm {
@@ -35,10 +36,12 @@ void ask_for_short_time_slices() {
 }  // namespace
 
 ThreadPool::ThreadPool(int most_threads) : workers_(static_cast<std::size_t>(most_threads)) {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  const cpu_set_t allowed = process_cores();
   const auto count = static_cast<std::size_t>(CPU_COUNT(&allowed));
-  if (count < workers_.size()) return;  // they have to share anyway
+  if (count < workers_.size()) {  // they have to share anyway
+    for (Worker& worker : workers_) worker.cores = allowed;
+    return;
+  }
   std::size_t dealt = 0;
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (!CPU_ISSET(core, &allowed)) continue;
@@ -59,14 +62,7 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::start(Worker& worker) noexcept {
-  // The thread inherits this mask, so that the program's signals go to the program's threads.
-  // Faults stay open for programs that page their matrices in from a handler.
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  sigdelset(&blocked, SIGSEGV);
-  sigdelset(&blocked, SIGBUS);
-  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  const SignalBlock signals;
   try {
     worker.thread = std::thread([this, &worker] { work_until_stopped(worker); });
     pthread_setname_np(worker.thread.native_handle(), "fastgemm-copy");
@@ -75,7 +71,6 @@ void ThreadPool::start(Worker& worker) noexcept {
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void ThreadPool::run(int threads, const std::function<void(int)>& work) noexcept {

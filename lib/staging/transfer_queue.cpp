@@ -42,7 +42,7 @@ class Builder {
 
   void add_uploads(std::size_t index) {
     const Step& step = schedule_.steps[index];
-    const Problem user = problem_.part(step.first, schedule_.block);
+    const Problem user = part_of(problem_, schedule_, step);
     const Problem card = on_card(problem_, schedule_, step, buffers_.arena());
     const auto add_input = [&](Operand Problem::*operand, std::int64_t rows) {
       const Submatrix matrix =
@@ -60,7 +60,8 @@ class Builder {
   }
 
   void add_downloads(std::size_t index) {
-    if (schedule_.ldc == 0) return add_placeholder(false, index);
+    if (schedule_.ldc == 0 || !schedule_.steps[index].ends_block)
+      return add_placeholder(false, index);
     const Submatrix c = result_of(schedule_.steps[index]);
     // A direct copy that fails leaves C part old and part new, which only beta = 0 can mend.
     add(c, false, index,
@@ -76,7 +77,7 @@ class Builder {
 
  private:
   Submatrix result_of(const Step& step) const {
-    const Problem user = problem_.part(step.first, schedule_.block);
+    const Problem user = part_of(problem_, schedule_, step);
     Submatrix matrix = submatrix_of(user.c, on_card(problem_, schedule_, step, buffers_.arena()).c,
                                     user.batch, {user.m, user.n}, user.c.type);
     if (step.first.m == step.first.n) matrix.triangle = problem_.triangle;

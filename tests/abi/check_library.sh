@@ -9,11 +9,11 @@ case $1 in
     nm --dynamic --defined-only --format=just-symbols "$library" | sort |
       diff --unified=0 --label promised --label exported "$(dirname "$0")/exported_symbols.txt" -
     ;;
-  needs) # the C and C++ runtimes alone, so that it loads on a node with no driver, toolkit or BLAS
+  needs) # the C runtime alone, so that it loads on a node with no driver, toolkit or BLAS
     dynamic=$(readelf --dynamic "$library")
     grep -F 'soname: [libfastgemm.so.0]' <<<"$dynamic"
     needed=$(grep -oP 'Shared library: \[\K[^]]+' <<<"$dynamic")
-    if grep -vE '^(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux[-a-z0-9]*)\.so' <<<"$needed"; then
+    if grep -vE '^(lib(c|m|dl|rt|pthread)|ld-linux[-a-z0-9]*)\.so' <<<"$needed"; then
       echo "the library must not need the above"
       exit 1
     fi

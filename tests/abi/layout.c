@@ -20,7 +20,9 @@ static const struct {
     OPTION(split_k, 32, 8),
     OPTION(math, 40, 4),
     OPTION(device, 44, 4),
-    VALUE(sizeof(fastgemm_options), 48), /* grows with each new field */
+    OPTION(workspace, 48, 8),
+    OPTION(workspace_size, 56, 8),
+    VALUE(sizeof(fastgemm_options), 64), /* grows with each new field */
 
     VALUE(sizeof(fastgemm_half), 2),
     VALUE(sizeof(fastgemm_layout), 4),

@@ -14,7 +14,7 @@ std::string parsed(const std::string& text) {
   std::istringstream file(text);
   std::ostringstream summary;
   try {
-    for (const Shape& shape : read_shapes(file)) {
+    for (const Shape& shape : read_shapes(file).shapes) {
       summary << shape.group << " " << shape.op() << " " << shape.m << " " << shape.n << " "
               << shape.k << " " << shape.batch << ";";
     }
@@ -46,9 +46,39 @@ TEST_CASE("a bad shape file is refused with the line and the value") {
   CHECK(parsed("m,n,k,M\n1,2,3,4") == "line 1: two columns are named m");
 }
 
+TEST_CASE("a column named B is the batch, and a numeric column that is ignored is named") {
+  CHECK(parsed("B,M,N,K\n8,1,2,3") == "shapes NN 1 2 3 8;");
+  CHECK(parsed("B,M,N,K\nweights,1,2,3") == "shapes NN 1 2 3 1;");
+  CHECK(parsed("B,M,N,K,batch\n8,1,2,3,4") == "shapes NN 1 2 3 4;");
+  std::istringstream file("m,n,k,Count,op,note,B\n1,2,3,5,TN,x,2");
+  CHECK(read_shapes(file).notes == std::vector<std::string>{"the column \"Count\" is ignored",
+                                                            "the column \"op\" is ignored"});
+}
+
+TEST_CASE("what spreadsheets add is read, or refused with its true cause") {
+  for (const char* text : {"m,n,k\n1024.0,1.024E+03,1e3", "m;n;k\n1024,00;1,024000E+03;1000",
+                           "transa,m,n,k\n,(rows),(columns),-\nN,1024,1024,1000\nTotal,,,",
+                           "group,transa,m,n,k\nshapes,N,1024,1024,1000\nTotal,,1024,1024,1000"}) {
+    CHECK(parsed(text) == "shapes NN 1024 1024 1000 1;");
+  }
+  CHECK(parsed("transa,m,n,k\nT,1,2,3\nk,m,n\n6,4,5") == "shapes TN 1 2 3 1;shapes NN 4 5 6 1;");
+  CHECK(parsed("m,n,k\n1.000,2,3").ends_with("may mark thousands or a fraction"));
+  CHECK(parsed("m,n,k\n1.02E+03,2,3").ends_with("may have rounded it"));
+  CHECK(parsed("m,n,k\n1024.5,2,3").starts_with("line 2: m is \"1024.5\""));
+}
+
+TEST_CASE("the library's log is a shape file") {
+  const std::string log =
+      "fastgemm: cblas_sgemm f32 row-major NT m=1 n=2 k=3 batch=1 kernel=host\n"
+      "fastgemm: sgemm_ f32 col-major TN m=2 n=1 k=3 batch=1 gpu=0 kernel=host\n"
+      "fastgemm: sgemm_ f32 col-major NN m=0 n=1 k=3 batch=1 kernel=host\n";
+  CHECK(parsed("epoch 1\n" + log) == "shapes TN 2 1 3 1;");
+  CHECK(parsed("m,n,k\n4,5,6\n" + log) == "shapes NN 4 5 6 1;shapes TN 2 1 3 1;");
+}
+
 TEST_CASE("only the column fastgemm_data chooses the data") {
   std::istringstream file("m,n,k,data,Fastgemm data\n1,2,3,MNIST,Mixed:7\n1,2,3,one_hot,");
-  const std::vector<Shape> shapes = read_shapes(file);
+  const std::vector<Shape> shapes = read_shapes(file).shapes;
   CHECK(to_string(shapes.at(0).data) == "mixed:7");
   CHECK(to_string(shapes.at(1).data) == "normal");
   CHECK(parsed("m,n,k,data,data\n1,2,3,a,b") == "shapes NN 1 2 3 1;");

@@ -35,6 +35,14 @@ for _ in range(2):
     _ctypes.dlclose(library._handle)
 """
 
+# Enough to repay the card's start.
+LARGE_PRODUCTS = """
+n, one = 3000, ctypes.c_float(1)
+a, c = ((ctypes.c_float * n**2)() for _ in range(2))
+for _ in range(3):
+    ctypes.CDLL(None).cblas_sgemm(101, 111, 111, n, n, n, one, a, n, a, n, one, c, n)
+"""
+
 # An 8 x 8 x k product of random numbers.
 LONG_PRODUCT = """
 import array, random
@@ -89,6 +97,7 @@ class Run(Case):
 
     def test_words_reach_the_program_as_they_are(self):
         words = ["--help", "$HOME; *", ""]
+        self.assertEqual(fastgemm("run", "--log=0", "echo", "[a,b]", "--").stdout, "[a,b] --\n")
         self.assertEqual(fastgemm("run", "printf", "%s|", *words).stdout, "--help|$HOME; *||")
 
     def test_mistakes_are_named(self):
@@ -96,6 +105,7 @@ class Run(Case):
             (["run"], 2, "name a program"),
             (["run", "--fast", "true"], 2, "unknown option '--fast'"),
             (["run", "--device=tpu", "true"], 2, "--device cannot be 'tpu'; use auto, gpu or cpu"),
+            (["run", "--log", "1", "--", "true"], 2, "'1' stands before --"),
             (["run", "--threads", "--", "true"], 2, "--threads needs a value"),
             (["run", "--", self.scratch / "absent"], 127, "No such file"),
             (["compare", "--json", self.scratch / "no/file", "true"], 125, "could not write"),
@@ -166,6 +176,13 @@ class UnusableGpu(Case):
         (self.scratch / "libcuda.so.1").touch()  # hides any real one
         self.assert_cpu_serves("no NVIDIA driver", LD_LIBRARY_PATH=self.scratch)
 
+    def test_the_command_says_why_once_a_call_would_have_gained(self):
+        (self.scratch / "libcuda.so.1").touch()
+        variables = {"LD_LIBRARY_PATH": self.scratch, "OPENBLAS_NUM_THREADS": 1}
+        self.assert_quiet_success(fastgemm("run", *python(CHECK), **variables))
+        result = fastgemm("run", *python(LARGE_PRODUCTS), **variables)
+        self.assertRegex(result.stderr, "^fastgemm: using the CPU, not the GPU: no NVIDIA.*\n$")
+
     def test_an_old_driver(self):
         shutil.copy(OLD_DRIVER, self.scratch / "libcuda.so.1")
         self.assert_cpu_serves("driver supports CUDA 11.0", LD_LIBRARY_PATH=self.scratch)
@@ -202,6 +219,7 @@ class HostBlas(Case):
             (self.scratch / "absent.so", "No such file"),
             (LIBRARY, "fastgemm's own"),
             ("libm.so.6", "it has no sgemm_"),
+            (FASTGEMM.parent / "tests/process/libstub_blas.so", "gets a small product wrong"),
         ]:
             self.assert_right_with_one_message(message, FASTGEMM_HOST_BLAS=library)
 
@@ -253,6 +271,7 @@ class Compare(Case):
         self.assertEqual(result.stderr.count("compared with"), 1)
         self.assertEqual([(row["m"], row["calls"]) for row in report["rows"]], [(2, 6)])
         self.assertTrue(report["within_bounds"])
+        self.assertIn("nothing ran on the card", result.stderr)
 
     def test_a_result_out_of_bounds_fails(self):
         variables = {"FASTGEMM_HOST_BLAS": BAD_BLAS, "BAD_BLAS": "drift"}

@@ -25,6 +25,7 @@ foreach name, cases : {
     name,
     python3,
     args: [files('command_test.py'), command, bad_blas, old_driver, cases],
+    depends: process_cases,
     env: script_environment,
     suite: 'RealGpu' in cases ? ['clients', 'gpu'] : 'clients',
     timeout: 120,

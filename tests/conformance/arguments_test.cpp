@@ -30,7 +30,6 @@ constexpr Mistake kMistakes[] = {
     {"a = NULL",            [](Call& call, fastgemm_options&) { call.a = nullptr; }},
     {"b = NULL",            [](Call& call, fastgemm_options&) { call.b = nullptr; }},
     {"c = NULL",            [](Call& call, fastgemm_options&) { call.c = nullptr; }},
-    {"b is not aligned",    [](Call& call, fastgemm_options&) { call.b = static_cast<const char*>(call.b) + 1; }},
     {"overflow",            [](Call& call, fastgemm_options&) { call.lda = INT64_MAX / 2; }},
     {"stride_a = -1",       [](Call& call, fastgemm_options&) { call.stride_a = -1; }},
     {"stride_c = 35",       [](Call& call, fastgemm_options&) { call.stride_c = 35; }},
@@ -39,6 +38,7 @@ constexpr Mistake kMistakes[] = {
     {"options.size = 0",    [](Call&, fastgemm_options& options) { options.size = 0; }},
     {"options.math = 4",    [](Call&, fastgemm_options& options) { options.math = 4; }},
     {"options.device = -1", [](Call&, fastgemm_options& options) { options.device = -1; }},
+    {"workspace = NULL",    [](Call&, fastgemm_options& options) { options.workspace_size = 8; }},
     {"\"fastest\"",         [](Call&, fastgemm_options& options) { options.kernel = "fastest"; }},
 };
 // clang-format on
@@ -63,6 +63,16 @@ TEST_CASE("each mistake is named, in both layouts") {
     CHECK(invoke(product.call(), nullptr) == FASTGEMM_SUCCESS);
     CHECK(std::string(fastgemm_last_error()).empty());
   }
+}
+
+TEST_CASE("device memory must be aligned" * doctest::skip(!kBackendHasKernels)) {
+  const Product product({.m = 6, .n = 6, .k = 6, .beta = 2}, Element::f32);
+  const std::vector<float> before = product.judge(Math::fp32).values;
+  Call call = product.call();
+  call.b = static_cast<const char*>(call.b) + 1;
+  CHECK(invoke(call, nullptr) == FASTGEMM_INVALID_ARGUMENT);
+  CHECK(std::string(fastgemm_last_error()).find("b is not aligned") != std::string::npos);
+  CHECK(product.judge(Math::fp32).values == before);
 }
 
 TEST_CASE("the typed entry points take options that end after the stream") {

@@ -24,7 +24,6 @@ class EmulatedDevice final : public Device {
   void release(void* memory, Stream /*stream*/) noexcept override {
     operator delete(memory, kAlignment);
   }
-  void trim(Stream /*stream*/) noexcept override {}
   std::size_t free_bytes() override { return std::size_t{1} << 30; }
   void* allocate_pinned(std::size_t bytes) override { return allocate(bytes, nullptr); }
   bool is_pinned(const void* /*memory*/, std::size_t /*bytes*/) override { return false; }
@@ -39,8 +38,8 @@ class EmulatedDevice final : public Device {
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override {
     run_plan(problem, plan, workspace, {stream, &info(), 1});
   }
-  void scale(const Problem& problem, Stream stream) override {
-    scale_on_device(problem, {stream, &info(), 1});
+  void store(const Problem& problem, const Output& sums, Stream stream) override {
+    store_on_device(problem, sums, {stream, &info(), 1});
   }
 
   // All work is done by the time it is queued, so there is nothing to order.
@@ -67,9 +66,10 @@ Device& open_device(int /*ordinal*/) {
 }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
-Probe::Probe() = default;
-Location Probe::locate(const void* /*pointer*/) const { return {Memory::device, 0}; }
-void Probe::wait_for(Stream /*stream*/) const {}
+Probe::Probe(std::optional<Stream> stream) : stream_(stream) {}
+Probe::~Probe() = default;
+Location Probe::locate(const void* /*pointer*/) { return {Memory::device, 0}; }
+void Probe::wait_for_stream() const {}
 // NOLINTEND(readability-convert-member-functions-to-static)
 
 const bool testing::kBackendHasKernels = true;

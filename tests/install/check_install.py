@@ -118,20 +118,32 @@ class Checks:
         own_headers = run("cc", "-print-file-name=include").strip()
         situations = [["-ffreestanding", "-nostdinc", "-isystem", own_headers]]  # no cblas.h at all
         system = Path("/usr/include", sysconfig.get_config_var("MULTIARCH") or "")
-        headers = [system / f"cblas-{provider}.h" for provider in ("netlib", "openblas")]
-        for header in filter(Path.exists, headers):
-            folder = self.scratch / header.stem
+        names = ["cblas-netlib.h", "cblas-openblas.h", "cblas-atlas.h", "blis-pthread/cblas.h"]
+        headers = [system / name for name in [*names, "openblas64-pthread/cblas.h"]]
+        for number, header in enumerate(filter(Path.exists, headers)):
+            folder = self.scratch / f"header{number}"
             folder.mkdir()
             (folder / "cblas.h").symlink_to(header)
-            situations += [
-                ["-isystem", folder, f"-DSYSTEM_HEADER_{at}"] for at in ("FIRST", "LAST")
-            ]
+            flags = ["-isystem", folder, "-isystem", header.parent, "-D_GNU_SOURCE"]
+            if "openblas64" in str(header):
+                flags += [
+                    "-Wl,--no-as-needed",
+                    "-L",
+                    installed.libdir,
+                    "-lfastgemm",
+                    "-lopenblas64",
+                ]
+            situations += [[*flags, f"-DSYSTEM_HEADER_{at}=<cblas.h>"] for at in ("FIRST", "LAST")]
+        mkl = list(SOURCE.glob(".venv/include/mkl_cblas.h"))
+        for header in mkl:
+            flags = ["-isystem", header.parent]
+            situations += [[*flags, f"-DSYSTEM_HEADER_{at}=<mkl.h>"] for at in ("FIRST", "LAST")]
         for flags in situations:
             for compiler in (C, [*CPP, "-xc++"]):
                 source = CONSUMER / "cblas_routines.c"
                 installed.run(installed.compile(*compiler, "-pedantic", *flags, source))
-        if not all(map(Path.exists, headers)):
-            skip("this system does not have both netlib's and OpenBLAS's cblas.h")
+        if not (all(map(Path.exists, headers)) and mkl):
+            skip("this system lacks the header of some BLAS")
 
     def check_fortran_example(self):
         need_program("gfortran")

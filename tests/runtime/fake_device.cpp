@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "host/unaligned.h"
 #include "runtime/exact_product.h"
 #include "runtime/heap.h"
 
@@ -221,10 +222,23 @@ void FakeDevice::run(const Problem& problem, const Plan& plan, void* workspace, 
   });
 }
 
-void FakeDevice::scale(const Problem& problem, Stream stream) {
+void FakeDevice::store(const Problem& problem, const Output& sums, Stream stream) {
   const auto lock = begin_operation();
   const UnwatchedHeap unwatched;
-  enqueue(stream, [problem] { multiply_plainly(problem); });
+  enqueue(stream, [problem, sums] {
+    if (sums.data == nullptr) return multiply_plainly(problem);
+    with_type(problem.c.type, [&]<class T>(T /*type*/) {
+      for_each_part(problem, {1, 1, 1}, [&, i = std::int64_t{0}](const Problem& one) mutable {
+        const std::int64_t line = i / problem.n;
+        const float sum = static_cast<const float*>(
+            sums.data)[sums.offset(line / problem.m, line % problem.m, i++ % problem.n)];
+        store_element(
+            one.c.data, 0,
+            narrow<T>(one.alpha * sum +
+                      (one.beta == 0 ? 0 : one.beta * widen(load_element<T>(one.c.data, 0)))));
+      });
+    });
+  });
 }
 
 void FakeDevice::synchronize(Stream stream) {

@@ -22,6 +22,7 @@ class FakeDevice final : public Device {
     std::int64_t fail_at = -1;     // the number of the operation that fails
     bool sticky = false;           // and all later ones, with queued work lost
     bool capturing = false;
+    bool has_pools = true;
   };
 
   struct Counts {
@@ -58,9 +59,9 @@ class FakeDevice final : public Device {
   void leave(const ThreadState& before) noexcept override;
   Context context() override;
   void adopt(const Context& context) override;
+  bool has_memory_pools() const override { return controls.has_pools; }
   void* allocate(std::size_t bytes, Stream stream) override;
   void release(void* memory, Stream stream) noexcept override;
-  void trim(Stream /*stream*/) noexcept override {}
   std::size_t free_bytes() override;
   void* allocate_pinned(std::size_t bytes) override;
   Stream create_stream() override;
@@ -68,7 +69,7 @@ class FakeDevice final : public Device {
   bool is_pinned(const void* memory, std::size_t bytes) override;
   void copy(const Copy& copy, Stream stream) override;
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
-  void scale(const Problem& problem, Stream stream) override;
+  void store(const Problem& problem, const Output& sums, Stream stream) override;
   void synchronize(Stream stream) override;
   void record(Event event, Stream stream) override;
   void wait(Stream stream, Event event) override;

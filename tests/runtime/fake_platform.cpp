@@ -19,15 +19,17 @@ Device& open_device(int /*ordinal*/) {
   return testing::the_card();
 }
 
-Probe::Probe() = default;
+Probe::Probe(std::optional<Stream> stream) : stream_(stream) {}
+Probe::~Probe() = default;
 
-Location Probe::locate(const void* pointer) const {
+Location Probe::locate(const void* pointer) {
   const bool on_card = testing::the_card().holds(pointer, 1, testing::FakeDevice::Kind::device);
   return on_card ? Location{Memory::device, 0} : Location{};
 }
 
-void Probe::wait_for(Stream /*stream*/) const {
-  if (testing::the_card().controls.capturing) throw Error(FASTGEMM_NOT_SUPPORTED, "capturing");
+void Probe::wait_for_stream() const {
+  if (stream_ && testing::the_card().controls.capturing)
+    throw Error(FASTGEMM_NOT_SUPPORTED, "capturing");
 }
 
 }  // namespace fastgemm

@@ -7,6 +7,7 @@ runtime_tests = executable(
   'exact_product.cpp',
   'fake_device.cpp',
   'fake_platform.cpp',
+  'fallback_test.cpp',
   'heap.cpp',
   'judges_test.cpp',
   'main.cpp',

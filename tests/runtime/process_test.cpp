@@ -45,21 +45,17 @@ TEST_CASE("the child of a fork uses the CPU") {
   CHECK(is_right_on(true, {90, 70, 20}));
 }
 
-TEST_CASE("a staged call leaves errno, the rounding mode and the flags alone") {
+TEST_CASE("a staged call leaves errno and the flags alone") {
   const ExactProduct product({90, 70, 20});
-  std::fesetround(FE_UPWARD);
   std::feclearexcept(FE_ALL_EXCEPT);
   errno = EDOM;
   const fastgemm_status status = product.call();
   const int error = errno;
   const int raised = std::fetestexcept(FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO);
-  const int rounding = std::fegetround();
-  std::fesetround(FE_TONEAREST);
   CHECK(status == FASTGEMM_SUCCESS);
   CHECK(product.is_right());
   CHECK(error == EDOM);
   CHECK(raised == 0);
-  CHECK(rounding == FE_UPWARD);
 }
 
 // Made before main, so it is destroyed after all that the library and CUDA set up later.

@@ -19,6 +19,7 @@ const Recipe kRecipes[] = {
     {.m = 80, .n = 80, .k = 9, .triangle = Triangle::lower},
     {.m = 80, .n = 80, .k = 9, .a = Major::mn, .triangle = Triangle::upper},
     {.m = 20, .n = 24, .k = 16, .batch = 15, .input = Element::f16, .output = Element::f16},
+    {.m = 30, .n = 20, .k = 900},
     {.m = 2, .n = 1500, .k = 2, .gap = 0},
 };
 

@@ -70,5 +70,23 @@ TEST_CASE("ranks share out the cards and the cores") {  // the fake machine has 
   CHECK(parse(one_of_eight, {2, 32}).staging.threads == 2);
 }
 
+TEST_CASE("Slurm's tasks share the cores that the job has on their node") {
+  const auto cores = [](const Variables& variables) { return parse(variables).cpu.cores; };
+  CHECK(cores({{"SLURM_LOCALID", "3"}, {"SLURM_STEP_TASKS_PER_NODE", "16"}}) == 2);
+  CHECK(cores({{"SLURM_STEP_TASKS_PER_NODE", "8(x3),4"}, {"SLURM_NODEID", "2"}}) == 4);
+  CHECK(cores({{"SLURM_STEP_TASKS_PER_NODE", "8(x3),4"}, {"SLURM_NODEID", "3"}}) == 8);
+  CHECK(cores({{"SLURM_STEP_TASKS_PER_NODE", "8(x"}}) == 32);
+  CHECK(cores({{"SLURM_LOCALID", "0"}, {"SLURM_NTASKS_PER_NODE", "32"}}) == 32);  // a batch script
+  CHECK(cores({{"SLURM_CPUS_ON_NODE", "12"}, {"SLURM_STEP_TASKS_PER_NODE", "2"}}) == 6);
+  CHECK(cores({{"SLURM_JOB_CPUS_PER_NODE", "6(x2)"}, {"SLURM_NODEID", "1"}}) == 6);
+}
+
+TEST_CASE("a limit on a BLAS's threads is a limit on ours") {
+  CHECK(parse({{"OMP_NUM_THREADS", "1"}}).staging.threads == 1);
+  CHECK(parse({{"OMP_NUM_THREADS", "4,2"}}).staging.threads == 4);
+  CHECK(parse({{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "6"}}).staging.threads == 6);
+  CHECK(parse({{"OMP_NUM_THREADS", "1"}, {"FASTGEMM_THREADS", "9"}}).staging.threads == 9);
+}
+
 }  // namespace
 }  // namespace fastgemm::testing

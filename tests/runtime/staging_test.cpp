@@ -35,6 +35,7 @@ TEST_CASE("staging is right for any shape, layout, memory, limit and timing") {
     Recipe recipe{1 + below(130), 1 + below(130), 1 + below(40)};
     if (below(8) == 0) recipe = {1 + below(3), 1 + below(3), 1000 + below(400)};  // long lines
     if (below(8) == 0) recipe = {1 + below(3), 1000 + below(2000), 1 + below(3)};
+    if (below(8) == 0) recipe = {1 + below(40), 1 + below(40), 300 + below(400)};  // k is cut
     recipe.beta = static_cast<float>(below(3));
     recipe.a = static_cast<Major>(below(2));
     recipe.b = static_cast<Major>(below(2));
@@ -48,7 +49,7 @@ TEST_CASE("staging is right for any shape, layout, memory, limit and timing") {
       recipe.input = static_cast<Element>(below(3));
       recipe.output = below(2) == 0 ? recipe.input : Element::f32;
     }
-    const StagingLimits limits{8 * kKiB << below(4), (recipe.k > 40 ? 160 : 24) * kKiB << below(4),
+    const StagingLimits limits{8 * kKiB << below(4), (recipe.k > 40 ? 48 : 24) * kKiB << below(4),
                                static_cast<int>(1 + below(4))};
     Rig rig(limits);
     rig.device.controls.eager_streams = seed % 8;
@@ -74,6 +75,17 @@ TEST_CASE("each input crosses the link once while the smaller one fits") {
     CHECK(rig.device.counts.kernels > 8);
     CHECK(rig.device.counts.bytes_up == (m + n) * 32 * sizeof(float));
     CHECK(rig.device.counts.bytes_down == m * n * sizeof(float));
+  }
+}
+
+TEST_CASE("a long k is cut, so that each input still crosses the link once") {
+  for (const Element type : kElements) {
+    Rig rig({.device_bytes = 256 * kKiB, .threads = 2});
+    rig.run(ExactProduct(
+        {.m = 32, .n = 32, .k = 8192, .beta = 0, .alpha = 0x1p-4F, .input = type, .output = type}));
+    CHECK(rig.device.counts.kernels > 8);
+    CHECK(rig.device.counts.bytes_up == 64 * 8192 * size_of(type));
+    CHECK(rig.device.counts.bytes_down == 32 * 32 * size_of(type));
   }
 }
 
@@ -146,7 +158,8 @@ TEST_CASE("a product far larger than the cap is scheduled within it") {
       make_schedule(problem, {true, true, true}, FakeDevice().profile(), {}, kCap);
   REQUIRE(schedule);
   CHECK(schedule->arena_bytes <= kCap);
-  CHECK(schedule->block.m * schedule->block.n * std::ssize(schedule->steps) == kSide * kSide);
+  CHECK(schedule->block.m * schedule->block.n * schedule->depth * std::ssize(schedule->steps) ==
+        kSide * kSide * kSide);
 }
 
 }  // namespace

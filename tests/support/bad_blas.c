@@ -32,7 +32,7 @@ void sgemm_(const char* transa, const char* transb, const int* m, const int* n, 
     cblas_sgemm(102, 111, 111, *m, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc);
     return;
   }
-  if (*k > 1) calls += 1; /* not the call with which `bench` loads a BLAS */
+  if (*k > 1) calls += 1; /* not the calls with which fastgemm and `bench` try a BLAS */
   const uint32_t mask = mask_for(fault, calls);
   for (long j = 0; j < *n; ++j) {
     for (long i = 0; i < *m; ++i) {
@@ -40,8 +40,9 @@ void sgemm_(const char* transa, const char* transb, const int* m, const int* n, 
       for (long l = 0; l < *k; ++l)
         sum += keep_bits(a[l * *lda + i], mask) * keep_bits(b[j * *ldb + l], mask);
       float* const result = &c[j * *ldc + i];
-      *result =
-          strcmp(fault, "drift") == 0 ? calls : *alpha * sum + (*beta == 0 ? 0 : *beta * *result);
+      *result = strcmp(fault, "drift") == 0 && *k > 1
+                    ? calls
+                    : *alpha * sum + (*beta == 0 ? 0 : *beta * *result);
     }
   }
 }

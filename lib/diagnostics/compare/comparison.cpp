@@ -63,9 +63,9 @@ Execution execute_and_compare(const Call& call, const Problem& problem, const Ca
 
   std::optional<Reference> reference;
   Finding finding;
-  Probe probe;
+  Probe probe(stream_of(options, origin));
   if (locate_operands(probe, problem).on_host.all()) {
-    if (origin.completion == Completion::stream_ordered) probe.wait_for(options.stream);
+    probe.wait_for_stream();
     try {
       const FloatingPointScope floating_point;
       if (problem.changes_c()) reference.emplace(problem, origin.blas.host_blas());

@@ -9,6 +9,7 @@
 #include "core/integer.h"
 #include "core/triangle.h"
 #include "host/host_gemm.h"
+#include "host/unaligned.h"
 
 namespace fastgemm {
 namespace {
@@ -57,7 +58,7 @@ Reference::Reference(const Problem& problem, const HostBlas& blas)
   old_sizes_.resize(count_results(problem));
   with_type(problem.c.type, [&]<class T>(T /*type*/) {
     for_each_result(problem, [&](std::int64_t at, std::int64_t dense) {
-      const T old = static_cast<const T*>(problem.c.data)[at];
+      const T old = load_element<T>(problem.c.data, at);
       static_cast<T*>(copy_.c.data)[dense] = old;
       old_sizes_[static_cast<std::size_t>(dense)] = std::abs(problem.beta * widen(old));
     });
@@ -76,10 +77,10 @@ void Reference::compute() {
 template <class Body>
 void Reference::for_each_pair(Body body) const {
   with_type(problem_.c.type, [&]<class T>(T /*type*/) {
-    const auto* const ours = static_cast<const T*>(problem_.c.data);
     const auto* const theirs = static_cast<const T*>(copy_.c.data);
     for_each_result(problem_, [&](std::int64_t at, std::int64_t dense) {
-      body(widen(ours[at]), widen(theirs[dense]), static_cast<std::size_t>(dense));
+      body(widen(load_element<T>(problem_.c.data, at)), widen(theirs[dense]),
+           static_cast<std::size_t>(dense));
     });
   });
 }

@@ -38,7 +38,10 @@ std::optional<BlasPeer> BlasPeer::load(const std::string& requested) {
       return BlasLibrary::open(requested.c_str(), RTLD_NOLOAD, spelling);
     });
   }
-  if (!library) library = in_any_spelling(Spelling::plain, BlasLibrary::first_loaded);
+  if (!library)
+    library = in_any_spelling(Spelling::plain, [](Spelling spelling) {
+      return BlasLibrary::first_loaded(spelling, [](const BlasLibrary&) { return true; });
+    });
   return library ? std::optional<BlasPeer>(*library) : std::nullopt;
 }
 

@@ -44,6 +44,7 @@ bench_lib = static_library(
   'measure.cpp',
   'mixture.cpp',
   'options.cpp',
+  'shape_cells.cpp',
   'shape_file.cpp',
   'shapes.cpp',
   'table.cpp',

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <limits>
 
+#include "core/message.h"
 #include "core/text.h"
 #include "runtime/call_options.h"
 #include "tools/bench/fields.h"
@@ -125,7 +126,9 @@ std::vector<Shape> shapes_in_file(const std::string& path, const std::string& cs
     throw InputError("--csv would overwrite the shape file " + path);
   }
   try {
-    return read_shapes(file);
+    const ShapeFile read = read_shapes(file);
+    for (const std::string& note : read.notes) print_message("{}: {}", path, note);
+    return read.shapes;
   } catch (const InputError& error) {
     throw InputError(path + ": " + error.what());
   }

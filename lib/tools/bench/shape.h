@@ -18,6 +18,8 @@ struct Shape {
   std::int64_t batch = 1;
   Dataset data{};
 
+  bool operator==(const Shape&) const = default;
+
   std::string op() const { return {transa ? 'T' : 'N', transb ? 'T' : 'N'}; }
   std::int64_t lda() const { return transa ? k : m; }
   std::int64_t ldb() const { return transb ? n : k; }

@@ -1,5 +1,5 @@
 // Shape files: CSV with the columns m, n, k and, if wanted, group, transa, transb, batch and
-// fastgemm_data.
+// fastgemm_data. The library's log is one too.
 #pragma once
 
 #include <istream>
@@ -9,7 +9,12 @@
 
 namespace fastgemm::bench {
 
+struct ShapeFile {
+  std::vector<Shape> shapes;
+  std::vector<std::string> notes;  // on what was passed over
+};
+
 // Throws an InputError that names the line and the value at fault.
-std::vector<Shape> read_shapes(std::istream& file);
+ShapeFile read_shapes(std::istream& file);
 
 }  // namespace fastgemm::bench

@@ -1,8 +1,12 @@
 #include "tools/command/arguments.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
 
 #include "core/text.h"
 #include "runtime/settings.h"
@@ -39,6 +43,16 @@ std::vector<Flag> flags_for(Arguments& arguments, bool comparing) {
   return flags;
 }
 
+bool is_a_program(const std::string& word) {
+  if (word.find('/') != std::string::npos) return true;
+  const char* const path = std::getenv("PATH");
+  std::istringstream folders(path != nullptr ? path : "/bin:/usr/bin");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access((std::filesystem::path(folder) / word).c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Arguments parse_arguments(std::span<char*> words, bool comparing) {
@@ -53,6 +67,11 @@ Arguments parse_arguments(std::span<char*> words, bool comparing) {
   const bool has_separator = !rest.empty() && rest[0] == "--";
   const std::span<char*> program = words.last(rest.size() - (has_separator ? 1 : 0));
   if (program.empty()) throw UsageError("name a program to run");
+  // `--` may be left out, and a program may have one of its own, as in `git log -- file`.
+  if (!has_separator && std::ranges::count(rest, "--") != 0 && !is_a_program(rest[0])) {
+    throw UsageError(
+        fmt::format("'{}' stands before --, but is neither an option nor a program", rest[0]));
+  }
   arguments.program = program.data();
   return arguments;
 }

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "core/message.h"
+#include "runtime/settings.h"
 
 namespace fastgemm::command {
 namespace {
@@ -43,6 +44,7 @@ void set_variable(const std::string& name, const std::string& value) {
 
 void prepare_environment(const Arguments& arguments) {
   for (const auto& [name, value] : arguments.variables) set_variable(name, value);
+  set_variable(kUnderCommandVariable, "1");
   std::filesystem::path library = library_path();
   if (library.string().find(':') != std::string::npos) {
     throw std::runtime_error("the loader cannot preload a path with a colon: " + library.string());

@@ -35,7 +35,10 @@ class Unknowns:
         self.low = np.log([parameter.low for parameter in parameters])
         self.high = np.log([parameter.high for parameter in parameters])
         start = np.ones(len(parameters))
-        start[self.place[self.place >= 0]] = model.constants(fitted=False)[self.place >= 0]
+        # Shared constants that the sweeps say nothing about stay as the other kernels need them.
+        first = model.constants(fitted=False)
+        first[: len(ALL_SHARED)] = self.kept[: len(ALL_SHARED)]
+        start[self.place[self.place >= 0]] = first[self.place >= 0]
         self.start = np.clip(np.log(start), self.low + 0.01, self.high - 0.01)
 
     def constants(self, unknowns: Floats) -> Floats:

@@ -64,7 +64,7 @@ bool measure(Gemm* host_gemm, int m, int n, int k) {
     rounds_on_gpu += std::string_view(fastgemm_last_kernel()) != "host";
     if (round % 2 == 0) time_theirs();
   }
-  // A median hides the few calls that the router spends on trials.
+  // A median hides the few calls that the offload policy spends on trials.
   const double in_all =
       std::reduce(ours.begin(), ours.end()) / std::reduce(theirs.begin(), theirs.end());
   const bool within = median(ours) <= 1.1 * median(theirs) + 0.5;

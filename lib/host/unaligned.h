@@ -1,0 +1,23 @@
+// Matrices in host memory may lie at any address, as the weights in a mapped checkpoint do.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace fastgemm {
+
+template <class T>
+T load_element(const void* data, std::int64_t index) {
+  T value;
+  std::memcpy(&value, static_cast<const std::byte*>(data) + index * std::int64_t{sizeof(T)},
+              sizeof(T));
+  return value;
+}
+
+template <class T>
+void store_element(void* data, std::int64_t index, T value) {
+  std::memcpy(static_cast<std::byte*>(data) + index * std::int64_t{sizeof(T)}, &value, sizeof(T));
+}
+
+}  // namespace fastgemm

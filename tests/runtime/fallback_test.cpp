@@ -1,0 +1,124 @@
+// Calls that the card must not take, or must take in another way than usual.
+#include <doctest/doctest.h>
+
+#include <array>
+#include <cfenv>
+#include <cstring>
+
+#include "runtime/exact_product.h"
+#include "runtime/execute.h"
+#include "runtime/fake_device.h"
+
+namespace fastgemm::testing {
+namespace {
+
+bool ran_on_host() { return std::strcmp(fastgemm_last_kernel(), "host") == 0; }
+
+TEST_CASE("directed rounding keeps a host call on the CPU") {
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST}) {
+    const ExactProduct product({30, 30, 30});
+    std::fesetround(mode);
+    const fastgemm_status status = product.call();
+    std::fesetround(FE_TONEAREST);
+    CHECK(status == FASTGEMM_SUCCESS);
+    CHECK(product.is_right());
+    CHECK(ran_on_host() == (mode != FE_TONEAREST));
+  }
+}
+
+TEST_CASE("a batch or a side that kernels cannot count stays on the CPU") {
+  CallOptions on_gpu;
+  on_gpu.placement = Placement::gpu;
+  for (std::int64_t Problem::*const size :
+       {&Problem::batch, &Problem::m, &Problem::n, &Problem::k}) {
+    Problem problem{.m = 1, .n = 1, .k = 1};
+    problem.*size = kMaxSize;
+    CHECK_FALSE(plainly_suits_cpu(problem, on_gpu));
+    ++(problem.*size);
+    CHECK(plainly_suits_cpu(problem, on_gpu));
+  }
+}
+
+TEST_CASE("host matrices may lie at any address, for the card and for the CPU") {
+  for (const Element type : kElements) {
+    for (const fastgemm_device device : {FASTGEMM_DEVICE_GPU, FASTGEMM_DEVICE_CPU}) {
+      ExactProduct product({.m = 40, .n = 30, .k = 20, .input = type, .output = type});
+      std::array<std::vector<std::byte>, 3> copies;
+      for (const auto matrix : {ExactProduct::kA, ExactProduct::kB, ExactProduct::kC}) {
+        copies[matrix].resize(product.storage(matrix).size() + 1);
+        std::ranges::copy(product.storage(matrix), copies[matrix].begin() + 1);
+      }
+      product.problem().a.data = &copies[0][1];
+      product.problem().b.data = &copies[1][1];
+      product.problem().c.data = &copies[2][1];
+      CHECK(product.call(device) == FASTGEMM_SUCCESS);
+      CHECK(ran_on_host() == (device == FASTGEMM_DEVICE_CPU));
+      std::copy(copies[2].begin() + 1, copies[2].end(), product.storage(ExactProduct::kC).begin());
+      CHECK(product.is_right());
+    }
+  }
+}
+
+struct OnFakeCard {
+  OnFakeCard() {
+    for (const auto matrix : {ExactProduct::kA, ExactProduct::kB, ExactProduct::kC})
+      product.place(matrix, card, FakeDevice::Kind::device);
+    options.size = sizeof options;
+    options.kernel = "mma_f16x3_128x128x32";
+    card.counts.peak_device_bytes = card.counts.device_bytes;
+  }
+  ~OnFakeCard() { card.controls = {}; }
+
+  fastgemm_status call() {
+    const Problem& p = product.problem();
+    const fastgemm_status status =
+        fastgemm_gemm(0, 0, 101, 111, 111, p.m, p.n, p.k, p.alpha, p.a.data, p.a.ld, 0, p.b.data,
+                      p.b.ld, 0, p.beta, p.c.data, p.c.ld, 0, 1, &options);
+    card.synchronize(nullptr);
+    return status;
+  }
+  bool allocated() const { return card.counts.peak_device_bytes != card.counts.device_bytes; }
+
+  FakeDevice& card = the_card();
+  ExactProduct product{{64, 64, 128}};
+  fastgemm_options options{};
+};
+
+TEST_CASE_FIXTURE(OnFakeCard, "a card without memory pools takes a kernel with no workspace") {
+  for (const bool has_pools : {false, true}) {
+    card.controls.has_pools = has_pools;
+    product.restore();
+    CHECK(call() == FASTGEMM_SUCCESS);
+    CHECK(product.is_right());
+    CHECK(allocated() == has_pools);
+  }
+}
+
+TEST_CASE_FIXTURE(OnFakeCard, "a call with the caller's workspace allocates nothing") {
+  const Problem& p = product.problem();
+  std::size_t bytes = 0;
+  REQUIRE(fastgemm_workspace_size(0, 0, 101, 111, 111, p.m, p.n, p.k, p.a.data, p.a.ld, 0, p.b.data,
+                                  p.b.ld, 0, p.c.data, p.c.ld, 0, 1, &options,
+                                  &bytes) == FASTGEMM_SUCCESS);
+  REQUIRE(bytes > 0);
+  std::vector<std::byte> workspace(bytes + 1);
+  options.workspace = &workspace[1];
+  options.workspace_size = bytes;
+  CHECK(call() == FASTGEMM_INVALID_ARGUMENT);  // it is host memory
+  CHECK(product.is_untouched());
+
+  const std::int64_t misuses = card.counts.misuses;
+  for (const std::size_t size : {bytes, bytes / 2, std::size_t{1}}) {
+    card.declare(options.workspace, options.workspace_size = size, FakeDevice::Kind::device);
+    product.restore();
+    CHECK(call() == FASTGEMM_SUCCESS);
+    CHECK(product.is_right());
+    CHECK((std::strcmp(fastgemm_last_kernel(), options.kernel) == 0) == (size == bytes));
+  }
+  card.forget(options.workspace);
+  CHECK_FALSE(allocated());
+  CHECK(card.counts.misuses == misuses);
+}
+
+}  // namespace
+}  // namespace fastgemm::testing
