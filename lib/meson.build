@@ -65,7 +65,7 @@ portable_lib = static_library(
 subdir('kernels')
 
 if have_cuda
-  platform_sources = [kernel_host_sources, 'cuda/cuda_device.cpp', 'cuda/discovery.cpp', 'cuda/workspace_pool.cpp']
+  platform_sources = [kernel_host_sources, 'cuda/cuda_device.cpp', 'cuda/discovery.cpp', 'cuda/memory_pool.cpp']
 else
   platform_sources = ['cuda/no_toolkit.cpp']
 endif

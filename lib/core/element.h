@@ -93,7 +93,7 @@ constexpr std::uint32_t shift_right_to_nearest_even(std::uint32_t value, int shi
 
 // Rounds to nearest, ties to even.
 template <class T>
-T narrow(float value) = delete;
+constexpr T narrow(float value) = delete;
 
 template <>
 constexpr float narrow<float>(float value) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/scopes.h"
+#include "cuda/memory_pool.h"
 #include "cuda/query_card.h"
 #include "kernels/cuda_check.h"
 #include "kernels/kernels.h"
@@ -44,7 +45,7 @@ CudaDevice::CudaDevice(int ordinal)
   const DeviceScope scope(*this);
   describe_card();
   // Mapping a workspace again for each call would cost more than most products.
-  workspaces_.emplace(create_pool(ordinal, kDefaultWorkspaceLimit));
+  workspace_pool_ = create_pool(ordinal, kDefaultWorkspaceLimit);
   arena_pool_ = create_pool(ordinal, 0);
 }
 
@@ -106,11 +107,11 @@ void CudaDevice::adopt(const Context& context) {
 }
 
 void* CudaDevice::allocate(std::size_t bytes, Stream stream) {
-  return workspaces_->allocate(bytes, as_cuda(stream), queue_for(stream).context_id);
+  return allocate_from(workspace_pool_, bytes, as_cuda(stream));
 }
 
 void CudaDevice::release(void* memory, Stream stream) noexcept {
-  workspaces_->release(memory, as_cuda(stream), queue_for(stream).context_id);
+  free_in_order(memory, as_cuda(stream));
 }
 
 unsigned long long CudaDevice::buffer_id(void* memory) const {

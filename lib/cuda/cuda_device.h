@@ -4,11 +4,8 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
-#include <optional>
-
 #include "core/error.h"
 #include "cuda/device.h"
-#include "cuda/workspace_pool.h"
 #include "kernels/launch.h"
 
 namespace fastgemm {
@@ -52,7 +49,7 @@ class CudaDevice final : public Device {
 
   int ordinal_;
   CardProfile profile_;
-  std::optional<WorkspacePool> workspaces_;
+  cudaMemPool_t workspace_pool_ = nullptr;
   cudaMemPool_t arena_pool_ = nullptr;
   unsigned long long arena_id_ = 0;  // with no pools
   decltype(cuCtxGetCurrent)* get_context_;

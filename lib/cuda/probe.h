@@ -25,7 +25,7 @@ class Probe {
   explicit Probe(std::optional<Stream> stream = std::nullopt);
   Probe(const Probe&) = delete;
   Probe& operator=(const Probe&) = delete;
-  ~Probe();
+  ~Probe();  // NOLINT(performance-trivially-destructible): only the tests' stand-ins are trivial
 
   // For at most three pointers.
   Location locate(const void* pointer);

@@ -42,7 +42,7 @@ std::optional<std::size_t> parse_bytes(std::string_view text, std::size_t least)
 
 template <class Field, class Value>
 bool assign(Field& field, const std::optional<Value>& value) {
-  if (value) field = *value;
+  if (value) field = *value;  // NOLINT(bugprone-optional-value-conversion): most fields are plain
   return value.has_value();
 }
 

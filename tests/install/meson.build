@@ -30,3 +30,13 @@ foreach check, suites : {
     timeout: 600,
   )
 endforeach
+
+test(
+  'the commands in the docs',
+  python3,
+  args: [files('docs_test.py'), meson.project_build_root()],
+  depends: [libfastgemm, command],
+  env: script_environment,
+  suite: 'install',
+  timeout: 300,
+)

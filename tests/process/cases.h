@@ -19,7 +19,7 @@ static inline void fail(const char* condition, int line) {
 /* fastgemm is not linked, so that these programs also run over other builds of it. */
 static inline void* preloaded(const char* name) {
   void* const function = dlsym(RTLD_DEFAULT, name);
-  EXPECT(function != NULL);
+  EXPECT(function);
   return function;
 }
 

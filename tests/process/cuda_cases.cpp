@@ -11,9 +11,8 @@
 #include "core/stopwatch.h"
 #include "process/cases.h"
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FASTGEMM(function) \
-  reinterpret_cast<decltype(fastgemm_##function)*>(preloaded("fastgemm_" #function))
+  (reinterpret_cast<decltype(&fastgemm_##function)>(preloaded("fastgemm_" #function)))
 #define CUDA(call) EXPECT((call) == cudaSuccess)
 
 namespace {
@@ -134,7 +133,7 @@ void threads_exit_with_work_queued(char** /*arguments*/) {
   float* const c = ones_on_card(kSide);
   for (int round = 0; round < 40; ++round) {
     std::thread([&] {
-      CUDA(cudaSetDevice(0));
+      if (round % 2 == 0) CUDA(cudaSetDevice(0));
       for (int call = 0; call <= round % 3; ++call) square(kSide, a, c, on(cudaStreamPerThread));
     }).join();
   }

@@ -156,7 +156,8 @@ static void fork_beside_first_call(int forks, int delay_microseconds) {
   pthread_create(&thread, NULL, multiply_in_thread, NULL);
   for (int i = 0; i < forks; ++i) {
     if (delay_microseconds != 0) usleep(delay_microseconds);
-    if ((children[i] = fork()) != 0) continue;
+    children[i] = fork();
+    if (children[i] != 0) continue;
     alarm(10);
     multiply_ones(2);
     _exit(0);

@@ -57,6 +57,7 @@ static CUresult get_function(const char* name, void** function, int version, cuu
   return result;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 void* dlsym(void* library, const char* name) {
   void* (*const real)(void*, const char*) =
       (void* (*)(void*, const char*))dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");

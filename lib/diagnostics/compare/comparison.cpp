@@ -34,7 +34,10 @@ Tally* the_tally() {
   Tally* kept = runtime().tally();
   if (kept != nullptr) return kept;
   Tally* tally = map_shared_tally();
-  if (tally == nullptr && (tally = Tally::map(-1)) != nullptr) tally->printed_by = getpid();
+  if (tally == nullptr) {
+    tally = Tally::map(-1);
+    if (tally != nullptr) tally->printed_by = getpid();
+  }
   return runtime().tally().compare_exchange_strong(kept, tally) ? tally : kept;
 }
 

@@ -5,12 +5,13 @@ import ctypes
 import itertools
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from parameters import ALL_SHARED, KERNEL
 
-Floats = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.float64]
 SHAPE = ("transa", "transb", "m", "n", "k", "batch")
 
 

@@ -78,8 +78,9 @@ __global__ __launch_bounds__(kThreads) void mma_loop(float* sink) {
   float sums[128] = {};
   for (int round = 0; round < kRounds; ++round) {
 #pragma unroll
-    for (int i = 0; i < 32; ++i)
+    for (std::size_t i = 0; i < 32; ++i) {
       ptx::mma<T>(&sums[4 * i], a[i / 8], b[i % 8 * 2], b[i % 8 * 2 + 1]);
+    }
   }
   keep(sums, sink);
 }
@@ -113,7 +114,7 @@ __global__ __launch_bounds__(kThreads) void wgmma_loop([[maybe_unused]] float* s
 __global__ __launch_bounds__(kThreads) void read_loop(const Run<float, 4>* data, float* sink) {
   const Run<float, 4>* const first = data + std::int64_t{blockIdx.x} * 8 * kThreads + threadIdx.x;
   float sums[8];
-  for (int i = 0; i < 8; ++i) {
+  for (std::size_t i = 0; i < 8; ++i) {
     const Run<float, 4> run = first[i * kThreads];
     sums[i] = run.at[0] + run.at[1] + run.at[2] + run.at[3];
   }

@@ -8,11 +8,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from ctypes import byref, c_float, c_int, c_size_t, c_void_p
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float32]
+Matrix: TypeAlias = NDArray[np.float32]
 Multiply = Callable[[Matrix, Matrix, Matrix], object]
 ONE, ZERO = byref(c_float(1)), byref(c_float(0))
 

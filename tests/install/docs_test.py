@@ -1,0 +1,152 @@
+"""Runs the commands of the README and the manual as they are printed: docs_test.py BUILD [CASE]
+
+Every line of a `sh` block must run to its end, unless a pattern below says otherwise. Files that
+a command names, such as program.c, stand in for the reader's own.
+"""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from preloading import SOURCE, count_calls, python_with, run_cases
+
+BUILD = Path(sys.argv[1]).resolve()
+PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+
+# These take minutes, or need a card. They must get past their arguments.
+LONG = r"fastgemm bench |psgemm 8192|accuracy/accuracy|lib/tools/measure/"
+NOT_RUN = {
+    r"^\./dev |^meson |^ninja ": "they build this project, as the test run itself has",
+    r"^srun ": "it needs a cluster",
+    r"lib/tools/(plots|fit)/": "they need the results of a long measurement",
+    r"pkg-config": "the test `pkg config` runs it against an installation",
+}
+
+SCRIPT = (
+    "import numpy as np\na = np.ones((300, 300), np.float32)\nassert (a @ a.copy() == 300).all()\n"
+)
+NATIVE_PROGRAM = """
+#include <stdio.h>
+{include}
+int main(void) {{
+  void* stream = NULL;
+  int m = 1, n = 1, k = 2;
+  float a[] = {{1, 2}}, b[] = {{3, 4}}, c[] = {{0}};
+  {body}
+  return c[0] != 11;
+}}
+"""
+
+
+def blocks(language):
+    for page in PAGES:
+        yield from re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def commands():
+    for block in blocks("sh"):
+        lines = block.replace("\\\n", " ").splitlines()
+        yield from (line for line in lines if line.strip() and not line.startswith("#"))
+
+
+class Docs(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        for name in ("docs", "include", "lib"):
+            (self.folder / name).symlink_to(SOURCE / name)
+        (self.folder / "build").symlink_to(BUILD)
+        for name in ("script.py", "train.py"):
+            (self.folder / name).write_text(SCRIPT)
+        (self.folder / "shapes.csv").write_text("m,n,k\n64,64,64\n")
+        shutil.copy(SOURCE / "docs/examples/multiply.c", self.folder / "program.c")
+        kept = {name: value for name, value in os.environ.items() if "FASTGEMM" not in name}
+        self.environment = kept | {
+            "PATH": f"{BUILD}:{python_with('numpy').parent}:{os.environ['PATH']}",
+            "FASTGEMM_LOG": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+            "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        }
+
+    def run_command(self, command, seconds):
+        """Returns its status, which is None if it was still running, and its output."""
+        with subprocess.Popen(
+            ["bash", "-c", command],
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        ) as process:
+            try:
+                output = process.communicate(timeout=seconds)[0]
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGTERM)
+                return None, process.communicate()[0]
+            return process.returncode, output
+
+    def expect_to_reach_fastgemm(self, command):
+        status, output = self.run_command(command, 120)
+        self.assertEqual(status, 0, output)
+        self.assertTrue(count_calls(output), f"no call reached fastgemm: {output}")
+
+    def check(self, command):
+        if re.search(LONG, command):
+            status, output = self.run_command(command, 1)
+            lacks_card = re.search("no usable GPU|no GPU|needs a GPU", output)
+            self.assertTrue(status in (None, 0) or lacks_card, f"status {status}: {output}")
+        elif re.search(r"fastgemm (run|compare) |-lfastgemm", command):
+            self.expect_to_reach_fastgemm(command)
+        else:
+            status, output = self.run_command(command, 120)
+            self.assertEqual(status, 0, output)
+
+    def test_commands(self):
+        if not shutil.which("mpirun"):
+            self.skipTest("mpirun is not installed")
+        plain_program = "cc program.c -Iinclude -lopenblas -o program"
+        self.assertEqual(self.run_command(plain_program, 60), (0, ""))
+        chosen = [each for each in commands() if not re.search("|".join(NOT_RUN), each)]
+        self.assertGreater(len(chosen), 15)
+        for command in chosen:
+            with self.subTest(command):
+                self.check(command)
+
+    def test_readme_call_on_a_stream(self):
+        (snippet,) = [block for block in blocks("c") if "#include" in block]
+        include, _, body = snippet.partition(">\n")
+        source = NATIVE_PROGRAM.format(include=include + ">", body=body)
+        (self.folder / "program.c").write_text(source)
+        (link,) = [command for command in commands() if "-Lbuild" in command]
+        self.expect_to_reach_fastgemm(link)
+
+    def test_links(self):
+        def anchors(page):
+            titles = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+            return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+        links = [
+            (page, link)
+            for page in PAGES
+            for link in re.findall(r"]\(([^):]+)\)", page.read_text())
+        ]
+        self.assertGreater(len(links), 50)
+        for page, link in links:
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            with self.subTest(f"{page.name}: {link}"):
+                self.assertTrue(target.exists())
+                self.assertTrue(not anchor or anchor in anchors(target))
+
+
+if __name__ == "__main__":
+    run_cases(*sys.argv[2:])
