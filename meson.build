@@ -35,22 +35,34 @@ fmt_dep = declare_dependency(
 subdir('lib')
 subdir('compat')
 
+preloadable = [
+  '-Wl,-z,nodelete',  # exit and fork handlers, the CUDA runtime's too, must outlive a dlclose
+  '-Wl,-z,now',  # binding a symbol at its first use takes kilobytes of the caller's stack
+  # A program may bring newer ones, which could not be loaded beside the system's.
+  '-static-libstdc++',
+  '-static-libgcc',
+]
+version_script = '-Wl,--version-script=' + meson.project_source_root()
 libfastgemm = shared_library(
   'fastgemm',
   gpu_objects,
   link_whole: [common_lib, portable_lib, platform_lib, compat_lib],
   dependencies: system_deps + library_gpu_deps,
-  link_args: [
-    '-Wl,--version-script=' + meson.project_source_root() / 'compat/exports.map',
-    '-Wl,-z,nodelete',  # the CUDA runtime's exit and fork handlers must outlive a dlclose
-    '-Wl,-z,now',  # binding a symbol at its first use takes kilobytes of the caller's stack
-    # A program may bring newer ones, which could not be loaded beside the system's.
-    '-static-libstdc++',
-    '-static-libgcc',
-  ],
+  link_args: [preloadable, version_script / 'compat/exports.map'],
   link_depends: 'compat/exports.map',
   version: meson.project_version(),
   install: true,
+)
+# Apart, so that a program that links both fastgemm and cuBLAS still gets cuBLAS.
+libfastgemm_cublas = shared_library(
+  'fastgemm-cublas',
+  link_whole: cublas_lib,
+  link_with: [libfastgemm, common_lib],
+  dependencies: system_deps,
+  link_args: [preloadable, version_script / 'compat/cublas/exports.map'],
+  link_depends: 'compat/cublas/exports.map',
+  install: true,
+  install_rpath: '$ORIGIN',
 )
 fastgemm_dep = declare_dependency(link_with: libfastgemm, include_directories: public_includes)
 meson.override_dependency('fastgemm', fastgemm_dep)
@@ -60,6 +72,7 @@ command = executable(
   'fastgemm',
   command_sources,
   dependencies: [bench_dep, json_dep],
+  link_depends: libfastgemm_cublas,  # which it preloads
   install: true,
   install_rpath: '$ORIGIN' / fs.relative_to(prefix / get_option('libdir'), prefix / get_option('bindir')),
 )

@@ -6,3 +6,15 @@ compat_lib = static_library(
   'blas/xerbla.cpp',
   kwargs: internal_library,
 )
+cublas_lib = static_library(
+  'cublas_names',
+  'cublas/environment.cpp',
+  'cublas/gemm.cpp',
+  'cublas/library.cpp',
+  'cublas/lt_defaults.cpp',
+  'cublas/lt_matmul.cpp',
+  'cublas/symbols.cpp',
+  'cublas/translate.cpp',
+  'cublas/workspaces.cpp',
+  kwargs: internal_library,
+)

@@ -20,6 +20,7 @@ common_lib = static_library(
   'plan/card_profile.cpp',
   'plan/catalog.cpp',
   'plan/cost_model.cpp',
+  'plan/cublas_model.cpp',
   'plan/kernel_filter.cpp',
   'plan/planner.cpp',
   'plan/tuning.cpp',
@@ -38,7 +39,10 @@ common_dep = declare_dependency(
 portable_lib = static_library(
   'portable',
   'api/entry.cpp',
+  'api/matmul.cpp',
   'api/native.cpp',
+  'api/offer.cpp',
+  'diagnostics/compare/card_comparison.cpp',
   'diagnostics/compare/comparison.cpp',
   'diagnostics/compare/reference.cpp',
   'diagnostics/info.cpp',
@@ -50,6 +54,8 @@ portable_lib = static_library(
   'runtime/caller_blas.cpp',
   'runtime/device_gemm.cpp',
   'runtime/execute.cpp',
+  'runtime/lower_on_host.cpp',
+  'runtime/offered_gemm.cpp',
   'runtime/offload_policy.cpp',
   'runtime/operand_location.cpp',
   'runtime/runtime.cpp',
@@ -65,7 +71,13 @@ portable_lib = static_library(
 subdir('kernels')
 
 if have_cuda
-  platform_sources = [kernel_host_sources, 'cuda/cuda_device.cpp', 'cuda/discovery.cpp', 'cuda/memory_pool.cpp']
+  platform_sources = [
+    kernel_host_sources,
+    'cuda/cuda_device.cpp',
+    'cuda/discovery.cpp',
+    'cuda/graph_memory.cpp',
+    'cuda/memory_pool.cpp',
+  ]
 else
   platform_sources = ['cuda/no_toolkit.cpp']
 endif

@@ -41,6 +41,7 @@ subdir('accuracy')
 # The library inside other programs.
 subdir('process')
 subdir('clients')
+subdir('cublas')
 subdir('runtime')
 
 # What is shipped.

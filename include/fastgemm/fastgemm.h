@@ -41,6 +41,12 @@ enum {
   FASTGEMM_DEVICE_CPU = 3
 };
 
+typedef int fastgemm_activation;
+enum { FASTGEMM_NO_ACTIVATION = 0, FASTGEMM_RELU = 1, FASTGEMM_GELU = 2 /* by tanh */ };
+
+typedef int fastgemm_bias_axis;
+enum { FASTGEMM_BIAS_PER_COLUMN = 0 /* n values */, FASTGEMM_BIAS_PER_ROW = 1 /* m values */ };
+
 typedef int fastgemm_status;
 enum {
   FASTGEMM_SUCCESS = 0,
@@ -87,6 +93,37 @@ FASTGEMM_API fastgemm_status fastgemm_gemm(
     fastgemm_transpose transb, int64_t m, int64_t n, int64_t k, float alpha, const void* a,
     int64_t lda, int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b, float beta,
     void* c, int64_t ldc, int64_t stride_c, int64_t batch, const fastgemm_options* options);
+
+/* D = activation(alpha * op(A) * op(B) + beta * C + bias). Set `size`, and zero what you do not
+ * need. The library refuses a field that it does not know, unless that is zero. */
+typedef struct fastgemm_product {
+  size_t size; /* sizeof(fastgemm_product) */
+  fastgemm_type input;
+  fastgemm_type output;      /* of C, D and the bias */
+  fastgemm_layout layout;    /* 0 is FASTGEMM_ROW_MAJOR */
+  fastgemm_transpose transa; /* 0 is FASTGEMM_NO_TRANS */
+  fastgemm_transpose transb;
+  int has_pointers; /* a, b, c and d are arrays with a pointer for each product of the batch */
+  int64_t m, n, k;
+  int64_t batch;     /* 0 is 1 */
+  const void* alpha; /* a float, on the host or the card; NULL is 1 */
+  const void* beta;  /* the same; NULL is 0 */
+  const void* a;
+  int64_t lda, stride_a;
+  const void* b;
+  int64_t ldb, stride_b;
+  const void* c; /* NULL is D itself */
+  int64_t ldc, stride_c;
+  void* d;
+  int64_t ldd, stride_d;
+  const void* bias;
+  int64_t stride_bias;
+  fastgemm_bias_axis bias_axis;
+  fastgemm_activation activation;
+} fastgemm_product;
+
+FASTGEMM_API fastgemm_status fastgemm_matmul(const fastgemm_product* product,
+                                             const fastgemm_options* options);
 
 /* Sets `*bytes` to the workspace_size with which that call of fastgemm_gemm takes its fastest plan.
  * The pointers are not followed, and NULL stands for aligned memory on the current card. */

@@ -21,13 +21,13 @@ thread_local Outcome latest{FASTGEMM_SUCCESS, Argument::other, "", ""};
 
 // `body` returns the kernel's name.
 template <class Body>
-const Outcome& record(const Call& call, const Body& body) noexcept {
+const Outcome& record(const char* routine, const Body& body) noexcept {
   const CallScope scope;
   with_large_stack([&] {
     try {
       record_success(body());
     } catch (const std::exception& error) {
-      record_failure(call.routine, error);
+      record_failure(routine, error);
     }
   });
   return latest;
@@ -50,7 +50,7 @@ bool holds(const Body& body) noexcept {
 
 const Outcome& run_call(const Call& call, const fastgemm_options* options,
                         const Origin& origin) noexcept {
-  return record(call, [&] {
+  return record(call.routine, [&] {
     const Settings& settings = runtime().settings();
     Problem problem = describe(call);
     check_alignment(call, problem);
@@ -66,12 +66,19 @@ const Outcome& run_call(const Call& call, const fastgemm_options* options,
 
 const Outcome& size_workspace(const Call& call, const fastgemm_options* options,
                               std::size_t* bytes) noexcept {
-  return record(call, [&] {
+  return record(call.routine, [&] {
     if (bytes == nullptr) throw ArgumentError("bytes = NULL, but the answer goes there");
     Problem problem = describe(call);
     const CallOptions chosen = apply_options(runtime().settings().defaults, options);
     problem.math = chosen.math;
     *bytes = workspace_size_for(problem, chosen);
+    return "";
+  });
+}
+
+const Outcome& record_step(const char* routine, FunctionRef<void> step) noexcept {
+  return record(routine, [&] {
+    step();
     return "";
   });
 }

@@ -37,6 +37,7 @@ bool is_in_host_memory(const Call& call) noexcept;
 bool is_only_passed_on(const Call& call) noexcept;
 
 // For an entry point with checks of its own.
+const Outcome& record_step(const char* routine, FunctionRef<void> step) noexcept;
 const Outcome& record_success(const char* kernel) noexcept;
 const Outcome& record_failure(const char* routine, const std::exception& error) noexcept;
 

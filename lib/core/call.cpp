@@ -19,6 +19,8 @@ struct MatrixArguments {
 constexpr MatrixArguments kA{"a", Argument::a, Argument::lda, Argument::transa};
 constexpr MatrixArguments kB{"b", Argument::b, Argument::ldb, Argument::transb};
 constexpr MatrixArguments kC{"c", Argument::c, Argument::ldc};
+constexpr MatrixArguments kD{"d", Argument::c, Argument::ldc};
+constexpr MatrixArguments kBias{"bias", Argument::other, Argument::other};
 
 // A or B, with the size that it shares with C.
 struct Factor {
@@ -96,14 +98,15 @@ void check_storage(const MatrixArguments& arguments, const Matrix& matrix,
 }
 
 // The results of a batch may follow one another, or be interleaved line by line.
-void check_results_disjoint(const Problem& problem) {
+void check_results_disjoint(const Problem& problem, const MatrixArguments& arguments) {
   const Output& c = problem.c;
   const bool consecutive = c.batch_stride >= (problem.m - 1) * c.ld + problem.n;
   const bool interleaved =
       c.batch_stride >= problem.n &&
       (problem.m == 1 || (problem.batch - 1) * c.batch_stride + problem.n <= c.ld);
-  if (problem.batch > 1 && !consecutive && !interleaved) {
-    reject("stride_c", c.batch_stride, "the results of a batch must not overlap");
+  if (problem.batch > 1 && !c.has_pointers && !consecutive && !interleaved) {
+    reject(std::string("stride_") + arguments.name, c.batch_stride,
+           "the results of a batch must not overlap");
   }
 }
 
@@ -111,6 +114,44 @@ void check_results_disjoint(const Problem& problem) {
 Triangle row_major_triangle(const Call& call) {
   if (call.layout == FASTGEMM_ROW_MAJOR || call.triangle == Triangle::none) return call.triangle;
   return call.triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
+}
+
+[[gnu::noinline]] void add_fusion(const Call& call, Problem& problem) {
+  const CallFusion& given = *call.fusion;
+  if (given.activation < FASTGEMM_NO_ACTIVATION || given.activation > FASTGEMM_GELU) {
+    reject("activation", given.activation,
+           "it must be FASTGEMM_NO_ACTIVATION, FASTGEMM_RELU or FASTGEMM_GELU");
+  }
+  if (given.bias_axis != FASTGEMM_BIAS_PER_COLUMN && given.bias_axis != FASTGEMM_BIAS_PER_ROW) {
+    reject("bias_axis", given.bias_axis,
+           "it must be FASTGEMM_BIAS_PER_COLUMN or FASTGEMM_BIAS_PER_ROW");
+  }
+  Fusion& fusion = problem.fusion;
+  fusion.activation = static_cast<Activation>(given.activation);
+  fusion.scalar_type = given.scalar_type;
+  fusion.beta = given.beta;
+  if (given.alpha != nullptr) problem.alpha = 1;
+  if (given.beta != nullptr) problem.beta = 1;
+  if (problem.k != 0) fusion.alpha = given.alpha;
+
+  const Output& c = problem.c;
+  const std::int64_t stride = call.batch > 1 && !call.has_pointers ? given.stride_addend : 0;
+  const bool is_in_place =
+      given.addend == c.data && given.ld_addend == c.ld && stride == c.batch_stride;
+  if (given.addend != nullptr && problem.beta != 0 && !is_in_place) {
+    fusion.addend = {const_cast<void*>(given.addend), given.ld_addend, stride, c.type,
+                     c.has_pointers};
+    check_ld(kC, fusion.addend, {problem.m, problem.n});
+    check_storage(kC, fusion.addend, {problem.m, problem.n}, problem.batch);
+    if (given.addend == c.data) throw ArgumentError("c is d, but has another ld or stride");
+  }
+  if (given.bias != nullptr) {
+    const bool per_column =
+        (given.bias_axis == FASTGEMM_BIAS_PER_COLUMN) == (call.layout == FASTGEMM_ROW_MAJOR);
+    fusion.bias = {given.bias, 0, call.batch > 1 ? given.stride_bias : 0,
+                   per_column ? Major::k : Major::mn, c.type};
+    check_storage(kBias, fusion.bias, {}, problem.batch);
+  }
 }
 
 }  // namespace
@@ -150,35 +191,39 @@ CallShape shape_of(const Call& call) {
   check_size(call, "k", call.k, Argument::k);
   check_size(call, "batch", call.batch, Argument::other);
 
-  const auto stride = [&](std::int64_t given) { return call.batch > 1 ? given : 0; };
+  const auto stride = [&](std::int64_t given) {
+    return call.batch > 1 && !call.has_pointers ? given : 0;
+  };
   const auto input = static_cast<Element>(call.input);
-  const Problem problem{
-      .m = right.size,
-      .n = left.size,
-      .k = call.k,
-      .batch = call.batch,
-      .alpha = call.alpha,
-      .beta = call.beta,
-      .a = {right.data, right.ld, stride(right.stride),
-            transposes(right.trans) ? Major::mn : Major::k, input},
-      .b = {left.data, left.ld, stride(left.stride), transposes(left.trans) ? Major::k : Major::mn,
-            input},
-      .c = {call.c, call.ldc, stride(call.stride_c), static_cast<Element>(call.output)},
-      .triangle = row_major_triangle(call)};
+  Problem problem{.m = right.size,
+                  .n = left.size,
+                  .k = call.k,
+                  .batch = call.batch,
+                  .alpha = call.alpha,
+                  .beta = call.beta,
+                  .a = {right.data, right.ld, stride(right.stride),
+                        transposes(right.trans) ? Major::mn : Major::k, input, call.has_pointers},
+                  .b = {left.data, left.ld, stride(left.stride),
+                        transposes(left.trans) ? Major::k : Major::mn, input, call.has_pointers},
+                  .c = {call.c, call.ldc, stride(call.stride_c), static_cast<Element>(call.output),
+                        call.has_pointers},
+                  .triangle = row_major_triangle(call)};
 
   const Footprint of_left = footprint_of(problem.b.major, problem.n, problem.k);
   const Footprint of_right = footprint_of(problem.a.major, problem.m, problem.k);
   const Footprint of_result{problem.m, problem.n};
   check_ld(*left.arguments, problem.b, of_left);
   check_ld(*right.arguments, problem.a, of_right);
-  check_ld(kC, problem.c, of_result);
+  const MatrixArguments& result = call.fusion != nullptr ? kD : kC;
+  check_ld(result, problem.c, of_result);
+  if (call.fusion != nullptr) add_fusion(call, problem);
   if (problem.reads_inputs()) {
     check_storage(*left.arguments, problem.b, of_left, problem.batch);
     check_storage(*right.arguments, problem.a, of_right, problem.batch);
   }
   if (problem.changes_c()) {
-    check_storage(kC, problem.c, of_result, problem.batch);
-    check_results_disjoint(problem);
+    check_storage(result, problem.c, of_result, problem.batch);
+    check_results_disjoint(problem, result);
   }
   return problem;
 }

@@ -17,6 +17,20 @@ inline constexpr std::int64_t kMaxSize = 0x7fffffff;
 inline constexpr int kConjTrans = 113;
 inline constexpr int kConjNoTrans = 114;
 
+// What fastgemm_matmul and cuBLASLt add to a call. Its `c` is then the result.
+struct CallFusion {
+  const void* addend = nullptr;  // what beta scales, if that is not the result itself
+  std::int64_t ld_addend = 0;
+  std::int64_t stride_addend = 0;
+  const void* bias = nullptr;
+  std::int64_t stride_bias = 0;
+  int bias_axis = FASTGEMM_BIAS_PER_COLUMN;
+  int activation = FASTGEMM_NO_ACTIVATION;
+  const void* alpha = nullptr;  // on the card, in place of the call's own
+  const void* beta = nullptr;
+  Element scalar_type = Element::f32;
+};
+
 struct Call {
   const char* routine = "";
   fastgemm_type input = FASTGEMM_F32;
@@ -41,6 +55,8 @@ struct Call {
   std::int64_t batch = 1;
   Triangle triangle = Triangle::none;  // of C in the caller's layout; B must then be A, transposed
   bool any_size = false;               // lifts kMaxSize, for callers of a 64-bit BLAS
+  bool has_pointers = false;           // the matrices are arrays of pointers, and have no strides
+  const CallFusion* fusion = nullptr;
 };
 
 constexpr bool transposes(int trans) { return trans == FASTGEMM_TRANS || trans == kConjTrans; }

@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "core/error_bound.h"
+#include "core/integer.h"
 
 namespace fastgemm {
 
@@ -28,8 +29,14 @@ class NormGate {
     chance_ = kChanceFactor / std::sqrt(k == 0 ? 1 : terms);
   }
 
+  static constexpr std::int64_t stretches_of(std::int64_t k) {
+    constexpr std::int64_t kUsualStretch = 64;
+    constexpr std::int64_t kMostStretches = 16;
+    return least(ceil_div(k, kUsualStretch), kMostStretches);
+  }
+
   // The drift that shows when k is cut into `stretches`, whose sums' sizes add up to `total`.
-  double drift(double magnitude, double total, std::int64_t stretches) const {
+  FASTGEMM_HOST_DEVICE double drift(double magnitude, double total, std::int64_t stretches) const {
     return beyond(total, chance_ * std::sqrt(static_cast<double>(stretches)) * magnitude);
   }
 

@@ -10,14 +10,18 @@ Problem Problem::part(const Extent& first, const Extent& size) const {
   result.batch = std::min(size.batch, batch - first.batch);
   result.m = std::min(size.m, m - first.m);
   result.n = std::min(size.n, n - first.n);
-  const auto advance = [&](const Operand& operand, std::int64_t row) {
-    return static_cast<const std::byte*>(operand.data) +
-           operand.offset(first.batch, row, 0) * size_of(operand.type);
+  const auto advance = [&](auto& matrix, std::int64_t row, std::int64_t col) {
+    if (matrix.data == nullptr) return;
+    const std::int64_t bytes = matrix.has_pointers
+                                   ? first.batch * std::int64_t{sizeof(void*)}
+                                   : matrix.offset(first.batch, row, col) * size_of(matrix.type);
+    matrix.data = static_cast<std::byte*>(const_cast<void*>(matrix.data)) + bytes;
   };
-  result.a.data = advance(a, first.m);
-  result.b.data = advance(b, first.n);
-  result.c.data =
-      static_cast<std::byte*>(c.data) + c.offset(first.batch, first.m, first.n) * size_of(c.type);
+  advance(result.a, first.m, 0);
+  advance(result.b, first.n, 0);
+  advance(result.c, first.m, first.n);
+  advance(result.fusion.addend, first.m, first.n);
+  advance(result.fusion.bias, first.m, first.n);
   return result;
 }
 

@@ -2,6 +2,8 @@
 //
 //   C[i][j] = alpha * sum over l of A[i][l] * B[j][l] + beta * C[i][j]
 //
+// A Fusion may add a bias and an activation to that, and take the old values from elsewhere.
+//
 // C is row-major, the order in which tensor cores hold it. A and B are alike: each has rows of
 // length k, one per row or column of C, so one piece of code serves both.
 #pragma once
@@ -10,6 +12,7 @@
 #include <cstdint>
 
 #include "core/element.h"
+#include "core/host_device.h"
 
 namespace fastgemm {
 
@@ -21,6 +24,12 @@ enum class Math : std::uint8_t { fp32, strict, tf32 };
 // The part of C that a product may touch, with the diagonal.
 enum class Triangle : std::uint8_t { none, lower, upper };
 
+constexpr bool is_inside(Triangle triangle, std::int64_t row, std::int64_t col) {
+  return triangle == Triangle::none || (triangle == Triangle::lower ? col <= row : col >= row);
+}
+
+enum class Activation : std::uint8_t { none, relu, gelu };  // numbered as fastgemm_activation
+
 // A or B. Strides are in elements.
 struct Operand {
   const void* data = nullptr;
@@ -28,6 +37,7 @@ struct Operand {
   std::int64_t batch_stride = 0;
   Major major = Major::k;
   Element type = Element::f32;
+  bool has_pointers = false;  // `data` is an array on the card, with a pointer for each product
 
   constexpr std::int64_t offset(std::int64_t batch, std::int64_t row, std::int64_t l) const {
     return batch * batch_stride + (major == Major::k ? row * ld + l : l * ld + row);
@@ -40,9 +50,38 @@ struct Output {
   std::int64_t ld = 0;
   std::int64_t batch_stride = 0;
   Element type = Element::f32;
+  bool has_pointers = false;
 
   constexpr std::int64_t offset(std::int64_t batch, std::int64_t row, std::int64_t col) const {
     return batch * batch_stride + row * ld + col;
+  }
+};
+
+// Where one product's matrix starts, in either kind of batch.
+template <class T, class Matrix>
+inline FASTGEMM_HOST_DEVICE T* start_of(const Matrix& matrix, std::int64_t batch) {
+  T* const start = matrix.has_pointers ? static_cast<T* const*>(matrix.data)[batch]
+                                       : static_cast<T*>(matrix.data) + batch * matrix.batch_stride;
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(start));  // or every access would be a slower, generic one
+#endif
+  return start;
+}
+
+// What a product does beyond BLAS's formula: C = activation(alpha A B + beta addend + bias).
+struct Fusion {
+  Output addend{};  // C itself, if it has no data
+  // Of C's type. Its ld is 0, so that offset(batch, row, column) finds each element's.
+  Operand bias{};
+  // Scalars that only the card can read. The problem's own then stand at 1.
+  const void* alpha = nullptr;
+  const void* beta = nullptr;
+  Element scalar_type = Element::f32;
+  Activation activation = Activation::none;
+
+  constexpr bool any() const {
+    return addend.data != nullptr || bias.data != nullptr || alpha != nullptr || beta != nullptr ||
+           activation != Activation::none;
   }
 };
 
@@ -56,9 +95,10 @@ constexpr Footprint footprint_of(Major major, std::int64_t rows, std::int64_t k)
   return major == Major::k ? Footprint{rows, k} : Footprint{k, rows};
 }
 
-// Whether every line of the matrix starts on a multiple of `bytes`.
+// Whether every line of the matrix is known to start on a multiple of `bytes`.
 template <class Matrix>
 inline bool lines_aligned(const Matrix& matrix, int bytes) {
+  if (matrix.has_pointers) return false;
   const auto strides = static_cast<std::uintptr_t>(matrix.ld | matrix.batch_stride);
   const auto start = reinterpret_cast<std::uintptr_t>(matrix.data);
   const auto element_bytes = static_cast<unsigned>(size_of(matrix.type));
@@ -84,19 +124,21 @@ struct Problem {
   Operand b{};
   Output c{};
   Triangle triangle = Triangle::none;  // if it is set, B is A and there is no batch
+  Fusion fusion{};
 
   Extent size() const { return {batch, m, n}; }
   bool empty() const { return m == 0 || n == 0 || batch == 0; }
   bool reads_inputs() const { return !empty() && k != 0 && alpha != 0; }
-  bool changes_c() const { return reads_inputs() || (!empty() && beta != 1); }
+  bool changes_c() const { return reads_inputs() || (!empty() && (beta != 1 || fusion.any())); }
 
   // How many different matrices the batch holds for this operand.
   std::int64_t copies_of(const Operand& operand) const {
-    return operand.batch_stride == 0 ? 1 : batch;
+    return operand.batch_stride == 0 && !operand.has_pointers ? 1 : batch;
   }
 
   // The product that gives the part of C which starts at `first` and is at most `size` large. It
-  // covers that whole rectangle, whatever the triangle.
+  // covers that whole rectangle, whatever the triangle. A batch of pointers is cut only between its
+  // products.
   Problem part(const Extent& first, const Extent& size) const;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "core/scopes.h"
 #include "cuda/memory_pool.h"
@@ -107,6 +108,7 @@ void CudaDevice::adopt(const Context& context) {
 }
 
 void* CudaDevice::allocate(std::size_t bytes, Stream stream) {
+  graph_memory_.free_unused();
   return allocate_from(workspace_pool_, bytes, as_cuda(stream));
 }
 
@@ -147,6 +149,17 @@ std::size_t CudaDevice::free_bytes() {
   std::size_t total = 0;
   check_cuda(cudaMemGetInfo(&free, &total), "ask how much memory the card has free");
   return free;
+}
+
+// A stream that cannot be asked, as the default one beside a capture, counts as captured.
+bool CudaDevice::is_capturing(Stream stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  return cudaStreamIsCapturing(as_cuda(stream), &status) != cudaSuccess ||
+         status != cudaStreamCaptureStatusNone;
+}
+
+void* CudaDevice::allocate_for_graph(std::size_t bytes, Stream stream) {
+  return graph_memory_.allocate(arena_pool_, bytes, as_cuda(stream));
 }
 
 void* CudaDevice::allocate_pinned(std::size_t bytes) {
@@ -215,6 +228,28 @@ void CudaDevice::store(const Problem& problem, const Output& sums, Stream stream
 
 void CudaDevice::synchronize(Stream stream) {
   check_cuda(cudaStreamSynchronize(as_cuda(stream)), "finish the work on the stream");
+}
+
+int CudaDevice::judge(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+                      Stream stream) {
+  return judge_on_device(problem, theirs, verdicts, queue_for(stream));
+}
+
+double CudaDevice::seconds_for(Stream stream, FunctionRef<void> queue_work) {
+  const auto record_new = [&] {
+    cudaEvent_t made = nullptr;
+    check_cuda(cudaEventCreate(&made), "create an event");
+    std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event(made, cudaEventDestroy);
+    record(made, stream);
+    return event;
+  };
+  const auto start = record_new();
+  queue_work();
+  const auto end = record_new();
+  wait_on_host(end.get());
+  float milliseconds = 0;
+  check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), end.get()), "time a call");
+  return milliseconds / 1e3;
 }
 
 void CudaDevice::record(Event event, Stream stream) {

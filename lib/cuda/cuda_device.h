@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "cuda/device.h"
+#include "cuda/graph_memory.h"
 #include "kernels/launch.h"
 
 namespace fastgemm {
@@ -30,6 +31,8 @@ class CudaDevice final : public Device {
   void* allocate_arena(std::size_t bytes, Stream stream) override;
   void release_arena(void* memory, Stream stream) noexcept override;
   std::size_t free_bytes() override;
+  bool is_capturing(Stream stream) override;
+  void* allocate_for_graph(std::size_t bytes, Stream stream) override;
   void* allocate_pinned(std::size_t bytes) override;
   Stream create_stream() override;
   Event create_event() override;
@@ -38,6 +41,9 @@ class CudaDevice final : public Device {
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
   void store(const Problem& problem, const Output& sums, Stream stream) override;
   void synchronize(Stream stream) override;
+  int judge(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+            Stream stream) override;
+  double seconds_for(Stream stream, FunctionRef<void> queue_work) override;
   void record(Event event, Stream stream) override;
   void wait(Stream stream, Event event) override;
   void wait_on_host(Event event) override;
@@ -51,6 +57,7 @@ class CudaDevice final : public Device {
   CardProfile profile_;
   cudaMemPool_t workspace_pool_ = nullptr;
   cudaMemPool_t arena_pool_ = nullptr;
+  GraphMemory graph_memory_;
   unsigned long long arena_id_ = 0;  // with no pools
   decltype(cuCtxGetCurrent)* get_context_;
   decltype(cuCtxSetCurrent)* set_context_;

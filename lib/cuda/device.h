@@ -5,7 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/problem.h"
+#include "core/difference.h"
+#include "core/function_ref.h"
+#include "core/stopwatch.h"
 #include "plan/card_profile.h"
 #include "plan/plan.h"
 
@@ -64,6 +66,11 @@ class Device {
   virtual void release_arena(void* memory, Stream stream) noexcept { release(memory, stream); }
   virtual std::size_t free_bytes() = 0;
 
+  // Workspace for a stream that is being captured, or null if there is none to spare. It belongs to
+  // the graph, which unlike one that allocates can be cloned, nested and instantiated again.
+  virtual bool is_capturing(Stream /*stream*/) { return false; }
+  virtual void* allocate_for_graph(std::size_t /*bytes*/, Stream /*stream*/) { return nullptr; }
+
   // These last as long as the context. The streams do not wait for the legacy default stream.
   virtual void* allocate_pinned(std::size_t bytes) = 0;
   virtual Stream create_stream() = 0;
@@ -77,6 +84,17 @@ class Device {
   // C = alpha * sums + beta * C, where `sums` are FP32 in lines of 16 bytes, or null for zeros.
   virtual void store(const Problem& problem, const Output& sums, Stream stream) = 0;
   virtual void synchronize(Stream stream) = 0;
+
+  // Holds the result in C against plain FMA sums, and against `theirs`. The addend has the old
+  // values. Returns how many of the kCardVerdicts `verdicts` it will set.
+  virtual int judge(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+                    Stream stream) = 0;
+  // How long the card takes over what `queue_work` gives the stream. It waits for that.
+  virtual double seconds_for(Stream /*stream*/, FunctionRef<void> queue_work) {
+    const Stopwatch stopwatch;
+    queue_work();
+    return stopwatch.seconds();
+  }
 
   // An event that was never recorded counts as reached.
   virtual void record(Event event, Stream stream) = 0;

@@ -27,7 +27,7 @@ class Probe {
   Probe& operator=(const Probe&) = delete;
   ~Probe();  // NOLINT(performance-trivially-destructible): only the tests' stand-ins are trivial
 
-  // For at most three pointers.
+  // For at most eight pointers.
   Location locate(const void* pointer);
 
   // Throws an Error if the stream is being captured, since its work will not run now.
@@ -36,7 +36,7 @@ class Probe {
  private:
   const Driver* driver_ = nullptr;
   std::optional<Stream> stream_;
-  std::array<const void*, 3> pointers_{};
+  std::array<const void*, 8> pointers_;
   std::size_t count_ = 0;
   std::uint64_t began_ = 0;      // ticks
   unsigned regions_in_use_ = 0;  // bits, of the thread's recent host regions

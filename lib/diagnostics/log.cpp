@@ -24,15 +24,17 @@ void describe_plan(fmt::appender out, const Plan& plan) {
 
 }  // namespace
 
-void log_call(const Call& call, const Execution& execution, const CpuShare& cpu) {
+void log_call(const Call& call, const Execution& execution, const CpuShare& cpu,
+              const char* reason) {
   fmt::memory_buffer details;
   const fmt::appender out(details);
   if (execution.plan) describe_plan(out, *execution.plan);
+  if (reason != nullptr) fmt::format_to(out, " reason=\"{}\"", reason);
   if (cpu.local_rank) fmt::format_to(out, " local_rank={}", *cpu.local_rank);
   if (execution.card != kCurrentDevice) fmt::format_to(out, " gpu={}", execution.card);
   const CallShape shape = shape_of(call);
   print_message("{} {} {} {}{} m={} n={} k={} batch={}{} kernel={}", call.routine,
-                name_of(static_cast<Element>(call.input)),
+                call.input >= 0 ? name_of(static_cast<Element>(call.input)) : "other",
                 call.layout == FASTGEMM_ROW_MAJOR ? "row-major" : "col-major", shape.transa,
                 shape.transb, shape.m, shape.n, shape.k, shape.batch,
                 std::string_view(details.data(), details.size()), execution.kernel);

@@ -7,6 +7,8 @@
 
 namespace fastgemm {
 
-void log_call(const Call& call, const Execution& execution, const CpuShare& cpu);
+// `reason` says why a call went on to cuBLAS.
+void log_call(const Call& call, const Execution& execution, const CpuShare& cpu,
+              const char* reason = nullptr);
 
 }  // namespace fastgemm

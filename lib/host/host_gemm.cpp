@@ -18,19 +18,23 @@ constexpr std::int64_t kBlockSide = 1536;
 constexpr std::int64_t kBlockDepth = 896;
 constexpr std::int64_t kSpareSide = 32;  // of blocks on the stack, when the heap is full
 
-// Passes `sum_at(row, col)` through the transform into each element of a single C.
+// Passes `sum_at(row, col)` through the transform and the fusion into each element of a single C.
 template <class SumAt>
 void store_sums(const Problem& problem, Transform transform, SumAt sum_at) {
   const Output c = problem.c;
-  with_type(problem.c.type, [&]<class T>(T /*type*/) {
+  const Fusion fusion = problem.fusion;
+  const Output addend = fusion.addend.data != nullptr ? fusion.addend : c;
+  with_type(c.type, [&]<class T>(T /*type*/) {
     for (std::int64_t row = 0; row < problem.m; ++row) {
       for (std::int64_t col = 0; col < problem.n; ++col) {
-        const std::int64_t at = c.offset(0, row, col);
+        const auto in = [&](const auto& matrix) {
+          return widen(load_element<T>(matrix.data, matrix.offset(0, row, col)));
+        };
         const float sum = sum_at(row, col);
-        store_element(
-            c.data, at,
-            narrow<T>(transform.reads_c() ? transform(sum, widen(load_element<T>(c.data, at)))
-                                          : transform(sum)));
+        float value = transform.reads_c() ? transform(sum, in(addend)) : transform(sum);
+        if (fusion.bias.data != nullptr) value += in(fusion.bias);
+        with_activation(fusion.activation, [&](auto activate) { value = activate(value); });
+        store_element(c.data, c.offset(0, row, col), narrow<T>(value));
       }
     }
   });
@@ -124,6 +128,15 @@ void multiply_on_host(const Problem& problem, const Extent& first, const Extent&
 void multiply_on_host(const Problem& problem, const HostBlas& blas) {
   if (problem.triangle == Triangle::none) return multiply(problem, blas);
   multiply_on_host(problem, {}, problem.size(), blas);
+}
+
+void store_on_host(const Problem& problem, const Output& sums) {
+  for (std::int64_t batch = 0; batch < problem.batch; ++batch) {
+    store_sums(problem.part({batch, 0, 0}, {1, problem.m, problem.n}),
+               {problem.alpha, problem.beta}, [&](std::int64_t row, std::int64_t col) {
+                 return static_cast<const float*>(sums.data)[sums.offset(batch, row, col)];
+               });
+  }
 }
 
 void scale_on_host(const Problem& problem) {

@@ -20,6 +20,9 @@ bool has_distant_lines(const Problem& problem);
 Operand widen_panel(const Operand& operand, std::int64_t rows, std::int64_t first_l,
                     std::int64_t depth, float* buffer);
 
+// Finishes the problem, fusion and all, from its FP32 `sums`.
+void store_on_host(const Problem& problem, const Output& sums);
+
 // C = beta * C.
 void scale_on_host(const Problem& problem);
 

@@ -19,6 +19,10 @@ struct Epilogue {
   int n;
   Transform transform;
   bool aligned;  // whether runs of four elements can be moved as one
+  // With a fusion, a triangle or a batch of pointers. Only store_runs knows of those.
+  bool is_fused;
+  Triangle triangle;
+  Fusion fusion;  // its addend is always set
 };
 
 inline constexpr int kNotASelection = -1;

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "core/difference.h"
 #include "kernels/args.h"
 #include "kernels/launch.h"
 #include "plan/catalog.h"
@@ -47,6 +48,21 @@ struct ReduceArgs {
   Epilogue out;
 };
 void launch_reduce(const Queue& queue, const ReduceArgs& args);
+
+// Judges the result in `out`, whose addend still holds the old values. Returns how many of the
+// `verdicts` it sets, at most kCardVerdicts.
+struct JudgeArgs {
+  Operand a;
+  Operand b;
+  Epilogue out;
+  Output theirs;
+  std::int64_t k;
+  std::int64_t batch;
+  float least_magnitude;  // that an input counts for
+  DifferenceJudge judge;
+  CardVerdict* verdicts;
+};
+int launch_judge(const Queue& queue, const JudgeArgs& args);
 
 // A kernel that is built for the same targets as all portable ones, to ask the driver about.
 const void* sample_kernel();

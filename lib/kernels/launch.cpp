@@ -14,6 +14,7 @@ void launch_kernel(KernelHandle& kernel, const Queue& queue, const Grid& grid, c
                "reserve shared memory");
     kernel.prepared_in = queue.context_id;
   }
+  if (queue.only_loads) return;  // which reserving has done
 
   std::array<cudaLaunchAttribute, 2> attributes{};
   unsigned count = 0;

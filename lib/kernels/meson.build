@@ -29,6 +29,7 @@ kernel_files = {
   'wmma/bf16': '80',
   'wmma/tf32': '80',
   'f16x3/split_pass': '80',
+  'passes/judge': '75',
   'passes/reduce': '75',
   'passes/repack': '75',
 }

@@ -21,9 +21,20 @@ void launch_spec(const KernelSpec& spec, const Queue& queue, const GemmArgs& arg
   kLaunchers[row_of(spec)](spec, queue, args);
 }
 
-Epilogue make_epilogue(const Problem& problem, const Output& c, Transform transform) {
-  const bool aligned = lines_aligned(c, 4 * size_of(c.type));
-  return {c, static_cast<int>(problem.m), static_cast<int>(problem.n), transform, aligned};
+Epilogue make_epilogue(const Problem& problem) {
+  Fusion fusion = problem.fusion;
+  if (fusion.addend.data == nullptr) fusion.addend = problem.c;
+  const bool is_masked = problem.triangle != Triangle::none;
+  const int run_bytes = 4 * size_of(problem.c.type);
+  return {.c = problem.c,
+          .m = static_cast<int>(problem.m),
+          .n = static_cast<int>(problem.n),
+          .transform = {problem.alpha, problem.beta},
+          .aligned = !is_masked && lines_aligned(problem.c, run_bytes) &&
+                     lines_aligned(fusion.addend, run_bytes),
+          .is_fused = is_masked || problem.fusion.any() || problem.c.has_pointers,
+          .triangle = problem.triangle,
+          .fusion = fusion};
 }
 
 class PartRun {
@@ -37,18 +48,21 @@ class PartRun {
 
   void run() const {
     const bool is_f16x3 = plan_.kernel->format == Format::f16x3;
-    const Epilogue result = make_epilogue(part_, part_.c, {part_.alpha, part_.beta});
+    const Epilogue result = make_epilogue(part_);
     const Output partial_sums = matrix(layout_.partial_sums, Element::f32);
-    GemmArgs original =
-        gemm_args(plan_.slices > 1 ? make_epilogue(part_, partial_sums, {}) : result);
-    if (is_f16x3) original.guard = guard();
-
-    launch_spec(*plan_.kernel, queue_, oriented(after_prepasses(original)));
+    GemmArgs original = gemm_args(
+        plan_.slices > 1 ? make_epilogue({.m = part_.m, .n = part_.n, .c = partial_sums}) : result);
+    const auto repair = plan_.kernel->family == Family::wgmma ? launch_repair<Family::wgmma>
+                                                              : launch_repair<Family::mma>;
     if (is_f16x3) {
-      const auto repair = plan_.kernel->family == Family::wgmma ? launch_repair<Family::wgmma>
-                                                                : launch_repair<Family::mma>;
-      repair(queue_, original, repair_space());
+      original.guard = guard();
+      // Once the main kernel is queued, C is lost to anyone else.
+      Queue loading = queue_;
+      loading.only_loads = true;
+      repair(loading, original, repair_space());
     }
+    launch_spec(*plan_.kernel, queue_, oriented(after_prepasses(original)));
+    if (is_f16x3) repair(queue_, original, repair_space());
     if (plan_.slices > 1)
       launch_reduce(queue_, {partial_sums, original.slices, original.batch, result});
   }
@@ -72,21 +86,21 @@ class PartRun {
   }
 
   template <class T>
-  T* start_of(const Region& region) const {
+  T* in_workspace(const Region& region) const {
     return reinterpret_cast<T*>(workspace_ + region.offset);
   }
 
   Guard guard() const {
     const auto summaries = [&](const Region& region, Prepass prepass) {
       return prepass == Prepass::split
-                 ? Summaries{start_of<RowSummary>(region), region.ld, region.batch_stride}
+                 ? Summaries{in_workspace<RowSummary>(region), region.ld, region.batch_stride}
                  : Summaries{};
     };
     return {.a = summaries(layout_.summaries_a, plan_.prepass_a),
             .b = summaries(layout_.summaries_b, plan_.prepass_b),
             .unsplit_a = part_.a,
             .unsplit_b = part_.b,
-            .marks = {start_of<std::uint32_t>(layout_.marks), layout_.marks.ld,
+            .marks = {in_workspace<std::uint32_t>(layout_.marks), layout_.marks.ld,
                       layout_.marks.batch_stride, &repair_space().counters->any_marks},
             .tolerances = tolerances_for(part_.k),
             .checks = plan_.guarded,
@@ -94,12 +108,12 @@ class PartRun {
   }
 
   RepairSpace repair_space() const {
-    return {.counters = start_of<RepairCounters>(layout_.repair_counters),
-            .counts = start_of<int>(layout_.repair_counts),
-            .masks = start_of<std::uint32_t>(layout_.repair_masks),
-            .lists = start_of<int>(layout_.repair_lists),
-            .jobs = start_of<RepairJob>(layout_.repair_jobs),
-            .panels = start_of<RepairJob>(layout_.repair_panels),
+    return {.counters = in_workspace<RepairCounters>(layout_.repair_counters),
+            .counts = in_workspace<int>(layout_.repair_counts),
+            .masks = in_workspace<std::uint32_t>(layout_.repair_masks),
+            .lists = in_workspace<int>(layout_.repair_lists),
+            .jobs = in_workspace<RepairJob>(layout_.repair_jobs),
+            .panels = in_workspace<RepairJob>(layout_.repair_panels),
             .scratch = reinterpret_cast<float*>(workspace_),
             .scratch_floats = static_cast<std::int64_t>(layout_.operand_bytes / sizeof(float))};
   }
@@ -158,9 +172,16 @@ void run_plan(const Problem& problem, const Plan& plan, void* workspace, const Q
 
 void store_on_device(const Problem& problem, const Output& sums, const Queue& queue) {
   const int slices = sums.data != nullptr ? 1 : 0;
-  const Transform transform(slices != 0 ? problem.alpha : 0, problem.beta);
-  launch_reduce(queue, {sums, slices, static_cast<int>(problem.batch),
-                        make_epilogue(problem, problem.c, transform)});
+  Epilogue out = make_epilogue(problem);
+  if (slices == 0) out.transform.set_alpha(0);
+  launch_reduce(queue, {sums, slices, static_cast<int>(problem.batch), out});
+}
+
+int judge_on_device(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+                    const Queue& queue) {
+  const auto least = static_cast<float>(magnitude_of(problem.a.type, 0x1p-149));
+  return launch_judge(queue, {problem.a, problem.b, make_epilogue(problem), theirs, problem.k,
+                              problem.batch, least, DifferenceJudge(problem), verdicts});
 }
 
 }  // namespace fastgemm

@@ -5,6 +5,7 @@
 // atomics, so the same plan gives the same bits.
 #pragma once
 
+#include "core/difference.h"
 #include "kernels/launch.h"
 #include "plan/plan.h"
 
@@ -15,5 +16,9 @@ void run_plan(const Problem& problem, const Plan& plan, void* workspace, const Q
 
 // As Device::store.
 void store_on_device(const Problem& problem, const Output& sums, const Queue& queue);
+
+// As Device::judge.
+int judge_on_device(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+                    const Queue& queue);
 
 }  // namespace fastgemm

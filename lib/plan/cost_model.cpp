@@ -126,10 +126,17 @@ class Estimate {
     return stays_mn_major(input) ? bytes * cost_.mn_major_load_factor : bytes;
   }
 
+  // For each element. Only bf16x6 has a much slower store for these.
+  double fusion_cycles() const {
+    if (spec_.format != Format::bf16x6 || !(part_.fusion.any() || part_.c.has_pointers)) return 0;
+    return suits_async_copy(part_.c) ? 0.15 : 0.5;
+  }
+
   double store_cycles() const {
     const double elements = rows_per_tile(a_) * rows_per_tile(b_);
     if (plan_.slices > 1) return elements * 4 / cost_.store_bytes_per_cycle;
-    const double cycles = elements * size_of(part_.c.type) / cost_.store_bytes_per_cycle;
+    const double cycles =
+        elements * (size_of(part_.c.type) / cost_.store_bytes_per_cycle + fusion_cycles());
     if (on_cache_lines(part_.c)) return cycles;
     return cycles * shared_.skewed_store_factor +
            (suits_async_copy(part_.c) ? 0 : elements * cost_.ragged_store_cycles);

@@ -1,6 +1,7 @@
 #include "plan/plan_cache.h"
 
 #include <array>
+#include <bit>
 
 #include "core/per_thread.h"
 #include "plan/cost_model.h"
@@ -12,17 +13,20 @@ namespace {
 using Key = std::array<std::int64_t, 10>;
 
 Key key_of(const Problem& problem, const CardProfile& card, const PlanRequest& request) {
+  const auto alignment = [](const auto& matrix) {
+    return int{lines_aligned(matrix, 4)} + int{suits_async_copy(matrix)} +
+           int{lines_aligned(matrix, 32)} * 4 + int{on_cache_lines(matrix)} * 8;
+  };
   const auto operand = [&](const Operand& each) {
-    return static_cast<int>(each.major) | (each.batch_stride == 0 ? 2 : 0) |
-           (suits_async_copy(each) ? 4 : 0) | (on_cache_lines(each) ? 8 : 0);
+    return alignment(each) * 4 + (each.batch_stride == 0 ? 2 : 0) + static_cast<int>(each.major);
   };
   const int family = request.filter.family ? 1 + static_cast<int>(*request.filter.family) : 0;
   std::int64_t flags = 0;
-  for (const int field :
-       {operand(problem.a), operand(problem.b), static_cast<int>(problem.a.type),
-        static_cast<int>(problem.c.type), static_cast<int>(problem.math),
-        suits_async_copy(problem.c) ? 1 : 0, on_cache_lines(problem.c) ? 1 : 0, family}) {
-    flags = flags << 4 | field;
+  for (const int field : {operand(problem.a), operand(problem.b), static_cast<int>(problem.a.type),
+                          static_cast<int>(problem.c.type), static_cast<int>(problem.math),
+                          alignment(problem.c), family, int{problem.c.has_pointers},
+                          int{problem.fusion.any()}, int{request.must_beat_cublas}}) {
+    flags = flags << 6 | field;
   }
   return {problem.m,
           problem.n,
@@ -36,30 +40,41 @@ Key key_of(const Problem& problem, const CardProfile& card, const PlanRequest& r
           card.info.sm};
 }
 
-struct Cache {
-  static constexpr std::size_t kEntries = 16;
+// A few places for each key. A training step may have a hundred shapes.
+struct Set {
+  static constexpr std::size_t kEntries = 4;
   std::array<Key, kEntries> keys{};  // no problem has m = 0
-  std::array<Plan, kEntries> plans{};
+  std::array<std::optional<Plan>, kEntries> plans{};
   std::size_t oldest = 0;
 };
+using Cache = std::array<Set, 128>;
 
 constinit PerThread<Cache> caches;
 
 }  // namespace
 
-Plan cached_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request) {
-  Cache* const mine = caches.get();
-  if (mine == nullptr) return require_plan(problem, card, request);
-  Cache& cache = *mine;
+std::optional<Plan> cached_plan_if_any(const Problem& problem, const CardProfile& card,
+                                       const PlanRequest& request) {
+  Cache* const cache = caches.get();
+  if (cache == nullptr) return make_plan(problem, card, request);
   const Key key = key_of(problem, card, request);
-  for (std::size_t i = 0; i < Cache::kEntries; ++i) {
-    if (cache.keys[i][0] == key[0] && cache.keys[i] == key) return cache.plans[i];
+  std::uint64_t hash = 0;
+  for (const std::int64_t part : key)
+    hash = std::rotl((hash ^ static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15, 23);
+  Set& set = (*cache)[hash % cache->size()];
+  for (std::size_t i = 0; i < Set::kEntries; ++i) {
+    if (set.keys[i] == key) return set.plans[i];
   }
-  const Plan plan = require_plan(problem, card, request);
-  cache.keys[cache.oldest] = key;
-  cache.plans[cache.oldest] = plan;
-  cache.oldest = (cache.oldest + 1) % Cache::kEntries;
+  const std::optional<Plan> plan = make_plan(problem, card, request);
+  set.keys[set.oldest] = key;
+  set.plans[set.oldest] = plan;
+  set.oldest = (set.oldest + 1) % Set::kEntries;
   return plan;
+}
+
+Plan cached_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request) {
+  const std::optional<Plan> plan = cached_plan_if_any(problem, card, request);
+  return plan ? *plan : require_plan(problem, card, request);  // which says why there is none
 }
 
 }  // namespace fastgemm

@@ -1,11 +1,13 @@
-// Programs repeat their shapes, and planning costs about as much as a launch.
+// Programs repeat their shapes, and planning costs several launches.
 #pragma once
 
 #include "plan/planner.h"
 
 namespace fastgemm {
 
-// require_plan, remembered for each thread's latest few problems. `card` must never change.
+// make_plan and require_plan, remembered by each thread. `card` must never change.
+std::optional<Plan> cached_plan_if_any(const Problem& problem, const CardProfile& card,
+                                       const PlanRequest& request);
 Plan cached_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request);
 
 }  // namespace fastgemm

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "plan/cost_model.h"
+#include "plan/cublas_model.h"
 #include "plan/tuning.h"
 #include "plan/workspace.h"
 
@@ -58,12 +59,12 @@ std::int64_t count_tiles(const KernelSpec& spec, bool swapped, const Extent& siz
 }
 
 // Halves the part along its longest side. Returns false when it is as small as pays.
-bool shrink(Extent& part) {
+bool shrink(Extent& part, bool has_pointers) {
   constexpr int kGrain = 128;
   std::int64_t& side = part.m >= part.n ? part.m : part.n;
   if (part.batch > 1) {
     part.batch = ceil_div(part.batch, 2);
-  } else if (side > kGrain) {
+  } else if (side > kGrain && !has_pointers) {
     side = round_up(ceil_div(side, 2), kGrain);
   } else {
     return false;
@@ -89,7 +90,7 @@ std::optional<Plan> plan_with(const KernelSpec& spec, std::int64_t slices, const
         std::max({part.m, part.n, count_tiles(spec, swapped, plan.part_size) * plan.slices}) <=
         kLargestPart;
     if (plan.workspace_bytes <= workspace_limit && fits_grid) break;
-    if (!shrink(plan.part_size)) return std::nullopt;
+    if (!shrink(plan.part_size, problem.c.has_pointers)) return std::nullopt;
     part = problem.part({}, plan.part_size);
   }
   plan.tuning = tune(part, plan, card.info);
@@ -138,14 +139,23 @@ bool is_risky(const KernelSpec& spec, const Problem& problem) {
   return spec.format == Format::f16x3 && problem.k < (is_narrow ? 1024 : 128);
 }
 
+bool could_lose_to_cublas(const Plan& plan, const Problem& problem, const CardProfile& card) {
+  if (plan.kernel->format != Format::f16x3) return false;
+  const KernelSpec& repair = kCatalog[first_row_of(plan.kernel->family, Format::bf16x6)];
+  const std::optional<Plan> full_range = best_plan_with(repair, problem, card, {});
+  return !full_range || microseconds_on_wide_data(problem, plan, full_range->microseconds,
+                                                  card.info) > cublas_microseconds(problem, card);
+}
+
 std::optional<Plan> best_plan(const Problem& problem, const CardProfile& card,
                               const PlanRequest& request, const KernelFilter& filter) {
   std::optional<Plan> best;
   for (const KernelSpec& spec : kCatalog) {
     if (!filter.restricts() && (is_outdone(spec, card.info) || is_risky(spec, problem))) continue;
-    if (filter.admits(spec) && serves(spec, problem) && runs_on(spec, card.info)) {
-      keep_cheaper(best, best_plan_with(spec, problem, card, request));
-    }
+    if (!filter.admits(spec) || !serves(spec, problem) || !runs_on(spec, card.info)) continue;
+    const std::optional<Plan> plan = best_plan_with(spec, problem, card, request);
+    if (!plan || (best && best->microseconds <= plan->microseconds)) continue;
+    if (!request.must_beat_cublas || !could_lose_to_cublas(*plan, problem, card)) best = plan;
   }
   return best;
 }
@@ -170,8 +180,13 @@ std::vector<std::int64_t> slice_counts(const KernelSpec& spec, const Problem& pr
 std::optional<Plan> make_plan(const Problem& problem, const CardProfile& card,
                               const PlanRequest& request) {
   if (problem.triangle != Triangle::none) return std::nullopt;
-  const std::optional<Plan> plan = best_plan(problem, card, request, request.filter);
-  return plan ? plan : best_plan(problem, card, request, {});
+  std::optional<Plan> plan = best_plan(problem, card, request, request.filter);
+  if (!plan) plan = best_plan(problem, card, request, {});
+  if (plan && request.must_beat_cublas &&
+      plan->microseconds * margin_over_cublas(card.info) > cublas_microseconds(problem, card)) {
+    return std::nullopt;
+  }
+  return plan;
 }
 
 Plan require_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request) {

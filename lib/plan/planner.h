@@ -21,11 +21,13 @@ inline constexpr std::size_t kDefaultWorkspaceLimit = std::size_t{1} << 30;
 struct PlanRequest {
   KernelFilter filter;  // ignored when no kernel that it admits can serve
   std::size_t workspace_limit = kDefaultWorkspaceLimit;
-  std::int64_t slices = 0;  // 0 leaves the choice to the planner
+  std::int64_t slices = 0;        // 0 leaves the choice to the planner
+  bool must_beat_cublas = false;  // clearly on most data, and on any data at least nearly
 };
 
 // The problem must read its inputs. The planner declines a triangle, since kernels store whole
 // tiles, and a card before sm_75. No workspace limit makes it decline: SIMT kernels need none.
+// It also declines what it must, but cannot, run faster than cuBLAS.
 std::optional<Plan> make_plan(const Problem& problem, const CardProfile& card,
                               const PlanRequest& request);
 

@@ -21,7 +21,7 @@ class CallerBlas {
   // For a caller that is not known to have a BLAS.
   constexpr explicit CallerBlas(Spelling spelling)
       : spelling_(spelling), wide_(spelling == Spelling::suffixed || spelling == Spelling::numpy) {}
-  CallerBlas(Spelling spelling, const Module& caller);
+  CallerBlas(const Module& caller, Spelling spelling);
 
   // Whether the caller's integers have 64 bits.
   bool wide() const { return wide_; }
@@ -64,20 +64,7 @@ class CallerBlas {
   mutable HostBlas host_blas_;
 };
 
-class CallerBlasTable {
- public:
-  // `code` is an address in the caller. It is looked up on first use, since libraries load late,
-  // and again when another library may have taken the address.
-  const CallerBlas& find(Spelling spelling, const void* code) noexcept;
-
- private:
-  struct Entry;
-
-  const CallerBlas& find_or_add(Spelling spelling, const void* code) noexcept;
-
-  std::atomic<Entry*> first_{nullptr};  // a list that only grows
-};
-
+// `code` is an address in the caller.
 const CallerBlas& caller_blas(Spelling spelling, const void* code) noexcept;
 const CallerBlas& native_caller_blas() noexcept;
 

@@ -16,20 +16,25 @@ constexpr std::size_t kWorkspaceAlignment = 256;
 
 Plan queue_in_callers_workspace(Device& device, const Problem& problem,
                                 const CallOptions& options) {
-  void* start = options.workspace.data();
-  std::size_t bytes = options.workspace.size();
-  if (Probe(options.stream).locate(start).memory == Memory::host) {
+  if (Probe(options.stream).locate(options.workspace.data()).memory == Memory::host) {
     throw ArgumentError("options.workspace is host memory, but it must be on the card");
   }
-  if (std::align(kWorkspaceAlignment, 0, start, bytes) == nullptr) bytes = 0;
+  const std::span<std::byte> workspace = aligned_part_of(options.workspace);
   PlanRequest request = options.request;
-  request.workspace_limit = std::min(request.workspace_limit, bytes);
+  request.workspace_limit = std::min(request.workspace_limit, workspace.size());
   const Plan plan = cached_plan(problem, device.profile(), request);
-  device.run(problem, plan, start, options.stream);
+  device.run(problem, plan, workspace.data(), options.stream);
   return plan;
 }
 
 }  // namespace
+
+std::span<std::byte> aligned_part_of(std::span<std::byte> workspace) {
+  void* start = workspace.data();
+  std::size_t bytes = workspace.size();
+  if (std::align(kWorkspaceAlignment, 0, start, bytes) == nullptr) return {};
+  return {static_cast<std::byte*>(start), bytes};
+}
 
 Plan queue_on_device(Device& device, const Problem& problem, const CallOptions& options) {
   if (options.workspace.data() != nullptr)

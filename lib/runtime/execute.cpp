@@ -10,6 +10,7 @@
 #include "host/host_gemm.h"
 #include "runtime/device_gemm.h"
 #include "runtime/floating_point_scope.h"
+#include "runtime/lower_on_host.h"
 #include "runtime/operand_location.h"
 #include "runtime/runtime.h"
 #include "staging/pipeline.h"
@@ -121,10 +122,13 @@ bool plainly_suits_cpu(const Problem& problem, const CallOptions& options) {
 Execution execute(const Problem& problem, const CallOptions& options, const Origin& origin) {
   if (!problem.changes_c()) return {};
   Probe probe(stream_of(options, origin));
+  if (problem.c.has_pointers && probe.locate(problem.c.data).memory == Memory::host)
+    return execute_one_by_one(problem, options, origin);
   const OperandLocations where = locate_operands(probe, problem);
   if (where.on_host.any()) probe.wait_for_stream();
   if (!where.on_host.all()) return run_on_card(problem, where, options, origin.completion);
 
+  if (problem.fusion.any()) return execute_and_fuse_on_host(problem, options, origin);
   if (!problem.reads_inputs()) {
     cover(problem, scale_on_host);
     return {};

@@ -13,7 +13,7 @@ struct OperandLocations {
 };
 
 // Inputs that are not read may point anywhere, and count as lying with C. Throws an ArgumentError
-// for matrices on different cards.
+// for matrices on different cards, and an Error for a fused product that lies on both sides.
 OperandLocations locate_operands(Probe& probe, const Problem& problem);
 
 // Host memory may lie at any address, but the card needs whole elements aligned. Throws an

@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/caller_table.h"
 #include "core/lazy.h"
 #include "runtime/caller_blas.h"
 #include "runtime/offload_policy.h"
@@ -35,8 +36,11 @@ class Runtime {
   }
 
   OffloadPolicy& offload_policy();
-  CallerBlasTable& callers() { return callers_; }
+  CallerTable<CallerBlas>& callers(Spelling spelling) {
+    return callers_[static_cast<std::size_t>(spelling)];
+  }
   std::atomic<Tally*>& tally() { return tally_; }  // null until the first call is compared
+  std::atomic<int>& calls_until_next_allocation() { return calls_until_next_allocation_; }
 
   // These three start the driver, and throw an Error that says why a card cannot be used.
   int count_cards();
@@ -64,8 +68,9 @@ class Runtime {
 
   Lazy<const Settings> settings_;
   Lazy<OffloadPolicy> offload_policy_;
-  CallerBlasTable callers_;
+  std::array<CallerTable<CallerBlas>, 4> callers_;
   std::atomic<Tally*> tally_{nullptr};
+  std::atomic<int> calls_until_next_allocation_{0};  // for cuBLAS calls on a full card
   std::atomic<int> fork_depth_of_gpu_{kNotTried};
   std::mutex staging_mutex_;
   Lazy<std::map<Device*, CardStaging>> staging_;

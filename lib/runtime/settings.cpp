@@ -59,6 +59,8 @@ std::string show_kernel(const Settings& settings) {
 
 using Text = std::string_view;
 
+constexpr std::array<Text, 3> kCublasNames{"auto", "always", "never"};
+
 constexpr auto kSettings = std::to_array<Setting>({
     {"FASTGEMM_DEVICE", "--device", "auto|gpu|cpu", "where calls on host memory run",
      "auto, gpu or cpu",
@@ -66,6 +68,12 @@ constexpr auto kSettings = std::to_array<Setting>({
        return assign(s.defaults.placement, parse_choice<Placement>(text, kPlacementNames));
      },
      [](const Settings& s) { return name_in(kPlacementNames, s.defaults.placement); }},
+    {"FASTGEMM_CUBLAS", "--cublas", "auto|always|never", "which cuBLAS calls are served",
+     "auto, always or never",
+     [](Text text, Settings& s) {
+       return assign(s.cublas, parse_choice<CublasPolicy>(text, kCublasNames));
+     },
+     [](const Settings& s) { return name_in(kCublasNames, s.cublas); }},
     {"FASTGEMM_MATH", "--math", "fp32|strict|tf32", "the arithmetic of sgemm",
      "fp32, strict or tf32",
      [](Text text, Settings& s) {

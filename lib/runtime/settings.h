@@ -17,9 +17,13 @@ namespace fastgemm {
 // Not a setting: `fastgemm run` and `fastgemm compare` set it.
 inline constexpr const char* kUnderCommandVariable = "FASTGEMM_UNDER_COMMAND";
 
+// Which of a program's cuBLAS calls are served: those that gain, all that can be, or none.
+enum class CublasPolicy : std::uint8_t { automatic, always, never };
+
 struct Settings {
   CallOptions defaults;
   StagingLimits staging;
+  CublasPolicy cublas = CublasPolicy::automatic;
   std::optional<int> gpu;
   bool log = false;
   bool compare = false;

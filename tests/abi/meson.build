@@ -1,6 +1,11 @@
 check_library = find_program('check_library.sh')
-test('exported symbols', check_library, args: ['symbols', libfastgemm], suite: 'abi')
-test('run-time needs', check_library, args: ['needs', libfastgemm], suite: 'abi')
+foreach soname, each : {
+  'libfastgemm.so.0': [libfastgemm, files('exported_symbols.txt')],
+  'libfastgemm-cublas.so': [libfastgemm_cublas, files('cublas_symbols.txt')],
+}
+  test('exported symbols of ' + soname, check_library, args: ['symbols', each], suite: 'abi')
+  test('run-time needs of ' + soname, check_library, args: ['needs', each[0], soname], suite: 'abi')
+endforeach
 test(
   'struct layouts and constants',
   executable('layout', 'layout.c', include_directories: public_includes),

@@ -41,6 +41,10 @@ class EmulatedDevice final : public Device {
   void store(const Problem& problem, const Output& sums, Stream stream) override {
     store_on_device(problem, sums, {stream, &info(), 1});
   }
+  int judge(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+            Stream stream) override {
+    return judge_on_device(problem, theirs, verdicts, {stream, &info(), 1});
+  }
 
   // All work is done by the time it is queued, so there is nothing to order.
   Stream create_stream() override { return this; }

@@ -6,9 +6,8 @@
 
 namespace fastgemm {
 
-void launch_kernel(KernelHandle& kernel, const Queue& /*queue*/, const Grid& grid,
-                   const void* args) {
-  emulation::run_grid(grid, [&] { kernel.call_on_cpu(args); });
+void launch_kernel(KernelHandle& kernel, const Queue& queue, const Grid& grid, const void* args) {
+  if (!queue.only_loads) emulation::run_grid(grid, [&] { kernel.call_on_cpu(args); });
 }
 
 template <Family kFamily>

@@ -12,7 +12,7 @@ sanitize() {
 }
 cases='one above and below*,alpha and beta*,batches*,the guard repairs*,a repair of few*,a row with one value*'
 
-sanitize memcheck "$cases,round shapes*,pointers off*,aligned lines*,read-only*,k = 0*,a small workspace*,the repair covers*,a row may span*" &
+sanitize memcheck "$cases,round shapes*,pointers off*,aligned lines*,read-only*,k = 0*,a small workspace*,the repair covers*,a row may span*,every kernel fuses*,a batch of pointers*,what the repair computes*" &
 jobs=($!)
 for family in simt wmma mma; do
   FASTGEMM_TEST_KERNELS=$family sanitize racecheck "$cases" &

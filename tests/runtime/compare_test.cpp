@@ -57,7 +57,7 @@ TEST_CASE("a tally counts a million calls of more shapes than it has rows") {
   const Summary summary(*tally);
   CHECK(summary.rows.size() <= Tally::kRows + 1);
   CHECK(summary.total.calls == 1000000);
-  CHECK(summary.total.host_seconds == 2000000);
+  CHECK(summary.total.peer_seconds == 2000000);
   CHECK(!summary.within_bounds());
   CHECK(summary.table().find("OUT OF BOUNDS") != std::string::npos);
 }

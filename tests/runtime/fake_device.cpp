@@ -205,7 +205,7 @@ void FakeDevice::copy(const Copy& copy, Stream stream) {
 void FakeDevice::run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) {
   const auto lock = begin_operation();
   const UnwatchedHeap unwatched;
-  const auto& [m, n, k, batch, math, alpha, beta, a, b, c, triangle] = problem;
+  const auto& [m, n, k, batch, math, alpha, beta, a, b, c, triangle, fusion] = problem;
   const std::size_t scratch = plan.workspace_bytes;
   if (!holds(a.data, span_of(a, batch, m, k), Kind::device) ||
       !holds(b.data, span_of(b, batch, n, k), Kind::device) ||

@@ -71,6 +71,10 @@ class FakeDevice final : public Device {
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
   void store(const Problem& problem, const Output& sums, Stream stream) override;
   void synchronize(Stream stream) override;
+  int judge(const Problem& /*problem*/, const Output& /*theirs*/, CardVerdict* /*verdicts*/,
+            Stream /*stream*/) override {
+    throw std::logic_error("the fake device has no judge");
+  }
   void record(Event event, Stream stream) override;
   void wait(Stream stream, Event event) override;
   void wait_on_host(Event event) override;

@@ -30,6 +30,8 @@ Tally* map_shared_tally() {
   return tally;
 }
 
+}  // namespace
+
 Tally* the_tally() {
   Tally* kept = runtime().tally();
   if (kept != nullptr) return kept;
@@ -40,6 +42,8 @@ Tally* the_tally() {
   }
   return runtime().tally().compare_exchange_strong(kept, tally) ? tally : kept;
 }
+
+namespace {
 
 // Runs after the program's exit handlers, so their calls are counted.
 __attribute__((destructor)) void print_own_tally() {
@@ -67,14 +71,15 @@ Execution execute_and_compare(const Call& call, const Problem& problem, const Ca
   std::optional<Reference> reference;
   Finding finding;
   Probe probe(stream_of(options, origin));
-  if (locate_operands(probe, problem).on_host.all()) {
+  const bool is_plain = !problem.fusion.any() && !problem.c.has_pointers;
+  if (is_plain && locate_operands(probe, problem).on_host.all()) {
     probe.wait_for_stream();
     try {
       const FloatingPointScope floating_point;
       if (problem.changes_c()) reference.emplace(problem, origin.blas.host_blas());
       const Stopwatch host_time;
       if (reference) reference->compute();
-      finding.host_seconds = host_time.seconds();
+      finding.peer_seconds = host_time.seconds();
     } catch (const std::bad_alloc&) {
       finding.calls = 0;
     }

@@ -2,11 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numbers>
-#include <optional>
 
-#include "core/integer.h"
 #include "core/triangle.h"
 #include "host/host_gemm.h"
 #include "host/unaligned.h"
@@ -31,19 +27,6 @@ void for_each_result(const Problem& problem, Body body) {
 
 std::size_t count_results(const Problem& problem) {
   return static_cast<std::size_t>(problem.batch * problem.m * problem.n);
-}
-
-// Nothing if the two are not to be compared, and infinite if only one is finite.
-std::optional<double> distance(Element type, double ours, double theirs, double magnitude) {
-  if (!std::isfinite(ours) && !std::isfinite(theirs)) return std::nullopt;
-  if (std::isinf(magnitude)) return std::nullopt;  // nothing is promised once |A||B| overflows
-  if (type != Element::f32) {
-    // Of two close sums, one may round to the type's largest value and the other beyond it.
-    const double first_beyond = std::ldexp(2.0, std::ilogb(info_of(type).largest));
-    ours = std::clamp(ours, -first_beyond, first_beyond);
-    theirs = std::clamp(theirs, -first_beyond, first_beyond);
-  }
-  return std::abs(ours - theirs);
 }
 
 }  // namespace
@@ -121,10 +104,8 @@ void Reference::add_product(Inputs inputs, std::int64_t first_l, std::int64_t en
 // A sum may climb steadily and then come back, or start from a large beta C that it cancels. The
 // result shows nothing of that, but the sums over stretches of k do.
 std::vector<float> Reference::measure_drifts(const NormGate& gate) const {
-  constexpr std::int64_t kUsualStretch = 64;
-  constexpr std::int64_t kMostStretches = 16;
   const std::int64_t k = problem_.k;
-  const std::int64_t stretches = std::min(ceil_div(k, kUsualStretch), kMostStretches);
+  const std::int64_t stretches = NormGate::stretches_of(k);
   std::vector<float> drifts = old_sizes_;
   drifts.resize(magnitudes_.size());
   std::vector<float> sums;
@@ -139,25 +120,12 @@ std::vector<float> Reference::measure_drifts(const NormGate& gate) const {
   return drifts;
 }
 
-Difference Reference::judge(const NormGate& gate, const std::vector<float>& drifts) const {
-  const Problem& problem = problem_;
-  const ErrorBound bound =
-      error_bound(problem.a.type, problem.c.type, problem.math, problem.k, problem.alpha);
-  double worst = 0;
-  GateSums sums;
+Difference Reference::judge(const DifferenceJudge& by, const std::vector<float>& drifts) const {
+  DifferenceSums sums;
   for_each_pair([&](double ours, double theirs, std::size_t i) {
-    const double magnitude = magnitudes_[i];
-    const std::optional<double> error = distance(problem.c.type, ours, theirs, magnitude);
-    if (!error) return;
-    const double size = std::isfinite(theirs) ? theirs : ours;
-    const double share = *error == 0 ? 0 : *error / (2 * bound.at(magnitude, size));
-    worst = std::isnan(share) ? std::numeric_limits<double>::infinity() : std::max(worst, share);
-    // Both answers err. At worst their errors add, but in norm their squares do.
-    const double allowed =
-        std::numbers::sqrt2 * gate.at(magnitude, size, drifts.empty() ? 0 : drifts[i]);
-    if (std::isfinite(*error / allowed)) sums.add(*error, allowed, magnitude);
+    by.add(sums, ours, theirs, magnitudes_[i], drifts.empty() ? 0 : drifts[i]);
   });
-  return {worst, sums.share()};
+  return {sums.worst, sums.in_norm.share()};
 }
 
 Difference Reference::difference() {
@@ -170,10 +138,10 @@ Difference Reference::difference() {
   if (equal) return {};
   magnitudes_ = old_sizes_;
   add_product(Inputs::magnitudes, 0, problem.k, magnitudes_);
-  const NormGate gate(problem.a.type, problem.c.type, problem.math, problem.k, problem.alpha);
-  const Difference difference = judge(gate, {});
+  const DifferenceJudge by(problem);
+  const Difference difference = judge(by, {});
   // The drifts cost one more, and can only widen the gate.
-  return difference.of_gate <= 1 ? difference : judge(gate, measure_drifts(gate));
+  return difference.of_gate <= 1 ? difference : judge(by, measure_drifts(by.gate()));
 }
 
 }  // namespace fastgemm

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/norm_gate.h"
+#include "core/difference.h"
 #include "core/problem.h"
 #include "host/host_blas.h"
 
@@ -33,7 +33,7 @@ class Reference {
   void add_product(Inputs inputs, std::int64_t first_l, std::int64_t end_l,
                    std::vector<float>& sums) const;
   std::vector<float> measure_drifts(const NormGate& gate) const;
-  Difference judge(const NormGate& gate, const std::vector<float>& drifts) const;
+  Difference judge(const DifferenceJudge& by, const std::vector<float>& drifts) const;
 
   const Problem& problem_;
   HostBlas blas_;

@@ -21,14 +21,49 @@ std::string spell(const CallShape& shape) {
 }
 
 std::string labels(const char* routine, const std::string& shape = "", const char* kernel = "") {
-  return fmt::format("{:<26} {:<24} {:<29}", routine, shape, kernel);
+  return fmt::format("{:<29} {:<24} {:<29}", routine, shape, kernel);
 }
 
-std::string figures(const Finding& finding) {
+std::string figures(const Finding& finding, Peer peer) {
+  if (peer == Peer::none) return fmt::format(" {:8}\n", finding.calls);
+  return fmt::format(" {:8} {:12.3f} {:12.3f} {:8.2f}x {:10.2g} {:9.2g}{}{}\n", finding.calls,
+                     finding.seconds * 1e3, finding.peer_seconds * 1e3,
+                     finding.seconds > 0 ? finding.peer_seconds / finding.seconds : 1,
+                     finding.worst, finding.of_gate,
+                     peer == Peer::cublas ? fmt::format(" {:11.2g}", finding.difference) : "",
+                     finding.within_bounds() ? "" : "  OUT OF BOUNDS");
+}
+
+std::string heading(Peer peer) {
+  const std::string first =
+      labels("routine", "shape (m x n x k)", peer == Peer::none ? "reason" : "kernel");
+  if (peer == Peer::none) return "fastgemm: passed on to cuBLAS\n" + first + "    calls\n";
+  const bool is_cublas = peer == Peer::cublas;
   return fmt::format(
-      " {:8} {:12.3f} {:12.3f} {:8.2f}x {:10.2g} {:9.2g}{}\n", finding.calls, finding.seconds * 1e3,
-      finding.host_seconds * 1e3, finding.seconds > 0 ? finding.host_seconds / finding.seconds : 1,
-      finding.worst, finding.of_gate, finding.within_bounds() ? "" : "  OUT OF BOUNDS");
+      "fastgemm: compared with {}\n{}    calls  fastgemm ms {:>9} ms  speed-up diff/bound "
+      "diff/gate{}\n",
+      is_cublas ? "cuBLAS" : "the host BLAS", first, is_cublas ? "cuBLAS" : "host",
+      is_cublas ? " from cuBLAS" : "");
+}
+
+// Empty if no row has this peer.
+std::string table_for(Peer peer, const std::vector<TallyRow>& rows) {
+  std::string text;
+  std::size_t count = 0;
+  Finding others{.calls = 0};
+  Finding total{.calls = 0};
+  for (const auto& [key, finding] : rows) {
+    if (key.peer != peer) continue;
+    total.add(finding);
+    if (key.is_others() || (count++ >= kRowsInTable && finding.within_bounds())) {
+      others.add(finding);
+    } else {
+      text +=
+          labels(key.routine.data(), spell(key.shape), key.kernel.data()) + figures(finding, peer);
+    }
+  }
+  if (others.calls != 0) text += labels("other shapes") + figures(others, peer);
+  return total.calls == 0 ? "" : heading(peer) + text + labels("total") + figures(total, peer);
 }
 
 const char* conclusion(const Summary& summary) {
@@ -47,32 +82,21 @@ const char* conclusion(const Summary& summary) {
 
 }  // namespace
 
-Summary::Summary(const Tally& tally) : rows(tally.rows()), unchecked(tally.unchecked()) {
+Summary::Summary(const Tally& tally) : unchecked(tally.unchecked()) {
+  for (const TallyRow& row : tally.rows())
+    (row.key.peer == Peer::none ? passed_on : rows).push_back(row);
   for (const TallyRow& row : rows) total.add(row.finding);
 }
 
 std::string Summary::table() const {
-  if (rows.empty() && unchecked == 0) return kNothingSeen;
-  std::string text;
-  if (!rows.empty()) {
-    text = "fastgemm: compared with the host BLAS\n" +
-           labels("routine", "shape (m x n x k)", "kernel") +
-           "    calls  fastgemm ms      host ms  speed-up diff/bound diff/gate\n";
-    Finding others{.calls = 0};
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const auto& [key, finding] = rows[i];
-      if (key.is_others() || (i >= kRowsInTable && finding.within_bounds())) {
-        others.add(finding);
-      } else {
-        text += labels(key.routine.data(), spell(key.shape), key.kernel.data()) + figures(finding);
-      }
-    }
-    if (others.calls != 0) text += labels("other shapes") + figures(others);
-    text += fmt::format("{}{}fastgemm: {}\n", labels("total"), figures(total), conclusion(*this));
-  }
+  if (rows.empty() && passed_on.empty() && unchecked == 0) return kNothingSeen;
+  std::string text = table_for(Peer::none, passed_on) + table_for(Peer::host_blas, rows) +
+                     table_for(Peer::cublas, rows);
+  if (!rows.empty()) text += fmt::format("fastgemm: {}\n", conclusion(*this));
   if (unchecked != 0) {
     text += fmt::format(
-        "fastgemm: calls not compared, being on device memory or too large to copy: {}\n",
+        "fastgemm: calls not compared, being native calls on device memory, captured, or too large "
+        "to copy: {}\n",
         unchecked);
   }
   return text;

@@ -16,7 +16,8 @@ struct Summary {
 
   std::string table() const;
 
-  std::vector<TallyRow> rows;
+  std::vector<TallyRow> rows;       // that were compared
+  std::vector<TallyRow> passed_on;  // to cuBLAS
   Finding total{.calls = 0};
   std::uint64_t unchecked = 0;
 };

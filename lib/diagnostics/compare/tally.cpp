@@ -18,8 +18,8 @@ void raise_to(std::atomic<double>& largest, double value) {
 
 }  // namespace
 
-TallyKey TallyKey::of(const char* routine, const CallShape& shape, const char* kernel) {
-  TallyKey key{.shape = shape};
+TallyKey TallyKey::of(const char* routine, const CallShape& shape, const char* kernel, Peer peer) {
+  TallyKey key{.shape = shape, .peer = peer};
   std::string_view(routine).copy(key.routine.data(), key.routine.size() - 1);
   std::string_view(kernel).copy(key.kernel.data(), key.kernel.size() - 1);
   return key;
@@ -28,9 +28,10 @@ TallyKey TallyKey::of(const char* routine, const CallShape& shape, const char* k
 void Finding::add(const Finding& other) {
   calls += other.calls;
   seconds += other.seconds;
-  host_seconds += other.host_seconds;
+  peer_seconds += other.peer_seconds;
   worst = std::max(worst, other.worst);
   of_gate = std::max(of_gate, other.of_gate);
+  difference = std::max(difference, other.difference);
 }
 
 Tally* Tally::map(int file) {
@@ -58,32 +59,36 @@ Tally::Row& Tally::row_for(const TallyKey& key) {
     // The owner of a claimed row may have been killed, so never wait for it. rows() merges twins.
     if (state == State::ready && row.key == key) return row;
   }
-  return others_;
+  return others_[static_cast<std::size_t>(key.peer)];
 }
 
 void Tally::add(const TallyKey& key, const Finding& finding) {
   Row& row = row_for(key);
   row.seconds += finding.seconds;
-  row.host_seconds += finding.host_seconds;
+  row.peer_seconds += finding.peer_seconds;
   raise_to(row.worst, finding.worst);
   raise_to(row.of_gate, finding.of_gate);
+  raise_to(row.difference, finding.difference);
   row.calls += finding.calls;
 }
 
 std::vector<TallyRow> Tally::rows() const {
   std::map<TallyKey, Finding> merged;
-  const auto merge = [&](const Row& row) {
+  const auto merge = [&](const TallyKey& key, const Row& row) {
     if (row.calls == 0) return;
-    merged.try_emplace(row.key, Finding{.calls = 0})
-        .first->second.add({row.calls, row.seconds, row.host_seconds, row.worst, row.of_gate});
+    merged.try_emplace(key, Finding{.calls = 0})
+        .first->second.add(
+            {row.calls, row.seconds, row.peer_seconds, row.worst, row.of_gate, row.difference});
   };
-  std::ranges::for_each(rows_, merge);
-  merge(others_);
+  for (const Row& row : rows_) merge(row.key, row);
+  for (const Peer peer : {Peer::host_blas, Peer::cublas, Peer::none})
+    merge({.peer = peer}, others_[static_cast<std::size_t>(peer)]);
   std::vector<TallyRow> result;
   result.reserve(merged.size());
   for (const auto& [key, finding] : merged) result.push_back({key, finding});
-  std::ranges::stable_sort(result, std::greater(),
-                           [](const TallyRow& row) { return row.finding.host_seconds; });
+  std::ranges::stable_sort(result, std::greater(), [](const TallyRow& row) {
+    return std::pair(row.finding.peer_seconds, row.finding.calls);
+  });
   return result;
 }
 

@@ -14,12 +14,20 @@ namespace fastgemm {
 // `fastgemm compare` names its shared file in this variable.
 inline constexpr const char* kTallyFileVariable = "FASTGEMM_COMPARE_TALLY";
 
+enum class Peer : std::uint8_t {
+  host_blas,
+  cublas,
+  none
+};  // none, if the call went to cuBLAS alone
+
 struct TallyKey {
   std::array<char, 32> routine{};  // empty in the row for whatever found no row of its own
   CallShape shape{};
-  std::array<char, 48> kernel{};
+  std::array<char, 48> kernel{};  // or why the call was passed on
+  Peer peer = Peer::host_blas;
 
-  static TallyKey of(const char* routine, const CallShape& shape, const char* kernel);
+  static TallyKey of(const char* routine, const CallShape& shape, const char* kernel,
+                     Peer peer = Peer::host_blas);
   bool is_others() const { return routine[0] == '\0'; }
   auto operator<=>(const TallyKey&) const = default;
 };
@@ -27,9 +35,10 @@ struct TallyKey {
 struct Finding {
   std::uint64_t calls = 1;
   double seconds = 0;
-  double host_seconds = 0;
-  double worst = 0;    // difference of an element, as a share of what is allowed
-  double of_gate = 0;  // the same for a call's difference in norm
+  double peer_seconds = 0;  // in the host BLAS, or in cuBLAS
+  double worst = 0;         // difference of an element, as a share of what is allowed
+  double of_gate = 0;       // the same for a call's difference in norm
+  double difference = 0;    // from cuBLAS's result, relative and in norm
 
   bool within_bounds() const { return worst <= 1 && of_gate <= 1; }
   void add(const Finding& other);
@@ -52,7 +61,7 @@ class Tally {
   void add(const TallyKey& key, const Finding& finding);
   void add_unchecked() { ++unchecked_; }
 
-  std::vector<TallyRow> rows() const;  // the costliest on the host BLAS first
+  std::vector<TallyRow> rows() const;  // the costliest for the peer first
   std::uint64_t unchecked() const { return unchecked_; }
 
   int printed_by;  // the process that prints it at exit, or 0 if the command does
@@ -65,9 +74,10 @@ class Tally {
     TallyKey key;
     std::atomic<std::uint64_t> calls;
     std::atomic<double> seconds;
-    std::atomic<double> host_seconds;
+    std::atomic<double> peer_seconds;
     std::atomic<double> worst;
     std::atomic<double> of_gate;
+    std::atomic<double> difference;
   };
   static_assert(std::atomic<double>::is_always_lock_free);
 
@@ -75,7 +85,7 @@ class Tally {
 
   std::atomic<std::uint64_t> unchecked_;
   std::array<Row, kRows> rows_;
-  Row others_;
+  std::array<Row, 3> others_;  // by peer
 };
 
 }  // namespace fastgemm

@@ -16,8 +16,7 @@ class ColumnSplitter {
   FASTGEMM_DEVICE ColumnSplitter(const GemmArgs& args, const Tile& tile, int quarter) {
     const Operand& operand = columns_in(args, tile);
     const int row = tile.cols.at(quarter * kWarpSize + lane_index());
-    column_ =
-        static_cast<const float*>(operand.data) + operand.offset(tile.batch, row, tile.k_begin);
+    column_ = start_of<const float>(operand, tile.batch) + operand.offset(0, row, tile.k_begin);
     ld_ = operand.ld;
     scale_ = power_of_two(scaling_of(args, tile, !tile.swapped, row).lift);
     aligned_ = !ptx::warp_any(reinterpret_cast<std::uintptr_t>(column_) % kChunkBytes != 0);

@@ -35,7 +35,10 @@ struct AllTiles {
       const Tile tile = tile_at<Config>(args, position);
       role.run(tile, {}, [&](int warp, const auto& sums) {
         const auto all = [](int /*row*/, int /*col*/) { return true; };
-        if (args.out.aligned && !tile.swapped && tile.cols.count % 2 == 0) {
+        const bool in_runs = args.out.aligned && !tile.swapped && tile.cols.count % 2 == 0;
+        if (args.out.is_fused) {
+          store_fused_strip(args.out, tile, warp, sums, in_runs, all);
+        } else if (in_runs) {
           store_strip<2>(args.out, tile, warp, sums, all);
         } else {
           store_strip<1>(args.out, tile, warp, sums, all);

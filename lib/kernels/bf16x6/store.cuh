@@ -77,4 +77,38 @@ FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp
   }
 }
 
+// The same for a fused epilogue. That is long, so it runs in a real loop over a copy in memory.
+// Each turn takes two columns of two rows, which with `in_runs` are neighbours in C.
+template <int kCount, class IsOld>
+FASTGEMM_DEVICE void store_fused_strip(const Epilogue& out, const Tile& tile, int warp,
+                                       const float (&sums)[kCount], bool in_runs, IsOld is_old) {
+  Run<float, 4> storage[kCount / 4];
+  Run<float, 4>* const squares = ptx::opaque(storage);
+#pragma unroll
+  for (int i = 0; i < kCount; i += 4)
+    squares[i / 4] = {sums[i], sums[i + 1], sums[i + 2], sums[i + 3]};
+  if (in_runs) {
+#pragma unroll 1
+    for (int i = 0; i < kCount; i += 4) {
+      const Position at = place_of_sum(warp, i);
+      const Run<float, 4> square = squares[i / 4];
+      Run<float, 2> rows[2] = {{square.at[0], square.at[1]}, {square.at[2], square.at[3]}};
+      store_runs<float>(
+          out, {tile.layer, tile.rows.first + at.row, tile.cols.first + at.col}, 1, rows,
+          [&](int row) { return at.row + row < tile.rows.count && at.col < tile.cols.count; });
+    }
+    return;
+  }
+#pragma unroll 1
+  for (int i = 0; i < kCount; ++i) {
+    const Position at = place_of_sum(warp, i);
+    if (at.row >= tile.rows.count || at.col >= tile.cols.count) continue;
+    const int row = tile.rows.at(at.row);
+    const int col = tile.cols.at(at.col);
+    const Target target{tile.layer, tile.swapped ? col : row, tile.swapped ? row : col};
+    if (!out.transform.reads_c() || is_old(target.row, target.col))
+      store_element<float>(out, target, squares[i / 4].at[i % 4]);
+  }
+}
+
 }  // namespace fastgemm::bf16x6

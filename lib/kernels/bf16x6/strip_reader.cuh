@@ -28,9 +28,8 @@ class StripReader {
         buffer_(buffers),
         by_k_(operand.major == Major::k) {
     const auto row_at = [&](int index) { return tile.rows.at(warp * kStripRows + index); };
-    const auto start_of = [&](int row) {
-      return static_cast<const float*>(operand.data) +
-             operand.offset(tile.batch, row, tile.k_begin);
+    const auto start_of_row = [&](int row) {
+      return start_of<const float>(operand, tile.batch) + operand.offset(0, row, tile.k_begin);
     };
     const auto is_aligned = [](const float* start) {
       return reinterpret_cast<std::uintptr_t>(start) % kChunkBytes == 0;
@@ -38,14 +37,14 @@ class StripReader {
     if (by_k_) {
       const int first = lane_index() / kChunks * kRowsPerLane;
       const int row = row_at(first);
-      next_ = start_of(row);
+      next_ = start_of_row(row);
 #pragma unroll
       for (int i = 1; i < kRowsPerLane; ++i) further_[i] = row_at(first + i) - row;
       in_runs_ = !ptx::warp_any(!is_aligned(next_) || ld_ % kRun != 0);
     } else {
       const int index = lane_index() % kStripRows;
       const int row = row_at(index);
-      next_ = start_of(row);
+      next_ = start_of_row(row);
       const bool follows_on = row - index == ptx::shuffle_from(row, 0);
       in_runs_ = !ptx::warp_any(!follows_on || !is_aligned(next_ - index) || ld_ % kRun != 0);
     }

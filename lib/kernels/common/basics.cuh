@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/integer.h"
+#include "core/problem.h"
 #include "kernels/ptx/convert.cuh"
 #include "kernels/ptx/thread.cuh"
 #include "tile/lane_maps.h"
@@ -14,8 +15,14 @@ FASTGEMM_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
 FASTGEMM_DEVICE int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
 
 FASTGEMM_DEVICE bool is_nan(float value) {
-  return value != value;
-}  // NOLINT(misc-redundant-expression)
+  return value != value;  // NOLINT(misc-redundant-expression)
+}
+
+// For a kernel that knows the operand's layout when it is compiled.
+FASTGEMM_DEVICE Operand known_as(Operand operand, Major major) {
+  operand.major = major;
+  return operand;
+}
 
 // Neighbouring elements that one instruction moves.
 template <class T, int kLength>

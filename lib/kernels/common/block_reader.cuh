@@ -18,7 +18,7 @@ class BlockReader {
  public:
   // For `k_count` k from `k_begin` on, a multiple of 4, in one matrix of `rows` rows.
   FASTGEMM_DEVICE BlockReader(const Operand& operand, int batch, int rows, int k_begin, int k_count)
-      : start_(static_cast<const float*>(operand.data) + operand.offset(batch, 0, k_begin)),
+      : start_(start_of<const float>(operand, batch) + operand.offset(0, 0, k_begin)),
         ld_(operand.ld),
         rows_(rows),
         k_count_(k_count),

@@ -7,8 +7,7 @@
 
 #include <functional>
 
-#include "kernels/args.h"
-#include "kernels/common/basics.cuh"
+#include "kernels/common/store_runs.cuh"
 #include "tile/shared_layout.h"
 
 namespace fastgemm {
@@ -32,49 +31,6 @@ struct TallPatch {
     return WidePatch::offset(row / 2, row % 2 * kCols + col);
   }
 };
-
-// Where a warp's sums, or one run of them, start in C.
-struct Target {
-  int layer;
-  int row;
-  int col;
-};
-
-FASTGEMM_DEVICE Target in_c(const GemmArgs& args, Target at) {
-  return args.swapped ? Target{at.layer, at.col, at.row} : at;
-}
-
-// Stores kCount runs, `row_step` rows apart, for which `wanted(i)` holds. All old values are read
-// before any is written, so that their loads overlap.
-template <class T, int kLength, int kCount, class Wanted>
-FASTGEMM_DEVICE void store_runs(const Epilogue& out, Target at, int row_step,
-                                const Run<float, kLength> (&sums)[kCount], Wanted wanted) {
-  using Stored = Run<T, kLength>;
-  T* const first = static_cast<T*>(out.c.data) + out.c.offset(at.layer, at.row, at.col);
-  const std::int64_t step = row_step * out.c.ld;
-  Stored old[kCount] = {};
-  if (out.transform.reads_c()) {
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      if (wanted(i)) old[i] = memory_as<Stored>(first + i * step);
-    }
-  }
-#pragma unroll
-  for (int i = 0; i < kCount; ++i) {
-    Stored result;
-#pragma unroll
-    for (int j = 0; j < kLength; ++j) {
-      result.at[j] = ptx::from_float<T>(out.transform(sums[i].at[j], ptx::to_float(old[i].at[j])));
-    }
-    if (wanted(i)) memory_as<Stored>(first + i * step) = result;
-  }
-}
-
-template <class T>
-FASTGEMM_DEVICE void store_element(const Epilogue& out, Target at, float sum) {
-  const Run<float, 1> sums[1] = {{sum}};
-  store_runs<T>(out, at, 0, sums, [](int /*i*/) { return true; });
-}
 
 // As size_of, for the types that kernels store. A switch over all types would cost registers.
 FASTGEMM_DEVICE int output_bytes(const Epilogue& out) { return out.c.type == Element::f32 ? 4 : 2; }
@@ -141,8 +97,8 @@ FASTGEMM_DEVICE void store_patch_by_columns(const Epilogue& out, const std::byte
 // The usual case, with nothing to check or read.
 template <class T>
 FASTGEMM_DEVICE bool is_plain_tile(const Epilogue& out, Target at, int rows, int cols) {
-  return out.aligned && !out.transform.reads_c() && output_bytes(out) == sizeof(T) &&
-         out.m - at.row >= rows && out.n - at.col >= cols;
+  return out.aligned && !out.is_fused && !out.transform.reads_c() &&
+         output_bytes(out) == sizeof(T) && out.m - at.row >= rows && out.n - at.col >= cols;
 }
 
 // `first` is where this lane's first run goes.
@@ -218,7 +174,7 @@ FASTGEMM_DEVICE void store_warp_tile(const Epilogue& out, const std::byte* patch
     with_output_type<Narrow>(out, [&](auto type) {
       if (out.aligned && whole_runs && keep.all) {
         store_patch_as<decltype(type), Patch, 4>(out, patch, corner, keep);
-      } else if (!out.transform.reads_c() && keep.all) {
+      } else if (!out.is_fused && !out.transform.reads_c() && keep.all) {
         store_patch_by_columns<decltype(type), Patch>(out, patch, corner);
       } else {
         store_patch_as<decltype(type), Patch, 1>(out, patch, corner, keep);

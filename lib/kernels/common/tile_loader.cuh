@@ -24,15 +24,15 @@ class TileLoader {
 
   // The tile starts at `first_row` of the operand's `rows`.
   FASTGEMM_DEVICE TileLoader(const Operand& operand, const Work& work, int first_row, int rows)
-      : next_(static_cast<const T*>(operand.data) + work.batch * operand.batch_stride),
+      : next_(start_of<const T>(operand, work.batch)),
         ld_(operand.ld),
         rows_left_(rows - first_row),
         k_left_(work.k_count) {
     const int first_line = kMajor == Major::k ? first_row : work.k_begin;
     const int first_along = kMajor == Major::k ? work.k_begin : first_row;
+    const std::uintptr_t starts = reinterpret_cast<std::uintptr_t>(next_) / sizeof(T) |
+                                  static_cast<std::uintptr_t>(operand.ld);
     next_ += (std::int64_t{first_line} + line(0)) * ld_ + first_along + along();
-    const std::uintptr_t starts = reinterpret_cast<std::uintptr_t>(operand.data) / sizeof(T) |
-                                  static_cast<std::uintptr_t>(operand.ld | operand.batch_stride);
     const bool edge_cuts_runs = kMajor == Major::mn && rows_left_ < kRows && rows_left_ % kRun != 0;
     in_runs_ = starts % kRun == 0 && !edge_cuts_runs;
   }

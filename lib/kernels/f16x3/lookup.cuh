@@ -79,7 +79,7 @@ class StripLookup {
   FASTGEMM_DEVICE int row_of(int half) const { return least(corner_.row + 8 * half, args_.m - 1); }
 
   FASTGEMM_DEVICE const float* element(const Operand& operand, int row, int l) const {
-    return static_cast<const float*>(operand.data) + operand.offset(batch_, row, l);
+    return start_of<const float>(operand, batch_) + operand.offset(0, row, l);
   }
 
   // As a sum that starts at zero, it is never a negative zero.

@@ -171,9 +171,8 @@ class StripThread {
   FASTGEMM_DEVICE int step() const { return run_stride() * (kBlockRows / kRows); }
 
   FASTGEMM_DEVICE void read(int l) {
-    const Operand& from = job_.matrix.from;
-    const BlockReader reader({from.data, from.ld, from.batch_stride, kMajor}, copy_,
-                             job_.matrix.rows, k_begin_, k_count_);
+    const BlockReader reader(known_as(job_.matrix.from, kMajor), copy_, job_.matrix.rows, k_begin_,
+                             k_count_);
     const int row = first_row_ + row_of(0);
     block_ = kByK ? reader.read_along(row, l, run_stride()) : reader.read(row, l);
   }

@@ -45,7 +45,7 @@ FASTGEMM_DEVICE void store_total(const Epilogue& out, Target at, const Sums& tot
   with_type(out.c.type, [&](auto type) {
     using T = decltype(type);
     if (out.aligned && out.n - at.col >= kRun) {
-      const Sums whole[1] = {total};
+      Sums whole[1] = {total};
       return store_runs<T>(out, at, 0, whole, [](int /*i*/) { return true; });
     }
 #pragma unroll

@@ -64,6 +64,9 @@ FASTGEMM_DEVICE void align_piece(const RepackArgs& matrix, int copy, int across)
   const std::int64_t first = std::int64_t{across} * kChunksPerLane * kWarpSize;
   const std::int64_t first_line = first / per_line;
   const auto first_in_line = static_cast<unsigned>(first % per_line + lane_index());
+  Operand in_bytes = matrix.from;
+  in_bytes.batch_stride *= element_bytes;
+  const auto* const source = start_of<const std::byte>(in_bytes, copy);
   Chunk chunks[kChunksPerLane];
   std::byte* targets[kChunksPerLane] = {};
 #pragma unroll
@@ -72,10 +75,8 @@ FASTGEMM_DEVICE void align_piece(const RepackArgs& matrix, int copy, int across)
     const std::int64_t offset =
         std::int64_t{(first_in_line + i * kWarpSize) % per_line} * kChunkBytes;
     if (line >= footprint.lines) continue;
-    const std::int64_t source = copy * matrix.from.batch_stride + line * matrix.from.ld;
-    chunks[i] =
-        read_misaligned(static_cast<const std::byte*>(matrix.from.data) + source * element_bytes,
-                        offset, footprint.length * element_bytes);
+    chunks[i] = read_misaligned(source + line * matrix.from.ld * element_bytes, offset,
+                                footprint.length * element_bytes);
     targets[i] = static_cast<std::byte*>(matrix.to.data) +
                  matrix.to.offset(copy, line, 0) * element_bytes + offset;
   }

@@ -93,9 +93,14 @@ class RepairSchedule {
         if (parts > 1 &&
             !TileParts<kTileCols>::add_up(space_, index, warp, part, parts, most_parts_, sums))
           return;
-        bf16x6::store_strip<1>(gemm_.out, tile, warp, sums, [&](int row, int col) {
+        const auto is_old = [&](int row, int col) {
           return gemm_.guard.marks.is_set(tile.layer, row, col);
-        });
+        };
+        if (gemm_.out.is_fused) {
+          bf16x6::store_fused_strip(gemm_.out, tile, warp, sums, false, is_old);
+        } else {
+          bf16x6::store_strip<1>(gemm_.out, tile, warp, sums, is_old);
+        }
       });
     }
   }

@@ -80,9 +80,9 @@ class DotThread {
   static FASTGEMM_DEVICE int first_row() { return thread_index() % kLanesAcross * kBlockRows; }
 
   FASTGEMM_DEVICE BlockOfB read_b(int l, int valid) const {
-    const Operand b{args_.b.data, args_.b.ld, args_.b.batch_stride, Config::kMajorB};
-    const float* const first = ptx::opaque_global(
-        static_cast<const float*>(b.data) + b.offset(work_.batch, work_.col, work_.k_begin + l));
+    const Operand b = known_as(args_.b, Config::kMajorB);
+    const float* const first = ptx::opaque_global(start_of<const float>(b, work_.batch) +
+                                                  b.offset(0, work_.col, work_.k_begin + l));
     BlockOfB block;
 #pragma unroll
     for (int j = 0; j < Config::kTileN; ++j) {

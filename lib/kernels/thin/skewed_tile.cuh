@@ -30,9 +30,9 @@ class SkewedTiles {
 
   // The tiles start at `first_row` of the operand's `rows`.
   FASTGEMM_DEVICE SkewedTiles(const Operand& operand, const Work& work, int first_row, int rows)
-      : corner_(static_cast<const std::byte*>(operand.data) +
-                kSize * Operand{nullptr, operand.ld, operand.batch_stride, kMajor}.offset(
-                            work.batch, first_row, work.k_begin)),
+      : corner_(reinterpret_cast<const std::byte*>(
+            start_of<const T>(operand, work.batch) +
+            known_as(operand, kMajor).offset(0, first_row, work.k_begin))),
         ld_bytes_(operand.ld * kSize),
         first_skew_(static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(corner_))),
         rows_left_(rows - first_row),

@@ -94,6 +94,7 @@ __global__ __launch_bounds__(Config::kThreads) void thin_gemm(
   constexpr int kRound = Config::kWarps * Warp::kStepDepth;
   static_assert(Config::kTileK % kRound == 0);
   const Work work = work_at<Config>(args, blockIdx.x);
+  ptx::wait_for_earlier_kernels();
   TilesOfA<Config> a(args.a, work, work.row, args.m);
   TilesOfB<Config> b(args.b, work, work.col, args.n);
   auto* const ring = &memory_as<ThinStage<Config>>(ptx::shared_memory());
@@ -103,7 +104,6 @@ __global__ __launch_bounds__(Config::kThreads) void thin_gemm(
     ptx::commit_copies();
   };
 
-  ptx::wait_for_earlier_kernels();
 #pragma unroll 1
   for (int stage = 0; stage < kStages - 1; ++stage) fill(stage);
 

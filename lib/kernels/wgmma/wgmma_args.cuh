@@ -51,7 +51,7 @@ WgmmaArgs map_matrices(const GemmArgs& gemm) {
       map_input(gemm.a, gemm.m, kWidthOfA<Config>, Ring<Config>::kBoxRowsA, gemm.tuning.evicts_a),
       map_input(gemm.b, gemm.n, kWidthOfB<Config>, Ring<Config>::kBoxRowsB, gemm.tuning.evicts_b),
       {},
-      !out.transform.reads_c() && !gemm.swapped && suits_async_copy(out.c),
+      !out.is_fused && !out.transform.reads_c() && !gemm.swapped && suits_async_copy(out.c),
       gemm};
   if (args.c_is_mapped) {
     args.c = make_tensor_map({out.c.data,

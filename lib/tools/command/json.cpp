@@ -11,10 +11,11 @@ using Json = nlohmann::ordered_json;
 Json figures_of(const Finding& finding) {
   return {{"calls", finding.calls},
           {"seconds", finding.seconds},
-          {"host_seconds", finding.host_seconds},
+          {"host_seconds", finding.peer_seconds},
           {"worst", finding.worst},
           {"within_bounds", finding.within_bounds()},
-          {"of_gate", finding.of_gate}};
+          {"of_gate", finding.of_gate},
+          {"from_cublas", finding.difference}};
 }
 
 Json labels_of(const TallyKey& key) {
@@ -26,7 +27,7 @@ Json labels_of(const TallyKey& key) {
           {"n", shape.n},
           {"k", shape.k},
           {"batch", shape.batch},
-          {"kernel", key.kernel.data()}};
+          {key.peer == Peer::none ? "reason" : "kernel", key.kernel.data()}};
 }
 
 }  // namespace
@@ -36,8 +37,13 @@ std::string to_json(const Summary& summary) {
   report["unchecked_calls"] = summary.unchecked;
   report["rows"] = Json::array();
   for (const auto& [key, finding] : summary.rows) {
-    report["rows"].emplace_back(labels_of(key)).update(figures_of(finding));
+    Json& row = report["rows"].emplace_back(labels_of(key));
+    row.update(figures_of(finding));
+    row["peer"] = key.peer == Peer::cublas ? "cuBLAS" : "BLAS";
   }
+  report["passed_on"] = Json::array();
+  for (const auto& [key, finding] : summary.passed_on)
+    report["passed_on"].emplace_back(labels_of(key))["calls"] = finding.calls;
   return report.dump(2) + "\n";
 }
 

@@ -16,6 +16,8 @@
 namespace fastgemm::command {
 namespace {
 
+constexpr const char* kCublasNames = "libfastgemm-cublas.so";
+
 std::string variable(const char* name) {
   const char* const value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -45,20 +47,24 @@ void set_variable(const std::string& name, const std::string& value) {
 void prepare_environment(const Arguments& arguments) {
   for (const auto& [name, value] : arguments.variables) set_variable(name, value);
   set_variable(kUnderCommandVariable, "1");
-  std::filesystem::path library = library_path();
-  if (library.string().find(':') != std::string::npos) {
+  const std::filesystem::path library = library_path();
+  std::filesystem::path folder = library.parent_path();
+  if (folder.string().find(':') != std::string::npos) {
     throw std::runtime_error("the loader cannot preload a path with a colon: " + library.string());
   }
+  if (!exists(folder / kCublasNames))
+    throw std::runtime_error(fmt::format("could not find {} in {}", kCublasNames, folder.string()));
   // A space separates entries in LD_PRELOAD, but not in LD_LIBRARY_PATH.
-  if (library.string().find(' ') != std::string::npos) {
-    set_variable("LD_LIBRARY_PATH", joined(variable("LD_LIBRARY_PATH"), library.parent_path()));
-    library = library.filename();
+  if (folder.string().find(' ') != std::string::npos) {
+    set_variable("LD_LIBRARY_PATH", joined(variable("LD_LIBRARY_PATH"), folder));
+    folder.clear();
   }
+  const std::string ours = joined(folder / library.filename(), folder / kCublasNames);
   // Ahead of a preloaded BLAS, but behind a sanitizer's runtime, which insists on being first.
   const std::string others = variable("LD_PRELOAD");
   const bool sanitized = others.find("san.so") != std::string::npos ||
                          others.find("libclang_rt.") != std::string::npos;
-  set_variable("LD_PRELOAD", sanitized ? joined(others, library) : joined(library, others));
+  set_variable("LD_PRELOAD", sanitized ? joined(others, ours) : joined(ours, others));
 }
 
 int become(char** program) {

@@ -1,0 +1,56 @@
+#include "cublas/translate.h"
+
+#include "host/unaligned.h"
+
+namespace fastgemm::cublas {
+
+fastgemm_type type_of(int data_type) {
+  switch (data_type) {
+    case kR32F:
+      return FASTGEMM_F32;
+    case kR16F:
+      return FASTGEMM_F16;
+    case kR16BF:
+      return FASTGEMM_BF16;
+    default:
+      return kOtherType;
+  }
+}
+
+int transpose_of(int operation) {
+  return operation >= kOpN && operation <= kOpC ? FASTGEMM_NO_TRANS + operation : 0;
+}
+
+int scalar_type_of(const Call& call, int compute_type) {
+  if (call.input == kOtherType || (call.output != call.input && call.output != FASTGEMM_F32))
+    return -1;
+  if (compute_type == kCompute16F) return call.output == FASTGEMM_F16 ? kR16F : -1;
+  if (compute_type == kComputeTf32) return call.input == FASTGEMM_F32 ? kR32F : -1;
+  return compute_type == kCompute32F ? kR32F : -1;
+}
+
+Objection set_scalars(Call& call, CallFusion& fusion, const void* alpha, const void* beta,
+                      int scalar_type, int pointer_mode) {
+  if (alpha == nullptr || beta == nullptr) return kInvalid;
+  fusion.scalar_type = static_cast<Element>(type_of(scalar_type));
+  if (pointer_mode == kScalarsOnDevice) {
+    fusion.alpha = alpha;
+    fusion.beta = beta;
+    return nullptr;
+  }
+  if (pointer_mode != kScalarsOnHost) return "a vector of scalars";
+  with_type(fusion.scalar_type, [&]<class T>(T /*type*/) {
+    call.alpha = widen(load_element<T>(alpha, 0));
+    call.beta = widen(load_element<T>(beta, 0));
+  });
+  return nullptr;
+}
+
+Status offer_or_pass_on(const Library& library, Offer& offer, FunctionRef<Status> original) {
+  if (offer.objection == nullptr) offer.objection = library.environment().objection;
+  const auto run_cublas = [&] { return original() == kSuccess; };
+  offer.run_cublas = run_cublas;
+  return fastgemm_private_offer(offer) ? kSuccess : original();
+}
+
+}  // namespace fastgemm::cublas

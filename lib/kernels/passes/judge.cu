@@ -1,0 +1,133 @@
+// For `fastgemm compare`: holds a result on the card against plain FMA sums, and against another
+// library's result. It is not tuned.
+#include "kernels/common/store_runs.cuh"
+#include "kernels/kernels.h"
+
+namespace fastgemm {
+namespace {
+
+constexpr int kThreads = 256;
+constexpr int kSquare = 4;  // of elements, for each thread
+constexpr int kTile = 64;
+constexpr int kDepth = 16;
+
+struct Tiles {
+  float a[kDepth][kTile + 1];
+  float b[kDepth][kTile + 1];
+};
+
+template <class Matrix>
+FASTGEMM_DEVICE float element_of(const Matrix& matrix, int batch, std::int64_t row,
+                                 std::int64_t col) {
+  return with_type(matrix.type, [&](auto type) {
+    return ptx::to_float(start_of<const decltype(type)>(matrix, batch)[matrix.offset(0, row, col)]);
+  });
+}
+
+struct Terms {
+  float stretch;  // the sum over the current stretch of k
+  float sum;
+  float magnitude;
+  float drift;  // the sum of the stretches' sizes
+};
+
+FASTGEMM_DEVICE void load(float (&tile)[kDepth][kTile + 1], const Operand& operand, int batch,
+                          int first_row, int rows, std::int64_t first_l, std::int64_t end_l) {
+  for (int i = thread_index(); i < kTile * kDepth; i += kThreads) {
+    const int row = operand.major == Major::k ? i / kDepth : i % kTile;
+    const int l = operand.major == Major::k ? i % kDepth : i / kTile;
+    const bool exists = row < rows - first_row && first_l + l < end_l;
+    tile[l][row] = exists ? element_of(operand, batch, first_row + row, first_l + l) : 0;
+  }
+}
+
+FASTGEMM_DEVICE void add_stretch(const JudgeArgs& args, Target corner, Position mine,
+                                 std::int64_t first_l, std::int64_t end_l,
+                                 Terms (&terms)[kSquare * kSquare]) {
+  auto& tiles = memory_as<Tiles>(ptx::shared_memory());
+  const auto size = [&](float value) {
+    return value == 0 ? 0 : fmaxf(fabsf(value), args.least_magnitude);
+  };
+  for (; first_l < end_l; first_l += kDepth) {
+    load(tiles.a, args.a, corner.layer, corner.row, args.out.m, first_l, end_l);
+    load(tiles.b, args.b, corner.layer, corner.col, args.out.n, first_l, end_l);
+    __syncthreads();
+    for (int l = 0; l < kDepth; ++l) {
+#pragma unroll
+      for (int i = 0; i < kSquare * kSquare; ++i) {
+        const float a = tiles.a[l][mine.row + i / kSquare];
+        const float b = tiles.b[l][mine.col + i % kSquare];
+        terms[i].stretch = fmaf(a, b, terms[i].stretch);
+        terms[i].magnitude = fmaf(size(a), size(b), terms[i].magnitude);
+      }
+    }
+    __syncthreads();
+  }
+#pragma unroll
+  for (Terms& each : terms)
+    each = {0, each.sum + each.stretch, each.magnitude, each.drift + fabsf(each.stretch)};
+}
+
+FASTGEMM_DEVICE void judge_element(const JudgeArgs& args, Target at, const Terms& terms,
+                                   CardVerdict& verdict) {
+  const Fusion& fusion = args.out.fusion;
+  const auto in = [&](const auto& matrix) { return element_of(matrix, at.layer, at.row, at.col); };
+  const Transform transform = with_scalars_on_card(args.out);
+  const Terms used = transform.reads_inputs() ? terms : Terms{};
+  const float old = transform.reads_c() ? in(fusion.addend) : 0;
+  const float bias = fusion.bias.data != nullptr ? in(fusion.bias) : 0;
+  float expected = transform(used.sum, old) + bias;
+  const float added = fabsf(transform(0, old)) + fabsf(bias);
+  // GELU's slope passes 1, and it has roundings of its own.
+  const float slope = fusion.activation == Activation::gelu ? 2 : 1;
+  const double magnitude = slope * (fabsf(transform(used.magnitude)) + added);
+  const double drift = args.judge.gate().drift(
+      magnitude, slope * (fabsf(transform(used.drift)) + added), NormGate::stretches_of(args.k));
+  with_activation(fusion.activation, [&](auto activate) { expected = activate(expected); });
+  const double ours = in(args.out.c);
+  args.judge.add(verdict.from_fma, ours, expected, magnitude, drift);
+
+  const double theirs = in(args.theirs);
+  if (!std::isfinite(ours - theirs)) return;
+  verdict.squares += theirs * theirs;
+  verdict.squares_apart += (ours - theirs) * (ours - theirs);
+}
+
+__global__ __launch_bounds__(kThreads) void judge_result(const __grid_constant__ JudgeArgs args) {
+  ptx::wait_for_earlier_kernels();
+  const std::int64_t down = ceil_div(args.out.m, kTile);
+  const std::int64_t across = ceil_div(args.out.n, kTile);
+  const std::int64_t stretches = NormGate::stretches_of(args.k);
+  const Position mine{thread_index() / (kTile / kSquare) * kSquare,
+                      thread_index() % (kTile / kSquare) * kSquare};
+  CardVerdict verdict;
+  for (std::int64_t tile = blockIdx.x; tile < args.batch * down * across; tile += gridDim.x) {
+    const Target corner{static_cast<int>(tile / across / down),
+                        static_cast<int>(tile / across % down) * kTile,
+                        static_cast<int>(tile % across) * kTile};
+    Terms terms[kSquare * kSquare] = {};
+    for (std::int64_t i = 0; i < stretches; ++i)
+      add_stretch(args, corner, mine, args.k * i / stretches, args.k * (i + 1) / stretches, terms);
+#pragma unroll
+    for (int i = 0; i < kSquare * kSquare; ++i) {
+      const Position in_tile{mine.row + i / kSquare, mine.col + i % kSquare};
+      if (in_tile.row >= args.out.m - corner.row || in_tile.col >= args.out.n - corner.col)
+        continue;
+      judge_element(args, {corner.layer, corner.row + in_tile.row, corner.col + in_tile.col},
+                    terms[i], verdict);
+    }
+  }
+  args.verdicts[blockIdx.x * kThreads + threadIdx.x] = verdict;
+}
+
+}  // namespace
+
+int launch_judge(const Queue& queue, const JudgeArgs& args) {
+  const auto blocks = static_cast<int>(
+      least<std::int64_t>(args.batch * ceil_div(args.out.m, kTile) * ceil_div(args.out.n, kTile),
+                          kCardVerdicts / kThreads));
+  launch<judge_result>(queue, {blocks, kThreads, sizeof(Tiles)}, args);
+  return blocks * kThreads;
+}
+
+}  // namespace fastgemm

@@ -1,0 +1,80 @@
+#include "plan/cublas_model.h"
+
+#include <algorithm>
+
+#include "core/error_bound.h"
+#include "core/integer.h"
+
+namespace fastgemm {
+namespace {
+
+bool uses_tensor_cores(const Problem& problem) {
+  return is_tensor_core_input(problem.a.type) || problem.math == Math::tf32;
+}
+
+bool all_aligned(const Problem& problem, int bytes) {
+  return lines_aligned(problem.a, bytes) && lines_aligned(problem.b, bytes) &&
+         lines_aligned(problem.c, bytes);
+}
+
+double elements(std::int64_t copies, std::int64_t rows, std::int64_t cols) {
+  return static_cast<double>(copies) * static_cast<double>(rows) * static_cast<double>(cols);
+}
+
+double microseconds_to_move(double count, Element type, const DeviceInfo& card) {
+  return count * size_of(type) / (card.memory_gb_per_s * 1e3);
+}
+
+// With lines off 16 bytes, cuBLAS falls back on older kernels, at these shares of mma.sync's rate.
+double multiply_adds_per_cycle(const Problem& problem, const Rates& rates) {
+  if (!uses_tensor_cores(problem)) return 0.79 * rates.fma;
+  const bool is_odd = problem.a.type != Element::f32 && !all_aligned(problem, 4);
+  return rates.mma * (is_odd || problem.a.type == Element::f32 ? 0.27 : 0.4);
+}
+
+}  // namespace
+
+bool plainly_suits_cublas(const Problem& problem) {
+  // In integers, which raise no floating-point flag. Less takes cuBLAS under 20 us on Hopper.
+  constexpr std::int64_t kLeastMultiplyAdds = std::int64_t{1} << 27;
+  std::int64_t work = 1;
+  for (const std::int64_t size : {problem.batch, problem.m, problem.n, problem.k}) {
+    if (__builtin_mul_overflow(work, size, &work)) work = INT64_MAX;
+  }
+  return work < kLeastMultiplyAdds ||
+         (uses_tensor_cores(problem) && (problem.c.has_pointers || all_aligned(problem, 16)));
+}
+
+double cublas_microseconds(const Problem& problem, const CardProfile& card) {
+  constexpr double kStartMicroseconds = 10;
+  constexpr double kShareOfInputsWaitedFor = 0.7;
+  const DeviceInfo& info = card.info;
+  const auto tiled = [](std::int64_t rows) {
+    return rows <= 8 ? rows : round_up(rows, rows <= 64 ? 32 : 64);
+  };
+  const double cycles = elements(problem.batch, tiled(problem.m), tiled(problem.n)) *
+                        static_cast<double>(problem.k) /
+                        (info.multiprocessors * multiply_adds_per_cycle(problem, card.rates));
+  const double inputs = elements(problem.copies_of(problem.a), problem.m, problem.k) +
+                        elements(problem.copies_of(problem.b), problem.n, problem.k);
+  return kStartMicroseconds + cycles / (info.clock_ghz * 1e3) +
+         microseconds_to_move(kShareOfInputsWaitedFor * inputs, problem.a.type, info) +
+         microseconds_to_move(elements(problem.batch, problem.m, problem.n), problem.c.type, info);
+}
+
+double margin_over_cublas(const DeviceInfo& card) {
+  const auto is_named = [&](const char* name) { return card.name.find(name) != std::string::npos; };
+  return card.sm90_features && (is_named("H100") || is_named("H200")) ? 1.2 : 2.5;
+}
+
+double microseconds_on_wide_data(const Problem& problem, const Plan& plan, double of_bf16x6,
+                                 const DeviceInfo& card) {
+  const double one_pass_over_c =
+      microseconds_to_move(elements(problem.batch, problem.m, problem.n), Element::f32, card);
+  // A kernel that cannot choose tries every tile in vain.
+  return plan.chooses_format && plan.kernel->style == Style::tiled
+             ? 50 + plan.microseconds + 0.55 * of_bf16x6 + 3 * one_pass_over_c
+             : 16 + 1.8 * plan.microseconds + of_bf16x6 + 10 * one_pass_over_c;
+}
+
+}  // namespace fastgemm

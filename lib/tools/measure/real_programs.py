@@ -1,0 +1,80 @@
+"""Times the programs of programs.py alone and under `fastgemm run`, turn by turn."""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+
+ROUNDS = 7
+LEAST_SECONDS_A_ROUND = 0.05
+
+
+def work() -> None:
+    """Answers each name with a program's set-up, and each count with the time of so many steps."""
+    import torch
+    from programs import PROGRAMS
+
+    print(torch.cuda.get_device_name(), *PROGRAMS, sep=",", flush=True)
+    for line in sys.stdin:
+        request = line.strip()
+        if request in PROGRAMS:
+            torch.cuda.empty_cache()
+            torch.backends.cuda.matmul.allow_tf32 = False
+            torch.manual_seed(1)
+            step = PROGRAMS[request]()
+            step()
+            request = "1"
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        for _ in range(int(request)):
+            step()
+        torch.cuda.synchronize()
+        print((time.perf_counter() - start) / int(request), flush=True)
+
+
+class Worker:
+    def __init__(self, prefix: Sequence[str]) -> None:
+        command = [*prefix, sys.executable, __file__, "--work"]
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+
+    def tell(self, request: object) -> None:
+        print(request, file=self.process.stdin, flush=True)
+
+    def answer(self) -> str:
+        assert self.process.stdout is not None
+        return self.process.stdout.readline().strip() or sys.exit("a program failed")
+
+
+def measure(name: str, workers: Sequence[Worker]) -> list[float]:
+    for worker in workers:
+        worker.tell(name)
+    steps = 1 + int(LEAST_SECONDS_A_ROUND / min(float(worker.answer()) for worker in workers))
+    times: list[list[float]] = [[] for _ in workers]
+    for _ in range(ROUNDS):
+        for worker, own in zip(workers, times, strict=True):
+            worker.tell(steps)
+            own.append(float(worker.answer()))
+    return [statistics.median(own) for own in times]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", help="the path of fastgemm")
+    parser.add_argument("programs", nargs="*", help="by default, all")
+    arguments = parser.parse_args()
+    workers = [Worker([]), Worker([arguments.command, "run", "--"])]
+    (card, *known), _ = (worker.answer().split(",") for worker in workers)
+    for name in set(arguments.programs) - set(known):
+        parser.error(f"{name} is no program; choose from {', '.join(known)}")
+    print(f"{card}\n{'program':16} {'alone ms':>9} {'under ms':>9} speed-up")
+    for name in arguments.programs or known:
+        alone, under = measure(name, workers)
+        print(f"{name:16} {1e3 * alone:9.3f} {1e3 * under:9.3f} {alone / under:7.2f}x", flush=True)
+
+
+if __name__ == "__main__":
+    work() if sys.argv[1:] == ["--work"] else main()

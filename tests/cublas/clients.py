@@ -1,0 +1,194 @@
+"""PyTorch and CuPy programs for `fastgemm run`. Each asserts its results, and who served it."""
+
+import ctypes
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+last_kernel = ctypes.CDLL(None).fastgemm_last_kernel
+last_kernel.restype = ctypes.c_char_p
+
+
+def was_served():
+    return last_kernel() not in (b"cublas", b"")
+
+
+def integers(*shape, dtype=torch.float32):
+    return torch.randint(-4, 5, shape, device="cuda").to(dtype)
+
+
+def check(result, exact, served=True, tolerance=0):
+    """`exact` is called only now, since it calls cuBLAS too."""
+    assert was_served() == served, last_kernel()
+    expected = exact().to(result.dtype)
+    torch.testing.assert_close(result, expected, rtol=tolerance, atol=tolerance)
+
+
+def product(a, b):
+    return lambda: a.double() @ b.double()
+
+
+def layers():
+    x, weights, bias = integers(2048, 1024), integers(1536, 1024), integers(1536)
+    check(x @ weights.T, product(x, weights.T))
+
+    def linear():
+        return x.double() @ weights.double().T + bias
+
+    check(functional.linear(x, weights, bias), linear)
+    check(torch._addmm_activation(bias, x, weights.T), lambda: linear().relu())
+    check(
+        torch._addmm_activation(bias, x / 64, weights.T, use_gelu=True),
+        lambda: functional.gelu((linear() - bias) / 64 + bias, approximate="tanh"),
+        tolerance=1e-6,
+    )
+    q, k = integers(48, 512, 64), integers(48, 512, 64)
+    check(q @ k.mT, product(q, k.mT))
+    odd = integers(4097, 1025, dtype=torch.float16) / 4
+    check(odd @ odd.T, product(odd, odd.T))
+
+
+def calls_that_cublas_keeps():
+    small, half = integers(64, 64), integers(2048, 64, dtype=torch.bfloat16).sign()
+    check(small @ small, product(small, small), served=False)
+    check(half @ half.T, product(half, half.T), served=False)
+
+
+def solve():
+    a = torch.randn(8192, 8192, device="cuda")
+    b = a @ torch.ones(8192, 1, device="cuda")
+    x = torch.linalg.solve(a, b)
+    assert (a.double() @ x.double() - b).norm() < 1e-5 * a.norm() * x.norm()
+
+
+def graphs():
+    """Two graphs that run at once must not share scratch memory."""
+    replays = []
+    for _ in range(2):
+        x, weights, bias = integers(4096, 4096), integers(4096, 4096), integers(4096)
+        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        with torch.cuda.graph(graph):
+            y, z = functional.linear(x, weights, bias), weights @ x
+        assert was_served()
+        replays.append((graph, stream, x, weights, bias, y, z))
+    for _ in range(3):
+        for _, _, x, *_ in replays:
+            x.copy_(integers(4096, 4096))
+        torch.cuda.synchronize()
+        for graph, stream, *_ in replays:
+            with torch.cuda.stream(stream):
+                graph.replay()
+        torch.cuda.synchronize()
+        for _, _, x, weights, bias, y, z in replays:
+            assert torch.equal(y.double(), product(x, weights.T)() + bias)
+            assert torch.equal(z.double(), product(weights, x)())
+
+
+def streams_and_threads():
+    def work(index):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            for _ in range(5):
+                a, b = integers(1024 + 64 * index, 2048), integers(2048, 1024)
+                check(a @ b, product(a, b))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(8)))
+
+
+def compiled():
+    model = nn.Sequential(nn.Linear(1024, 2048), nn.GELU(), nn.Linear(2048, 1024)).cuda()
+    x = torch.randn(4096, 1024, device="cuda")
+    fast = torch.compile(model, mode="reduce-overhead")
+    with torch.no_grad():
+        for _ in range(4):
+            y = fast(x).clone()
+        check(y, lambda: model.double()(x.double()), tolerance=1e-5)
+
+
+def cupy_products():
+    import cupy
+
+    a, b = integers(3, 2048, 1024), integers(3, 1024, 1536)
+    on_cupy = cupy.from_dlpack(a), cupy.from_dlpack(b)
+    check(torch.from_dlpack(on_cupy[0][0] @ on_cupy[1][0]), product(a[0], b[0]))
+    check(torch.from_dlpack(on_cupy[0] @ on_cupy[1]), product(a, b))
+    check(torch.from_dlpack(on_cupy[0][:, None] @ on_cupy[1]), product(a[:, None], b))
+
+
+def full_card():
+    """The program can have all the memory that it would have had, and its calls still succeed."""
+    a = integers(8192, 8192)
+    exact, result = product(a, a)().float(), torch.empty_like(a)
+    torch.cuda.synchronize()
+    torch.cuda.empty_cache()
+    free_before = torch.cuda.mem_get_info()[0]
+    torch.mm(a, a, out=result)
+    assert was_served()
+    torch.cuda.synchronize()
+    ballast = torch.empty(free_before - (200 << 20), dtype=torch.uint8, device="cuda")
+    torch.mm(a, a, out=result.zero_())
+    assert not was_served()
+    del ballast
+    assert torch.equal(result, exact)
+    for _ in range(2):
+        torch.cuda.empty_cache()
+        for _ in range(101):
+            a[:2048] @ a[:, :2048]
+    assert was_served()
+
+
+def training():
+    """Over 200 steps, our loss strays from cuBLAS's no more than cuBLAS's in another order."""
+    cublas = ctypes.CDLL("libcublas.so." + torch.version.cuda.split(".")[0])
+    handle = ctypes.c_void_p(torch.cuda.current_blas_handle())
+
+    def losses(order):
+        torch.manual_seed(1)
+        x = torch.randn(8192, 1024, device="cuda")
+        y = (x[:, :64] * x[:, 64:128]).argmax(1)
+        sizes = [(1024, 1024), (1024, 1024), (1024, 64)]
+        weights = [torch.randn(size, device="cuda") / 32 for size in sizes]
+        # The same network, with its inputs, hidden units and examples renumbered.
+        units, rows = order(1024), order(8192)
+        x, y = x[rows][:, units], y[rows]
+        weights = [w[units][:, units] for w in weights[:2]] + [weights[2][units]]
+        optimiser = torch.optim.Adam([w.requires_grad_() for w in weights], 3e-4)
+        history = []
+        with torch.autograd.set_multithreading_enabled(False):
+            for _ in range(200):
+                hidden = (x @ weights[0]).relu() @ weights[1]
+                is_ours = was_served()
+                loss = functional.cross_entropy(hidden.relu() @ weights[2], y)
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                history.append(loss.detach())
+        return torch.stack(history).double(), is_ours
+
+    ours, is_ours = losses(torch.arange)
+    assert is_ours
+    # A target of all the multiprocessors changes nothing for cuBLAS, but keeps its calls from us.
+    cublas.cublasSetSmCountTarget(handle, torch.cuda.get_device_properties().multi_processor_count)
+    theirs, is_ours = losses(torch.arange)
+    assert not is_ours
+
+    def distance(other):
+        return float((other / theirs - 1).square().mean().sqrt())
+
+    def shuffled(seed):
+        return lambda count: torch.randperm(count, generator=torch.Generator().manual_seed(seed))
+
+    reordered = [distance(losses(shuffled(seed))[0]) for seed in range(3)]
+    cublas.cublasSetSmCountTarget(handle, 0)
+    print(f"loss {theirs[0]:.3f} to {theirs[-1]:.3f}; ours {distance(ours)}, others {reordered}")
+    assert theirs[-1] < theirs[0] / 2
+    assert distance(ours) <= 2 * max(reordered)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        print(name, flush=True)
+        globals()[name]()

@@ -1,0 +1,51 @@
+"""Runs the programs of clients.py on the card: clients_test.py COMMAND CASE..."""
+
+import json
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from preloading import count_calls, python_with, run_cases, run_for_log, skip_without_gpu
+
+COMMAND = Path(sys.argv[1]).resolve()
+
+
+def run(verb, *programs, flags=(), **variables):
+    client = [python_with("torch"), Path(__file__).with_name("clients.py"), *programs]
+    output, log = run_for_log([COMMAND, verb, *flags, "--", *client], variables)
+    print(output.decode())
+    return {routine for routine, kernel in count_calls(log) if kernel != "cublas"}
+
+
+class Programs(unittest.TestCase):
+    def test_pytorch_and_cupy(self):
+        python_with("cupy")
+        programs = "layers calls_that_cublas_keeps solve graphs streams_and_threads cupy_products"
+        served = run("run", *programs.split(), "training", "compiled")
+        self.assertLessEqual(
+            {"cublasLtMatmul", "cublasSgemm_v2", "cublasSgemm_v2_64", "cublasGemmEx"}, served
+        )
+
+    def test_compare_runs_cublas_too(self):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "report.json")
+            run("compare", "layers", "calls_that_cublas_keeps", flags=["--json", path])
+            report = json.loads(path.read_text())
+        self.assertTrue(report["within_bounds"])
+        self.assertGreaterEqual(len(report["rows"]), 4)
+        for row in report["rows"]:
+            self.assertEqual(row["peer"], "cuBLAS")
+            self.assertGreater(row["host_seconds"], 0)
+            self.assertLess(row["from_cublas"], 1e-3)
+        self.assertIn("no clear gain", {row["reason"] for row in report["passed_on"]})
+
+
+class FullCard(unittest.TestCase):
+    def test_calls_go_to_cublas(self):
+        self.assertIn("cublasSgemm_v2", run("run", "full_card"))
+
+
+if __name__ == "__main__":
+    skip_without_gpu(COMMAND.parent / "libfastgemm.so")
+    run_cases(*sys.argv[2:])
