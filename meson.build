@@ -1,7 +1,7 @@
 project(
   'fastgemm',
   'c', 'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.4',
   default_options: [
@@ -32,6 +32,14 @@ fmt_dep = declare_dependency(
   dependencies: dependency('fmt', version: '>=8', include_type: 'system').partial_dependency(includes: true),
 )
 
+# pip unpacks a wheel's data into the environment's prefix, which then looks like any installation.
+is_wheel = get_option('wheel')
+libdir = is_wheel ? get_option('datadir') / 'lib' : get_option('libdir')
+includedir = is_wheel ? get_option('datadir') / 'include' : get_option('includedir')
+datadir = is_wheel ? get_option('datadir') / 'share' : get_option('datadir')
+mandir = is_wheel ? datadir / 'man' : get_option('mandir')
+soversion = meson.project_version().split('.')[0]
+
 subdir('lib')
 subdir('compat')
 
@@ -50,8 +58,10 @@ libfastgemm = shared_library(
   dependencies: system_deps + library_gpu_deps,
   link_args: [preloadable, version_script / 'compat/exports.map'],
   link_depends: 'compat/exports.map',
-  version: meson.project_version(),
   install: true,
+  install_dir: libdir,
+  # A wheel cannot hold symbolic links.
+  kwargs: is_wheel ? {'name_suffix': 'so.' + soversion} : {'version': meson.project_version()},
 )
 # Apart, so that a program that links both fastgemm and cuBLAS still gets cuBLAS.
 libfastgemm_cublas = shared_library(
@@ -62,28 +72,38 @@ libfastgemm_cublas = shared_library(
   link_args: [preloadable, version_script / 'compat/cublas/exports.map'],
   link_depends: 'compat/cublas/exports.map',
   install: true,
+  install_dir: libdir,
   install_rpath: '$ORIGIN',
 )
 fastgemm_dep = declare_dependency(link_with: libfastgemm, include_directories: public_includes)
 meson.override_dependency('fastgemm', fastgemm_dep)
 
 subdir('lib/tools')
+wheel_rpath = '$ORIGIN/../lib:$ORIGIN/../data/lib'  # once it is installed, and for auditwheel
 command = executable(
   'fastgemm',
   command_sources,
   dependencies: [bench_dep, json_dep],
   link_depends: libfastgemm_cublas,  # which it preloads
   install: true,
-  install_rpath: '$ORIGIN' / fs.relative_to(prefix / get_option('libdir'), prefix / get_option('bindir')),
+  install_rpath: is_wheel ? wheel_rpath : '$ORIGIN' / fs.relative_to(prefix / libdir, prefix / get_option('bindir')),
+  link_args: is_wheel ? ['-static-libstdc++', '-static-libgcc', '-Wl,-rpath,' + wheel_rpath] : [],
 )
 
 install_headers(
   'include/fastgemm/cblas.h',
   'include/fastgemm/fastgemm.h',
   'include/fastgemm/fastgemm.hpp',
-  subdir: 'fastgemm',
+  install_dir: includedir / 'fastgemm',
 )
-import('pkgconfig').generate(libfastgemm, description: 'A drop-in for BLAS sgemm and hgemm on NVIDIA GPUs')
+install_data('LICENSE', install_dir: datadir / 'doc/fastgemm', install_tag: 'doc')
+install_data('docs/fastgemm.1', install_dir: mandir / 'man1', install_tag: 'man')
+description = 'A drop-in for the matrix products of BLAS on NVIDIA GPUs'
+if is_wheel
+  subdir('compat/python')
+else
+  import('pkgconfig').generate(libfastgemm, description: description)
+endif
 subdir('compat/cmake')
 
 subdir('tests')

@@ -4,6 +4,10 @@ compat_lib = static_library(
   'blas/caller.cpp',
   'blas/symbols.cpp',
   'blas/xerbla.cpp',
+  'python/array_product.cpp',
+  'python/jump_slots.cpp',
+  'python/matmul.cpp',
+  'python/session.cpp',
   kwargs: internal_library,
 )
 cublas_lib = static_library(

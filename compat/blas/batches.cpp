@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "host/unaligned.h"
 #include "runtime/operand_location.h"
 
 namespace fastgemm {
@@ -47,18 +48,18 @@ void take_run(const Groups& groups, std::int64_t first, std::int64_t end, Call& 
     return std::array{bytes(groups.a), bytes(groups.b), bytes(groups.c)};
   };
   const auto strides = strides_after(first);
-  constexpr std::int64_t kElement = sizeof(float);
+  const std::int64_t element = size_of(static_cast<Element>(call.input));
   const std::int64_t c_lines = call.layout == FASTGEMM_ROW_MAJOR ? call.m : call.n;
   const bool ascending = std::ranges::all_of(
-      strides, [](std::int64_t bytes) { return bytes >= 0 && bytes % kElement == 0; });
-  if (!ascending || c_lines <= 0 || strides[2] / kElement / c_lines < call.ldc) return;
+      strides, [&](std::int64_t bytes) { return bytes >= 0 && bytes % element == 0; });
+  if (!ascending || c_lines <= 0 || strides[2] / element / c_lines < call.ldc) return;
   std::int64_t count = 2;
   while (first + count < end && strides_after(first + count - 1) == strides) ++count;
   if (count < kShortestRun) return;
   call.batch = count;
-  call.stride_a = strides[0] / kElement;
-  call.stride_b = strides[1] / kElement;
-  call.stride_c = strides[2] / kElement;
+  call.stride_a = strides[0] / element;
+  call.stride_b = strides[1] / element;
+  call.stride_c = strides[2] / element;
 }
 
 // Calls `body` with each strided batch until it returns false.
@@ -67,21 +68,25 @@ void for_each_run(const Caller& caller, const Groups& groups, Body body) {
   std::int64_t i = 0;
   for (std::int64_t g = 0; g < groups.count; ++g) {
     const std::int64_t end = i + caller.read(groups.sizes, g);
+    const auto scalar_in = [&](const void* array) {
+      return load_scalar(static_cast<const std::byte*>(array) + g * size_of(caller.type()),
+                         caller.type());
+    };
     while (i < end) {
       Call call{.layout = groups.layout,
                 .m = caller.read(groups.m, g),
                 .n = caller.read(groups.n, g),
                 .k = caller.read(groups.k, g),
-                .alpha = groups.alpha[g],
+                .alpha = scalar_in(groups.alpha),
                 .a = groups.a[i],
                 .lda = caller.read(groups.lda, g),
                 .b = groups.b[i],
                 .ldb = caller.read(groups.ldb, g),
-                .beta = groups.beta[g],
+                .beta = scalar_in(groups.beta),
                 .c = groups.c[i],
                 .ldc = caller.read(groups.ldc, g)};
-      take_run(groups, i, end, call);
       caller.complete(call, {false, groups.transa[g], groups.transb[g]});
+      take_run(groups, i, end, call);
       if (!body(call)) return;
       i += call.batch;
     }

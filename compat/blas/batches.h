@@ -12,13 +12,13 @@ struct Groups {
   const int* transa;
   const int* transb;
   BlasInts m, n, k;
-  const float* alpha;
-  const float* const* a;
+  const void* alpha;
+  const void* const* a;
   BlasInts lda;
-  const float* const* b;
+  const void* const* b;
   BlasInts ldb;
-  const float* beta;
-  float* const* c;
+  const void* beta;
+  void* const* c;
   BlasInts ldc;
   std::int64_t count;
   BlasInts sizes;

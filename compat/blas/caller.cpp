@@ -109,6 +109,10 @@ void Caller::run(Call call, const Flags& flags, const Original& original) const 
   const Outcome* outcome = nullptr;
   try {
     complete(call, flags);
+    if (is_tiny_host_call(call) && pass_on(original, call.c)) {
+      record_success(kHostKernel);
+      return;
+    }
     outcome = &run_call(call, nullptr, {blas_, Completion::synchronous, to_own_blas});
   } catch (const std::exception& error) {
     outcome = &record_failure(symbol_.name, error);

@@ -67,6 +67,7 @@ class Caller {
   // Reports the last outcome.
   void report_failure() const;
 
+  Element type() const { return static_cast<Element>(symbol_.routine.input); }
   const char* name() const { return symbol_.name; }
 
  private:

@@ -29,12 +29,22 @@ struct Routine {
 
 // clang-format off
 inline constexpr Routine kSgemm        {"SGEMM ", Signature::gemm,  FASTGEMM_F32,  FASTGEMM_F32};
+inline constexpr Routine kDgemm        {"DGEMM ", Signature::gemm,  FASTGEMM_F64,  FASTGEMM_F64};
+inline constexpr Routine kCgemm        {"CGEMM ", Signature::gemm,  FASTGEMM_C32,  FASTGEMM_C32};
+inline constexpr Routine kZgemm        {"ZGEMM ", Signature::gemm,  FASTGEMM_C64,  FASTGEMM_C64};
 inline constexpr Routine kHgemm        {"HGEMM ", Signature::gemm,  FASTGEMM_F16,  FASTGEMM_F16, PassOn::never};
 inline constexpr Routine kShgemm       {"SHGEMM", Signature::gemm,  FASTGEMM_F16,  FASTGEMM_F32};
 inline constexpr Routine kSbgemm       {"SBGEMM", Signature::gemm,  FASTGEMM_BF16, FASTGEMM_F32};
 inline constexpr Routine kSsyrk        {"SSYRK ", Signature::syrk,  FASTGEMM_F32,  FASTGEMM_F32};
+inline constexpr Routine kDsyrk        {"DSYRK ", Signature::syrk,  FASTGEMM_F64,  FASTGEMM_F64};
 inline constexpr Routine kSgemmBatch   {nullptr,  Signature::batch, FASTGEMM_F32,  FASTGEMM_F32};
+inline constexpr Routine kDgemmBatch   {nullptr,  Signature::batch, FASTGEMM_F64,  FASTGEMM_F64};
+inline constexpr Routine kCgemmBatch   {nullptr,  Signature::batch, FASTGEMM_C32,  FASTGEMM_C32};
+inline constexpr Routine kZgemmBatch   {nullptr,  Signature::batch, FASTGEMM_C64,  FASTGEMM_C64};
 inline constexpr Routine kSgemmStrided {nullptr,  Signature::batch, FASTGEMM_F32,  FASTGEMM_F32, PassOn::if_refused};
+inline constexpr Routine kDgemmStrided {nullptr,  Signature::batch, FASTGEMM_F64,  FASTGEMM_F64, PassOn::if_refused};
+inline constexpr Routine kCgemmStrided {nullptr,  Signature::batch, FASTGEMM_C32,  FASTGEMM_C32, PassOn::if_refused};
+inline constexpr Routine kZgemmStrided {nullptr,  Signature::batch, FASTGEMM_C64,  FASTGEMM_C64, PassOn::if_refused};
 // clang-format on
 
 // One exported name of a routine.

@@ -5,9 +5,10 @@ foreach name : ['fastgemm-config.cmake', 'fastgemm-config-version.cmake']
     output: name,
     configuration: {
       'version': meson.project_version(),
-      'major': meson.project_version().split('.')[0],
-      'libdir_to_includedir': fs.relative_to(prefix / get_option('includedir'), prefix / get_option('libdir')),
+      'major': soversion,
+      'libdir_to_includedir': fs.relative_to(prefix / includedir, prefix / libdir),
     },
-    install_dir: get_option('libdir') / 'cmake/fastgemm',
+    install_dir: libdir / 'cmake/fastgemm',
+    install_tag: 'devel',
   )
 endforeach

@@ -19,6 +19,7 @@ inline constexpr int kOpC = 2;
 
 inline constexpr int kR32F = 0;
 inline constexpr int kR16F = 2;
+inline constexpr int kC32F = 4;
 inline constexpr int kR16BF = 14;
 
 inline constexpr int kCompute16F = 64;

@@ -8,7 +8,8 @@ namespace {
 
 // Older programs, and CuPy, give a cudaDataType here.
 int compute_type_of(const Gemm& gemm) {
-  if (gemm.compute_type == kR32F) return kCompute32F;
+  if (gemm.compute_type == kR32F || (gemm.compute_type == kC32F && gemm.a.type == kC32F))
+    return kCompute32F;
   return gemm.compute_type == kR16F ? kCompute16F : gemm.compute_type;
 }
 

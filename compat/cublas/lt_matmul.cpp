@@ -93,7 +93,8 @@ Objection Translation::begin() {
   const int compute_type = read<int>(MatmulAttribute::compute_type);
   offer_.allows_tf32 = library_.environment().tf32.value_or(compute_type == kComputeTf32);
   if (!is_valid_) return kInvalid;
-  return scalar_type_of(call_, compute_type) < 0 ? kOtherTypes : nullptr;
+  return scalar_type_of(call_, compute_type) < 0 || call_.input == FASTGEMM_C32 ? kOtherTypes
+                                                                                : nullptr;
 }
 
 bool Translation::layouts_agree() const {

@@ -10,6 +10,8 @@ fastgemm_type type_of(int data_type) {
       return FASTGEMM_F32;
     case kR16F:
       return FASTGEMM_F16;
+    case kC32F:
+      return FASTGEMM_C32;
     case kR16BF:
       return FASTGEMM_BF16;
     default:
@@ -22,6 +24,8 @@ int transpose_of(int operation) {
 }
 
 int scalar_type_of(const Call& call, int compute_type) {
+  if (call.input == FASTGEMM_C32)
+    return call.output == call.input && compute_type == kCompute32F ? kC32F : -1;
   if (call.input == kOtherType || (call.output != call.input && call.output != FASTGEMM_F32))
     return -1;
   if (compute_type == kCompute16F) return call.output == FASTGEMM_F16 ? kR16F : -1;
@@ -34,15 +38,14 @@ Objection set_scalars(Call& call, CallFusion& fusion, const void* alpha, const v
   if (alpha == nullptr || beta == nullptr) return kInvalid;
   fusion.scalar_type = static_cast<Element>(type_of(scalar_type));
   if (pointer_mode == kScalarsOnDevice) {
+    if (scalar_type == kC32F) return "complex scalars on the card";
     fusion.alpha = alpha;
     fusion.beta = beta;
     return nullptr;
   }
   if (pointer_mode != kScalarsOnHost) return "a vector of scalars";
-  with_type(fusion.scalar_type, [&]<class T>(T /*type*/) {
-    call.alpha = widen(load_element<T>(alpha, 0));
-    call.beta = widen(load_element<T>(beta, 0));
-  });
+  call.alpha = load_scalar(alpha, fusion.scalar_type);
+  call.beta = load_scalar(beta, fusion.scalar_type);
   return nullptr;
 }
 

@@ -20,10 +20,17 @@ typedef int fastgemm_layout;
 enum { FASTGEMM_ROW_MAJOR = 101, FASTGEMM_COL_MAJOR = 102 };
 
 typedef int fastgemm_transpose;
-enum { FASTGEMM_NO_TRANS = 111, FASTGEMM_TRANS = 112 };
+enum { FASTGEMM_NO_TRANS = 111, FASTGEMM_TRANS = 112, FASTGEMM_CONJ_TRANS = 113 };
 
 typedef int fastgemm_type;
-enum { FASTGEMM_F32 = 0, FASTGEMM_F16 = 1, FASTGEMM_BF16 = 2 };
+enum {
+  FASTGEMM_F32 = 0,
+  FASTGEMM_F16 = 1,
+  FASTGEMM_BF16 = 2,
+  FASTGEMM_F64 = 3,
+  FASTGEMM_C32 = 4, /* two floats, the real part first */
+  FASTGEMM_C64 = 5  /* two doubles */
+};
 
 typedef int fastgemm_math;
 enum {
@@ -86,8 +93,30 @@ FASTGEMM_API fastgemm_status fastgemm_hgemm(fastgemm_layout layout, fastgemm_tra
                                             float beta, fastgemm_half* c, int64_t ldc,
                                             const fastgemm_options* options);
 
-/* The general product. A and B hold `input`; C holds `input` or FASTGEMM_F32. Product i of `batch`
- * starts i strides, in elements, into each operand. A stride of 0 shares A or B among all. */
+FASTGEMM_API fastgemm_status fastgemm_dgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                                            fastgemm_transpose transb, int64_t m, int64_t n,
+                                            int64_t k, double alpha, const double* a, int64_t lda,
+                                            const double* b, int64_t ldb, double beta, double* c,
+                                            int64_t ldc, const fastgemm_options* options);
+
+/* As in CBLAS, these two take pointers to their scalars, which lie in host memory. */
+FASTGEMM_API fastgemm_status fastgemm_cgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                                            fastgemm_transpose transb, int64_t m, int64_t n,
+                                            int64_t k, const void* alpha, const void* a,
+                                            int64_t lda, const void* b, int64_t ldb,
+                                            const void* beta, void* c, int64_t ldc,
+                                            const fastgemm_options* options);
+
+FASTGEMM_API fastgemm_status fastgemm_zgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                                            fastgemm_transpose transb, int64_t m, int64_t n,
+                                            int64_t k, const void* alpha, const void* a,
+                                            int64_t lda, const void* b, int64_t ldb,
+                                            const void* beta, void* c, int64_t ldc,
+                                            const fastgemm_options* options);
+
+/* The general product. A, B and C hold `input`, but a 16-bit one may have an FP32 C. Product i of
+ * `batch` starts i strides, in elements, into each operand. A stride of 0 shares A or B among all.
+ */
 FASTGEMM_API fastgemm_status fastgemm_gemm(
     fastgemm_type input, fastgemm_type output, fastgemm_layout layout, fastgemm_transpose transa,
     fastgemm_transpose transb, int64_t m, int64_t n, int64_t k, float alpha, const void* a,
@@ -95,7 +124,8 @@ FASTGEMM_API fastgemm_status fastgemm_gemm(
     void* c, int64_t ldc, int64_t stride_c, int64_t batch, const fastgemm_options* options);
 
 /* D = activation(alpha * op(A) * op(B) + beta * C + bias). Set `size`, and zero what you do not
- * need. The library refuses a field that it does not know, unless that is zero. */
+ * need. The library refuses a field that it does not know, unless that is zero. Double and complex
+ * products take host scalars, and have no bias, activation or C apart from D. */
 typedef struct fastgemm_product {
   size_t size; /* sizeof(fastgemm_product) */
   fastgemm_type input;
@@ -106,7 +136,7 @@ typedef struct fastgemm_product {
   int has_pointers; /* a, b, c and d are arrays with a pointer for each product of the batch */
   int64_t m, n, k;
   int64_t batch;     /* 0 is 1 */
-  const void* alpha; /* a float, on the host or the card; NULL is 1 */
+  const void* alpha; /* on the host or the card; a float for 16-bit inputs; NULL is 1 */
   const void* beta;  /* the same; NULL is 0 */
   const void* a;
   int64_t lda, stride_a;

@@ -1,10 +1,11 @@
-// The native interface with typed pointers: float, __half and __nv_bfloat16 pass without casts.
-// C++17; needs no CUDA header.
+// The native interface with typed pointers: float, double, std::complex, __half and __nv_bfloat16
+// pass without casts. C++17; needs no CUDA header.
 #ifndef FASTGEMM_FASTGEMM_HPP
 #define FASTGEMM_FASTGEMM_HPP
 
 #include <fastgemm/fastgemm.h>
 
+#include <complex>
 #include <cstdint>
 #include <type_traits>
 
@@ -23,20 +24,37 @@ inline fastgemm_options on_stream(void* stream) {
 
 namespace detail {
 
+// Scalar is the type of alpha and beta, and of a C that is wider than A and B.
+template <fastgemm_type kType, class Wide>
+struct Described {
+  static constexpr fastgemm_type kValue = kType;
+  using Scalar = Wide;
+};
+
+// clang-format off
+template <class T> struct Element {
+  static_assert(sizeof(T*) == 0, "fastgemm multiplies float, double, their std::complex, __half and __nv_bfloat16");
+};
+template <> struct Element<float> : Described<FASTGEMM_F32, float> {};
+template <> struct Element<__half> : Described<FASTGEMM_F16, float> {};
+template <> struct Element<__nv_bfloat16> : Described<FASTGEMM_BF16, float> {};
+template <> struct Element<double> : Described<FASTGEMM_F64, double> {};
+template <> struct Element<std::complex<float>> : Described<FASTGEMM_C32, std::complex<float>> {};
+template <> struct Element<std::complex<double>> : Described<FASTGEMM_C64, std::complex<double>> {};
+// clang-format on
+
+template <class T>
+using ScalarOf = typename Element<T>::Scalar;
+
 template <class T>
 constexpr fastgemm_type type_of() {
-  constexpr bool is_f16 = std::is_same_v<T, __half>;
-  constexpr bool is_bf16 = std::is_same_v<T, __nv_bfloat16>;
-  static_assert(is_f16 || is_bf16 || std::is_same_v<T, float>,
-                "fastgemm multiplies float, __half and __nv_bfloat16");
-  if (is_f16) return FASTGEMM_F16;
-  return is_bf16 ? FASTGEMM_BF16 : FASTGEMM_F32;
+  return Element<T>::kValue;
 }
 
 template <class Input, class Output>
 constexpr fastgemm_type output_type_of() {
-  static_assert(std::is_same_v<Output, Input> || std::is_same_v<Output, float>,
-                "C holds the type of A and B, or float");
+  static_assert(std::is_same_v<Output, Input> || std::is_same_v<Output, ScalarOf<Input>>,
+                "C holds the type of A and B, or float if that has 16 bits");
   return type_of<Output>();
 }
 
@@ -44,26 +62,35 @@ constexpr fastgemm_type output_type_of() {
 
 // Product i of `batch` starts i strides, in elements, into each operand.
 template <class Input, class Output>
-[[nodiscard]] fastgemm_status gemm_batched(fastgemm_layout layout, fastgemm_transpose transa,
-                                           fastgemm_transpose transb, std::int64_t m,
-                                           std::int64_t n, std::int64_t k, float alpha,
-                                           const Input* a, std::int64_t lda, std::int64_t stride_a,
-                                           const Input* b, std::int64_t ldb, std::int64_t stride_b,
-                                           float beta, Output* c, std::int64_t ldc,
-                                           std::int64_t stride_c, std::int64_t batch,
-                                           const fastgemm_options& options = on_stream(nullptr)) {
-  return fastgemm_gemm(detail::type_of<Input>(), detail::output_type_of<Input, Output>(), layout,
-                       transa, transb, m, n, k, alpha, a, lda, stride_a, b, ldb, stride_b, beta, c,
-                       ldc, stride_c, batch, &options);
+[[nodiscard]] fastgemm_status gemm_batched(
+    fastgemm_layout layout, fastgemm_transpose transa, fastgemm_transpose transb, std::int64_t m,
+    std::int64_t n, std::int64_t k, detail::ScalarOf<Input> alpha, const Input* a, std::int64_t lda,
+    std::int64_t stride_a, const Input* b, std::int64_t ldb, std::int64_t stride_b,
+    detail::ScalarOf<Input> beta, Output* c, std::int64_t ldc, std::int64_t stride_c,
+    std::int64_t batch, const fastgemm_options& options = on_stream(nullptr)) {
+  constexpr fastgemm_type kInput = detail::type_of<Input>();
+  constexpr fastgemm_type kOutput = detail::output_type_of<Input, Output>();
+  if constexpr (std::is_same_v<decltype(alpha), float>) {
+    return fastgemm_gemm(kInput, kOutput, layout, transa, transb, m, n, k, alpha, a, lda, stride_a,
+                         b, ldb, stride_b, beta, c, ldc, stride_c, batch, &options);
+  } else {
+    // clang-format off
+    const fastgemm_product product{
+        sizeof product, kInput, kOutput, layout, transa, transb, 0, batch == 0 ? 0 : m, n, k, batch,
+        &alpha, &beta, a, lda, stride_a, b, ldb, stride_b, nullptr, 0, 0, c, ldc, stride_c,
+        nullptr, 0, 0, 0};
+    // clang-format on
+    return fastgemm_matmul(&product, &options);
+  }
 }
 
 // C = alpha * op(A) * op(B) + beta * C
 template <class Input, class Output>
 [[nodiscard]] fastgemm_status gemm(fastgemm_layout layout, fastgemm_transpose transa,
                                    fastgemm_transpose transb, std::int64_t m, std::int64_t n,
-                                   std::int64_t k, float alpha, const Input* a, std::int64_t lda,
-                                   const Input* b, std::int64_t ldb, float beta, Output* c,
-                                   std::int64_t ldc,
+                                   std::int64_t k, detail::ScalarOf<Input> alpha, const Input* a,
+                                   std::int64_t lda, const Input* b, std::int64_t ldb,
+                                   detail::ScalarOf<Input> beta, Output* c, std::int64_t ldc,
                                    const fastgemm_options& options = on_stream(nullptr)) {
   return gemm_batched(layout, transa, transb, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0,
                       1, options);
@@ -95,8 +122,8 @@ struct Product {
   std::int64_t n = 0;
   std::int64_t k = 0;
   std::int64_t batch = 1;
-  const float* alpha = nullptr;
-  const float* beta = nullptr;
+  const detail::ScalarOf<Input>* alpha = nullptr;
+  const detail::ScalarOf<Input>* beta = nullptr;
   Matrix<const Input> a{};
   Matrix<const Input> b{};
   Matrix<const Output> c{};

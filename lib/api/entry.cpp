@@ -9,8 +9,10 @@
 #include "core/stack.h"
 #include "diagnostics/compare/comparison.h"
 #include "diagnostics/log.h"
+#include "diagnostics/process_tally.h"
 #include "host/host_gemm.h"
 #include "runtime/device_gemm.h"
+#include "runtime/floating_point_scope.h"
 #include "runtime/operand_location.h"
 #include "runtime/runtime.h"
 
@@ -18,6 +20,10 @@ namespace fastgemm {
 namespace {
 
 thread_local Outcome latest{FASTGEMM_SUCCESS, Argument::other, "", ""};
+
+bool watches_calls(const Settings& settings) {
+  return settings.log || settings.compare || settings.counts_calls;
+}
 
 // `body` returns the kernel's name.
 template <class Body>
@@ -31,6 +37,16 @@ const Outcome& record(const char* routine, const Body& body) noexcept {
     }
   });
   return latest;
+}
+
+template <class Run>
+Execution counted(const Call& call, const Run& run) {
+  const Stopwatch stopwatch;
+  const Execution execution = run();
+  const FloatingPointScope floating_point;
+  count_call(call.routine, execution.reason != nullptr ? "CPU" : "card", execution.reason,
+             stopwatch.seconds());
+  return execution;
 }
 
 template <class Body>
@@ -54,11 +70,16 @@ const Outcome& run_call(const Call& call, const fastgemm_options* options,
     const Settings& settings = runtime().settings();
     Problem problem = describe(call);
     check_alignment(call, problem);
-    const CallOptions chosen = apply_options(settings.defaults, options);
+    CallOptions chosen = apply_options(settings.defaults, options);
+    // Only calls through the BLAS names have another library to stay with.
+    chosen.is_left_out = options == nullptr && origin.completion == Completion::synchronous &&
+                         !includes(settings.routines, call);
     problem.math = chosen.math;
-    const Execution execution = settings.compare
-                                    ? execute_and_compare(call, problem, chosen, origin)
-                                    : execute(problem, chosen, origin);
+    const auto run = [&] {
+      return settings.compare ? execute_and_compare(call, problem, chosen, origin)
+                              : execute(problem, chosen, origin);
+    };
+    const Execution execution = settings.counts_calls ? counted(call, run) : run();
     if (settings.log) log_call(call, execution, settings.cpu);
     return execution.kernel;
   });
@@ -97,10 +118,34 @@ bool is_only_passed_on(const Call& call) noexcept {
   return holds([&] {
     const Settings& settings = runtime().settings();
     const Problem problem = describe(call);
-    return !settings.log && !settings.compare && problem.reads_inputs() &&
-           !has_distant_lines(problem) && plainly_suits_cpu(problem, settings.defaults) &&
+    return !watches_calls(settings) && problem.reads_inputs() && !has_distant_lines(problem) &&
+           (!includes(settings.routines, call) ||
+            plainly_suits_cpu(problem, settings.defaults) != nullptr) &&
            is_in_host_memory(call);
   });
+}
+
+bool is_tiny_host_call(const Call& call) noexcept {
+  constexpr std::int64_t kLargestSize = 96;
+  constexpr std::int64_t kLongestLine = 1 << 20;
+  const Settings* const settings = runtime().settings_if_read();
+  if (settings == nullptr || watches_calls(*settings) ||
+      settings->defaults.placement == Placement::gpu ||
+      settings->defaults.request.filter.restricts()) {
+    return false;
+  }
+  const bool by_rows = call.layout == FASTGEMM_ROW_MAJOR;
+  const auto is_plain = [&](const void* data, std::int64_t ld, int trans, std::int64_t rows,
+                            std::int64_t cols) {
+    return data != nullptr && trans >= FASTGEMM_NO_TRANS && trans <= kConjTrans && rows >= 1 &&
+           rows <= kLargestSize && ld >= (by_rows == transposes(trans) ? rows : cols) &&
+           ld <= kLongestLine;
+  };
+  return (by_rows || call.layout == FASTGEMM_COL_MAJOR) && call.batch == 1 && call.alpha != 0 &&
+         is_plain(call.a, call.lda, call.transa, call.m, call.k) &&
+         is_plain(call.b, call.ldb, call.transb, call.k, call.n) &&
+         is_plain(call.c, call.ldc, FASTGEMM_NO_TRANS, call.m, call.n) && call.n >= 1 &&
+         call.n <= kLargestSize && is_in_host_memory(call);
 }
 
 const Outcome& record_success(const char* kernel) noexcept {

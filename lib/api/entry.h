@@ -36,6 +36,9 @@ bool is_in_host_memory(const Call& call) noexcept;
 // Whether run_call would do nothing with this BLAS call but pass it on.
 bool is_only_passed_on(const Call& call) noexcept;
 
+// A quick test for most such calls, where the checks of run_call would show beside the product.
+bool is_tiny_host_call(const Call& call) noexcept;
+
 // For an entry point with checks of its own.
 const Outcome& record_step(const char* routine, FunctionRef<void> step) noexcept;
 const Outcome& record_success(const char* kernel) noexcept;

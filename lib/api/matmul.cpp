@@ -35,10 +35,11 @@ const fastgemm_product& checked(const fastgemm_product* product) {
 }
 
 // Reads a scalar in host memory now, and leaves one on the card to the kernel.
-void take_scalar(const void* scalar, Stream stream, float& value, const void*& on_card) {
-  if (scalar == nullptr) return;
+void take_scalar(const void* scalar, fastgemm_type input, Stream stream, Scalar& value,
+                 const void*& on_card) {
+  if (scalar == nullptr || input < 0 || input >= std::ssize(kElements)) return;
   if (Probe(stream).locate(scalar).memory == Memory::host) {
-    value = load_element<float>(scalar, 0);
+    value = load_scalar(scalar, sum_of(static_cast<Element>(input)));
   } else {
     on_card = scalar;
   }
@@ -74,8 +75,8 @@ Call call_of(const fastgemm_product& product, Stream stream, CallFusion& fusion)
             .batch = or_else(product.batch, 1),
             .has_pointers = product.has_pointers != 0,
             .fusion = &fusion};
-  take_scalar(product.alpha, stream, call.alpha, fusion.alpha);
-  take_scalar(product.beta, stream, call.beta, fusion.beta);
+  take_scalar(product.alpha, product.input, stream, call.alpha, fusion.alpha);
+  take_scalar(product.beta, product.input, stream, call.beta, fusion.beta);
   return call;
 }
 

@@ -6,12 +6,44 @@
 #include "core/scopes.h"
 #include "core/stack.h"
 #include "diagnostics/info.h"
+#include "host/unaligned.h"
 
 namespace {
 
 fastgemm_status run_native(const fastgemm::Call& call, const fastgemm_options* options) {
   return fastgemm::run_call(call, options,
                             {fastgemm::native_caller_blas(), fastgemm::Completion::stream_ordered})
+      .status;
+}
+
+fastgemm_status run_typed(const char* routine, fastgemm_type type, fastgemm_layout layout,
+                          fastgemm_transpose transa, fastgemm_transpose transb, int64_t m,
+                          int64_t n, int64_t k, fastgemm::Scalar alpha, const void* a, int64_t lda,
+                          const void* b, int64_t ldb, fastgemm::Scalar beta, void* c, int64_t ldc,
+                          const fastgemm_options* options) {
+  return run_native({.routine = routine,
+                     .input = type,
+                     .output = type,
+                     .layout = layout,
+                     .transa = transa,
+                     .transb = transb,
+                     .m = m,
+                     .n = n,
+                     .k = k,
+                     .alpha = alpha,
+                     .a = a,
+                     .lda = lda,
+                     .b = b,
+                     .ldb = ldb,
+                     .beta = beta,
+                     .c = c,
+                     .ldc = ldc},
+                    options);
+}
+
+fastgemm_status refuse_null_scalar(const char* routine) {
+  return fastgemm::record_step(routine,
+                               [] { throw fastgemm::ArgumentError("alpha or beta is NULL"); })
       .status;
 }
 
@@ -22,22 +54,8 @@ fastgemm_status fastgemm_sgemm(fastgemm_layout layout, fastgemm_transpose transa
                                float alpha, const float* a, int64_t lda, const float* b,
                                int64_t ldb, float beta, float* c, int64_t ldc,
                                const fastgemm_options* options) {
-  return run_native({.routine = "fastgemm_sgemm",
-                     .layout = layout,
-                     .transa = transa,
-                     .transb = transb,
-                     .m = m,
-                     .n = n,
-                     .k = k,
-                     .alpha = alpha,
-                     .a = a,
-                     .lda = lda,
-                     .b = b,
-                     .ldb = ldb,
-                     .beta = beta,
-                     .c = c,
-                     .ldc = ldc},
-                    options);
+  return run_typed(__func__, FASTGEMM_F32, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb,
+                   beta, c, ldc, options);
 }
 
 fastgemm_status fastgemm_hgemm(fastgemm_layout layout, fastgemm_transpose transa,
@@ -45,24 +63,39 @@ fastgemm_status fastgemm_hgemm(fastgemm_layout layout, fastgemm_transpose transa
                                float alpha, const fastgemm_half* a, int64_t lda,
                                const fastgemm_half* b, int64_t ldb, float beta, fastgemm_half* c,
                                int64_t ldc, const fastgemm_options* options) {
-  return run_native({.routine = "fastgemm_hgemm",
-                     .input = FASTGEMM_F16,
-                     .output = FASTGEMM_F16,
-                     .layout = layout,
-                     .transa = transa,
-                     .transb = transb,
-                     .m = m,
-                     .n = n,
-                     .k = k,
-                     .alpha = alpha,
-                     .a = a,
-                     .lda = lda,
-                     .b = b,
-                     .ldb = ldb,
-                     .beta = beta,
-                     .c = c,
-                     .ldc = ldc},
-                    options);
+  return run_typed(__func__, FASTGEMM_F16, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb,
+                   beta, c, ldc, options);
+}
+
+fastgemm_status fastgemm_dgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                               fastgemm_transpose transb, int64_t m, int64_t n, int64_t k,
+                               double alpha, const double* a, int64_t lda, const double* b,
+                               int64_t ldb, double beta, double* c, int64_t ldc,
+                               const fastgemm_options* options) {
+  return run_typed(__func__, FASTGEMM_F64, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb,
+                   beta, c, ldc, options);
+}
+
+fastgemm_status fastgemm_cgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                               fastgemm_transpose transb, int64_t m, int64_t n, int64_t k,
+                               const void* alpha, const void* a, int64_t lda, const void* b,
+                               int64_t ldb, const void* beta, void* c, int64_t ldc,
+                               const fastgemm_options* options) {
+  if (alpha == nullptr || beta == nullptr) return refuse_null_scalar(__func__);
+  const auto read = fastgemm::load_element<fastgemm::Complex<float>>;
+  return run_typed(__func__, FASTGEMM_C32, layout, transa, transb, m, n, k, read(alpha, 0), a, lda,
+                   b, ldb, read(beta, 0), c, ldc, options);
+}
+
+fastgemm_status fastgemm_zgemm(fastgemm_layout layout, fastgemm_transpose transa,
+                               fastgemm_transpose transb, int64_t m, int64_t n, int64_t k,
+                               const void* alpha, const void* a, int64_t lda, const void* b,
+                               int64_t ldb, const void* beta, void* c, int64_t ldc,
+                               const fastgemm_options* options) {
+  if (alpha == nullptr || beta == nullptr) return refuse_null_scalar(__func__);
+  const auto read = fastgemm::load_element<fastgemm::Complex<double>>;
+  return run_typed(__func__, FASTGEMM_C64, layout, transa, transb, m, n, k, read(alpha, 0), a, lda,
+                   b, ldb, read(beta, 0), c, ldc, options);
 }
 
 fastgemm_status fastgemm_gemm(fastgemm_type input, fastgemm_type output, fastgemm_layout layout,

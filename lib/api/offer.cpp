@@ -6,8 +6,8 @@
 #include "core/scopes.h"
 #include "core/stack.h"
 #include "diagnostics/compare/card_comparison.h"
-#include "diagnostics/compare/comparison.h"
 #include "diagnostics/log.h"
+#include "diagnostics/process_tally.h"
 #include "plan/cublas_model.h"
 #include "runtime/floating_point_scope.h"
 #include "runtime/operand_location.h"
@@ -42,6 +42,7 @@ bool is_hopeless(const Offer& offer) {
 Objection object_before_planning(Offer& offer, const Settings& settings) {
   if (settings.cublas == CublasPolicy::never) return "FASTGEMM_CUBLAS=never";
   if (offer.objection != nullptr) return offer.objection;
+  if (!includes(settings.routines, offer.call)) return "not in FASTGEMM_ROUTINES";
   const auto cannot_gain = [&] {
     return settings.cublas == CublasPolicy::automatic && is_hopeless(offer);
   };
@@ -104,6 +105,8 @@ bool consider(Offer& offer) {
   }
   if (Tally* const tally = settings.compare && objection != nullptr ? the_tally() : nullptr)
     tally->add(TallyKey::of(offer.call.routine, shape_of(offer.call), objection, Peer::none), {});
+  if (settings.counts_calls)
+    count_call(offer.call.routine, objection != nullptr ? "cuBLAS" : "card", objection, 0);
   return objection == nullptr;
 }
 

@@ -41,10 +41,12 @@ struct Factor {
 
 void check_types(const Call& call) {
   if (call.input < 0 || call.input >= std::ssize(kElements)) {
-    reject("input", call.input, "it must be FASTGEMM_F32, FASTGEMM_F16 or FASTGEMM_BF16");
+    reject("input", call.input, "it must be FASTGEMM_F32, _F16, _BF16, _F64, _C32 or _C64");
   }
-  if (call.output != call.input && call.output != FASTGEMM_F32) {
-    reject("output", call.output, "it must be the input's type or FASTGEMM_F32");
+  if (call.output != call.input &&
+      call.output != static_cast<int>(sum_of(static_cast<Element>(call.input)))) {
+    reject("output", call.output,
+           "it must be the input's type, or FASTGEMM_F32 for a 16-bit input");
   }
 }
 
@@ -152,6 +154,11 @@ Triangle row_major_triangle(const Call& call) {
                    per_column ? Major::k : Major::mn, c.type};
     check_storage(kBias, fusion.bias, {}, problem.batch);
   }
+  if (fusion.any() && sum_of(c.type) != Element::f32) {
+    throw Error(FASTGEMM_NOT_SUPPORTED,
+                "double and complex products have no bias, activation, C apart from D or scalars "
+                "on the card");
+  }
 }
 
 }  // namespace
@@ -195,19 +202,21 @@ CallShape shape_of(const Call& call) {
     return call.batch > 1 && !call.has_pointers ? given : 0;
   };
   const auto input = static_cast<Element>(call.input);
-  Problem problem{.m = right.size,
-                  .n = left.size,
-                  .k = call.k,
-                  .batch = call.batch,
-                  .alpha = call.alpha,
-                  .beta = call.beta,
-                  .a = {right.data, right.ld, stride(right.stride),
-                        transposes(right.trans) ? Major::mn : Major::k, input, call.has_pointers},
-                  .b = {left.data, left.ld, stride(left.stride),
-                        transposes(left.trans) ? Major::k : Major::mn, input, call.has_pointers},
-                  .c = {call.c, call.ldc, stride(call.stride_c), static_cast<Element>(call.output),
-                        call.has_pointers},
-                  .triangle = row_major_triangle(call)};
+  Problem problem{
+      .m = right.size,
+      .n = left.size,
+      .k = call.k,
+      .batch = call.batch,
+      .alpha = call.alpha,
+      .beta = call.beta,
+      .a = {right.data, right.ld, stride(right.stride),
+            transposes(right.trans) ? Major::mn : Major::k, input, call.has_pointers,
+            right.trans >= kConjTrans && is_complex(input)},
+      .b = {left.data, left.ld, stride(left.stride), transposes(left.trans) ? Major::k : Major::mn,
+            input, call.has_pointers, left.trans >= kConjTrans && is_complex(input)},
+      .c = {call.c, call.ldc, stride(call.stride_c), static_cast<Element>(call.output),
+            call.has_pointers},
+      .triangle = row_major_triangle(call)};
 
   const Footprint of_left = footprint_of(problem.b.major, problem.n, problem.k);
   const Footprint of_right = footprint_of(problem.a.major, problem.m, problem.k);

@@ -14,7 +14,7 @@ namespace fastgemm {
 inline constexpr std::int64_t kMaxSize = 0x7fffffff;
 
 // Transposes that BLAS libraries accept besides FASTGEMM_NO_TRANS and FASTGEMM_TRANS.
-inline constexpr int kConjTrans = 113;
+inline constexpr int kConjTrans = FASTGEMM_CONJ_TRANS;
 inline constexpr int kConjNoTrans = 114;
 
 // What fastgemm_matmul and cuBLASLt add to a call. Its `c` is then the result.
@@ -41,12 +41,12 @@ struct Call {
   std::int64_t m = 0;
   std::int64_t n = 0;
   std::int64_t k = 0;
-  float alpha = 1;
+  Scalar alpha = 1;
   const void* a = nullptr;
   std::int64_t lda = 0;
   const void* b = nullptr;
   std::int64_t ldb = 0;
-  float beta = 0;
+  Scalar beta = 0;
   void* c = nullptr;
   std::int64_t ldc = 0;
   std::int64_t stride_a = 0;
@@ -63,7 +63,7 @@ constexpr bool transposes(int trans) { return trans == FASTGEMM_TRANS || trans =
 
 template <class Matrix>
 bool is_aligned(const Matrix& matrix) {
-  return (reinterpret_cast<std::uintptr_t>(matrix.data) & (size_of(matrix.type) - 1)) == 0;
+  return (reinterpret_cast<std::uintptr_t>(matrix.data) & (size_of(part_of(matrix.type)) - 1)) == 0;
 }
 
 // A valid call's sizes as its caller gave them, for people to read.

@@ -8,9 +8,12 @@
 #include <bit>
 #include <cstdint>
 
+#include "core/complex.h"
+
 namespace fastgemm {
 
-enum class Element : std::uint8_t { f32, f16, bf16 };  // numbered as fastgemm_type
+// Numbered as fastgemm_type. c32 and c64 are pairs of f32 and f64.
+enum class Element : std::uint8_t { f32, f16, bf16, f64, c32, c64 };
 
 struct Half {
   std::uint16_t bits;
@@ -20,11 +23,14 @@ struct BFloat16 {
   std::uint16_t bits;
 };
 
-inline constexpr std::array kElements{Element::f32, Element::f16, Element::bf16};
+inline constexpr std::array kElements{Element::f32, Element::f16, Element::bf16,
+                                      Element::f64, Element::c32, Element::c64};
 
 struct ElementInfo {
   const char* name;
   int bytes;
+  Element part;  // real or imaginary; the three numbers below are its
+  Element sum;   // in which products are added up
   double unit_roundoff;
   double smallest_normal;
   double largest;
@@ -35,17 +41,27 @@ struct ElementInfo {
 constexpr ElementInfo info_of(Element type) {
   switch (type) {
     case Element::f32:
-      return {"f32", 4, 0x1p-24, 0x1p-126, 0x1.fffffep127};
+      return {"f32", 4, type, type, 0x1p-24, 0x1p-126, 0x1.fffffep127};
     case Element::f16:
-      return {"f16", 2, 0x1p-11, 0x1p-14, 0x1.ffcp15};
+      return {"f16", 2, type, Element::f32, 0x1p-11, 0x1p-14, 0x1.ffcp15};
     case Element::bf16:
-      return {"bf16", 2, 0x1p-8, 0x1p-126, 0x1.fep127};
+      return {"bf16", 2, type, Element::f32, 0x1p-8, 0x1p-126, 0x1.fep127};
+    case Element::f64:
+      return {"f64", 8, type, type, 0x1p-53, 0x1p-1022, 0x1.fffffffffffffp1023};
+    case Element::c32:
+      return {"c32", 8, Element::f32, type, 0x1p-24, 0x1p-126, 0x1.fffffep127};
+    case Element::c64:
+      return {"c64", 16, Element::f64, type, 0x1p-53, 0x1p-1022, 0x1.fffffffffffffp1023};
   }
   __builtin_unreachable();
 }
 
 constexpr int size_of(Element type) { return info_of(type).bytes; }
 constexpr const char* name_of(Element type) { return info_of(type).name; }
+constexpr Element part_of(Element type) { return info_of(type).part; }
+constexpr Element sum_of(Element type) { return info_of(type).sum; }
+constexpr bool is_complex(Element type) { return part_of(type) != type; }
+constexpr int count_parts(Element type) { return is_complex(type) ? 2 : 1; }
 
 // Calls `body` with a value of the C++ type that stores `type`.
 template <class Body>
@@ -57,16 +73,33 @@ constexpr decltype(auto) with_type(Element type, Body&& body) {
       return body(Half{});
     case Element::bf16:
       return body(BFloat16{});
+    case Element::f64:
+      return body(double{});
+    case Element::c32:
+      return body(Complex<float>{});
+    case Element::c64:
+      return body(Complex<double>{});
   }
   __builtin_unreachable();
 }
 
-// A wider type must not reach these by an implicit conversion, which would round it.
-template <class T>
-float widen(T value) = delete;
+// The same where the type is known to be summed in FP32.
+template <class Body>
+constexpr decltype(auto) with_single_type(Element type, Body&& body) {
+  if (type == Element::f16) return body(Half{});
+  if (type == Element::bf16) return body(BFloat16{});
+  return body(float{});
+}
 
-// The conversions use integers alone, so they neither raise flags nor heed the rounding mode.
+// To the type of the sums. The conversions use integers alone, so they neither raise flags nor heed
+// the rounding mode.
 constexpr float widen(float value) { return value; }
+constexpr double widen(double value) { return value; }
+
+template <class Real>
+constexpr Complex<Real> widen(Complex<Real> value) {
+  return value;
+}
 
 constexpr float widen(BFloat16 value) {
   return std::bit_cast<float>(static_cast<std::uint32_t>(value.bits) << 16);
@@ -91,12 +124,12 @@ constexpr std::uint32_t shift_right_to_nearest_even(std::uint32_t value, int shi
   return (value + (1U << (shift - 1)) - 1 + ((value >> shift) & 1U)) >> shift;
 }
 
+template <class T>
+using SumOf = decltype(widen(T{}));
+
 // Rounds to nearest, ties to even.
 template <class T>
-constexpr T narrow(float value) = delete;
-
-template <>
-constexpr float narrow<float>(float value) {
+constexpr T narrow(SumOf<T> value) {
   return value;
 }
 

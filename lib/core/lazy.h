@@ -23,6 +23,9 @@ class Lazy {
     return value_.compare_exchange_strong(kept, made.get()) ? *made.release() : *kept;
   }
 
+  // The old value is left to the threads that may still use it.
+  void replace(std::unique_ptr<T> value) { value_ = value.release(); }
+
  private:
   std::atomic<T*> value_{nullptr};
 };

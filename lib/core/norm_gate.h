@@ -16,13 +16,13 @@ namespace fastgemm {
 
 class NormGate {
  public:
-  NormGate(Element input, Element output, Math math, std::int64_t k, double alpha)
+  NormGate(Element input, Element output, Math math, std::int64_t k, Scalar alpha)
       : random_(error_bound(input, output, math, k, alpha)) {
     // For the first and last roundings, and for splitting the inputs.
     constexpr double kFixedRoundings = 8;
     // Sums of normal terms pass 4 |A||B| / sqrt(k) in 1% of the elements.
     constexpr double kChanceFactor = 4;
-    const auto terms = static_cast<double>(k);
+    const auto terms = static_cast<double>(count_terms(input, k));
     const double rounding = rounding_of_sums(input, math);
     random_.per_magnitude += (kFixedRoundings + std::sqrt(terms) / 2 - (terms + 2)) * rounding;
     per_drift_ = terms * rounding;

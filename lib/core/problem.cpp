@@ -25,4 +25,14 @@ Problem Problem::part(const Extent& first, const Extent& size) const {
   return result;
 }
 
+Problem Problem::stretch(std::int64_t first, std::int64_t count) const {
+  Problem result = *this;
+  result.k = std::min(count, k - first);
+  for (Operand* operand : {&result.a, &result.b}) {
+    operand->data = static_cast<const std::byte*>(operand->data) +
+                    operand->offset(0, 0, first) * size_of(operand->type);
+  }
+  return result;
+}
+
 }  // namespace fastgemm

@@ -38,6 +38,7 @@ struct Operand {
   Major major = Major::k;
   Element type = Element::f32;
   bool has_pointers = false;  // `data` is an array on the card, with a pointer for each product
+  bool conjugate = false;
 
   constexpr std::int64_t offset(std::int64_t batch, std::int64_t row, std::int64_t l) const {
     return batch * batch_stride + (major == Major::k ? row * ld + l : l * ld + row);
@@ -118,8 +119,8 @@ struct Problem {
   std::int64_t k = 0;
   std::int64_t batch = 1;
   Math math = Math::fp32;
-  float alpha = 1;
-  float beta = 0;
+  Scalar alpha = 1;
+  Scalar beta = 0;
   Operand a{};
   Operand b{};
   Output c{};
@@ -140,6 +141,9 @@ struct Problem {
   // covers that whole rectangle, whatever the triangle. A batch of pointers is cut only between its
   // products.
   Problem part(const Extent& first, const Extent& size) const;
+
+  // The same with only `count` k, or what is left of them, from `first` on.
+  Problem stretch(std::int64_t first, std::int64_t count) const;
 };
 
 // Calls `body` with each part of the problem, in turn.

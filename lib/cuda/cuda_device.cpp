@@ -48,6 +48,10 @@ CudaDevice::CudaDevice(int ordinal)
   // Mapping a workspace again for each call would cost more than most products.
   workspace_pool_ = create_pool(ordinal, kDefaultWorkspaceLimit);
   arena_pool_ = create_pool(ordinal, 0);
+  // The variable is for trying the measurement on a card whose rates are known.
+  if (is_known_card(info()) && secure_getenv("FASTGEMM_UNKNOWN_CARD") == nullptr) return;
+  profile_ = profile_of(info(), rounded_rates(measure_rates(), info()));
+  profile_.is_fitted = false;
 }
 
 void CudaDevice::describe_card() {
@@ -63,6 +67,18 @@ void CudaDevice::describe_card() {
   card.sm90_features = kernel.ptxVersion >= 90;
   card.largest_cluster = card.sm90_features ? largest_cluster(card) : 1;
   profile_ = profile_of(card);
+}
+
+// On a stream of its own, so it neither waits for the program's work nor joins a capture.
+Rates CudaDevice::measure_rates() {
+  const std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> stream(as_cuda(create_stream()),
+                                                                          cudaStreamDestroy);
+  Rates rates{};
+  check_cuda(cudaMemcpyFromSymbolAsync(&rates, launch_rate_probe(queue_for(stream.get())),
+                                       sizeof rates, 0, cudaMemcpyDefault, stream.get()),
+             "measure the card");
+  synchronize(stream.get());
+  return rates;
 }
 
 ThreadState CudaDevice::enter() {

@@ -50,6 +50,7 @@ class CudaDevice final : public Device {
 
  private:
   void describe_card();
+  Rates measure_rates();
   unsigned long long buffer_id(void* memory) const;
   Queue queue_for(Stream stream) const;
 

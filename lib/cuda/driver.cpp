@@ -20,16 +20,16 @@ const Driver* look_up_driver() {
     return function != nullptr;
   };
   Driver found{};
-  const bool complete = library != nullptr &&
-                        find("cuPointerGetAttributes", found.pointer_attributes) &&
-                        find("cuStreamIsCapturing", found.is_capturing) &&
-                        find("cuStreamSynchronize", found.synchronize) &&
-                        find("cuThreadExchangeStreamCaptureMode", found.exchange_capture_mode) &&
-                        find("cuDeviceGetCount", found.count_cards) &&
-                        find("cuDevicePrimaryCtxGetState", found.primary_context_state) &&
-                        find("cuDevicePrimaryCtxRetain", found.retain_primary_context) &&
-                        find("cuDevicePrimaryCtxRelease_v2", found.release_primary_context) &&
-                        find("cuCtxSetCurrent", found.set_context);
+  const bool complete =
+      library != nullptr && find("cuPointerGetAttributes", found.pointer_attributes) &&
+      find("cuStreamIsCapturing", found.is_capturing) &&
+      find("cuStreamSynchronize", found.synchronize) &&
+      find("cuThreadExchangeStreamCaptureMode", found.exchange_capture_mode) &&
+      find("cuDeviceGetCount", found.count_cards) &&
+      find("cuDevicePrimaryCtxGetState", found.primary_context_state) &&
+      find("cuDevicePrimaryCtxRetain", found.retain_primary_context) &&
+      find("cuDevicePrimaryCtxRelease_v2", found.release_primary_context) &&
+      find("cuCtxGetDevice", found.card_of_context) && find("cuCtxSetCurrent", found.set_context);
   return complete ? &driver.get([&] { return std::make_unique<const Driver>(found); }) : nullptr;
 }
 

@@ -25,6 +25,7 @@ struct Driver {
   int (*primary_context_state)(int card, unsigned* flags, int* is_active);
   int (*retain_primary_context)(void** context, int card);
   int (*release_primary_context)(int card);
+  int (*card_of_context)(int* card);
   int (*set_context)(void* context);
 };
 

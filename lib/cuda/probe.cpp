@@ -138,6 +138,11 @@ Location Probe::locate(const void* pointer) {
   return {};
 }
 
+int Probe::current_card() const {
+  int card = 0;
+  return driver_ != nullptr && driver_->card_of_context(&card) == 0 ? card : kCurrentDevice;
+}
+
 void Probe::wait_for_stream() const {
   if (driver_ == nullptr || !stream_) return;
   int result = synchronize(*driver_, *stream_);

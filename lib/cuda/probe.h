@@ -30,6 +30,9 @@ class Probe {
   // For at most eight pointers.
   Location locate(const void* pointer);
 
+  // That of the thread's CUDA context, or kCurrentDevice if it has none.
+  int current_card() const;
+
   // Throws an Error if the stream is being captured, since its work will not run now.
   void wait_for_stream() const;
 

@@ -22,9 +22,15 @@ std::string describe_devices(Cards& cards) {
   }
   for (std::size_t ordinal = 0; ordinal < cards.size(); ++ordinal) {
     try {
-      const DeviceInfo& card = runtime().open_card(static_cast<int>(ordinal)).info();
+      const CardProfile& profile = runtime().open_card(static_cast<int>(ordinal)).profile();
+      const DeviceInfo& card = profile.info;
       text += fmt::format("  {}: {}, sm_{}, {} multiprocessors, {} GB/s\n", ordinal, card.name,
                           card.sm, card.multiprocessors, static_cast<int>(card.memory_gb_per_s));
+      const Rates& rates = profile.rates;
+      text += fmt::format(
+          "     multiply-adds a cycle, {}: fma {}, mma {}, wgmma {}, fma64 {}, mma64 {}\n",
+          profile.is_fitted ? "as known" : "as measured", rates.fma, rates.mma, rates.wgmma,
+          rates.fma64, rates.mma64);
       cards[ordinal] = &card;
     } catch (const Error& error) {
       text += fmt::format("  {}: not in use: {}\n", ordinal, error.what());

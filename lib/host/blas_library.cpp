@@ -103,9 +103,14 @@ bool BlasLibrary::has_wide_integers() const {
   return isamax != nullptr && isamax(&length, values, &step) == 0;
 }
 
+void* global_scope() {
+  void* const program = dlopen(nullptr, RTLD_LAZY);
+  return dlsym(program, "fastgemm_version") != nullptr ? RTLD_NEXT : program;
+}
+
 void* symbol_bound_to(const char* caller_path, const char* name) {
   // The loader's order: the global scope, then the caller and what it needs.
-  void* symbol = dlsym(RTLD_NEXT, name);
+  void* symbol = dlsym(global_scope(), name);
   if (symbol == nullptr && caller_path[0] != '\0') {
     if (void* const caller = dlopen(caller_path, RTLD_LAZY | RTLD_NOLOAD)) {
       symbol = dlsym(caller, name);

@@ -66,6 +66,9 @@ using FortranGemm = void(const char* transa, const char* transb, const std::int6
                          const std::int64_t* ldb, const T* beta, void* c, const std::int64_t* ldc,
                          std::size_t transa_length, std::size_t transb_length);
 
+// For dlsym: what follows fastgemm in the global scope. That is all of it if Python has loaded us.
+void* global_scope();
+
 // The function by this name that a module would have reached without fastgemm, or null. Its library
 // stays loaded. `caller_path` is "" for the program.
 void* symbol_bound_to(const char* caller_path, const char* name);

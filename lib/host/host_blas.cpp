@@ -17,29 +17,64 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-// Sums in double precision, which makes it accurate at any k.
-void plain_sgemm(const Problem& problem) {
-  const Transform transform(problem.alpha, problem.beta);
-  const auto* const a = static_cast<const float*>(problem.a.data);
-  const auto* const b = static_cast<const float*>(problem.b.data);
+// Sums in double precision, which makes FP32 accurate at any k.
+template <class T>
+void plain_gemm(const Problem& problem) {
+  using Wide = std::conditional_t<kIsComplex<T>, Complex<double>, double>;
+  const TransformOf<T> transform(problem.alpha, problem.beta);
+  const auto element = [](const Operand& operand, std::int64_t row, std::int64_t l) {
+    const T value = static_cast<const T*>(operand.data)[operand.offset(0, row, l)];
+    return Scalar(conjugate_if(operand.conjugate, value)).as<Wide>();
+  };
   for (std::int64_t i = 0; i < problem.m; ++i) {
     for (std::int64_t j = 0; j < problem.n; ++j) {
-      double sum = 0;
+      Wide sum{};
       for (std::int64_t l = 0; l < problem.k; ++l) {
-        sum += double{a[problem.a.offset(0, i, l)]} * b[problem.b.offset(0, j, l)];
+        if constexpr (kIsComplex<T>) {
+          sum = multiply_add(element(problem.a, i, l), element(problem.b, j, l), sum);
+        } else {
+          sum += element(problem.a, i, l) * element(problem.b, j, l);
+        }
       }
-      float& c = static_cast<float*>(problem.c.data)[problem.c.offset(0, i, j)];
-      c = transform(static_cast<float>(sum), transform.reads_c() ? c : 0.0F);
+      T& c = static_cast<T*>(problem.c.data)[problem.c.offset(0, i, j)];
+      c = transform(Scalar(sum).as<T>(), transform.reads_c() ? c : T{});
     }
   }
 }
+
+// Calls `body` with alpha and beta, in the type of the problem's sums.
+template <class Body>
+void with_scalars(const Problem& problem, const Body& body) {
+  with_type(problem.a.type, [&]<class T>(T /*type*/) {
+    body(problem.alpha.as<SumOf<T>>(), problem.beta.as<SumOf<T>>());
+  });
+}
+
+constexpr const char* gemm_name_for(Element type) {
+  switch (type) {
+    case Element::f32:
+      return "sgemm";
+    case Element::f64:
+      return "dgemm";
+    case Element::c32:
+      return "cgemm";
+    case Element::c64:
+      return "zgemm";
+    case Element::f16:
+    case Element::bf16:
+      break;
+  }
+  return nullptr;
+}
+
+constexpr std::size_t index_of(Element type) { return static_cast<std::size_t>(type); }
 
 // Having the symbol is not enough: in Julia's libblastrampoline, sgemm_ may be an empty stub.
 bool multiplies(const BlasLibrary& library) {
   const float a[] = {2, 3};
   const float b[] = {5, 7};
   float c[4] = {};
-  HostBlas(library).sgemm(
+  HostBlas(library).gemm(
       {.m = 2, .n = 2, .k = 1, .a = {a, 1}, .b = {b, 2, 0, Major::mn}, .c = {c, 2}});
   return std::ranges::equal(c, std::array{10.0F, 14.0F, 15.0F, 21.0F});
 }
@@ -66,7 +101,7 @@ std::optional<BlasLibrary> open_requested(const char* file, Spelling preferred) 
 }
 
 // True while this thread is inside the library, which may be a wrapper that calls us back.
-thread_local bool inside_sgemm = false;
+thread_local bool inside_gemm = false;
 thread_local bool inside_other_routine = false;
 
 template <class Call>
@@ -82,10 +117,13 @@ int transpose_if(bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEM
 
 }  // namespace
 
-HostBlas::HostBlas(const BlasLibrary& library)
-    : sgemm_(reinterpret_cast<Sgemm*>(library.fortran_symbol("sgemm"))),
-      ssyrk_(reinterpret_cast<Ssyrk*>(library.fortran_symbol("ssyrk"))),
-      description_(library.path()) {
+HostBlas::HostBlas(const BlasLibrary& library) : description_(library.path()) {
+  for (const Element type : kElements) {
+    if (const char* const name = gemm_name_for(type))
+      gemms_[index_of(type)] = library.fortran_symbol(name);
+  }
+  syrks_[index_of(Element::f32)] = library.fortran_symbol("ssyrk");
+  syrks_[index_of(Element::f64)] = library.fortran_symbol("dsyrk");
   // Other libraries lack these, or get them wrong.
   if (library.is_onemkl()) {
     f16_gemm_ = reinterpret_cast<CblasGemm*>(library.c_symbol("cblas_gemm_f16f16f32"));
@@ -114,37 +152,50 @@ HostBlas HostBlas::choose(const char* requested, const std::optional<BlasLibrary
 
 void HostBlas::call_row_major(CblasGemm* gemm, const Problem& problem) {
   gemm(FASTGEMM_ROW_MAJOR, transpose_if(problem.a.major == Major::mn),
-       transpose_if(problem.b.major == Major::k), problem.m, problem.n, problem.k, problem.alpha,
-       problem.a.data, problem.a.ld, problem.b.data, problem.b.ld, problem.beta, problem.c.data,
-       problem.c.ld);
+       transpose_if(problem.b.major == Major::k), problem.m, problem.n, problem.k,
+       problem.alpha.as<float>(), problem.a.data, problem.a.ld, problem.b.data, problem.b.ld,
+       problem.beta.as<float>(), problem.c.data, problem.c.ld);
 }
 
-void HostBlas::sgemm(const Problem& problem) const {
-  if (sgemm_ == nullptr) return plain_sgemm(problem);
-  const bool served = unless_inside(inside_sgemm, [&] {
-    // Fortran is column-major, so it computes the transpose: B comes first.
-    sgemm_(problem.b.major == Major::k ? "T" : "N", problem.a.major == Major::k ? "N" : "T",
-           &problem.n, &problem.m, &problem.k, &problem.alpha, problem.b.data, &problem.b.ld,
-           problem.a.data, &problem.a.ld, &problem.beta, problem.c.data, &problem.c.ld, 1, 1);
+void HostBlas::gemm(const Problem& problem) const {
+  void* const routine = gemms_[index_of(problem.a.type)];
+  const auto letter = [](const Operand& operand, Major as_is) {
+    if (operand.major == as_is) return "N";
+    return operand.conjugate ? "C" : "T";
+  };
+  with_scalars(problem, [&]<class T>(T alpha, T beta) {
+    if (routine == nullptr) return plain_gemm<T>(problem);
+    const bool served = unless_inside(inside_gemm, [&] {
+      // Fortran is column-major, so it computes the transpose: B comes first.
+      reinterpret_cast<FortranGemm<T>*>(routine)(
+          letter(problem.b, Major::mn), letter(problem.a, Major::k), &problem.n, &problem.m,
+          &problem.k, &alpha, problem.b.data, &problem.b.ld, problem.a.data, &problem.a.ld, &beta,
+          problem.c.data, &problem.c.ld, 1, 1);
+    });
+    if (served) return;
+    warn_once(Warning::host_blas_calls_back,
+              "{} calls back into fastgemm, so a slow loop serves it; name another library in "
+              "FASTGEMM_HOST_BLAS",
+              description_);
+    plain_gemm<T>(problem);
   });
-  if (served) return;
-  warn_once(Warning::host_blas_calls_back,
-            "{} calls back into fastgemm, so a slow loop serves it; name another library in "
-            "FASTGEMM_HOST_BLAS",
-            description_);
-  plain_sgemm(problem);
 }
 
-bool HostBlas::ssyrk(const Problem& problem, Triangle triangle) const {
-  return ssyrk_ != nullptr && unless_inside(inside_other_routine, [&] {
-           ssyrk_(triangle == Triangle::lower ? "U" : "L", problem.a.major == Major::k ? "T" : "N",
-                  &problem.n, &problem.k, &problem.alpha, problem.a.data, &problem.a.ld,
-                  &problem.beta, problem.c.data, &problem.c.ld, 1, 1);
+bool HostBlas::syrk(const Problem& problem, Triangle triangle) const {
+  auto* const routine = reinterpret_cast<Syrk*>(syrks_[index_of(problem.a.type)]);
+  return routine != nullptr && unless_inside(inside_other_routine, [&] {
+           with_scalars(problem, [&](auto alpha, auto beta) {
+             routine(triangle == Triangle::lower ? "U" : "L",
+                     problem.a.major == Major::k ? "T" : "N", &problem.n, &problem.k, &alpha,
+                     problem.a.data, &problem.a.ld, &beta, problem.c.data, &problem.c.ld, 1, 1);
+           });
          });
 }
 
 bool HostBlas::sgemm_batch(const Problem& problem) const {
-  if (sgemm_batch_ == nullptr) return false;
+  if (sgemm_batch_ == nullptr || problem.a.type != Element::f32) return false;
+  const auto alpha = problem.alpha.as<float>();
+  const auto beta = problem.beta.as<float>();
   // In one call, so that oneMKL shares the batch among its threads as it would without us.
   constexpr Int kMostAtOnce = 1 << 20;
   const Int at_once = std::min(problem.batch, kMostAtOnce);
@@ -162,24 +213,14 @@ bool HostBlas::sgemm_batch(const Problem& problem) const {
         b[i] = static_cast<const float*>(some.b.data) + some.b.offset(i, 0, 0);
         c[i] = static_cast<float*>(some.c.data) + some.c.offset(i, 0, 0);
       }
-      sgemm_batch_(FASTGEMM_ROW_MAJOR, &transa, &transb, &some.m, &some.n, &some.k, &some.alpha, a,
-                   &some.a.ld, b, &some.b.ld, &some.beta, c, &some.c.ld, 1, &some.batch);
+      sgemm_batch_(FASTGEMM_ROW_MAJOR, &transa, &transb, &some.m, &some.n, &some.k, &alpha, a,
+                   &some.a.ld, b, &some.b.ld, &beta, c, &some.c.ld, 1, &some.batch);
     });
   });
 }
 
 bool HostBlas::gemm_16_bit(const Problem& problem) const {
-  CblasGemm* gemm = nullptr;
-  switch (problem.a.type) {
-    case Element::f32:
-      break;
-    case Element::f16:
-      gemm = f16_gemm_;
-      break;
-    case Element::bf16:
-      gemm = bf16_gemm_;
-      break;
-  }
+  CblasGemm* const gemm = problem.a.type == Element::f16 ? f16_gemm_ : bf16_gemm_;
   if (gemm == nullptr || problem.c.type != Element::f32) return false;
   return unless_inside(inside_other_routine, [&] {
     for_each_part(problem, {1, problem.m, problem.n},

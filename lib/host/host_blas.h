@@ -2,6 +2,7 @@
 // problem must read its inputs.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 
@@ -25,23 +26,24 @@ class HostBlas {
   const char* description() const { return description_; }
 
   bool shares_library_with(const void* function) const {
-    return in_same_library(reinterpret_cast<const void*>(sgemm_), function);
+    return in_same_library(gemms_[0], function);
   }
 
-  // One FP32 product.
-  void sgemm(const Problem& problem) const;
+  bool has_gemm(Element type) const { return gemms_[static_cast<std::size_t>(type)] != nullptr; }
+
+  // One product of a type that BLAS has. An operand is conjugate only if BLAS transposes it too.
+  void gemm(const Problem& problem) const;
 
   // These return false, having done nothing, if the library has no such routine.
-  bool ssyrk(const Problem& problem, Triangle triangle) const;
+  bool syrk(const Problem& problem, Triangle triangle) const;
   bool sgemm_batch(const Problem& problem) const;
   bool gemm_16_bit(const Problem& problem) const;
 
  private:
   using Int = std::int64_t;  // as for FortranGemm
-  using Sgemm = FortranGemm<float>;
-  using Ssyrk = void(const char* uplo, const char* trans, const Int* n, const Int* k,
-                     const float* alpha, const void* a, const Int* lda, const float* beta, void* c,
-                     const Int* ldc, std::size_t uplo_length, std::size_t trans_length);
+  using Syrk = void(const char* uplo, const char* trans, const Int* n, const Int* k,
+                    const void* alpha, const void* a, const Int* lda, const void* beta, void* c,
+                    const Int* ldc, std::size_t uplo_length, std::size_t trans_length);
   using CblasGemm = void(int layout, int transa, int transb, Int m, Int n, Int k, float alpha,
                          const void* a, Int lda, const void* b, Int ldb, float beta, void* c,
                          Int ldc);
@@ -52,8 +54,8 @@ class HostBlas {
 
   static void call_row_major(CblasGemm* gemm, const Problem& problem);
 
-  Sgemm* sgemm_ = nullptr;
-  Ssyrk* ssyrk_ = nullptr;
+  std::array<void*, kElements.size()> gemms_{};  // by type
+  std::array<void*, kElements.size()> syrks_{};
   CblasGemm* f16_gemm_ = nullptr;
   CblasGemm* bf16_gemm_ = nullptr;
   CblasBatch* sgemm_batch_ = nullptr;

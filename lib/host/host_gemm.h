@@ -1,4 +1,4 @@
-// Any problem on the CPU, on top of the host's sgemm.
+// Any problem on the CPU, on top of the host's BLAS.
 #pragma once
 
 #include "core/problem.h"
@@ -16,11 +16,7 @@ void multiply_on_host(const Problem& problem, const Extent& first, const Extent&
 // ones: OpenBLAS's small kernels for AVX-512 reach 16 lines at once that way.
 bool has_distant_lines(const Problem& problem);
 
-// A dense FP32 copy of `depth` k of one matrix of an operand, from `first_l` on.
-Operand widen_panel(const Operand& operand, std::int64_t rows, std::int64_t first_l,
-                    std::int64_t depth, float* buffer);
-
-// Finishes the problem, fusion and all, from its FP32 `sums`.
+// Finishes the problem, fusion and all, from its `sums`.
 void store_on_host(const Problem& problem, const Output& sums);
 
 // C = beta * C.

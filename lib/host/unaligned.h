@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/element.h"
+
 namespace fastgemm {
 
 template <class T>
@@ -13,6 +15,11 @@ T load_element(const void* data, std::int64_t index) {
   std::memcpy(&value, static_cast<const std::byte*>(data) + index * std::int64_t{sizeof(T)},
               sizeof(T));
   return value;
+}
+
+inline Scalar load_scalar(const void* data, Element type) {
+  return with_type(type,
+                   [&]<class T>(T /*type*/) { return Scalar(widen(load_element<T>(data, 0))); });
 }
 
 template <class T>

@@ -17,8 +17,10 @@ struct Epilogue {
   Output c;
   int m;
   int n;
-  Transform transform;
-  bool aligned;  // whether runs of four elements can be moved as one
+  Transform transform;  // for sums in FP32
+  Scalar alpha;         // for the other types
+  Scalar beta;
+  bool aligned;  // whether runs of four elements, or of 16 bytes, can be moved as one
   // With a fusion, a triangle or a batch of pointers. Only store_runs knows of those.
   bool is_fused;
   Triangle triangle;

@@ -6,7 +6,8 @@
 #include "core/difference.h"
 #include "kernels/args.h"
 #include "kernels/launch.h"
-#include "plan/catalog.h"
+#include "plan/card_profile.h"
+#include "plan/complex_form.h"
 
 namespace fastgemm {
 
@@ -16,6 +17,15 @@ struct Launchers {
   template <Format kFormat, Style kStyle>
   static void run(const KernelSpec& spec, const Queue& queue, const GemmArgs& gemm_args);
 };
+
+// Defines one such `run` as a call of `function`.
+#define FASTGEMM_LAUNCHER(family, format, style, function)                     \
+  template <>                                                                  \
+  template <>                                                                  \
+  void Launchers<Family::family>::run<Format::format, Style::style>(           \
+      const KernelSpec& spec, const Queue& queue, const GemmArgs& gemm_args) { \
+    (function)(spec, queue, gemm_args);                                        \
+  }
 
 // Copies `copies` matrices of `rows` by k into `to`, whose lines are aligned and padded. A pre-pass
 // takes both operands in one launch; the default stands for one that it is to leave alone.
@@ -48,6 +58,32 @@ struct ReduceArgs {
   Epilogue out;
 };
 void launch_reduce(const Queue& queue, const ReduceArgs& args);
+
+// Writes a complex operand as the real one that its product's form needs.
+struct RewriteArgs {
+  Rewrite rewrite;
+  Operand from;
+  Output to;
+  std::int64_t rows;
+  std::int64_t k;
+  std::int64_t copies;
+  bool other_is_conjugate;
+};
+void launch_rewrite(const Queue& queue, const RewriteArgs& args);
+
+// Makes complex results of a real product's sums, and stores them. With no sums it only scales C.
+struct CombineArgs {
+  ComplexForm form;
+  Output sums;
+  std::int64_t batch;
+  bool conjugate_a;
+  bool conjugate_b;
+  Epilogue out;
+};
+void launch_combine(const Queue& queue, const CombineArgs& args);
+
+// Times each instruction on one multiprocessor. Returns the device symbol that will hold the Rates.
+const void* launch_rate_probe(const Queue& queue);
 
 // Judges the result in `out`, whose addend still holds the old values. Returns how many of the
 // `verdicts` it sets, at most kCardVerdicts.

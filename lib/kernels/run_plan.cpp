@@ -25,11 +25,13 @@ Epilogue make_epilogue(const Problem& problem) {
   Fusion fusion = problem.fusion;
   if (fusion.addend.data == nullptr) fusion.addend = problem.c;
   const bool is_masked = problem.triangle != Triangle::none;
-  const int run_bytes = 4 * size_of(problem.c.type);
+  const int run_bytes = std::min(4 * size_of(problem.c.type), 16);
   return {.c = problem.c,
           .m = static_cast<int>(problem.m),
           .n = static_cast<int>(problem.n),
           .transform = {problem.alpha, problem.beta},
+          .alpha = problem.alpha,
+          .beta = problem.beta,
           .aligned = !is_masked && lines_aligned(problem.c, run_bytes) &&
                      lines_aligned(fusion.addend, run_bytes),
           .is_fused = is_masked || problem.fusion.any() || problem.c.has_pointers,
@@ -49,7 +51,7 @@ class PartRun {
   void run() const {
     const bool is_f16x3 = plan_.kernel->format == Format::f16x3;
     const Epilogue result = make_epilogue(part_);
-    const Output partial_sums = matrix(layout_.partial_sums, Element::f32);
+    const Output partial_sums = matrix(layout_.partial_sums, sum_of(part_.c.type));
     GemmArgs original = gemm_args(
         plan_.slices > 1 ? make_epilogue({.m = part_.m, .n = part_.n, .c = partial_sums}) : result);
     const auto repair = plan_.kernel->family == Family::wgmma ? launch_repair<Family::wgmma>
@@ -163,25 +165,71 @@ class PartRun {
   const Queue& queue_;
 };
 
+// A triangle's parts are squares. Those on the diagonal keep the mask.
+void run_real_parts(const Problem& problem, const Plan& plan, void* workspace, const Queue& queue) {
+  if (problem.triangle == Triangle::none) {
+    return for_each_part(problem, plan.part_size,
+                         [&](const Problem& part) { PartRun(part, plan, workspace, queue).run(); });
+  }
+  for (std::int64_t row = 0; row < problem.m; row += plan.part_size.m) {
+    for (std::int64_t col = 0; col < problem.n; col += plan.part_size.n) {
+      Problem part = problem.part({0, row, col}, plan.part_size);
+      if (row == col) part.triangle = problem.triangle;
+      if (is_inside(problem.triangle, row, col)) PartRun(part, plan, workspace, queue).run();
+    }
+  }
+}
+
+void run_as_real_product(const Problem& part, const Plan& plan, void* workspace,
+                         const Queue& queue) {
+  const RealProduct real = as_real_product(part, plan.form, workspace);
+  const auto rewrite = [&](Rewrite how, const Operand& from, const Operand& to, std::int64_t rows,
+                           const Operand& other) {
+    if (how == Rewrite::none) return;
+    launch_rewrite(queue, {how,
+                           from,
+                           {const_cast<void*>(to.data), to.ld, to.batch_stride, to.type},
+                           rows,
+                           part.k,
+                           part.copies_of(from),
+                           other.conjugate});
+  };
+  rewrite(real.of_a, part.a, real.problem.a, part.m, part.b);
+  rewrite(real.of_b, part.b, real.problem.b, part.n, part.a);
+  run_real_parts(real.problem, plan, static_cast<std::byte*>(workspace) + real.workspace_bytes,
+                 queue);
+  if (!real.needs_combining) return;
+  launch_combine(queue, {plan.form, real.problem.c, part.batch, part.a.conjugate, part.b.conjugate,
+                         make_epilogue(part)});
+}
+
 }  // namespace
 
 void run_plan(const Problem& problem, const Plan& plan, void* workspace, const Queue& queue) {
-  for_each_part(problem, plan.part_size,
-                [&](const Problem& part) { PartRun(part, plan, workspace, queue).run(); });
+  if (plan.form == ComplexForm::none) return run_real_parts(problem, plan, workspace, queue);
+  for_each_part(problem, plan.complex_part_size,
+                [&](const Problem& part) { run_as_real_product(part, plan, workspace, queue); });
 }
 
 void store_on_device(const Problem& problem, const Output& sums, const Queue& queue) {
-  const int slices = sums.data != nullptr ? 1 : 0;
-  Epilogue out = make_epilogue(problem);
-  if (slices == 0) out.transform.set_alpha(0);
-  launch_reduce(queue, {sums, slices, static_cast<int>(problem.batch), out});
+  Problem scaled = problem;
+  if (sums.data == nullptr) scaled.alpha = 0;
+  const Epilogue out = make_epilogue(scaled);
+  if (is_complex(problem.c.type)) {
+    const Output parts{sums.data, 2 * sums.ld, 2 * sums.batch_stride, part_of(sums.type)};
+    return launch_combine(queue, {ComplexForm::expand_b, parts, problem.batch, false, false, out});
+  }
+  launch_reduce(queue, {sums, sums.data != nullptr ? 1 : 0, static_cast<int>(problem.batch), out});
 }
 
 int judge_on_device(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
                     const Queue& queue) {
   const auto least = static_cast<float>(magnitude_of(problem.a.type, 0x1p-149));
-  return launch_judge(queue, {problem.a, problem.b, make_epilogue(problem), theirs, problem.k,
-                              problem.batch, least, DifferenceJudge(problem), verdicts});
+  const int parts = count_parts(problem.a.type);
+  Epilogue out = make_epilogue(problem);
+  out.n *= parts;
+  return launch_judge(queue, {problem.a, problem.b, out, theirs, parts * problem.k, problem.batch,
+                              least, DifferenceJudge(problem), verdicts});
 }
 
 }  // namespace fastgemm

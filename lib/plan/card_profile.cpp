@@ -1,24 +1,39 @@
 #include "plan/card_profile.h"
 
+#include <cmath>
+
 #include "plan/fitted_costs.h"
 
 namespace fastgemm {
 namespace {
 
-double mma_rate(const DeviceInfo& card) {
-  if (card.sm == 90) return 1200;
-  if (card.sm == 80 || (card.sm >= 100 && card.sm < 120)) return 1024;
-  // GeForce cards accumulate in FP32 at half the rate of their professional twins.
-  return card.name.find("GeForce") == std::string::npos ? 512 : 256;
+constexpr int kHopper = 90;
+
+// The slower a unit is beside the rest of the multiprocessor, the easier it is to keep busy.
+double efficiency_at(const Rates& rates, const KernelSpec& spec, double on_hopper) {
+  const double slowness = std::min(
+      1.0, multiply_adds_per_cycle(spec, rates) / multiply_adds_per_cycle(spec, kHopperRates));
+  return 1 / std::lerp(1.0, 1 / on_hopper, slowness);
 }
 
-Costs fitted_costs() {
+Costs costs_for(const DeviceInfo& card, const Rates& rates) {
   Costs costs{kFittedShared, {}};
   for (const KernelSpec& spec : kCatalog) {
     std::string name = name_of(spec);
     if (spec.format == Format::bf16) name.erase(name.find("bf16"), 1);
-    for (const FittedKernel& fitted : kFittedKernels) {
-      if (fitted.name == name) costs.kernels[row_of(spec)] = fitted.cost;
+    const auto fitted_on = [&](int sm) {
+      return std::ranges::find_if(kFittedKernels, [&](const FittedKernel& fitted) {
+        return fitted.sm == sm && fitted.name == name;
+      });
+    };
+    KernelCost& cost = costs.kernels[row_of(spec)];
+    if (const auto* own = fitted_on(card.sm);
+        own != std::end(kFittedKernels) && card.sm != kHopper) {
+      cost = own->cost;
+    } else {
+      if (const auto* hoppers = fitted_on(kHopper); hoppers != std::end(kFittedKernels))
+        cost = hoppers->cost;
+      cost.efficiency = efficiency_at(rates, spec, cost.efficiency);
     }
   }
   return costs;
@@ -26,10 +41,34 @@ Costs fitted_costs() {
 
 }  // namespace
 
-CardProfile profile_of(const DeviceInfo& card) {
-  return {card,
-          {.fma = card.sm <= 80 ? 64.0 : 128.0, .mma = mma_rate(card), .wgmma = 2048},
-          fitted_costs()};
+double multiply_adds_per_cycle(const KernelSpec& spec, const Rates& rates) {
+  const Element input = input_of(spec.format);
+  if (spec.family == Family::simt)
+    return (part_of(input) == Element::f64 ? rates.fma64 : rates.fma) / (is_complex(input) ? 4 : 1);
+  if (spec.format == Format::f64) return rates.mma64;
+  const double rate = spec.family == Family::wgmma ? rates.wgmma : rates.mma;
+  if (spec.format == Format::f16x3) return rate / 3;
+  if (spec.format == Format::bf16x6) return rate / 6;
+  return spec.format == Format::tf32 ? rate / 2 : rate;
+}
+
+bool is_known_card(const DeviceInfo& card) {
+  const auto is_named = [&](const char* name) { return card.name.find(name) != std::string::npos; };
+  return card.sm90_features && card.sm == kHopper && (is_named("H100") || is_named("H200"));
+}
+
+Rates rounded_rates(Rates measured, const DeviceInfo& card) {
+  for (double* rate : {&measured.fma, &measured.mma, &measured.fma64, &measured.mma64})
+    *rate = *rate > 0 ? std::exp2(std::round(std::log2(*rate))) : 0;
+  // mma.sync reaches about half of what full-sized tensor cores can do, and all of what slower ones
+  // can.
+  const bool is_full_sized = 2 * measured.mma >= kHopperRates.wgmma;
+  measured.wgmma = card.sm != kHopper ? 0 : (is_full_sized ? kHopperRates.wgmma : measured.mma);
+  return measured;
+}
+
+CardProfile profile_of(const DeviceInfo& card, const Rates& rates) {
+  return {card, rates, costs_for(card, rates), is_known_card(card) && rates == kHopperRates};
 }
 
 }  // namespace fastgemm

@@ -22,7 +22,8 @@ constexpr Name spell(const KernelSpec& spec) {
   put_size("_", spec.tile_m);
   put_size("x", spec.tile_n);
   put_size("x", spec.tile_k);
-  put(std::array{"", "_direct", "_dot", "_thin"}[static_cast<std::size_t>(spec.style)]);
+  put(std::array{"", "_direct", "_dot", "_thin", "_plain",
+                 "_deep"}[static_cast<std::size_t>(spec.style)]);
   return name;
 }
 
@@ -53,7 +54,8 @@ bool runs_on(const KernelSpec& spec, const DeviceInfo& device) {
 }
 
 bool serves(const KernelSpec& spec, const Problem& problem) {
-  if (input_of(spec.format) != problem.a.type) return false;
+  const Element input = input_of(spec.format);
+  if (input != problem.a.type && input != part_of(problem.a.type)) return false;
   if (spec.format == Format::tf32) return problem.math == Math::tf32;
   if (spec.format == Format::f16x3) return problem.math == Math::fp32 && problem.k >= kLeastF16x3K;
   if (spec.format == Format::bf16x6)

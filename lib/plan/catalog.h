@@ -17,9 +17,9 @@ enum class Family : std::uint8_t { simt, wmma, mma, wgmma };
 inline constexpr std::array<std::string_view, 4> kFamilyNames{"simt", "wmma", "mma", "wgmma"};
 
 // What a kernel multiplies. `f16x3` is FP32 as three FP16 products, and `bf16x6` as six BF16 ones.
-enum class Format : std::uint8_t { f32, f16, bf16, tf32, f16x3, bf16x6 };
-inline constexpr std::array<std::string_view, 6> kFormatNames{"f32",  "f16",   "bf16",
-                                                              "tf32", "f16x3", "bf16x6"};
+enum class Format : std::uint8_t { f32, f16, bf16, tf32, f16x3, bf16x6, f64, c32, c64 };
+inline constexpr auto kFormatNames = std::to_array<std::string_view>(
+    {"f32", "f16", "bf16", "tf32", "f16x3", "bf16x6", "f64", "c32", "c64"});
 
 constexpr Element input_of(Format format) {
   switch (format) {
@@ -32,17 +32,29 @@ constexpr Element input_of(Format format) {
     case Format::f16x3:
     case Format::bf16x6:
       return Element::f32;
+    case Format::f64:
+      return Element::f64;
+    case Format::c32:
+      return Element::c32;
+    case Format::c64:
+      return Element::c64;
   }
   __builtin_unreachable();
 }
 
-// Tiled kernels treat A and B alike. The other styles favour A, so a plan may swap the two.
+// Direct, dot and thin kernels favour A, so a plan may swap the two operands.
 enum class Style : std::uint8_t {
   tiled,
   direct,  // wgmma: FP32 A goes through registers, and so needs no pre-pass
   dot,     // SIMT: a long A times a few rows of B
   thin,    // a long A times a narrow B, at any alignment; its warps_m warps lie along k
+  plain,   // SIMT: any type, an element at a time; for tiny matrices, and where nothing else fits
+  deep,    // SIMT: a few very long dot products; all threads lie along k
 };
+
+constexpr bool favours_a(Style style) {
+  return style == Style::direct || style == Style::dot || style == Style::thin;
+}
 
 struct KernelSpec {
   Family family;
@@ -69,6 +81,17 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::simt,  Format::f32,    32,  16,  64,   4, 1,  4, Style::thin},
     {Family::simt,  Format::f16,    64,  64,  16,   2, 2,  2},
     {Family::simt,  Format::bf16,   64,  64,  16,   2, 2,  2},
+    {Family::simt,  Format::f64,    64,  64,  16,   8, 1,  1, Style::plain},
+    {Family::simt,  Format::c32,    32,  32,  16,   4, 1,  1, Style::plain},
+    {Family::simt,  Format::c64,    32,  32,  16,   4, 1,  1, Style::plain},
+    {Family::simt,  Format::f32,    16,  16,   8,   1, 1,  1, Style::plain},
+    {Family::simt,  Format::f16,    16,  16,   8,   1, 1,  1, Style::plain},
+    {Family::simt,  Format::bf16,   16,  16,   8,   1, 1,  1, Style::plain},
+    {Family::simt,  Format::f64,    16,  16,   8,   1, 1,  1, Style::plain},
+    {Family::simt,  Format::f32,     2,   2, 512,   4, 1,  0, Style::deep},
+    {Family::simt,  Format::f16,     2,   2, 512,   4, 1,  0, Style::deep},
+    {Family::simt,  Format::bf16,    2,   2, 512,   4, 1,  0, Style::deep},
+    {Family::simt,  Format::f64,     2,   2, 512,   4, 1,  0, Style::deep},
 
     {Family::wmma,  Format::f16,   128, 256,  64,   2, 4,  3},
     {Family::wmma,  Format::f16,   128, 128,  32,   2, 2,  3},
@@ -88,6 +111,12 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::mma,   Format::tf32,   64,  64,  32,   2, 2,  4},
     {Family::mma,   Format::f16x3, 128, 128,  32,   2, 4,  3},
     {Family::mma,   Format::bf16x6,128,  64,  64,   8, 1,  1},
+    {Family::mma,   Format::f64,   128, 128,  16,   4, 2,  4},
+    {Family::mma,   Format::f64,   128,  64,  16,   4, 2,  3},
+    {Family::mma,   Format::f64,    64,  64,  16,   2, 2,  3},
+    {Family::mma,   Format::f64,    32,  32,  32,   2, 2,  3},
+    {Family::mma,   Format::f64,    64,  16,  32,   4, 1,  3},
+    {Family::mma,   Format::f64,    16,  64,  32,   1, 4,  3},
     {Family::mma,   Format::f16,   128,  16,  64,   4, 1,  3, Style::thin},
     {Family::mma,   Format::f16,    64,  64,  64,   4, 1,  4, Style::thin},
     {Family::mma,   Format::f16,    64,  32, 128,   4, 1,  3, Style::thin},
@@ -102,21 +131,35 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
 
     {Family::wgmma, Format::f16,   128, 320,  64,   8, 1,  3},
     {Family::wgmma, Format::f16,   128, 256,  64,   8, 1,  4},
+    {Family::wgmma, Format::f16,   128, 224,  64,   8, 1,  4},
     {Family::wgmma, Format::f16,   128, 192,  64,   8, 1,  5},
     {Family::wgmma, Format::f16,   128, 160,  64,   8, 1,  5},
     {Family::wgmma, Format::f16,   128, 128,  64,   8, 1,  6},
+    {Family::wgmma, Format::f16,   128,  96,  64,   8, 1,  6},
     {Family::wgmma, Format::f16,   128,  64,  64,   8, 1,  8},
+    {Family::wgmma, Format::f16,   192, 192,  64,  12, 1,  4},
+    {Family::wgmma, Format::f16,   192, 160,  64,  12, 1,  4},
+    {Family::wgmma, Format::f16,   192,  96,  64,  12, 1,  5},
     {Family::wgmma, Format::f16,    64, 256,  64,   4, 1,  5},
+    {Family::wgmma, Format::f16,    64, 192,  64,   4, 1,  6},
     {Family::wgmma, Format::f16,    64, 128,  64,   4, 1,  8},
+    {Family::wgmma, Format::f16,    64,  96,  64,   4, 1,  8},
     {Family::wgmma, Format::f16,    64,  64,  64,   4, 1, 12},
     {Family::wgmma, Format::bf16,  128, 320,  64,   8, 1,  3},
     {Family::wgmma, Format::bf16,  128, 256,  64,   8, 1,  4},
+    {Family::wgmma, Format::bf16,  128, 224,  64,   8, 1,  4},
     {Family::wgmma, Format::bf16,  128, 192,  64,   8, 1,  5},
     {Family::wgmma, Format::bf16,  128, 160,  64,   8, 1,  5},
     {Family::wgmma, Format::bf16,  128, 128,  64,   8, 1,  6},
+    {Family::wgmma, Format::bf16,  128,  96,  64,   8, 1,  6},
     {Family::wgmma, Format::bf16,  128,  64,  64,   8, 1,  8},
+    {Family::wgmma, Format::bf16,  192, 192,  64,  12, 1,  4},
+    {Family::wgmma, Format::bf16,  192, 160,  64,  12, 1,  4},
+    {Family::wgmma, Format::bf16,  192,  96,  64,  12, 1,  5},
     {Family::wgmma, Format::bf16,   64, 256,  64,   4, 1,  5},
+    {Family::wgmma, Format::bf16,   64, 192,  64,   4, 1,  6},
     {Family::wgmma, Format::bf16,   64, 128,  64,   4, 1,  8},
+    {Family::wgmma, Format::bf16,   64,  96,  64,   4, 1,  8},
     {Family::wgmma, Format::bf16,   64,  64,  64,   4, 1, 12},
     {Family::wgmma, Format::tf32,  128, 256,  32,   8, 1,  4},
     {Family::wgmma, Format::tf32,  128, 160,  32,   8, 1,  5},
@@ -166,7 +209,11 @@ constexpr int shared_bytes_of(const KernelSpec& spec) {
   if (spec.format == Format::bf16x6) {  // three pieces of B in each stage, and A twice as floats
     return (spec.stages * spec.tile_n * 6 + 2 * spec.tile_m * 4) * spec.tile_k;
   }
-  const int element_bytes = spec.family == Family::simt ? 4 : size_of(input_of(spec.format));
+  const Element input = input_of(spec.format);
+  const int element_bytes = size_of(spec.family == Family::simt ? sum_of(input) : input);
+  if (spec.style == Style::deep) return spec.warps_m * spec.tile_m * spec.tile_n * element_bytes;
+  if (spec.style == Style::plain)
+    return (spec.tile_m + spec.tile_n + 8) * spec.tile_k * element_bytes;
   if (spec.style == Style::thin) {  // a line has 16 more bytes, whichever way it runs
     const int lines = std::max(spec.tile_m, spec.tile_k) + std::max(spec.tile_n, spec.tile_k);
     return spec.stages * ((spec.tile_m + spec.tile_n) * spec.tile_k * element_bytes + 16 * lines);
@@ -200,7 +247,8 @@ bool suits_async_copy(const Matrix& matrix) {
 
 bool runs_on(const KernelSpec& spec, const DeviceInfo& device);
 
-// Whether the kernel takes the problem's type and keeps the promise of its math mode.
+// Whether the kernel takes the problem's type and keeps the promise of its math mode. A real kernel
+// takes the complex type that is made of its own.
 bool serves(const KernelSpec& spec, const Problem& problem);
 
 }  // namespace fastgemm

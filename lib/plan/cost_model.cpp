@@ -10,14 +10,6 @@
 namespace fastgemm {
 namespace {
 
-double multiply_adds_per_cycle(const KernelSpec& spec, const Rates& rates) {
-  if (spec.family == Family::simt) return rates.fma;
-  const double rate = spec.family == Family::wgmma ? rates.wgmma : rates.mma;
-  if (spec.format == Format::f16x3) return rate / 3;
-  if (spec.format == Format::bf16x6) return rate / 6;
-  return spec.format == Format::tf32 ? rate / 2 : rate;
-}
-
 // How many of the kernel's blocks fit a multiprocessor, by shared memory and by registers.
 std::int64_t resident_blocks(const KernelSpec& spec, const DeviceInfo& device) {
   constexpr int kRegisters = 65536;
@@ -27,7 +19,9 @@ std::int64_t resident_blocks(const KernelSpec& spec, const DeviceInfo& device) {
   // Every warp of a thin kernel has sums for the whole tile, and with FMA four times over.
   const int copies =
       spec.style != Style::thin ? 1 : spec.warps_m * (spec.family == Family::simt ? 4 : 1);
-  const int registers = copies * spec.tile_m * spec.tile_n + kBesidesSums * threads;
+  const int words = size_of(sum_of(input_of(spec.format))) / 4;
+  const int registers = copies * words * spec.tile_m * spec.tile_n +
+                        (spec.style == Style::deep ? kBesidesSums / 3 : kBesidesSums) * threads;
   return std::max(1, std::min(kRegisters / registers,
                               device.shared_bytes / std::max(shared_bytes_of(spec), 1)));
 }
@@ -105,7 +99,10 @@ class Estimate {
   double results() const {
     return static_cast<double>(part_.batch) * static_cast<double>(part_.m * part_.n);
   }
-  double partial_sum_bytes() const { return results() * 4 * static_cast<double>(plan_.slices); }
+  double sum_bytes() const { return size_of(sum_of(part_.c.type)); }
+  double partial_sum_bytes() const {
+    return results() * sum_bytes() * static_cast<double>(plan_.slices);
+  }
 
   double tiles() const {
     return static_cast<double>(round_up(ceil_div(a_.rows, a_.tile_rows), plan_.tuning.cluster) *
@@ -134,7 +131,7 @@ class Estimate {
 
   double store_cycles() const {
     const double elements = rows_per_tile(a_) * rows_per_tile(b_);
-    if (plan_.slices > 1) return elements * 4 / cost_.store_bytes_per_cycle;
+    if (plan_.slices > 1) return elements * sum_bytes() / cost_.store_bytes_per_cycle;
     const double cycles =
         elements * (size_of(part_.c.type) / cost_.store_bytes_per_cycle + fusion_cycles());
     if (on_cache_lines(part_.c)) return cycles;
@@ -279,6 +276,14 @@ class Estimate {
 }  // namespace
 
 double Microseconds::in_all() const { return overlapped(on_card, on_cpu); }
+
+double modelled_passes(const RealProduct& real, const CardProfile& card) {
+  const SharedCosts& shared = card.costs.shared;
+  const int passes =
+      int{real.of_a != Rewrite::none} + int{real.of_b != Rewrite::none} + int{real.needs_combining};
+  return shared.workspace_microseconds / 2 + passes * shared.reduce.start_microseconds +
+         real.bytes_moved / (card.info.memory_gb_per_s * shared.align.memory_efficiency * 1e3);
+}
 
 Microseconds modelled_time(const Problem& part, const Plan& plan, const CardProfile& card) {
   const Estimate estimate(part, plan, card);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "plan/card_profile.h"
+#include "plan/complex_form.h"
 #include "plan/plan.h"
 
 namespace fastgemm {
@@ -26,5 +27,8 @@ struct Microseconds {
 
 // For one part.
 Microseconds modelled_time(const Problem& part, const Plan& plan, const CardProfile& card);
+
+// Of what comes before and after the real product that stands for a complex one.
+double modelled_passes(const RealProduct& real, const CardProfile& card);
 
 }  // namespace fastgemm

@@ -27,7 +27,7 @@ double microseconds_to_move(double count, Element type, const DeviceInfo& card) 
 
 // With lines off 16 bytes, cuBLAS falls back on older kernels, at these shares of mma.sync's rate.
 double multiply_adds_per_cycle(const Problem& problem, const Rates& rates) {
-  if (!uses_tensor_cores(problem)) return 0.79 * rates.fma;
+  if (!uses_tensor_cores(problem)) return 0.79 * rates.fma / (is_complex(problem.a.type) ? 4 : 1);
   const bool is_odd = problem.a.type != Element::f32 && !all_aligned(problem, 4);
   return rates.mma * (is_odd || problem.a.type == Element::f32 ? 0.27 : 0.4);
 }
@@ -41,7 +41,8 @@ bool plainly_suits_cublas(const Problem& problem) {
   for (const std::int64_t size : {problem.batch, problem.m, problem.n, problem.k}) {
     if (__builtin_mul_overflow(work, size, &work)) work = INT64_MAX;
   }
-  return work < kLeastMultiplyAdds ||
+  return work < kLeastMultiplyAdds / (is_complex(problem.a.type) ? 4 : 1) ||
+         (is_complex(problem.a.type) && problem.math == Math::tf32) ||
          (uses_tensor_cores(problem) && (problem.c.has_pointers || all_aligned(problem, 16)));
 }
 
@@ -62,9 +63,11 @@ double cublas_microseconds(const Problem& problem, const CardProfile& card) {
          microseconds_to_move(elements(problem.batch, problem.m, problem.n), problem.c.type, info);
 }
 
-double margin_over_cublas(const DeviceInfo& card) {
-  const auto is_named = [&](const char* name) { return card.name.find(name) != std::string::npos; };
-  return card.sm90_features && (is_named("H100") || is_named("H200")) ? 1.2 : 2.5;
+bool clearly_beats_cublas(double microseconds, const Problem& problem, const CardProfile& card) {
+  // A program whose card is often idle pays for our launches, and gains nothing from short kernels.
+  constexpr double kLeastMicrosecondsSaved = 14;
+  const double margin = card.is_fitted ? 1.1 : 2.5;
+  return margin * microseconds + kLeastMicrosecondsSaved <= cublas_microseconds(problem, card);
 }
 
 double microseconds_on_wide_data(const Problem& problem, const Plan& plan, double of_bf16x6,

@@ -14,8 +14,8 @@ bool plainly_suits_cublas(const Problem& problem);
 // A time that cuBLAS seldom beats, in microseconds.
 double cublas_microseconds(const Problem& problem, const CardProfile& card);
 
-// How many times faster than that a plan must be.
-double margin_over_cublas(const DeviceInfo& card);
+// Whether a plan of this modelled time gains enough to be sure of it.
+bool clearly_beats_cublas(double microseconds, const Problem& problem, const CardProfile& card);
 
 // The time of an f16x3 plan on data that sends all of C to the repair, given bf16x6's time.
 double microseconds_on_wide_data(const Problem& problem, const Plan& plan, double of_bf16x6,

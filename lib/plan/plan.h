@@ -28,6 +28,9 @@ struct Tuning {
   bool evicts_c = false;
 };
 
+// How a complex product becomes a real one; plan/complex_form.h has the layouts.
+enum class ComplexForm : std::uint8_t { none, expand_b, expand_a, planar };
+
 struct Plan {
   const KernelSpec* kernel = nullptr;
   bool swapped = false;  // the kernel takes B for its A, and so computes the transpose of C
@@ -37,6 +40,9 @@ struct Plan {
   std::int64_t k_per_slice = 0;
   Tuning tuning{};
   Extent part_size;  // C is computed in parts this large, one after the other
+  // With a form, all of the above is for the real product that each such part of C becomes.
+  ComplexForm form = ComplexForm::none;
+  Extent complex_part_size{};
   std::size_t workspace_bytes = 0;
   double microseconds = 0;      // as modelled
   bool chooses_format = false;  // the f16x3 kernel looks at each tile's rows before it tries them

@@ -22,10 +22,13 @@ Key key_of(const Problem& problem, const CardProfile& card, const PlanRequest& r
   };
   const int family = request.filter.family ? 1 + static_cast<int>(*request.filter.family) : 0;
   std::int64_t flags = 0;
-  for (const int field : {operand(problem.a), operand(problem.b), static_cast<int>(problem.a.type),
-                          static_cast<int>(problem.c.type), static_cast<int>(problem.math),
-                          alignment(problem.c), family, int{problem.c.has_pointers},
-                          int{problem.fusion.any()}, int{request.must_beat_cublas}}) {
+  for (const int field :
+       {operand(problem.a), operand(problem.b), static_cast<int>(problem.a.type),
+        static_cast<int>(problem.c.type), static_cast<int>(problem.math), alignment(problem.c),
+        family,
+        static_cast<int>(problem.triangle) * 2 + int{problem.alpha.im == 0 && problem.beta.im == 0},
+        int{problem.c.has_pointers} * 2 + int{problem.fusion.any()},
+        int{request.must_beat_cublas}}) {
     flags = flags << 6 | field;
   }
   return {problem.m,

@@ -25,9 +25,9 @@ struct PlanRequest {
   bool must_beat_cublas = false;  // clearly on most data, and on any data at least nearly
 };
 
-// The problem must read its inputs. The planner declines a triangle, since kernels store whole
-// tiles, and a card before sm_75. No workspace limit makes it decline: SIMT kernels need none.
-// It also declines what it must, but cannot, run faster than cuBLAS.
+// The problem must read its inputs. The planner declines a card before sm_75. No workspace limit
+// makes it decline: SIMT kernels need none. It also declines what it must, but cannot, run faster
+// than cuBLAS.
 std::optional<Plan> make_plan(const Problem& problem, const CardProfile& card,
                               const PlanRequest& request);
 

@@ -1,6 +1,5 @@
 #include "plan/workspace.h"
 
-#include <limits>
 #include <utility>
 
 #include "core/integer.h"
@@ -10,26 +9,6 @@ namespace fastgemm {
 namespace {
 
 constexpr int kLineAlignment = 128;  // a cache line
-constexpr std::size_t kRegionAlignment = 256;
-
-class Arena {
- public:
-  Region take(std::int64_t copies, std::int64_t lines, std::int64_t ld, int element_bytes) {
-    const Region region{used_, ld, copies > 1 ? lines * ld : 0};
-    std::size_t bytes = 0;
-    if (__builtin_mul_overflow(lines * ld, copies * element_bytes, &bytes) || bytes > kTooMuch) {
-      bytes = kTooMuch;
-    }
-    used_ += round_up(bytes, kRegionAlignment);
-    return region;
-  }
-
-  std::size_t used() const { return used_; }
-
- private:
-  static constexpr std::size_t kTooMuch = std::numeric_limits<std::size_t>::max() / 16;
-  std::size_t used_ = 0;
-};
 
 Region take_operand(Arena& arena, const Problem& part, const Operand& operand, std::int64_t rows,
                     Prepass prepass) {
@@ -56,8 +35,8 @@ WorkspaceLayout lay_out_workspace(const Problem& part, const Plan& plan) {
   layout.b = take_operand(arena, part, part.b, part.n, plan.prepass_b);
   layout.operand_bytes = arena.used();
   if (plan.slices > 1) {
-    layout.partial_sums =
-        arena.take(part.batch * plan.slices, part.m, round_up(part.n, 4), sizeof(float));
+    layout.partial_sums = arena.take(part.batch * plan.slices, part.m, round_up(part.n, 4),
+                                     size_of(sum_of(part.c.type)));
   }
   if (plan.kernel->format == Format::f16x3) {
     const auto take_summaries = [&](const Operand& operand, std::int64_t rows, Prepass prepass) {

@@ -4,7 +4,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
+#include "core/integer.h"
 #include "plan/plan.h"
 #include "plan/repair_state.h"
 
@@ -22,10 +24,30 @@ struct Region {
   std::int64_t batch_stride = 0;
 };
 
+class Arena {
+ public:
+  Region take(std::int64_t copies, std::int64_t lines, std::int64_t ld, int element_bytes) {
+    const Region region{used_, ld, copies > 1 ? lines * ld : 0};
+    std::size_t bytes = 0;
+    if (__builtin_mul_overflow(lines * ld, copies * element_bytes, &bytes) || bytes > kTooMuch) {
+      bytes = kTooMuch;
+    }
+    used_ += round_up(bytes, kRegionAlignment);
+    return region;
+  }
+
+  std::size_t used() const { return used_; }
+
+ private:
+  static constexpr std::size_t kRegionAlignment = 256;
+  static constexpr std::size_t kTooMuch = std::numeric_limits<std::size_t>::max() / 16;
+  std::size_t used_ = 0;
+};
+
 struct WorkspaceLayout {
   Region a;
   Region b;
-  Region partial_sums;  // one FP32 matrix for each slice of each product
+  Region partial_sums;  // one matrix for each slice of each product
   Region summaries_a;   // a line for each slice
   Region summaries_b;
   Region repair_lists;

@@ -19,6 +19,7 @@ inline constexpr std::array<std::string_view, 3> kMathNames{"fp32", "strict", "t
 
 struct CallOptions {
   Placement placement = Placement::automatic;
+  bool is_left_out = false;  // by FASTGEMM_ROUTINES
   Math math = Math::fp32;
   PlanRequest request;
   Stream stream = nullptr;

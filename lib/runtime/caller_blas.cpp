@@ -26,7 +26,7 @@ constinit std::array unknown_callers{CallerBlas(Spelling::plain), CallerBlas(Spe
 
 CallerBlas::CallerBlas(const Module& caller, Spelling spelling) : CallerBlas(spelling) {
   // The loader's order. Python's extension modules are found only by its second step.
-  own_ = BlasLibrary::within(RTLD_NEXT, spelling);
+  own_ = BlasLibrary::within(global_scope(), spelling);
   is_global_ = own_.has_value();
   if (!own_ && caller.path[0] != '\0') own_ = BlasLibrary::open(caller.path, RTLD_NOLOAD, spelling);
   if (const char* const copy = strdup(caller.path)) caller_path_ = copy;

@@ -16,7 +16,7 @@ namespace fastgemm {
 
 class CallerBlas {
  public:
-  static constexpr int kMostSymbols = 64;
+  static constexpr int kMostSymbols = 100;
 
   // For a caller that is not known to have a BLAS.
   constexpr explicit CallerBlas(Spelling spelling)

@@ -1,9 +1,11 @@
 #include "runtime/execute.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/call.h"
 #include "core/error.h"
+#include "core/integer.h"
 #include "core/message.h"
 #include "core/stopwatch.h"
 #include "core/triangle.h"
@@ -17,6 +19,11 @@
 
 namespace fastgemm {
 namespace {
+
+constexpr const char* kTooSmall = "too small";
+constexpr const char* kNoCard = "no card could be started";
+constexpr const char* kCardIsStarting = "the card was starting";
+constexpr const char* kNothingToMultiply = "nothing to multiply";
 
 // Only the 64-bit BLAS names take such sizes, because the program's own BLAS would.
 bool too_large_for_kernels(const Problem& problem) {
@@ -43,7 +50,7 @@ Execution run_on_card(const Problem& problem, const OperandLocations& where,
   const FloatingPointScope floating_point;
   Device& device = runtime().open_card(where.ordinal);
   const DeviceScope scope(device);
-  if (where.on_host.any() || (problem.triangle != Triangle::none && problem.reads_inputs())) {
+  if (where.on_host.any()) {
     device.synchronize(options.stream);
     const StagingLock staging = runtime().lock_staging(device);
     return ran_on_card(StagedGemm(problem, where.on_host).run(staging.buffers, options.request),
@@ -53,7 +60,7 @@ Execution run_on_card(const Problem& problem, const OperandLocations& where,
   if (problem.reads_inputs()) {
     execution = ran_on_card(queue_on_device(device, problem, options), where.ordinal);
   } else {
-    cover(problem, [&](const Problem& part) { device.store(part, {}, options.stream); });
+    device.store(problem, {}, options.stream);
   }
   if (completion == Completion::synchronous) device.synchronize(options.stream);
   return execution;
@@ -87,19 +94,64 @@ Execution try_card(const Problem& problem, const CallOptions& options, const Ori
   } else {
     run_on_cpu(problem, origin);
   }
-  return {};
+  return on_cpu_because("the card failed");
 }
 
-Execution run_where_faster(const Problem& problem, const CallOptions& options,
-                           const Origin& origin) {
-  OffloadPolicy& policy = runtime().offload_policy();
-  const OffloadPolicy::Caller caller(policy);
-  const OffloadPolicy::Choice choice = [&] {
+Execution run_where_faster(const Problem& problem, const CallOptions& options, const Origin& origin,
+                           bool may_cut);
+
+// Works through k on the CPU, as a BLAS does anyway, and leaves the rest to the card once that has
+// started. A 16-bit C would be rounded after each stretch, so it stays on the CPU.
+Execution run_while_card_starts(const Problem& problem, const CallOptions& options,
+                                const Origin& origin, double cpu_seconds) {
+  constexpr double kSecondsPerStretch = 0.02;
+  constexpr std::int64_t kGrain = 384;
+  const CardStarter& starter = runtime().card_starter();
+  const std::int64_t depth = [&] {
     const FloatingPointScope floating_point;
-    return policy.choose(problem, &origin.blas, caller.count(), runtime().gpu_was_tried());
+    const double share = std::min(1.0, kSecondsPerStretch / cpu_seconds);
+    return round_up(static_cast<std::int64_t>(share * static_cast<double>(problem.k)) + 1, kGrain);
   }();
+  if (4 * depth > problem.k || problem.c.type != sum_of(problem.c.type) || !starter.is_running()) {
+    run_on_cpu(problem, origin);
+    return on_cpu_because(starter.has_failed() ? kNoCard : kCardIsStarting);
+  }
+  const Origin without_arguments{origin.blas, origin.completion};
+  Problem rest = problem;
+  while (starter.is_running() && rest.k >= 2 * depth) {
+    run_on_cpu(rest.stretch(0, depth), without_arguments);
+    rest = rest.stretch(depth, rest.k);
+    rest.beta = 1;
+  }
+  const Execution execution = run_where_faster(rest, options, without_arguments, false);
+  return execution.plan || starter.has_failed() ? execution : on_cpu_because(kCardIsStarting);
+}
+
+Execution run_where_faster(const Problem& problem, const CallOptions& options, const Origin& origin,
+                           bool may_cut) {
+  CardStarter& starter = runtime().card_starter();
+  if (starter.has_failed() && runtime().latest_card() == nullptr) {
+    run_on_cpu(problem, origin);
+    return on_cpu_because(kNoCard);
+  }
+  const CardProfile* const card = starter.is_running() ? nullptr : runtime().latest_card();
+  OffloadPolicy& policy = runtime().offload_policy();
+  std::optional<OffloadPolicy::Caller> caller(std::in_place, policy);
+  OffloadPolicy::Choice choice = [&] {
+    const FloatingPointScope floating_point;
+    return policy.choose(problem, &origin.blas, caller->count(), card);
+  }();
+  Execution execution =
+      on_cpu_because(card != nullptr ? "it is faster" : "the card's start would not pay");
+  if (card == nullptr && (choice.gpu || starter.is_running())) {
+    starter.start({&problem.a.type, 1});
+    execution.reason = kCardIsStarting;
+    if (std::exchange(choice.gpu, false) && may_cut) {
+      caller.reset();
+      return run_while_card_starts(problem, options, origin, choice.cpu_seconds);
+    }
+  }
   const Stopwatch stopwatch;
-  Execution execution;
   if (choice.gpu) {
     execution = try_card(problem, options, origin, runtime().settings().under_command);
   } else {
@@ -112,15 +164,18 @@ Execution run_where_faster(const Problem& problem, const CallOptions& options,
 
 }  // namespace
 
-bool plainly_suits_cpu(const Problem& problem, const CallOptions& options) {
+const char* plainly_suits_cpu(const Problem& problem, const CallOptions& options) {
+  if (options.is_left_out) return "not in FASTGEMM_ROUTINES";
+  if (too_large_for_kernels(problem)) return "a size over 2^31";
   // Kernels only round to nearest, and a program that rounds upwards relies on getting a bound.
-  if (too_large_for_kernels(problem) || !rounds_to_nearest()) return true;
-  if (gpu_is_demanded(problem, options)) return false;
-  return options.placement == Placement::cpu || OffloadPolicy::is_small(problem);
+  if (!rounds_to_nearest()) return "a directed rounding mode";
+  if (gpu_is_demanded(problem, options)) return nullptr;
+  if (options.placement == Placement::cpu) return "the device is set to cpu";
+  return OffloadPolicy::is_small(problem) ? kTooSmall : nullptr;
 }
 
 Execution execute(const Problem& problem, const CallOptions& options, const Origin& origin) {
-  if (!problem.changes_c()) return {};
+  if (!problem.changes_c()) return on_cpu_because(kNothingToMultiply);
   Probe probe(stream_of(options, origin));
   if (problem.c.has_pointers && probe.locate(problem.c.data).memory == Memory::host)
     return execute_one_by_one(problem, options, origin);
@@ -131,14 +186,14 @@ Execution execute(const Problem& problem, const CallOptions& options, const Orig
   if (problem.fusion.any()) return execute_and_fuse_on_host(problem, options, origin);
   if (!problem.reads_inputs()) {
     cover(problem, scale_on_host);
-    return {};
+    return on_cpu_because(kNothingToMultiply);
   }
-  if (plainly_suits_cpu(problem, options)) {
+  if (const char* const reason = plainly_suits_cpu(problem, options)) {
     run_on_cpu(problem, origin);
-    return {};
+    return on_cpu_because(reason);
   }
   return gpu_is_demanded(problem, options) ? try_card(problem, options, origin, true)
-                                           : run_where_faster(problem, options, origin);
+                                           : run_where_faster(problem, options, origin, true);
 }
 
 }  // namespace fastgemm

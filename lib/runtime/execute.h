@@ -30,7 +30,10 @@ struct Execution {
   const char* kernel = kHostKernel;
   int card = kCurrentDevice;  // if a setting, the rank or the matrices named one
   std::optional<Plan> plan{};
+  const char* reason = nullptr;  // why it ran on the CPU, in a few words
 };
+
+inline Execution on_cpu_because(const char* reason) { return {.reason = reason}; }
 
 // The stream that the call is ordered on, if any.
 inline std::optional<Stream> stream_of(const CallOptions& options, const Origin& origin) {
@@ -38,8 +41,8 @@ inline std::optional<Stream> stream_of(const CallOptions& options, const Origin&
   return options.stream;
 }
 
-// For a problem in host memory: whether it goes to the CPU with no need to weigh the card.
-bool plainly_suits_cpu(const Problem& problem, const CallOptions& options);
+// For a problem in host memory: why it goes to the CPU with no need to weigh the card; or null.
+const char* plainly_suits_cpu(const Problem& problem, const CallOptions& options);
 
 Execution execute(const Problem& problem, const CallOptions& options, const Origin& origin);
 

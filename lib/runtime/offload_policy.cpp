@@ -54,7 +54,14 @@ double next_gpu_estimate(double estimate, double sample, int earlier_samples) {
 OffloadPolicy::OffloadPolicy(int cpu_cores, int copy_threads)
     : peak_cpu_flops_(kCoreFlops * cpu_cores), copy_threads_(copy_threads) {}
 
-double OffloadPolicy::model_gpu_seconds(const Problem& problem) const {
+double OffloadPolicy::model_gpu_seconds(const Problem& problem, const CardProfile* card) const {
+  // Cards differ sixtyfold in FP64, so that is their own rate, once it is known.
+  double gpu_flops = kGpuFlops;
+  if (card != nullptr && part_of(problem.a.type) == Element::f64) {
+    constexpr double kShareOfPeak = 0.8;
+    gpu_flops = kShareOfPeak * 2e9 * card->info.clock_ghz * card->info.multiprocessors *
+                std::max(card->rates.fma64, card->rates.mma64);
+  }
   const auto bytes_of = [](std::int64_t copies, std::int64_t elements, Element type) {
     return static_cast<double>(copies) * static_cast<double>(elements) * size_of(type);
   };
@@ -65,7 +72,7 @@ double OffloadPolicy::model_gpu_seconds(const Problem& problem) const {
     bytes += bytes_of(problem.copies_of(problem.b), problem.n * problem.k, problem.a.type);
   }
   const double threads = std::clamp<double>(bytes / kBytesPerThread, 1, copy_threads_);
-  return kGpuCallSeconds + flops_of(problem) / kGpuFlops +
+  return kGpuCallSeconds + flops_of(problem) / gpu_flops +
          bytes / std::min(threads * kThreadBytesPerSecond, kLinkBytesPerSecond);
 }
 
@@ -97,25 +104,26 @@ OffloadPolicy::Record& OffloadPolicy::record_for(const Problem& problem, const v
 }
 
 OffloadPolicy::Choice OffloadPolicy::choose(const Problem& problem, const void* blas, int callers,
-                                            bool gpu_is_started) {
+                                            const CardProfile* card) {
   Record& record = record_for(problem, blas);
-  Choice choice{false, &record, flops_of(problem), model_gpu_seconds(problem), callers};
+  Choice choice{false, &record, flops_of(problem), model_gpu_seconds(problem, card), callers};
+  choice.cpu_effort = part_of(problem.a.type) == Element::f64 ? 2 : 1;
   const int samples = record.cpu_samples;
   const double best_seen = best_cpu_flops_;
   const double assumed_flops =
       best_seen > 0 ? std::min(peak_cpu_flops_, 2 * best_seen) : peak_cpu_flops_;
-  const double cpu =
-      choice.flops * (samples > 0 ? +record.cpu_seconds_per_flop : 1 / assumed_flops);
+  const double cpu = choice.flops * (samples > 0 ? +record.cpu_seconds_per_flop
+                                                 : choice.cpu_effort / assumed_flops);
+  choice.cpu_seconds = cpu;
   const double gpu = choice.modelled_gpu_seconds * record.gpu_over_model * callers;
   double margin = samples == 0 ? kMarginUnmeasured : kMarginFewSamples;
   if (samples >= kTrustedSamples) margin = kMarginTrusted;
 
-  if (!gpu_is_started) {
+  if (card == nullptr) {
     if (cpu <= std::max(margin, kMarginToStart) * gpu + kLeastSecondsSaved) return choice;
     const double saved = (cpu - gpu) / callers;
-    choice.gpu = choice.flops >= kFlopsToStartAtOnce ||
+    choice.gpu = choice.cpu_effort * choice.flops >= kFlopsToStartAtOnce ||
                  seconds_forgone_.fetch_add(saved) + saved > kGpuStartSeconds;
-    choice.starts_gpu = choice.gpu;
     return choice;
   }
   choice.gpu = cpu > margin * gpu + kLeastSecondsSaved;
@@ -138,7 +146,7 @@ OffloadPolicy::Choice OffloadPolicy::choose(const Problem& problem, const void* 
 }
 
 void OffloadPolicy::learn(const Choice& choice, double seconds) {
-  if (seconds <= 0 || choice.starts_gpu) return;
+  if (seconds <= 0) return;
   Record& record = *choice.record;
   if (choice.is_trial) record.seconds_for_trials -= seconds;
   if (choice.gpu) {
@@ -154,7 +162,7 @@ void OffloadPolicy::learn(const Choice& choice, double seconds) {
       samples == 0 ? per_flop : next_cpu_estimate(record.cpu_seconds_per_flop, per_flop);
   record.cpu_samples = std::min(samples + 1, kTrustedSamples);
   if (choice.flops >= kFlopsToReachPeak) {
-    best_cpu_flops_ = std::max(+best_cpu_flops_, choice.flops / seconds);
+    best_cpu_flops_ = std::max(+best_cpu_flops_, choice.cpu_effort * choice.flops / seconds);
   }
 }
 

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/problem.h"
+#include "plan/card_profile.h"
 
 namespace fastgemm {
 
@@ -31,7 +31,8 @@ class OffloadPolicy {
     double flops;
     double modelled_gpu_seconds;
     int callers;
-    bool starts_gpu = false;  // so its time says nothing of the next call
+    double cpu_seconds = 0;  // as expected
+    double cpu_effort = 1;   // of one flop, in FP32 ones
     bool is_trial = false;
   };
 
@@ -55,27 +56,31 @@ class OffloadPolicy {
   // Too small for any card to beat any CPU, so not worth timing either.
   // In integers, which raise no floating-point flag.
   static bool is_small(const Problem& problem) {
-    std::int64_t flops = problem.triangle == Triangle::none ? 2 : 1;
+    std::int64_t flops = flops_per_term(problem);
     for (const std::int64_t size : {problem.batch, problem.m, problem.n, problem.k}) {
       if (__builtin_mul_overflow(flops, size, &flops)) return false;
     }
     return flops < 1 << 24;
   }
 
-  // Until the card is started, says no until the time that it would have saved repays its start.
-  // `callers` counts the threads inside such calls, which would have to take turns on the card.
-  Choice choose(const Problem& problem, const void* blas, int callers, bool gpu_is_started);
+  // `card` is null until it is started. Then a choice of it only asks for its start, which waits
+  // until the time that it would have saved repays that. `callers` counts the threads inside such
+  // calls, which would have to take turns on the card.
+  Choice choose(const Problem& problem, const void* blas, int callers, const CardProfile* card);
 
   void learn(const Choice& choice, double seconds);
 
  private:
+  static int flops_per_term(const Problem& problem) {
+    return (is_complex(problem.a.type) ? 4 : 1) * (problem.triangle == Triangle::none ? 2 : 1);
+  }
   static double flops_of(const Problem& problem) {
-    return (problem.triangle == Triangle::none ? 2 : 1) * static_cast<double>(problem.batch) *
+    return flops_per_term(problem) * static_cast<double>(problem.batch) *
            static_cast<double>(problem.m) * static_cast<double>(problem.n) *
            static_cast<double>(problem.k);
   }
 
-  double model_gpu_seconds(const Problem& problem) const;
+  double model_gpu_seconds(const Problem& problem, const CardProfile* card) const;
   Record& record_for(const Problem& problem, const void* blas);
 
   double peak_cpu_flops_;

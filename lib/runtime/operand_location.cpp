@@ -60,7 +60,7 @@ void check_alignment(const Call& call, const Problem& problem) {
                         argument);
   };
   const auto bytes_of = [&](Element type) {
-    return call.has_pointers ? int{sizeof(void*)} : size_of(type);
+    return call.has_pointers ? int{sizeof(void*)} : size_of(part_of(type));
   };
   if (problem.reads_inputs()) {
     check("a", Argument::a, call.a, bytes_of(problem.a.type));

@@ -24,11 +24,15 @@ Cores count_cores() {
 
 Runtime& runtime() { return the_runtime; }
 
+std::unique_ptr<Settings> settings_from_environment() {
+  // secure_getenv keeps a set-user-ID program from loading a library of the user's choice.
+  return std::make_unique<Settings>(parse_settings(secure_getenv, count_cores()));
+}
+
 const Settings& Runtime::read_settings() {
   const Settings* made = nullptr;
   const Settings& kept = settings_.get([&] {
-    // secure_getenv keeps a set-user-ID program from loading a library of the user's choice.
-    auto settings = std::make_unique<const Settings>(parse_settings(secure_getenv, count_cores()));
+    std::unique_ptr<const Settings> settings = settings_from_environment();
     made = settings.get();
     return settings;
   });
@@ -62,7 +66,9 @@ int Runtime::count_cards() {
 
 Device& Runtime::open_card(int ordinal) {
   claim_gpu();
-  return open_device(ordinal);
+  Device& device = open_device(ordinal);
+  if (latest_card_ != &device.profile()) latest_card_ = &device.profile();
+  return device;
 }
 
 int Runtime::card_for_host_calls(const Settings& settings) {

@@ -13,6 +13,7 @@
 #include "core/caller_table.h"
 #include "core/lazy.h"
 #include "runtime/caller_blas.h"
+#include "runtime/card_starter.h"
 #include "runtime/offload_policy.h"
 #include "runtime/settings.h"
 #include "staging/buffers.h"
@@ -35,6 +36,13 @@ class Runtime {
     return ready != nullptr ? *ready : read_settings();
   }
 
+  // For Python, which has no other way to change them once they are read. The old ones stay valid.
+  void replace_settings(std::unique_ptr<const Settings> settings) {
+    settings_.replace(std::move(settings));
+  }
+  const Settings* settings_if_read() const { return settings_.if_made(); }
+
+  CardStarter& card_starter() { return card_starter_; }
   OffloadPolicy& offload_policy();
   CallerTable<CallerBlas>& callers(Spelling spelling) {
     return callers_[static_cast<std::size_t>(spelling)];
@@ -48,8 +56,8 @@ class Runtime {
   // FASTGEMM_GPU; failing that, by the process's rank; failing that, kCurrentDevice.
   int card_for_host_calls(const Settings& settings);
 
-  // Whether the driver's start has been paid for, even if in vain.
-  bool gpu_was_tried() const { return fork_depth_of_gpu_ != kNotTried; }
+  // Null until a card has been opened.
+  const CardProfile* latest_card() const { return latest_card_; }
 
   // Waits for other threads' staged calls on that card.
   StagingLock lock_staging(Device& device);
@@ -67,15 +75,19 @@ class Runtime {
   void claim_gpu();
 
   Lazy<const Settings> settings_;
+  CardStarter card_starter_;
   Lazy<OffloadPolicy> offload_policy_;
   std::array<CallerTable<CallerBlas>, 4> callers_;
   std::atomic<Tally*> tally_{nullptr};
   std::atomic<int> calls_until_next_allocation_{0};  // for cuBLAS calls on a full card
   std::atomic<int> fork_depth_of_gpu_{kNotTried};
+  std::atomic<const CardProfile*> latest_card_{nullptr};
   std::mutex staging_mutex_;
   Lazy<std::map<Device*, CardStaging>> staging_;
 };
 
 Runtime& runtime();
+
+std::unique_ptr<Settings> settings_from_environment();
 
 }  // namespace fastgemm

@@ -40,6 +40,28 @@ std::optional<std::size_t> parse_bytes(std::string_view text, std::size_t least)
   return count >= least ? std::optional(count) : std::nullopt;
 }
 
+std::optional<RoutineSet> parse_routines(std::string_view text) {
+  if (normalised(text) == "all") return RoutineSet().set();
+  RoutineSet routines;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(',', start), text.size());
+    const auto routine = parse_choice<std::size_t>(text.substr(start, end - start), kRoutineNames);
+    if (!routine) return std::nullopt;
+    routines.set(*routine);
+    start = end + 1;
+  }
+  return routines;
+}
+
+std::string show_routines(const Settings& settings) {
+  std::string text;
+  for (std::size_t i = 0; i < kRoutineNames.size(); ++i) {
+    if (settings.routines[i])
+      text += fmt::format("{}{}", text.empty() ? "" : ",", kRoutineNames[i]);
+  }
+  return settings.routines.all() ? "all" : text;
+}
+
 template <class Field, class Value>
 bool assign(Field& field, const std::optional<Value>& value) {
   if (value) field = *value;  // NOLINT(bugprone-optional-value-conversion): most fields are plain
@@ -74,7 +96,14 @@ constexpr auto kSettings = std::to_array<Setting>({
        return assign(s.cublas, parse_choice<CublasPolicy>(text, kCublasNames));
      },
      [](const Settings& s) { return name_in(kCublasNames, s.cublas); }},
-    {"FASTGEMM_MATH", "--math", "fp32|strict|tf32", "the arithmetic of sgemm",
+    {"FASTGEMM_ROUTINES", "--routines", "LIST", "serve only these, as in sgemm,ssyrk",
+     "all, or a list of sgemm, dgemm, cgemm, zgemm, hgemm, shgemm, sbgemm, ssyrk and dsyrk",
+     [](Text text, Settings& s) { return assign(s.routines, parse_routines(text)); },
+     show_routines},
+    {"FASTGEMM_WARM", "--warm", nullptr, "start the card with the program", "0 or 1",
+     [](Text text, Settings& s) { return assign(s.warm, parse_switch(text)); },
+     [](const Settings& s) { return std::to_string(int{s.warm}); }},
+    {"FASTGEMM_MATH", "--math", "fp32|strict|tf32", "the arithmetic of sgemm and cgemm",
      "fp32, strict or tf32",
      [](Text text, Settings& s) {
        return assign(s.defaults.math, parse_choice<Math>(text, kMathNames));
@@ -115,6 +144,9 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"FASTGEMM_COMPARE", nullptr, nullptr, "check each call against the CPU's BLAS", "0 or 1",
      [](Text text, Settings& s) { return assign(s.compare, parse_switch(text)); },
      [](const Settings& s) { return std::to_string(int{s.compare}); }},
+    {"FASTGEMM_SUMMARY", "--summary", nullptr, "at exit, print where calls ran, and why", "0 or 1",
+     [](Text text, Settings& s) { return assign(s.prints_summary, parse_switch(text)); },
+     [](const Settings& s) { return std::to_string(int{s.prints_summary}); }},
     {"FASTGEMM_LOG", "--log", nullptr, "print one line for each call", "0 or 1",
      [](Text text, Settings& s) { return assign(s.log, parse_switch(text)); },
      [](const Settings& s) { return std::to_string(int{s.log}); }},
@@ -140,6 +172,7 @@ Settings parse_settings(const Environment& variable, Cores cores) {
     settings.warnings.push_back(
         fmt::format("ignoring {}={}; use {}", setting.variable, value, setting.choices));
   }
+  settings.counts_calls = settings.prints_summary;
   return settings;
 }
 

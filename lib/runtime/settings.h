@@ -10,6 +10,7 @@
 
 #include "runtime/call_options.h"
 #include "runtime/cpu_share.h"
+#include "runtime/routine_set.h"
 #include "staging/limits.h"
 
 namespace fastgemm {
@@ -27,6 +28,10 @@ struct Settings {
   std::optional<int> gpu;
   bool log = false;
   bool compare = false;
+  bool prints_summary = false;
+  bool counts_calls = false;  // for a summary
+  bool warm = false;
+  RoutineSet routines = RoutineSet().set();
   std::string host_blas;
   bool under_command = false;  // whose user wants to hear why the card is not used
   CpuShare cpu;

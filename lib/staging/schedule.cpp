@@ -138,7 +138,8 @@ class Scheduler {
       c_ = Slots(std::min(kStepsInFlight, count_.batch * count_.m * count_.n), block.batch,
                  {block.m, block.n}, problem.c.type);
     }
-    if (cuts_ > 1) sums_ = Slots(1, block.batch, {block.m, round_up(block.n, 4)}, Element::f32);
+    if (cuts_ > 1)
+      sums_ = Slots(1, block.batch, {block.m, round_up(block.n, 4)}, sum_of(problem.c.type));
   }
 
   double most_bytes() const {
@@ -245,13 +246,7 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
 }
 
 Problem part_of(const Problem& problem, const Schedule& schedule, const Step& step) {
-  Problem part = problem.part(step.first, schedule.block);
-  part.k = std::min(schedule.depth, problem.k - step.first_l);
-  for (Operand* operand : {&part.a, &part.b}) {
-    operand->data = static_cast<const std::byte*>(operand->data) +
-                    operand->offset(0, 0, step.first_l) * size_of(operand->type);
-  }
-  return part;
+  return problem.part(step.first, schedule.block).stretch(step.first_l, schedule.depth);
 }
 
 Problem on_card(const Problem& problem, const Schedule& schedule, const Step& step,
@@ -276,7 +271,7 @@ Problem product_of(const Problem& problem, const Schedule& schedule, const Step&
   part.alpha = 1;
   part.beta = step.first_l == 0 ? 0 : 1;
   part.c = {reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(arena) + schedule.sums_offset),
-            schedule.ld_of_sums};
+            schedule.ld_of_sums, 0, sum_of(part.c.type)};
   return part;
 }
 

@@ -2,7 +2,7 @@
 // on the card's memory. A pure function, so a call is always cut alike and gives the same bits.
 //
 // Where a long k would leave room only for tiny blocks, a block takes several steps along k. They
-// add to FP32 sums on the card, and the last one stores those, so C is still rounded once.
+// add to sums on the card, and the last one stores those, so C is still rounded once.
 #pragma once
 
 #include <cstddef>

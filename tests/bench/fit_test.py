@@ -16,14 +16,14 @@ BUILD = Path(sys.argv[1])
 KERNELS = ["wgmma_f16_128x256x64", "wgmma_f16_64x64x64"]
 
 
-def write_sweep(path, times):
-    card = {"memory": "device", "sm": 90, "multiprocessors": 132, "ghz": 1.98, "gb_per_s": 3350}
+def write_sweep(path, times, kernels=KERNELS, sm=90):
+    card = {"memory": "device", "sm": sm, "multiprocessors": 132, "ghz": 1.98, "gb_per_s": 3350}
     sizes = [256, 1000, 4096]
     rows = [
         {"kernel": kernel, "m": m, "n": n, "k": k, "split_k": slices, "us": next(times)}
         | {"transa": "N", "transb": "T", "batch": 1, "mode": "f16"}
         | card
-        for kernel, m, n, k, slices in itertools.product(KERNELS, sizes, sizes, sizes, [1, 2])
+        for kernel, m, n, k, slices in itertools.product(kernels, sizes, sizes, sizes, [1, 2])
     ]
     with open(path, "w", newline="") as file:
         writer = csv.DictWriter(file, rows[0])
@@ -44,7 +44,7 @@ def main(sweep):
     model = CostModel(BUILD / "lib/tools/fit/libfastgemm-cost-model.so", [sweep])
     kept = model.constants(fitted=True)
     before = (ROOT / "lib/plan/fitted_costs.h").read_text()
-    assert write_header(model.kernels, kept.tolist()) == before
+    assert write_header(model.kernels, kept.tolist(), 90, before) == before
 
     def place_of(kernel):
         first = len(ALL_SHARED) + model.kernels.index(kernel) * len(KERNEL)
@@ -70,6 +70,16 @@ def main(sweep):
         return abs(model.predict(constants) / model.predict(truth) - 1).max()
 
     assert worst_error(found) < 0.1 and worst_error(kept) > 0.5, worst_error(found)
+
+    # Another card gets rows of its own, and a later fit on Hopper keeps them.
+    write_sweep(sweep, itertools.repeat(100), ["mma_f16_64x64x64"], sm=86)
+    command = [sys.executable, FIT / "fit.py", sweep, "--build", BUILD, "--steps", "3"]
+    assert "--rates" in subprocess.run(command, capture_output=True, text=True).stderr
+    command += ["--rates", "as measured: fma 128, mma 256, wgmma 0, fma64 2, mma64 2"]
+    both = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    assert '{86, "mma_f16_64x64x64"' in both and '{86, "wgmma' not in both
+    assert [line for line in both.splitlines() if "{86, " not in line] == before.splitlines()
+    assert write_header(model.kernels, kept.tolist(), 90, both) == both
 
 
 if __name__ == "__main__":

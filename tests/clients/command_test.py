@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -11,10 +12,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from preloading import run_cases
+from preloading import SOURCE, python_with, run_cases
 
 FASTGEMM, BAD_BLAS, OLD_DRIVER = (Path(path).resolve() for path in sys.argv[1:4])
 LIBRARY = (FASTGEMM.parent / "libfastgemm.so").resolve()
+CUBLAS_NAMES = LIBRARY.with_name("libfastgemm-cublas.so")
 
 # multiply() gives [[1, 2], [3, 4]] squared, through whichever cblas_sgemm the process has.
 PRELUDE = """
@@ -93,7 +95,7 @@ class Run(Case):
         flags = ["--log", "--math=tf32", "--device-memory", "2G"]
         lines = fastgemm("run", *flags, "--", "env", LD_PRELOAD="libm.so.6").stdout.splitlines()
         expected = {"FASTGEMM_LOG=1", "FASTGEMM_MATH=tf32", "FASTGEMM_DEVICE_MEMORY=2G"}
-        self.assertLessEqual(expected | {f"LD_PRELOAD={LIBRARY}:libm.so.6"}, set(lines))
+        self.assertLessEqual(expected | {f"LD_PRELOAD={LIBRARY}:{CUBLAS_NAMES}:libm.so.6"}, set(lines))
 
     def test_words_reach_the_program_as_they_are(self):
         words = ["--help", "$HOME; *", ""]
@@ -129,6 +131,7 @@ class Run(Case):
         folder = self.scratch / "my tools"
         folder.mkdir()
         shutil.copy(LIBRARY, folder / "libfastgemm.so.0")
+        shutil.copy(CUBLAS_NAMES, folder)
         command = shutil.copy(FASTGEMM, folder)
         self.assert_quiet_success(fastgemm("run", *python(CHECK), command=command))
 
@@ -149,7 +152,37 @@ class Run(Case):
         self.assert_quiet_success(fastgemm(*python(RELOADS)[1:], command=sys.executable))
 
 
+class Summary(Case):
+    def summary(self, *flags):
+        result = fastgemm("run", "--summary", *flags, "--", *python(CHECK * 3 + "os._exit(4)"))
+        self.assertEqual(result.returncode, 4, result.stderr)
+        return result.stderr
+
+    def test_it_gives_each_routine_its_side_and_the_reason(self):
+        self.assertRegex(self.summary(), r"cblas_sgemm +CPU: too small +3 .*\ntotal +CPU +3 ")
+        self.assertRegex(self.summary("--device=cpu"), "cblas_sgemm +CPU: the device is set to cpu")
+
+    def test_a_routine_that_is_left_out_stays_on_the_cpu(self):
+        left_out = "CPU: not in FASTGEMM_ROUTINES"
+        self.assertIn(left_out, self.summary("--device=gpu", "--routines", "dgemm, SSYRK"))
+        self.assertNotIn(left_out, self.summary("--device=gpu", "--routines", "dgemm,sgemm"))
+        self.assertIn("--routines cannot be", fastgemm("run", "--routines=strsm", "true").stderr)
+
+    def test_it_says_when_no_call_came(self):
+        self.assertIn("no call was intercepted", fastgemm("run", "--summary", "true").stderr)
+
+    def test_a_program_may_end_while_the_card_starts(self):
+        for program in (["true"], python(CHECK), python("os.fork() and os.wait()\n" + CHECK)):
+            self.assertEqual(fastgemm("run", "--warm", *program).returncode, 0)
+
+
 class Help(Case):
+    def test_the_manual_page_has_every_option(self):
+        page = (SOURCE / "docs/fastgemm.1").read_text().replace("\\-", "-")
+        flags = set(re.findall(r"^ +(--[a-z-]+)", fastgemm("--help").stdout, re.M)) - {"--help", "--version"}
+        self.assertGreater(len(flags), 10)
+        self.assertEqual(flags, set(re.findall(r"^\.TP\n\.B\w? (--[a-z-]+)", page, re.M)))
+
     def test_every_subcommand_has_help_and_a_version(self):
         for words in ([], ["run"], ["compare"], ["bench"], ["info"]):
             for flag, start in [("--help", "usage: fastgemm "), ("--version", "fastgemm 0.")]:
@@ -197,6 +230,19 @@ class RealGpu(Case):
     def test_calls_before_and_after_dlclose(self):
         variables = {"command": sys.executable, "FASTGEMM_DEVICE": "gpu"}
         self.assert_quiet_success(fastgemm(*python(RELOADS)[1:], **variables))
+
+    def test_the_card_takes_over_a_long_first_product(self):
+        client = [python_with("numpy"), SOURCE / "tests/clients/python_client.py", "long_first_product"]
+        result = fastgemm("run", "--log", *client, OPENBLAS_NUM_THREADS=1)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertRegex(result.stderr, r"^fastgemm: \w+dgemm.* kernel=\w+_f64_")
+
+    def test_measured_rates_are_hoppers_own(self):
+        known, measured = (fastgemm("info", FASTGEMM_UNKNOWN_CARD=on).stdout for on in (0, 1))
+        if "as known" in known:
+            self.assertIn("measured: fma 128, mma 1024, wgmma 2048, fma64 64, mma64 128", measured)
+        else:
+            self.assertEqual(known, measured)
 
     def test_no_visible_card(self):
         self.assert_cpu_serves("no card is visible", CUDA_VISIBLE_DEVICES="")
@@ -294,7 +340,7 @@ class Compare(Case):
     def test_it_says_when_no_call_came(self):
         result, report = self.compare("true")
         self.assertEqual(result.stderr.count("no call was intercepted"), 1)
-        self.assertIn("double precision", result.stderr)
+        self.assertIn("inside LAPACK", result.stderr)
         self.assertEqual(report["calls"], 0)
 
     def test_the_variable_alone_reports_at_exit(self):

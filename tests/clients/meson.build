@@ -1,7 +1,7 @@
 # Each client is built by its test, as a user would build it, and skipped if what it needs is missing.
 foreach client : [
-  'numpy', 'scipy', 'kmeans', 'pytorch', 'debian_numpy',
-  'sgetrf', 'sgeqrf', 'eigen', 'fortran', 'fortran_64', 'psgemm',
+  'numpy', 'scipy', 'kmeans', 'pytorch', 'debian_numpy', 'r', 'octave',
+  'sgetrf', 'sgeqrf', 'eigen', 'fortran', 'fortran_64', 'pdgemm',
 ]
   foreach device : ['cpu', 'gpu']
     test(
@@ -17,7 +17,7 @@ endforeach
 
 old_driver = shared_module('old_driver', 'old_driver.c')
 foreach name, cases : {
-  'the command': ['Run', 'Help', 'HostBlas', 'Compare'],
+  'the command': ['Run', 'Summary', 'Help', 'HostBlas', 'Compare'],
   'the command with an unusable driver': ['UnusableGpu'],
   'the command on the GPU': ['RealGpu'],
 }

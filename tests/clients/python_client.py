@@ -9,20 +9,26 @@ import numpy as np
 np.seterr(all="raise")
 
 
-def integers(*shape):
-    return np.random.default_rng(sum(shape)).integers(-8, 9, shape).astype(np.float32)
+TYPES = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}
+
+
+def integers(*shape, dtype=np.float32):
+    real, imaginary = np.random.default_rng(sum(shape)).integers(-8, 9, (2, *shape))
+    return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
 
 
 def check(result, a, b):
-    assert np.array_equal(result, a.astype(np.float64) @ b.astype(np.float64))
+    assert np.array_equal(result, np.einsum("...ik,...kj->...ij", a, b))  # which calls no BLAS
 
 
 def numpy_products():
+    for dtype in TYPES.values():
+        a, b = integers(300, 200, dtype=dtype), integers(200, 250, dtype=dtype)
+        check(a @ b, a, b)
+        check(b.T @ a[:99].T, b.T, a[:99].T)
+        check(a @ a.T, a, a.T)
+        check(a.conj().T @ a, a.conj().T, a)
     a, b = integers(300, 200), integers(200, 250)
-    check(a @ b, a, b)
-    check(b.T @ a[:99].T, b.T, a[:99].T)
-    check(a @ a.T, a, a.T)
-    check(a.T @ a, a.T, a)
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda rows: check(a[:rows] @ b, a[:rows], b), range(2, 34)))
 
@@ -30,9 +36,19 @@ def numpy_products():
 def scipy_blas():
     from scipy.linalg import blas
 
-    a, b = integers(300, 200), integers(250, 200)
-    check(blas.sgemm(1, a, b, trans_b=True), a, b.T)
-    assert np.array_equal(blas.ssyrk(1, a), np.triu(a.astype(np.float64) @ a.T.astype(np.float64)))
+    for letter, dtype in TYPES.items():
+        a, b = integers(300, 200, dtype=dtype), integers(250, 200, dtype=dtype)
+        alpha = 2 - 1j if letter in "cz" else 2
+        check(getattr(blas, f"{letter}gemm")(alpha, a, b, trans_b=2), alpha * a, b.conj().T)
+        upper = getattr(blas, f"{letter}syrk")(1, a)
+        check(upper + np.triu(upper, 1).T, a, a.T)
+
+
+def long_first_product():
+    """It outlasts the card's start."""
+    a = integers(7000, 7000, dtype=np.float64)
+    product = a @ a
+    check(product[::700], a[::700], a)
 
 
 def kmeans():

@@ -11,6 +11,7 @@ from preloading import count_calls, python_with, run_for_log, skip, skip_without
 
 HERE = Path(__file__).resolve().parent
 LIBRARIES = Path("/usr/lib") / (sysconfig.get_config_var("MULTIARCH") or "")
+ROUTINES = ["sgemm", "dgemm", "cgemm", "zgemm", "ssyrk", "dsyrk"]
 
 
 def build(scratch, compiler, source, *flags, needs=()):
@@ -28,12 +29,12 @@ def script(python, name):
 
 
 def numpy(_):
-    routines = {"scipy_cblas_sgemm64_", "scipy_cblas_ssyrk64_"}
+    routines = {f"scipy_cblas_{routine}64_" for routine in ROUTINES}
     return script(python_with("numpy"), "numpy_products"), routines
 
 
 def scipy(_):
-    return script(python_with("scipy"), "scipy_blas"), {"scipy_sgemm_", "scipy_ssyrk_"}
+    return script(python_with("scipy"), "scipy_blas"), {f"scipy_{routine}_" for routine in ROUTINES}
 
 
 def kmeans(_):
@@ -47,10 +48,19 @@ def pytorch(_):
 def debian_numpy(_):
     if not Path("/usr/lib/python3/dist-packages/numpy").exists():
         skip("python3-numpy is missing")
-    return ["/usr/bin/python3", "-I", *script("", "numpy_products")[1:]], {
-        "cblas_sgemm",
-        "cblas_ssyrk",
-    }
+    return ["/usr/bin/python3", "-I", *script("", "numpy_products")[1:]], {f"cblas_{routine}" for routine in ROUTINES}
+
+
+def interpreted(interpreter, *arguments):
+    return [shutil.which(interpreter) or skip(f"{interpreter} is missing"), *arguments]
+
+
+def r(_):
+    return interpreted("Rscript", HERE / "products.R"), {"dgemm_", "dsyrk_", "zgemm_"}
+
+
+def octave(_):
+    return interpreted("octave-cli", "-fH", HERE / "products.m"), {f"{routine}_" for routine in ROUTINES}
 
 
 def lapack(scratch, which):
@@ -84,12 +94,12 @@ def fortran_64(scratch):
     return [program], {"sgemm_", "ssyrk_"}
 
 
-def psgemm(scratch):
+def pdgemm(scratch):
     scalapack = LIBRARIES / "libscalapack-openmpi.so"
     program = build(
-        scratch, "cc", "../../docs/examples/psgemm.c", scalapack, needs=["mpirun", scalapack]
+        scratch, "cc", "../../docs/examples/pdgemm.c", scalapack, needs=["mpirun", scalapack]
     )
-    return [program, "600", "128"], {"sgemm_"}
+    return [program, "600", "128"], {"dgemm_"}
 
 
 CLIENTS = {
@@ -100,12 +110,14 @@ CLIENTS = {
         kmeans,
         pytorch,
         debian_numpy,
+        r,
+        octave,
         sgetrf,
         sgeqrf,
         eigen,
         fortran,
         fortran_64,
-        psgemm,
+        pdgemm,
     )
 }
 
@@ -127,14 +139,14 @@ def main():
         # On the GPU, compare also holds each call against the program's own BLAS.
         verb = "compare" if on_gpu else "run"
         command = [fastgemm, verb, "--device", arguments.device, "--", *program]
-        if arguments.client == "psgemm":
+        if arguments.client == "pdgemm":
             command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", "4", *command]
         _, log = run_for_log(command, {"OPENBLAS_NUM_THREADS": 2}, timeout=100)
         calls = count_calls(log)
         print(dict(calls))
         assert routines <= {routine for routine, _ in calls}
         assert all((kernel != "host") == on_gpu for _, kernel in calls)
-        if arguments.client == "psgemm":
+        if arguments.client == "pdgemm":
             for rank in range(4):
                 assert f"local_rank={rank} {'gpu=' if on_gpu else 'kernel=host'}" in log
 

@@ -8,6 +8,7 @@ harness = static_library(
   '../support/fused_product.cpp',
   '../support/product.cpp',
   '../support/stored_matrix.cpp',
+  '../support/wide_product.cpp',
   include_directories: test_includes,
   cpp_args: '-Wno-unknown-pragmas',
   override_options: ['optimization=2'],
@@ -31,6 +32,7 @@ conformance = static_library(
   'range_test.cpp',
   'shapes_test.cpp',
   'subnormal_test.cpp',
+  'wide_types_test.cpp',
   override_options: ['optimization=1'],
   dependencies: harness_dep,
 )

@@ -147,7 +147,7 @@ TEST_CASE("an attribute that fastgemm lacks is cuBLASLt's") {
   setting(CUBLASLT_MATMUL_DESC_TRANSC, CUBLAS_OP_T);
   setting(CUBLASLT_MATMUL_DESC_FAST_ACCUM, std::int8_t{1});
   setting(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, std::int64_t{128});
-  setting(CUBLASLT_MATMUL_DESC_EPILOGUE, 3);
+  setting(CUBLASLT_MATMUL_DESC_EPILOGUE, 1 << 20);
   check_passed_on_after([](Matmul& matmul) {
     Matmul::set(matmul.layouts[1], CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET, std::int64_t{4096});
   });
@@ -163,7 +163,6 @@ TEST_CASE("an invalid matmul gets cuBLASLt's own error") {
   check_passed_on_after([](Matmul& matmul) {
     Matmul::set(matmul.layouts[0], CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 3);
   });
-  check_passed_on_after([](Matmul& matmul) { matmul.x.alpha = nullptr; });
 
   const CublasProduct product(kSmall, Element::f32, {});
   const cublasLtMatmulAlgo_t never_initialised{};

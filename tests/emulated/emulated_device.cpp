@@ -73,13 +73,18 @@ Device& open_device(int /*ordinal*/) {
 Probe::Probe(std::optional<Stream> stream) : stream_(stream) {}
 Probe::~Probe() = default;
 Location Probe::locate(const void* /*pointer*/) { return {Memory::device, 0}; }
+int Probe::current_card() const { return 0; }
 void Probe::wait_for_stream() const {}
 // NOLINTEND(readability-convert-member-functions-to-static)
 
 const bool testing::kBackendHasKernels = true;
 
 testing::Backend testing::open_backend() {
-  return {routes_on(open_device(0).info()), Speed::emulated, allocate_host_block};
+  const DeviceInfo& card = open_device(0).info();
+  return {.routes = routes_on(card),
+          .speed = Speed::emulated,
+          .allocate = allocate_host_block,
+          .wide_routes = wide_routes_on(card)};
 }
 
 }  // namespace fastgemm

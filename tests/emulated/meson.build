@@ -1,7 +1,7 @@
 # The kernels' own source, compiled as C++ over the shim.
 emulated_kernels = []
 foreach name, oldest : kernel_files
-  if name.split('/')[0] not in ['wmma', 'wgmma']
+  if name.split('/')[0] not in ['wmma', 'wgmma'] and name != 'passes/rate_probe'
     emulated_kernels += configure_file(
       input: 'kernel.cpp.in',
       output: name.underscorify() + '.cpp',

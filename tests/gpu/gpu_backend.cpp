@@ -92,17 +92,19 @@ const bool kBackendHasKernels = true;
 Backend open_backend() {
   if (cudaFree(nullptr) != cudaSuccess) return {};
   std::vector<Route> routes = routes_on(query_card(0));
+  std::vector<Route> wide_routes = wide_routes_on(query_card(0));
   const char* const prefix = std::getenv("FASTGEMM_TEST_KERNELS");
   if (prefix != nullptr) {
     const auto is_named = [&](const KernelSpec& spec) { return name_of(spec).starts_with(prefix); };
     if (std::ranges::none_of(kCatalog, is_named))
       throw std::runtime_error("no kernel has that name");
-    std::erase_if(routes, [&](const Route& route) { return !route.name().starts_with(prefix); });
+    for (std::vector<Route>* some : {&routes, &wide_routes})
+      std::erase_if(*some, [&](const Route& route) { return !route.name().starts_with(prefix); });
   }
   std::size_t free = 0;
   std::size_t total = 0;
   check_cuda(cudaMemGetInfo(&free, &total), "ask how much memory is free");
-  return {routes, Speed::gpu, allocate_device_block, free, prefix != nullptr};
+  return {routes, Speed::gpu, allocate_device_block, free, prefix != nullptr, wide_routes};
 }
 
 }  // namespace fastgemm::testing

@@ -20,7 +20,7 @@ BUILD = Path(sys.argv[1]).resolve()
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
 
 # These take minutes, or need a card. They must get past their arguments.
-LONG = r"fastgemm bench |psgemm 8192|accuracy/accuracy|lib/tools/measure/"
+LONG = r"fastgemm bench |pdgemm 8192|accuracy/accuracy|lib/tools/measure/"
 NOT_RUN = {
     r"^\./dev |^meson |^ninja ": "they build this project, as the test run itself has",
     r"^srun ": "it needs a cluster",

@@ -3,13 +3,15 @@ multiarch = run_command(cpp.cmd_array(), '-print-multiarch', check: false).stdou
 testers = '/usr/lib' / multiarch / 'blas'
 
 foreach device : ['cpu', 'gpu']
-  test(
-    'netlib testers on the ' + device,
-    python3,
-    args: [files('run_testers.py'), libfastgemm, testers, '--device', device],
-    env: script_environment,
-    suite: device == 'gpu' ? ['netlib', 'gpu'] : 'netlib',
-    timeout: 300,
-    priority: device == 'gpu' ? 1 : 0,
-  )
+  foreach letter : ['s', 'd', 'c', 'z']
+    test(
+      'netlib testers for @0@ on the @1@'.format(letter, device),
+      python3,
+      args: [files('run_testers.py'), libfastgemm, testers, '--device', device, '--types', letter],
+      env: script_environment,
+      suite: device == 'gpu' ? ['netlib', 'gpu'] : 'netlib',
+      timeout: 300,
+      priority: device == 'gpu' ? 1 : 0,
+    )
+  endforeach
 endforeach

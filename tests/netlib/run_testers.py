@@ -68,15 +68,19 @@ def main():
     parser.add_argument("library", type=lambda path: Path(path).resolve())
     parser.add_argument("testers", type=lambda path: Path(path).resolve(), help="holds xblat3s")
     parser.add_argument("--device", choices=SIZES, default="cpu")
+    parser.add_argument("--types", default="sdcz", help="their letters")
     arguments = parser.parse_args()
     if not (arguments.testers / "xblat3s").exists():
         skip(f"netlib's testers are not in {arguments.testers}")
     if arguments.device == "gpu":
         skip_without_gpu(arguments.library)
 
-    routines = ["sgemm", "ssyrk"]
-    run_tester(arguments, "xblat3s", "sblat3.in", {r.upper(): f"{r}_" for r in routines}, 1)
-    run_tester(arguments, "xscblat3", "sin3", {f"cblas_{r}": f"cblas_{r}" for r in routines}, 2)
+    for letter in arguments.types:
+        routines = [f"{letter}gemm"] + [f"{letter}syrk"] * (letter in "sd")
+        fortran = {routine.upper(): f"{routine}_" for routine in routines}
+        cblas = {f"cblas_{routine}": f"cblas_{routine}" for routine in routines}
+        run_tester(arguments, f"xblat3{letter}", f"{letter}blat3.in", fortran, 1)
+        run_tester(arguments, f"x{letter}cblat3", f"{letter}in3", cblas, 2)
 
 
 if __name__ == "__main__":

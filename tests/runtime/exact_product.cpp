@@ -3,33 +3,40 @@
 #include <fastgemm/cblas.h>
 
 #include <algorithm>
+#include <complex>
 #include <random>
 
 namespace fastgemm::testing {
 namespace {
 
-bool in_triangle(Triangle triangle, std::int64_t row, std::int64_t col) {
-  return triangle == Triangle::none || (triangle == Triangle::lower ? col <= row : col >= row);
+template <class Sum>
+std::complex<double> exactly(Sum value) {
+  const Scalar wide = value;
+  return {wide.re, wide.im};
 }
 
-template <class In, class Out>
-void multiply_as(const Problem& problem) {
-  const Problem& p = problem;
-  const auto* const a = static_cast<const In*>(p.a.data);
-  const auto* const b = static_cast<const In*>(p.b.data);
-  for (std::int64_t batch = 0; batch < p.batch; ++batch) {
-    for (std::int64_t i = 0; i < p.m; ++i) {
-      for (std::int64_t j = 0; j < p.n; ++j) {
-        if (!in_triangle(problem.triangle, i, j)) continue;
-        float sum = 0;
-        for (std::int64_t l = 0; l < p.k && p.alpha != 0; ++l) {
-          sum += widen(a[p.a.offset(batch, i, l)]) * widen(b[p.b.offset(batch, j, l)]);
-        }
-        Out& c = static_cast<Out*>(p.c.data)[p.c.offset(batch, i, j)];
-        c = narrow<Out>(p.alpha * sum + (p.beta == 0 ? 0 : p.beta * widen(c)));
+template <class T>
+T rounded(std::complex<double> value) {
+  return narrow<T>(Scalar(value.real(), value.imag()).as<SumOf<T>>());
+}
+
+template <class In>
+void multiply_as(const Problem& p) {
+  const auto at = [](const Operand& x, std::int64_t batch, std::int64_t row, std::int64_t l) {
+    return widen(
+        conjugate_if(x.conjugate, static_cast<const In*>(x.data)[x.offset(batch, row, l)]));
+  };
+  store_plainly(p, [&](std::int64_t batch, std::int64_t i, std::int64_t j) {
+    SumOf<In> sum{};
+    for (std::int64_t l = 0; l < p.k && p.alpha != 0; ++l) {
+      if constexpr (kIsComplex<In>) {
+        sum = sum + rounded<In>(exactly(at(p.a, batch, i, l)) * exactly(at(p.b, batch, j, l)));
+      } else {
+        sum += at(p.a, batch, i, l) * at(p.b, batch, j, l);
       }
     }
-  }
+    return Scalar(sum);
+  });
 }
 
 // Positive, since libraries differ in the sign of a zero.
@@ -45,7 +52,9 @@ Operand fill(std::vector<std::byte>& storage, Element type, std::int64_t copies,
       T* const values = reinterpret_cast<T*>(storage.data()) + line / shape.lines * stride +
                         line % shape.lines * ld;
       for (std::int64_t i = 0; i < shape.length; ++i) {
-        if (in_triangle(triangle, line, i)) values[i] = narrow<T>(float(1 + random() % 7));
+        const auto digit = [&] { return static_cast<double>(1 + random() % 7); };
+        if (is_inside(triangle, line, i))
+          values[i] = rounded<T>({digit() + (kIsComplex<T> ? 7 : 0), kIsComplex<T> ? digit() : 0});
       }
     }
   });
@@ -56,10 +65,22 @@ int transpose_if(bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEM
 
 }  // namespace
 
-void multiply_plainly(const Problem& problem) {
-  with_type(problem.a.type, [&]<class In>(In /*type*/) {
-    problem.c.type == Element::f32 ? multiply_as<In, float>(problem) : multiply_as<In, In>(problem);
+void store_plainly(const Problem& p, const Sums& sum_at) {
+  with_type(p.c.type, [&]<class Out>(Out /*type*/) {
+    for (std::int64_t line = 0; line < p.batch * p.m; ++line) {
+      const auto [batch, i] = std::div(line, p.m);
+      for (std::int64_t j = 0; j < p.n; ++j) {
+        if (!is_inside(p.triangle, i, j)) continue;
+        Out& c = static_cast<Out*>(p.c.data)[p.c.offset(batch, i, j)];
+        c = rounded<Out>(exactly(p.alpha) * exactly(sum_at(batch, i, j)) +
+                         (p.beta == 0 ? 0 : exactly(p.beta) * exactly(widen(c))));
+      }
+    }
   });
+}
+
+void multiply_plainly(const Problem& problem) {
+  with_type(problem.a.type, [&]<class In>(In /*type*/) { multiply_as<In>(problem); });
 }
 
 ExactProduct::ExactProduct(const Recipe& r) {
@@ -95,20 +116,24 @@ void ExactProduct::restore() { std::ranges::copy(original_, storage_[kC].begin()
 fastgemm_status ExactProduct::call(fastgemm_device device) const {
   const Problem& p = problem_;
   const int transa = transpose_if(p.a.major == Major::mn);
-  if (problem_.triangle != Triangle::none) {
-    cblas_ssyrk(CblasRowMajor, problem_.triangle == Triangle::upper ? CblasUpper : CblasLower,
-                static_cast<CBLAS_TRANSPOSE>(transa), static_cast<int>(p.n), static_cast<int>(p.k),
-                p.alpha, static_cast<const float*>(p.a.data), static_cast<int>(p.a.ld), p.beta,
-                static_cast<float*>(p.c.data), static_cast<int>(p.c.ld));
+  const auto alpha = p.alpha.as<float>();
+  const auto beta = p.beta.as<float>();
+  const auto syrk = [&]<class T>(auto* routine, T /*type*/) {
+    routine(CblasRowMajor, p.triangle == Triangle::upper ? CblasUpper : CblasLower,
+            static_cast<CBLAS_TRANSPOSE>(transa), static_cast<int>(p.n), static_cast<int>(p.k),
+            alpha, static_cast<const T*>(p.a.data), static_cast<int>(p.a.ld), beta,
+            static_cast<T*>(p.c.data), static_cast<int>(p.c.ld));
     return fastgemm_last_status();
-  }
+  };
+  if (p.triangle != Triangle::none)
+    return p.a.type == Element::f64 ? syrk(cblas_dsyrk, double{}) : syrk(cblas_ssyrk, float{});
   fastgemm_options options{};
   options.size = sizeof options;
   options.device = device;
   return fastgemm_gemm(static_cast<int>(p.a.type), static_cast<int>(p.c.type), FASTGEMM_ROW_MAJOR,
-                       transa, transpose_if(p.b.major == Major::k), p.m, p.n, p.k, p.alpha,
-                       p.a.data, p.a.ld, p.a.batch_stride, p.b.data, p.b.ld, p.b.batch_stride,
-                       p.beta, p.c.data, p.c.ld, p.c.batch_stride, p.batch, &options);
+                       transa, transpose_if(p.b.major == Major::k), p.m, p.n, p.k, alpha, p.a.data,
+                       p.a.ld, p.a.batch_stride, p.b.data, p.b.ld, p.b.batch_stride, beta, p.c.data,
+                       p.c.ld, p.c.batch_stride, p.batch, &options);
 }
 
 }  // namespace fastgemm::testing

@@ -10,6 +10,10 @@
 
 namespace fastgemm::testing {
 
+using Sums = std::function<Scalar(std::int64_t batch, std::int64_t row, std::int64_t col)>;
+
+// Sets C from these sums, with alpha and beta.
+void store_plainly(const Problem& problem, const Sums& sum_at);
 void multiply_plainly(const Problem& problem);
 
 struct Recipe {
@@ -49,7 +53,7 @@ class ExactProduct {
   const Problem& problem() const { return problem_; }
   Problem& problem() { return problem_; }
 
-  // Through the public entry points: fastgemm_gemm, or cblas_ssyrk for a triangle.
+  // Through the public entry points: fastgemm_gemm, or a syrk for a triangle.
   fastgemm_status call(fastgemm_device device = FASTGEMM_DEVICE_DEFAULT) const;
 
   bool is_right() const { return storage_[kC] == expected_; }

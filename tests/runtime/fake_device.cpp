@@ -227,15 +227,9 @@ void FakeDevice::store(const Problem& problem, const Output& sums, Stream stream
   const UnwatchedHeap unwatched;
   enqueue(stream, [problem, sums] {
     if (sums.data == nullptr) return multiply_plainly(problem);
-    with_type(problem.c.type, [&]<class T>(T /*type*/) {
-      for_each_part(problem, {1, 1, 1}, [&, i = std::int64_t{0}](const Problem& one) mutable {
-        const std::int64_t line = i / problem.n;
-        const float sum = static_cast<const float*>(
-            sums.data)[sums.offset(line / problem.m, line % problem.m, i++ % problem.n)];
-        store_element(
-            one.c.data, 0,
-            narrow<T>(one.alpha * sum +
-                      (one.beta == 0 ? 0 : one.beta * widen(load_element<T>(one.c.data, 0)))));
+    with_type(sum_of(problem.c.type), [&]<class T>(T /*type*/) {
+      store_plainly(problem, [&](std::int64_t batch, std::int64_t row, std::int64_t col) {
+        return Scalar(widen(load_element<T>(sums.data, sums.offset(batch, row, col))));
       });
     });
   });

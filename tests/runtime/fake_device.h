@@ -2,6 +2,7 @@
 // early, so a missing wait gives a wrong result rather than a rare race.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <map>
@@ -115,5 +116,6 @@ class FakeDevice final : public Device {
 // What open_device returns in this program, unless `no_card` is set.
 FakeDevice& the_card();
 extern bool no_card;
+extern std::atomic<bool> card_is_slow_to_start;  // open_device waits for as long as this is set
 
 }  // namespace fastgemm::testing

@@ -6,6 +6,7 @@
 namespace fastgemm {
 
 bool testing::no_card = false;
+std::atomic<bool> testing::card_is_slow_to_start{false};
 
 testing::FakeDevice& testing::the_card() {
   static auto* const card = new FakeDevice;
@@ -15,6 +16,7 @@ testing::FakeDevice& testing::the_card() {
 int count_devices() { return 4; }
 
 Device& open_device(int /*ordinal*/) {
+  testing::card_is_slow_to_start.wait(true);
   if (testing::no_card) throw Error(FASTGEMM_DEVICE_ERROR, "no NVIDIA driver is installed");
   return testing::the_card();
 }
@@ -26,6 +28,8 @@ Location Probe::locate(const void* pointer) {
   const bool on_card = testing::the_card().holds(pointer, 1, testing::FakeDevice::Kind::device);
   return on_card ? Location{Memory::device, 0} : Location{};
 }
+
+int Probe::current_card() const { return kCurrentDevice; }
 
 void Probe::wait_for_stream() const {
   if (stream_ && testing::the_card().controls.capturing)

@@ -4,10 +4,12 @@
 #include <array>
 #include <cfenv>
 #include <cstring>
+#include <thread>
 
 #include "runtime/exact_product.h"
 #include "runtime/execute.h"
 #include "runtime/fake_device.h"
+#include "runtime/runtime.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -59,6 +61,25 @@ TEST_CASE("host matrices may lie at any address, for the card and for the CPU") 
   }
 }
 
+TEST_CASE("a call does not wait for a card that is starting, and later ones use it") {
+  const ExactProduct product(
+      {.m = 64, .n = 64, .k = 2100, .input = Element::f64, .output = Element::f64});
+  OffloadPolicy& policy = runtime().offload_policy();
+  for (int i = 0; i < 3; ++i)  // it seems to take long, so it is worked through in stretches
+    policy.learn(policy.choose(product.problem(), &native_caller_blas(), 1, nullptr), 0.15);
+  card_is_slow_to_start = true;
+  runtime().card_starter().start({});
+  CHECK(product.call(FASTGEMM_DEVICE_AUTO) == FASTGEMM_SUCCESS);
+  CHECK(ran_on_host());
+  CHECK(product.is_right());
+
+  card_is_slow_to_start = false;
+  card_is_slow_to_start.notify_all();
+  while (runtime().card_starter().is_running()) std::this_thread::yield();
+  CHECK(product.call(FASTGEMM_DEVICE_AUTO) == FASTGEMM_SUCCESS);
+  CHECK_FALSE(ran_on_host());
+}
+
 struct OnFakeCard {
   OnFakeCard() {
     for (const auto matrix : {ExactProduct::kA, ExactProduct::kB, ExactProduct::kC})
@@ -72,8 +93,8 @@ struct OnFakeCard {
   fastgemm_status call() {
     const Problem& p = product.problem();
     const fastgemm_status status =
-        fastgemm_gemm(0, 0, 101, 111, 111, p.m, p.n, p.k, p.alpha, p.a.data, p.a.ld, 0, p.b.data,
-                      p.b.ld, 0, p.beta, p.c.data, p.c.ld, 0, 1, &options);
+        fastgemm_gemm(0, 0, 101, 111, 111, p.m, p.n, p.k, p.alpha.as<float>(), p.a.data, p.a.ld, 0,
+                      p.b.data, p.b.ld, 0, p.beta.as<float>(), p.c.data, p.c.ld, 0, 1, &options);
     card.synchronize(nullptr);
     return status;
   }

@@ -66,7 +66,7 @@ class Exam {
  public:
   Exam(const Mode& mode, std::int64_t side, std::int64_t k, const Values& values)
       : mode_(mode), side_(side), k_(k), start_(side * side) {
-    with_type(mode.type, [&]<class T>(T /*type*/) {
+    with_single_type(mode.type, [&]<class T>(T /*type*/) {
       stored_.resize(2 * side * k * sizeof(T));
       for (std::int64_t i = 0; i < 2 * side * k; ++i) {
         const T value = narrow<T>(values({i >= side * k, i / k % side, i % k}));
@@ -103,7 +103,7 @@ class Exam {
     const bench::Tolerance tolerance(mode_, k_);
     bench::ErrorSums sums;
     for (std::int64_t i = 0; i < side_ * side_; ++i) {
-      const float value = with_type(
+      const float value = with_single_type(
           mode_.type, [&]<class T>(T /*type*/) { return widen(narrow<T>(dot(0, a(i), b(i)))); });
       const auto size = [&](float input) { return magnitude_of(mode_.type, input); };
       sums.add(value, exact(i), exact_dot(0, a(i), b(i), size), tolerance);

@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include <utility>
+
 namespace fastgemm::testing {
 namespace {
 
@@ -13,20 +15,24 @@ struct Sides {
 struct Machine {
   // Makes `calls` calls that would take these times, and returns how many went to the card.
   int call(Sides sides, double cpu_seconds, double gpu_seconds, int calls = 1, int callers = 1) {
-    const Problem problem{.m = sides.m, .n = sides.n, .k = sides.k};
+    const Problem problem{
+        .m = sides.m, .n = sides.n, .k = sides.k, .a = {.type = type}, .c = {.type = type}};
     int on_gpu = 0;
     for (int i = 0; i < calls; ++i) {
-      const OffloadPolicy::Choice choice = policy.choose(problem, nullptr, callers, started);
+      OffloadPolicy::Choice choice =
+          policy.choose(problem, nullptr, callers, started ? &card : nullptr);
+      if (!started) started = std::exchange(choice.gpu, false);  // the CPU works while it starts
       const double taken = choice.gpu ? gpu_seconds * callers : cpu_seconds;
       policy.learn(choice, taken);
       seconds += taken;
-      started |= choice.gpu;
       on_gpu += choice.gpu;
     }
     return on_gpu;
   }
 
   OffloadPolicy policy{16, 16};
+  CardProfile card = profile_of({"", 90, 132, 227 << 10, 1.98, 3350, true});
+  Element type = Element::f32;
   bool started = false;
   double seconds = 0;
 };
@@ -34,12 +40,12 @@ struct Machine {
 constexpr Sides cube(std::int64_t side) { return {side, side, side}; }
 
 TEST_CASE_FIXTURE(Machine, "one large call repays the card's start by itself") {
-  CHECK(call(cube(8192), 1.0, 0.03) == 1);
+  CHECK(call(cube(8192), 1.0, 0.03, 2) == 1);
 }
 
 TEST_CASE_FIXTURE(Machine, "a call that about breaks even starts the card for those to come") {
-  SUBCASE("at 275 GFLOP") { CHECK(call({4096, 8192, 4096}, 0.27, 0.012) == 1); }
-  SUBCASE("but not at half that") { CHECK(call(cube(4096), 0.14, 0.006) == 0); }
+  SUBCASE("at 275 GFLOP") { CHECK(call({4096, 8192, 4096}, 0.27, 0.012, 2) == 1); }
+  SUBCASE("but not at half that") { CHECK(call(cube(4096), 0.14, 0.006, 2) == 0); }
 }
 
 TEST_CASE_FIXTURE(Machine, "the card starts only once middling calls would have repaid it") {
@@ -111,13 +117,18 @@ TEST_CASE_FIXTURE(Machine, "a side that once seemed far slower still wins the ca
   }
 }
 
-TEST_CASE_FIXTURE(Machine, "the card's start does not count against its next calls") {
-  while (call(cube(2048), 0.008, 0.4) == 0) REQUIRE(seconds < 10);
-  CHECK(call(cube(2048), 0.008, 0.002, 20) == 20);
+TEST_CASE_FIXTURE(Machine, "a card gets double products only if its FP64 is fast") {
+  started = true;
+  type = Element::f64;
+  SUBCASE("it is") { CHECK(call(cube(4096), 0.2, 0.02, 10) == 10); }
+  SUBCASE("it is not") {
+    card = profile_of({"", 86, 82, 99 << 10, 1.7, 936}, {128, 256, 2, 2, 0});
+    CHECK(call(cube(4096), 0.2, 0.3, 10) == 0);
+  }
 }
 
 TEST_CASE_FIXTURE(Machine, "a hopeless CPU is not tried") {
-  CHECK(call(cube(8192), 1.0, 0.02, 10000) == 10000);
+  CHECK(call(cube(8192), 1.0, 0.02, 10001) == 10000);
 }
 
 TEST_CASE_FIXTURE(Machine, "threads that would queue for the card keep their own cores") {

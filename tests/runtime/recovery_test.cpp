@@ -20,6 +20,13 @@ const Recipe kRecipes[] = {
     {.m = 80, .n = 80, .k = 9, .a = Major::mn, .triangle = Triangle::upper},
     {.m = 20, .n = 24, .k = 16, .batch = 15, .input = Element::f16, .output = Element::f16},
     {.m = 30, .n = 20, .k = 900},
+    {.m = 50, .n = 40, .k = 10, .input = Element::c64, .output = Element::c64},
+    {.m = 60,
+     .n = 60,
+     .k = 9,
+     .input = Element::f64,
+     .output = Element::f64,
+     .triangle = Triangle::upper},
     {.m = 2, .n = 1500, .k = 2, .gap = 0},
 };
 

@@ -43,13 +43,16 @@ TEST_CASE("staging is right for any shape, layout, memory, limit and timing") {
     if (below(4) == 0) {
       recipe.n = recipe.m;
       recipe.triangle = below(2) == 0 ? Triangle::lower : Triangle::upper;
+      recipe.input = recipe.output = below(2) == 0 ? Element::f32 : Element::f64;
     } else {
       recipe.batch = below(3) == 0 ? 2 + below(4) : 1;
       recipe.shared_b = below(2) == 0;
-      recipe.input = static_cast<Element>(below(3));
-      recipe.output = below(2) == 0 ? recipe.input : Element::f32;
+      recipe.input = static_cast<Element>(below(kElements.size()));
+      recipe.output = below(2) == 0 ? recipe.input : sum_of(recipe.input);
     }
-    const StagingLimits limits{8 * kKiB << below(4), (recipe.k > 40 ? 48 : 24) * kKiB << below(4),
+    const StagingLimits limits{8 * kKiB << below(4),
+                               (recipe.k > 40 ? 12 : 6) * kKiB * std::max(4, size_of(recipe.input))
+                                   << below(4),
                                static_cast<int>(1 + below(4))};
     Rig rig(limits);
     rig.device.controls.eager_streams = seed % 8;

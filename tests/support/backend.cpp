@@ -47,7 +47,7 @@ const Backend& backend() {
 std::vector<Route> routes_on(const DeviceInfo& device) {
   std::vector<Route> routes;
   for (const KernelSpec& spec : kCatalog) {
-    if (!runs_on(spec, device)) continue;
+    if (!runs_on(spec, device) || sum_of(input_of(spec.format)) != Element::f32) continue;
     routes.push_back({&spec, input_of(spec.format),
                       spec.format == Format::tf32 ? Math::tf32 : Math::fp32, true});
   }
@@ -55,6 +55,15 @@ std::vector<Route> routes_on(const DeviceInfo& device) {
     routes.push_back({nullptr, input, Math::fp32, true});
   }
   routes.push_back({nullptr, Element::f32, Math::strict, true});
+  return routes;
+}
+
+std::vector<Route> wide_routes_on(const DeviceInfo& device) {
+  std::vector<Route> routes;
+  for (const KernelSpec& spec : kCatalog) {
+    if (runs_on(spec, device) && sum_of(input_of(spec.format)) != Element::f32)
+      routes.push_back({&spec, input_of(spec.format), Math::fp32, true});
+  }
   return routes;
 }
 

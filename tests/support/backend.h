@@ -45,7 +45,8 @@ struct Backend {
   // A fenced block ends at the last byte of its mapping. Others start on 256 bytes.
   std::unique_ptr<Block> (*allocate)(std::size_t bytes, bool fenced);
   std::size_t free_bytes = SIZE_MAX;
-  bool narrowed = false;  // to the kernels that the user named
+  bool narrowed = false;             // to the kernels that the user named
+  std::vector<Route> wide_routes{};  // the kernels for double and complex values
 };
 
 Backend open_backend();
@@ -55,8 +56,9 @@ extern const bool kBackendHasKernels;
 
 const Backend& backend();
 
-// Every kernel that the card can run, and the planner's choice for each type.
+// Every kernel that the card can run with FP32 sums, and the planner's choice for each such type.
 std::vector<Route> routes_on(const DeviceInfo& device);
+std::vector<Route> wide_routes_on(const DeviceInfo& device);
 
 std::unique_ptr<Block> allocate_host_block(std::size_t bytes, bool fenced);
 

@@ -11,7 +11,7 @@ namespace fastgemm::testing {
 namespace {
 
 float rounded_to(Element type, float value) {
-  return with_type(type, [&]<class T>(T /*type*/) { return widen(narrow<T>(value)); });
+  return with_single_type(type, [&]<class T>(T /*type*/) { return widen(narrow<T>(value)); });
 }
 
 std::vector<float> make_rows(const Case& test, Element type, bool in_b, std::int64_t copies) {
@@ -204,9 +204,9 @@ void Product::compare(Verdict& verdict, Math math) const {
 
 fastgemm_status invoke(const Call& call, const fastgemm_options* options) {
   return fastgemm_gemm(call.input, call.output, call.layout, call.transa, call.transb, call.m,
-                       call.n, call.k, call.alpha, call.a, call.lda, call.stride_a, call.b,
-                       call.ldb, call.stride_b, call.beta, call.c, call.ldc, call.stride_c,
-                       call.batch, options);
+                       call.n, call.k, call.alpha.as<float>(), call.a, call.lda, call.stride_a,
+                       call.b, call.ldb, call.stride_b, call.beta.as<float>(), call.c, call.ldc,
+                       call.stride_c, call.batch, options);
 }
 
 }  // namespace fastgemm::testing

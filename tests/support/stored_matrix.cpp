@@ -61,7 +61,7 @@ StoredMatrix::StoredMatrix(const std::vector<float>& values, std::int64_t copies
                                     size_of(type_));
   };
   image_.assign(bytes_with(image_ld_), kPoison);
-  with_type(type_, [&]<class T>(T /*type*/) {
+  with_single_type(type_, [&]<class T>(T /*type*/) {
     T* const image = reinterpret_cast<T*>(image_.data());
     for_each_element(
         [&](std::size_t value, std::size_t at) { image[at] = narrow<T>(values[value]); });
@@ -87,7 +87,7 @@ std::vector<std::byte> StoredMatrix::fetch() const {
 std::vector<float> StoredMatrix::read(bool& gaps_intact) const {
   std::vector<std::byte> bytes = fetch();
   std::vector<float> values(static_cast<std::size_t>(copies_ * lines_ * length_));
-  with_type(type_, [&]<class T>(T /*type*/) {
+  with_single_type(type_, [&]<class T>(T /*type*/) {
     T* const image = reinterpret_cast<T*>(bytes.data());
     for_each_element([&](std::size_t value, std::size_t at) {
       values[value] = widen(image[at]);

@@ -26,26 +26,26 @@ def errors_in(source, header):
 
 
 def main():
-    named = changed(HEADER, "{ f32, f16, bf16 }", "{ f32, f16, bf16, f64 }")
+    named = changed(HEADER, "c32, c64 }", "c32, c64, f80 }")
     assert errors_in("core/problem.cpp", HEADER) == ""
-    assert "f64" in errors_in("core/problem.cpp", named)
+    assert "f80" in errors_in("core/problem.cpp", named)
 
     # With its row in the table, what needs no more than that compiles, and the rest does not.
-    row = 'case Element::f64: return {"f64", 8, 0x1p-53, 0x1p-1022, 0x1p1023};\n'
+    row = 'case Element::f80: return {"f80", 16, type, type, 0x1p-64, 0x1p-1022, 0x1p1023};\n'
     in_table = changed(
         named, "case Element::f16:\n      return {", row + "case Element::f16: return {"
     )
-    storage = "case Element::f64: return body(double{});\n"
+    storage = "case Element::f80: return body(0.0L);\n"
     in_table = changed(
         in_table, "case Element::f16:\n      return b", storage + "case Element::f16: return b"
     )
     assert errors_in("core/problem.cpp", in_table) == ""
     for source, complaint in [
-        ("core/error_bound.h", "f64"),
-        ("host/host_blas.cpp", "f64"),
-        ("host/host_gemm.cpp", "deleted"),
-        ("diagnostics/compare/reference.cpp", "deleted"),
-        ("tools/bench/cublas_peer.cpp", "f64"),
+        ("core/error_bound.h", "f80"),
+        ("host/host_blas.cpp", "f80"),
+        ("host/host_gemm.cpp", "long double"),
+        ("diagnostics/compare/reference.cpp", "f80"),
+        ("tools/bench/cublas_peer.cpp", "f80"),
     ]:
         assert complaint in errors_in(source, in_table), source
 

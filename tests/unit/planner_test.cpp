@@ -7,18 +7,22 @@
 
 #include "core/error.h"
 #include "core/integer.h"
+#include "plan/cublas_model.h"
 
 namespace fastgemm {
 namespace {
 
+// The rates are from NVIDIA's data sheets.
 std::vector<CardProfile> all_cards() {
-  return {profile_of({"Tesla T4", 75, 40, 64 << 10, 1.59, 320}),
-          profile_of({"NVIDIA A100", 80, 108, 163 << 10, 1.41, 1555}),
-          profile_of({"NVIDIA GeForce RTX 3090", 86, 82, 99 << 10, 1.70, 936}),
-          profile_of({"NVIDIA GeForce RTX 4090", 89, 128, 99 << 10, 2.52, 1008}),
-          profile_of({"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true}),
-          profile_of({"NVIDIA B200", 100, 148, 227 << 10, 1.96, 8000, true}),
-          profile_of({"NVIDIA GeForce RTX 5090", 120, 170, 99 << 10, 2.41, 1792})};
+  constexpr Rates kGeForce{128, 256, 2, 2, 0};
+  return {
+      profile_of({"Tesla T4", 75, 40, 64 << 10, 1.59, 320}, {64, 512, 2, 0, 0}),
+      profile_of({"NVIDIA A100", 80, 108, 163 << 10, 1.41, 1555}, {64, 1024, 32, 64, 0}),
+      profile_of({"NVIDIA GeForce RTX 3090", 86, 82, 99 << 10, 1.70, 936}, kGeForce),
+      profile_of({"NVIDIA GeForce RTX 4090", 89, 128, 99 << 10, 2.52, 1008}, kGeForce),
+      profile_of({"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true}),
+      profile_of({"NVIDIA B200", 100, 148, 227 << 10, 1.96, 8000, true}, {128, 1024, 64, 64, 0}),
+      profile_of({"NVIDIA GeForce RTX 5090", 120, 170, 99 << 10, 2.41, 1792}, kGeForce)};
 }
 
 CardProfile card(int sm) {
@@ -143,14 +147,51 @@ TEST_CASE("a card with mma.sync takes WMMA only when asked to") {
   }
 }
 
-TEST_CASE("the planner declines a card before sm_75, and a triangle") {
-  Problem problem = dense(8, 8, 8, Element::f32);
+TEST_CASE("the planner declines a card before sm_75") {
+  const Problem problem = dense(8, 8, 8, Element::f32);
   const CardProfile volta = profile_of({"Tesla V100", 70, 80, 96 << 10, 1.5, 900});
   CHECK(make_plan(problem, card(90), {}));
   CHECK_FALSE(make_plan(problem, volta, {}));
   CHECK_THROWS_WITH_AS(require_plan(problem, volta, {}), doctest::Contains("V100"), Error);
-  problem.triangle = Triangle::lower;
-  CHECK_FALSE(make_plan(problem, card(90), {}));
+}
+
+TEST_CASE("a card's rates decide, whatever its name") {
+  const Problem large = dense(8192, 8192, 8192, Element::f16);
+  const DeviceInfo turing = card(75).info;
+  CHECK(chosen(large, profile_of(turing, {64, 32, 2, 0, 0})) == "simt_f16");  // a GTX 1660
+  CHECK(chosen(dense(8192, 8192, 8192, Element::f64), card(75)) == "simt_f64");
+  CHECK(chosen(dense(8192, 8192, 8192, Element::f64), card(80)) == "mma_f64");
+}
+
+TEST_CASE("measured rates are rounded so that plans repeat") {
+  const DeviceInfo hopper = card(90).info;
+  const Rates rates = rounded_rates({121, 1190, 61, 125, 0}, hopper);
+  CHECK(rates == rounded_rates({129, 1320, 65, 110, 0}, hopper));
+  CHECK(rates == Rates{128, 1024, 64, 128, 2048});
+  CHECK(rounded_rates({121, 250, 1.9, 0, 0}, card(86).info) == Rates{128, 256, 2, 0, 0});
+}
+
+TEST_CASE("a complex product runs on the real tensor-core kernels") {
+  CHECK(chosen(dense(4096, 4096, 4096, Element::c32), card(90)) == "wgmma_f16x3");
+  CHECK(chosen(dense(4096, 4096, 4096, Element::c64), card(90)) == "mma_f64");
+  CHECK(chosen(dense(4096, 4096, 4096, Element::c32), card(90),
+               {.filter = {}, .workspace_limit = 0}) == "simt_c32");
+}
+
+TEST_CASE("a cuBLAS call is served only for a clear gain, and a wide one on an unmeasured card") {
+  const auto is_served = [](const Problem& problem, const CardProfile& device) {
+    return !plainly_suits_cublas(problem) &&
+           make_plan(problem, device, {.filter = {}, .must_beat_cublas = true}).has_value();
+  };
+  CHECK(is_served(dense(4096, 4096, 4096, Element::f32), card(90)));
+  CHECK(is_served(dense(4096, 4096, 4097, Element::f16), card(90)));
+  CHECK(is_served(dense(8192, 8192, 64, Element::f32), card(90)));
+  CHECK_FALSE(is_served(dense(4096, 4096, 4096, Element::f16), card(90)));
+  CHECK_FALSE(is_served(dense(512, 512, 512, Element::f32), card(90)));
+  CHECK_FALSE(is_served(dense(4096, 4096, 4096, Element::f32), card(89)));
+  CardProfile unmeasured = card(90);
+  unmeasured.is_fitted = false;
+  CHECK_FALSE(is_served(dense(8192, 8192, 64, Element::f32), unmeasured));
 }
 
 TEST_CASE("a forced family is used only where it keeps the mode's promise") {
@@ -186,7 +227,7 @@ TEST_CASE("every plan is legal, and keeps to its workspace limit") {
   };
   for (const CardProfile& device : all_cards()) {
     for (int trial = 0; trial < 1000; ++trial) {
-      Problem problem = dense(size(), size(), size(), static_cast<Element>(random() % 3),
+      Problem problem = dense(size(), size(), size(), static_cast<Element>(random() % 4),
                               static_cast<Math>(random() % 3));
       if (random() % 2 == 0) problem.b = {problem.b.data, problem.n, 0, Major::mn, problem.b.type};
       const std::size_t limit = random() % 4 == 0 ? 0 : std::size_t{1} << random() % 32;

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "core/call.h"
-#include "diagnostics/compare/tally.h"
 #include "runtime/execute.h"
 
 namespace fastgemm {
-
-// This process's, or the command's. Null if there is no memory for one.
-Tally* the_tally();
 
 // The caller gets what execute() alone would give it.
 Execution execute_and_compare(const Call& call, const Problem& problem, const CallOptions& options,

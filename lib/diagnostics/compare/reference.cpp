@@ -29,6 +29,28 @@ std::size_t count_results(const Problem& problem) {
   return static_cast<std::size_t>(problem.batch * problem.m * problem.n);
 }
 
+template <class T>
+Scalar value_at(const void* data, std::int64_t index) {
+  return widen(load_element<T>(data, index));
+}
+
+// A dense copy of one matrix of an operand, with what each element counts for in |A||B|.
+template <class Real>
+Operand magnitudes_of(const Operand& operand, std::int64_t rows, std::int64_t k,
+                      std::vector<Real>& to) {
+  const Footprint footprint = footprint_of(operand.major, rows, k);
+  to.resize(static_cast<std::size_t>(rows * k));
+  with_type(operand.type, [&]<class T>(T /*type*/) {
+    Real* next = to.data();
+    for (std::int64_t line = 0; line < footprint.lines; ++line) {
+      for (std::int64_t i = 0; i < footprint.length; ++i)
+        *next++ = static_cast<Real>(
+            magnitude_of(operand.type, value_at<T>(operand.data, line * operand.ld + i).size()));
+    }
+  });
+  return {to.data(), footprint.length, 0, operand.major, part_of(sum_of(operand.type))};
+}
+
 }  // namespace
 
 Reference::Reference(const Problem& problem, const HostBlas& blas)
@@ -43,7 +65,7 @@ Reference::Reference(const Problem& problem, const HostBlas& blas)
     for_each_result(problem, [&](std::int64_t at, std::int64_t dense) {
       const T old = load_element<T>(problem.c.data, at);
       static_cast<T*>(copy_.c.data)[dense] = old;
-      old_sizes_[static_cast<std::size_t>(dense)] = std::abs(problem.beta * widen(old));
+      old_sizes_[static_cast<std::size_t>(dense)] = problem.beta.size() * Scalar(widen(old)).size();
     });
   });
 }
@@ -56,92 +78,89 @@ void Reference::compute() {
   }
 }
 
-// Calls `body(the element now in C, this answer's, its offset in a dense copy)`.
+// Calls `body(now in C, in this answer, the element's offset in a dense copy)` for each real
+// number.
 template <class Body>
 void Reference::for_each_pair(Body body) const {
   with_type(problem_.c.type, [&]<class T>(T /*type*/) {
-    const auto* const theirs = static_cast<const T*>(copy_.c.data);
     for_each_result(problem_, [&](std::int64_t at, std::int64_t dense) {
-      body(widen(load_element<T>(problem_.c.data, at)), widen(theirs[dense]),
-           static_cast<std::size_t>(dense));
+      const Scalar ours = value_at<T>(problem_.c.data, at);
+      const Scalar theirs = value_at<T>(copy_.c.data, dense);
+      body(ours.re, theirs.re, static_cast<std::size_t>(dense));
+      if (kIsComplex<T>) body(ours.im, theirs.im, static_cast<std::size_t>(dense));
     });
   });
 }
 
-void Reference::add_product(Inputs inputs, std::int64_t first_l, std::int64_t end_l,
-                            std::vector<float>& sums) const {
+// In the precision of the problem's own sums, so that they overflow where those may.
+template <class Real>
+Reference::Sizes Reference::measure_magnitudes() const {
   constexpr std::int64_t kSide = 2048;
+  std::vector<Real> sums(old_sizes_.begin(), old_sizes_.end());
+  sums.resize(count_results(problem_));
   Problem whole = problem_;
-  sums.resize(count_results(whole));
-  if (!whole.reads_inputs()) return;
-  whole.c = {sums.data(), whole.n, whole.m * whole.n, Element::f32};
-  std::vector<float> a;
-  std::vector<float> b;
+  whole.c = {sums.data(), whole.n, whole.m * whole.n, part_of(sum_of(whole.c.type))};
+  std::vector<Real> a;
+  std::vector<Real> b;
   for_each_part(whole, {1, kSide, kSide}, [&](const Problem& block) {
-    for (std::int64_t l = first_l; l < end_l; l += kSide) {
-      const std::int64_t depth = std::min(kSide, end_l - l);
-      const auto panel_of = [&](const Operand& operand, std::int64_t rows, std::vector<float>& to) {
-        to.resize(static_cast<std::size_t>(rows * depth));
-        const Operand panel = widen_panel(operand, rows, l, depth, to.data());
-        if (inputs == Inputs::magnitudes) {
-          for (float& value : to) value = static_cast<float>(magnitude_of(block.a.type, value));
-        }
-        return panel;
-      };
-      const Problem part{.m = block.m,
-                         .n = block.n,
-                         .k = depth,
-                         .alpha = std::abs(block.alpha),
-                         .beta = 1,
-                         .a = panel_of(block.a, block.m, a),
-                         .b = panel_of(block.b, block.n, b),
-                         .c = block.c};
+    for (std::int64_t l = 0; l < block.k && block.reads_inputs(); l += kSide) {
+      Problem part = block.stretch(l, kSide);
+      part.alpha = block.alpha.size();
+      part.beta = 1;
+      part.a = magnitudes_of(part.a, part.m, part.k, a);
+      part.b = magnitudes_of(part.b, part.n, part.k, b);
       multiply_on_host(part, blas_);
     }
   });
+  return {sums.begin(), sums.end()};
 }
 
 // A sum may climb steadily and then come back, or start from a large beta C that it cancels. The
 // result shows nothing of that, but the sums over stretches of k do.
-std::vector<float> Reference::measure_drifts(const NormGate& gate) const {
-  const std::int64_t k = problem_.k;
+Reference::Sizes Reference::measure_drifts(const NormGate& gate, const Sizes& magnitudes) const {
+  const std::int64_t k = problem_.reads_inputs() ? problem_.k : 0;
   const std::int64_t stretches = NormGate::stretches_of(k);
-  std::vector<float> drifts = old_sizes_;
-  drifts.resize(magnitudes_.size());
-  std::vector<float> sums;
-  for (std::int64_t stretch = 0; stretch < stretches; ++stretch) {
-    sums.clear();
-    add_product(Inputs::values, k * stretch / stretches, k * (stretch + 1) / stretches, sums);
-    for (std::size_t i = 0; i < sums.size(); ++i) drifts[i] += std::abs(sums[i]);
-  }
-  for (std::size_t i = 0; i < drifts.size(); ++i) {
-    drifts[i] = static_cast<float>(gate.drift(magnitudes_[i], drifts[i], stretches));
-  }
+  Sizes drifts = old_sizes_;
+  drifts.resize(magnitudes.size());
+  with_type(problem_.c.type, [&]<class T>(T /*type*/) {
+    std::vector<SumOf<T>> sums(drifts.size());
+    for (std::int64_t i = 0; i < stretches; ++i) {
+      Problem stretch =
+          problem_.stretch(k * i / stretches, k * (i + 1) / stretches - k * i / stretches);
+      stretch.beta = 0;
+      stretch.c = {sums.data(), stretch.n, stretch.m * stretch.n, sum_of(stretch.c.type)};
+      multiply_on_host(stretch, blas_);
+      for (std::size_t at = 0; at < sums.size(); ++at) drifts[at] += Scalar(sums[at]).size();
+    }
+  });
+  for (std::size_t i = 0; i < drifts.size(); ++i)
+    drifts[i] = gate.drift(magnitudes[i], drifts[i], stretches);
   return drifts;
 }
 
-Difference Reference::judge(const DifferenceJudge& by, const std::vector<float>& drifts) const {
+Difference Reference::judge(const DifferenceJudge& by, const Sizes& magnitudes,
+                            const Sizes& drifts) const {
   DifferenceSums sums;
   for_each_pair([&](double ours, double theirs, std::size_t i) {
-    by.add(sums, ours, theirs, magnitudes_[i], drifts.empty() ? 0 : drifts[i]);
+    by.add(sums, ours, theirs, magnitudes[i], drifts.empty() ? 0 : drifts[i]);
   });
   return {sums.worst, sums.in_norm.share()};
 }
 
-Difference Reference::difference() {
-  const Problem& problem = problem_;
-  if (!problem.changes_c()) return {};
+Difference Reference::difference() const {
+  if (!problem_.changes_c()) return {};
   // The magnitudes cost another product, which equal answers can do without.
   bool equal = true;
   for_each_pair(
-      [&](float ours, float theirs, std::size_t /*i*/) { equal = equal && ours == theirs; });
+      [&](double ours, double theirs, std::size_t /*i*/) { equal = equal && ours == theirs; });
   if (equal) return {};
-  magnitudes_ = old_sizes_;
-  add_product(Inputs::magnitudes, 0, problem.k, magnitudes_);
-  const DifferenceJudge by(problem);
-  const Difference difference = judge(by, {});
+  const Sizes magnitudes = part_of(problem_.c.type) == Element::f64 ? measure_magnitudes<double>()
+                                                                    : measure_magnitudes<float>();
+  const DifferenceJudge by(problem_);
+  const Difference difference = judge(by, magnitudes, {});
   // The drifts cost one more, and can only widen the gate.
-  return difference.of_gate <= 1 ? difference : judge(by, measure_drifts(by.gate()));
+  return difference.of_gate <= 1 ? difference
+                                 : judge(by, magnitudes, measure_drifts(by.gate(), magnitudes));
 }
 
 }  // namespace fastgemm

@@ -23,24 +23,24 @@ class Reference {
   void compute();
 
   // Between this answer and the one now in C.
-  Difference difference();
+  Difference difference() const;
 
  private:
-  enum class Inputs : std::uint8_t { values, magnitudes };
+  // One for each element, densely. The size of a complex number is the sum of its parts' sizes.
+  using Sizes = std::vector<double>;
 
   template <class Body>
   void for_each_pair(Body body) const;
-  void add_product(Inputs inputs, std::int64_t first_l, std::int64_t end_l,
-                   std::vector<float>& sums) const;
-  std::vector<float> measure_drifts(const NormGate& gate) const;
-  Difference judge(const DifferenceJudge& by, const std::vector<float>& drifts) const;
+  template <class Real>
+  Sizes measure_magnitudes() const;
+  Sizes measure_drifts(const NormGate& gate, const Sizes& magnitudes) const;
+  Difference judge(const DifferenceJudge& by, const Sizes& magnitudes, const Sizes& drifts) const;
 
   const Problem& problem_;
   HostBlas blas_;
   Problem copy_;
   std::vector<std::byte> results_;
-  std::vector<float> old_sizes_;  // |beta C|; empty if beta is 0
-  std::vector<float> magnitudes_;
+  Sizes old_sizes_;  // of beta C; empty if beta is 0
 };
 
 }  // namespace fastgemm

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace fastgemm {
 namespace {
@@ -11,7 +12,7 @@ constexpr std::size_t kRowsInTable = 30;
 
 constexpr const char* kNothingSeen =
     "fastgemm: no call was intercepted. The likely causes:\n"
-    "  - the program works in double precision; fastgemm serves only single and half\n"
+    "  - it multiplies only inside LAPACK, or only by vectors\n"
     "  - its BLAS is linked statically, or it multiplies with code of its own\n"
     "  - it is set-user-ID, or something on the way cleared LD_PRELOAD\n";
 
@@ -66,6 +67,27 @@ std::string table_for(Peer peer, const std::vector<TallyRow>& rows) {
   return total.calls == 0 ? "" : heading(peer) + text + labels("total") + figures(total, peer);
 }
 
+// A place is a side, and then after a colon why the call stayed there.
+std::string usage_table(std::vector<TallyRow> rows) {
+  if (rows.empty()) return "";
+  std::ranges::sort(rows, {}, &TallyRow::key);
+  const auto line = [](std::string_view routine, std::string_view place, const Finding& finding) {
+    return fmt::format("{:<29} {:<48} {:9} {:12.3f}\n", routine, place, finding.calls,
+                       1e3 * finding.seconds);
+  };
+  std::string text = fmt::format("fastgemm: summary\n{:<29} {:<48} {:>9} {:>12}\n", "routine",
+                                 "where, and why", "calls", "caller's ms");
+  std::map<std::string_view, Finding> sides;
+  for (const auto& [key, finding] : rows) {
+    const std::string_view place = key.kernel.data();
+    text += line(key.routine.data(), place, finding);
+    sides.try_emplace(place.substr(0, place.find(':')), Finding{.calls = 0})
+        .first->second.add(finding);
+  }
+  for (const auto& [side, finding] : sides) text += line("total", side, finding);
+  return text;
+}
+
 const char* conclusion(const Summary& summary) {
   if (!summary.within_bounds()) {
     return "some results differ by more than the error bound, or than the gate in norm";
@@ -83,20 +105,22 @@ const char* conclusion(const Summary& summary) {
 }  // namespace
 
 Summary::Summary(const Tally& tally) : unchecked(tally.unchecked()) {
-  for (const TallyRow& row : tally.rows())
-    (row.key.peer == Peer::none ? passed_on : rows).push_back(row);
+  for (const TallyRow& row : tally.rows()) {
+    std::vector<TallyRow>& uncompared = row.key.peer == Peer::none ? passed_on : usage;
+    (row.key.peer >= Peer::none ? uncompared : rows).push_back(row);
+  }
   for (const TallyRow& row : rows) total.add(row.finding);
 }
 
 std::string Summary::table() const {
-  if (rows.empty() && passed_on.empty() && unchecked == 0) return kNothingSeen;
-  std::string text = table_for(Peer::none, passed_on) + table_for(Peer::host_blas, rows) +
-                     table_for(Peer::cublas, rows);
+  if (rows.empty() && passed_on.empty() && usage.empty() && unchecked == 0) return kNothingSeen;
+  std::string text = usage_table(usage) + table_for(Peer::none, passed_on) +
+                     table_for(Peer::host_blas, rows) + table_for(Peer::cublas, rows);
   if (!rows.empty()) text += fmt::format("fastgemm: {}\n", conclusion(*this));
   if (unchecked != 0) {
     text += fmt::format(
-        "fastgemm: calls not compared, being native calls on device memory, captured, or too large "
-        "to copy: {}\n",
+        "fastgemm: calls not compared, being native calls on device memory, captured, scaled by a "
+        "complex number there, or too large to copy: {}\n",
         unchecked);
   }
   return text;

@@ -1,4 +1,4 @@
-// A comparison's findings, and their table.
+// What a tally holds, and its tables.
 #pragma once
 
 #include <string>
@@ -18,6 +18,7 @@ struct Summary {
 
   std::vector<TallyRow> rows;       // that were compared
   std::vector<TallyRow> passed_on;  // to cuBLAS
+  std::vector<TallyRow> usage;      // by routine and place
   Finding total{.calls = 0};
   std::uint64_t unchecked = 0;
 };

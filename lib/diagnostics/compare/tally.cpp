@@ -44,14 +44,15 @@ Tally* Tally::map(int file) {
 
 Tally::Row& Tally::row_for(const TallyKey& key) {
   constexpr std::size_t kMostProbes = 64;
-  std::uint64_t hash = 0;
+  const std::hash<std::string_view> of_text;
+  std::uint64_t hash = of_text(key.routine.data()) + of_text(key.kernel.data());
   for (const std::int64_t size : {key.shape.m, key.shape.n, key.shape.k, key.shape.batch}) {
     hash = (hash + static_cast<std::uint64_t>(size)) * 0x9e3779b97f4a7c15;
   }
   for (std::size_t probe = 0; probe < kMostProbes; ++probe) {
     Row& row = rows_[((hash >> 32) + probe) % kRows];
-    State state = State::empty;
-    if (row.state.compare_exchange_strong(state, State::claimed)) {
+    State state = row.state;
+    if (state == State::empty && row.state.compare_exchange_strong(state, State::claimed)) {
       row.key = key;
       row.state = State::ready;
       return row;
@@ -81,7 +82,7 @@ std::vector<TallyRow> Tally::rows() const {
             {row.calls, row.seconds, row.peer_seconds, row.worst, row.of_gate, row.difference});
   };
   for (const Row& row : rows_) merge(row.key, row);
-  for (const Peer peer : {Peer::host_blas, Peer::cublas, Peer::none})
+  for (const Peer peer : {Peer::host_blas, Peer::cublas, Peer::none, Peer::usage})
     merge({.peer = peer}, others_[static_cast<std::size_t>(peer)]);
   std::vector<TallyRow> result;
   result.reserve(merged.size());

@@ -17,13 +17,14 @@ inline constexpr const char* kTallyFileVariable = "FASTGEMM_COMPARE_TALLY";
 enum class Peer : std::uint8_t {
   host_blas,
   cublas,
-  none
-};  // none, if the call went to cuBLAS alone
+  none,   // the call went to cuBLAS alone
+  usage,  // it is only counted, for FASTGEMM_SUMMARY
+};
 
 struct TallyKey {
   std::array<char, 32> routine{};  // empty in the row for whatever found no row of its own
   CallShape shape{};
-  std::array<char, 48> kernel{};  // or why the call was passed on
+  std::array<char, 48> kernel{};  // or where the call ran, and why
   Peer peer = Peer::host_blas;
 
   static TallyKey of(const char* routine, const CallShape& shape, const char* kernel,
@@ -85,7 +86,7 @@ class Tally {
 
   std::atomic<std::uint64_t> unchecked_;
   std::array<Row, kRows> rows_;
-  std::array<Row, 3> others_;  // by peer
+  std::array<Row, 4> others_;  // by peer
 };
 
 }  // namespace fastgemm

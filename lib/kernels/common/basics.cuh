@@ -24,9 +24,29 @@ FASTGEMM_DEVICE Operand known_as(Operand operand, Major major) {
   return operand;
 }
 
-// Neighbouring elements that one instruction moves.
+// As widen and narrow, by the card's own instructions.
+template <class T>
+FASTGEMM_DEVICE SumOf<T> to_sum(T value) {
+  if constexpr (std::is_same_v<T, SumOf<T>>) {
+    return value;
+  } else {
+    return ptx::to_float(value);
+  }
+}
+
+template <class T>
+FASTGEMM_DEVICE T from_sum(SumOf<T> value) {
+  if constexpr (std::is_same_v<T, SumOf<T>>) {
+    return value;
+  } else {
+    return ptx::from_float<T>(value);
+  }
+}
+
+// Neighbouring elements that one instruction moves. A lone complex one is aligned only as its
+// parts.
 template <class T, int kLength>
-struct alignas(sizeof(T) * kLength) Run {
+struct alignas(kLength == 1 ? alignof(T) : sizeof(T) * kLength) Run {
   T at[kLength];
 };
 

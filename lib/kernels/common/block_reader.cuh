@@ -44,6 +44,15 @@ class BlockReader {
                                                : read_columns(first, rows_left, k_left, ragged);
   }
 
+  // Starts bringing two lines of an MN-major block to the L2 cache. Neighbouring blocks share their
+  // lines, and take turns by `share`.
+  FASTGEMM_DEVICE void prefetch_columns(int row, int l, int share) const {
+#pragma unroll
+    for (int line = l + share % 4 * 2; line < l + share % 4 * 2 + 2; ++line) {
+      if (row < rows_ && line < k_count_) ptx::prefetch_to_l2(start_ + line * ld_ + row);
+    }
+  }
+
   // From a K-major operand: four runs of one row, `stride` k apart.
   FASTGEMM_DEVICE RegisterBlock read_along(int row, int l, int stride) const {
     const float* const first = ptx::opaque_global(start_ + row * ld_ + l);

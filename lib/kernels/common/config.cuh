@@ -1,6 +1,7 @@
 // A row of the catalog as compile-time constants, and the step from a run-time row to them.
 #pragma once
 
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -11,8 +12,9 @@ namespace fastgemm {
 
 // The type that a kernel of this format reads from memory.
 template <Format kFormat>
-using StoredAs = std::conditional_t<kFormat == Format::f16 || kFormat == Format::f16x3, Half,
-                                    std::conditional_t<kFormat == Format::bf16, BFloat16, float>>;
+using StoredAs = std::tuple_element_t<
+    static_cast<std::size_t>(kFormat == Format::f16x3 ? Element::f16 : input_of(kFormat)),
+    std::tuple<float, Half, BFloat16, double, Complex<float>, Complex<double>>>;
 
 template <std::size_t kRow, Major kMajorOfA, Major kMajorOfB>
 struct KernelConfig {

@@ -35,15 +35,6 @@ struct TallPatch {
 // As size_of, for the types that kernels store. A switch over all types would cost registers.
 FASTGEMM_DEVICE int output_bytes(const Epilogue& out) { return out.c.type == Element::f32 ? 4 : 2; }
 
-// Calls `body` with a value of C's type, which is Narrow or float.
-template <class Narrow, class Body>
-FASTGEMM_DEVICE void with_output_type(const Epilogue& out, Body body) {
-  if constexpr (!std::is_same_v<Narrow, float>) {
-    if (out.c.type != Element::f32) return body(Narrow{});
-  }
-  body(float{});
-}
-
 // Says which elements to store. `all` lets the epilogue skip the question.
 struct KeepAll {
   static constexpr bool all = true;

@@ -10,6 +10,7 @@
 
 #include "kernels/common/config.cuh"
 #include "kernels/common/long_sum.cuh"
+#include "kernels/common/store_runs.cuh"
 #include "kernels/common/tile_loader.cuh"
 #include "tile/shared_layout.h"
 
@@ -46,6 +47,8 @@ __global__ __launch_bounds__(Config::kThreads,
   ptx::wait_for_earlier_kernels();
   if constexpr (Config::kFormat == Format::f16x3) {
     if (WarpTile::declines(args, work)) return;
+  } else if constexpr (Config::kFormat == Format::f64) {
+    if (is_masked_out(args.out, work.row, work.col, Config::kTileM, Config::kTileN)) return;
   }
 #pragma unroll 1
   for (int stage = 0; stage < kStages - 1; ++stage) {

@@ -57,21 +57,34 @@ FASTGEMM_DEVICE void add_bias(const Epilogue& out, Target at, int row_step,
   }
 }
 
+template <class Sum>
+FASTGEMM_DEVICE TransformOf<Sum> transform_in(const Epilogue& out) {
+  if constexpr (std::is_same_v<Sum, float>) {
+    return out.is_fused ? with_scalars_on_card(out) : out.transform;
+  } else {
+    return {out.alpha, out.beta};
+  }
+}
+
 // Stores kCount runs, `row_step` rows apart, for which `wanted(i)` holds. All old values are read
 // before any is written, so that their loads overlap. A triangle needs runs of one element.
 template <class T, int kLength, int kCount, class Wanted>
 FASTGEMM_DEVICE void store_runs(const Epilogue& out, Target at, int row_step,
-                                Run<float, kLength> (&values)[kCount], Wanted wanted) {
+                                Run<SumOf<T>, kLength> (&values)[kCount], Wanted wanted) {
+  using Sum = SumOf<T>;
   using Stored = Run<T, kLength>;
   const auto first_in = [&](const Output& matrix) {
     return start_of<T>(matrix, at.layer) + matrix.offset(0, at.row, at.col);
   };
-  const auto is_stored = [&](int i) {
-    return wanted(i) && (kLength > 1 || is_inside(out.triangle, at.row + i * row_step, at.col));
-  };
-  const Transform transform = out.is_fused ? with_scalars_on_card(out) : out.transform;
+  // Asked now, since `wanted` may look at the values.
+  bool is_stored[kCount];
+#pragma unroll
+  for (int i = 0; i < kCount; ++i)
+    is_stored[i] =
+        wanted(i) && (kLength > 1 || is_inside(out.triangle, at.row + i * row_step, at.col));
+  const TransformOf<Sum> transform = transform_in<Sum>(out);
   if (out.is_fused && !transform.reads_inputs()) {
-    for_each_value(values, [](float& value, int /*i*/, int /*j*/) { value = 0; });
+    for_each_value(values, [](Sum& value, int /*i*/, int /*j*/) { value = {}; });
   }
   Stored old[kCount] = {};
   if (transform.reads_c()) {
@@ -79,30 +92,46 @@ FASTGEMM_DEVICE void store_runs(const Epilogue& out, Target at, int row_step,
     const T* const first = first_in(addend);
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
-      if (is_stored(i)) old[i] = memory_as<Stored>(first + i * row_step * addend.ld);
+      if (is_stored[i]) old[i] = memory_as<Stored>(first + i * row_step * addend.ld);
     }
   }
-  for_each_value(values, [&](float& value, int i, int j) {
-    value = transform(value, ptx::to_float(old[i].at[j]));
-  });
-  if (out.fusion.bias.data != nullptr) add_bias<T>(out, at, row_step, values);
-  with_activation(out.fusion.activation, [&](auto activate) {
-    for_each_value(values, [&](float& value, int /*i*/, int /*j*/) { value = activate(value); });
-  });
+  for_each_value(values,
+                 [&](Sum& value, int i, int j) { value = transform(value, to_sum(old[i].at[j])); });
+  if constexpr (std::is_same_v<Sum, float>) {
+    if (out.fusion.bias.data != nullptr) add_bias<T>(out, at, row_step, values);
+    with_activation(out.fusion.activation, [&](auto activate) {
+      for_each_value(values, [&](float& value, int /*i*/, int /*j*/) { value = activate(value); });
+    });
+  }
   T* const first = first_in(out.c);
 #pragma unroll
   for (int i = 0; i < kCount; ++i) {
     Stored result;
 #pragma unroll
-    for (int j = 0; j < kLength; ++j) result.at[j] = ptx::from_float<T>(values[i].at[j]);
-    if (is_stored(i)) memory_as<Stored>(first + i * row_step * out.c.ld) = result;
+    for (int j = 0; j < kLength; ++j) result.at[j] = from_sum<T>(values[i].at[j]);
+    if (is_stored[i]) memory_as<Stored>(first + i * row_step * out.c.ld) = result;
   }
 }
 
 template <class T>
-FASTGEMM_DEVICE void store_element(const Epilogue& out, Target at, float sum) {
-  Run<float, 1> sums[1] = {{sum}};
+FASTGEMM_DEVICE void store_element(const Epilogue& out, Target at, SumOf<T> sum) {
+  Run<SumOf<T>, 1> sums[1] = {{sum}};
   store_runs<T>(out, at, 0, sums, [](int /*i*/) { return true; });
+}
+
+// Calls `body` with a value of C's type, which is the input's or that of its sums.
+template <class Input, class Body>
+FASTGEMM_DEVICE void with_output_type(const Epilogue& out, Body body) {
+  if constexpr (!std::is_same_v<Input, SumOf<Input>>) {
+    if (out.c.type != Element::f32) return body(Input{});
+  }
+  body(SumOf<Input>{});
+}
+
+// Whether a tile lies wholly outside the triangle.
+FASTGEMM_DEVICE bool is_masked_out(const Epilogue& out, int row, int col, int rows, int cols) {
+  return !is_inside(out.triangle, row + rows - 1, col) &&
+         !is_inside(out.triangle, row, col + cols - 1);
 }
 
 }  // namespace fastgemm

@@ -170,11 +170,12 @@ class StripThread {
   FASTGEMM_DEVICE int run_stride() const { return team_size() * kBlockDepth << job_.along_bits; }
   FASTGEMM_DEVICE int step() const { return run_stride() * (kBlockRows / kRows); }
 
+  FASTGEMM_DEVICE BlockReader reader() const {
+    return {known_as(job_.matrix.from, kMajor), copy_, job_.matrix.rows, k_begin_, k_count_};
+  }
   FASTGEMM_DEVICE void read(int l) {
-    const BlockReader reader(known_as(job_.matrix.from, kMajor), copy_, job_.matrix.rows, k_begin_,
-                             k_count_);
     const int row = first_row_ + row_of(0);
-    block_ = kByK ? reader.read_along(row, l, run_stride()) : reader.read(row, l);
+    block_ = kByK ? reader().read_along(row, l, run_stride()) : reader().read(row, l);
   }
 
   // For combining the values of the warp's lanes that share their rows.
@@ -200,6 +201,8 @@ class StripThread {
     for (std::uint32_t& each : grain) each = kGrainOfZero;
     for (; l_ < round_up(k_count_, kSplitGroup); l_ += step()) {
       read(l_);
+      if (!kByK && k_count_ - l_ > step())
+        reader().prefetch_columns(first_row_ + row_of(0), l_ + step(), thread_index());
       bool lacks_grain = false;
 #pragma unroll
       for (int run = 0; run < kBlockRows; ++run) {

@@ -16,12 +16,27 @@ struct Tiles {
   float b[kDepth][kTile + 1];
 };
 
+// A complex matrix counts as a real one with twice the columns.
 template <class Matrix>
 FASTGEMM_DEVICE float element_of(const Matrix& matrix, int batch, std::int64_t row,
                                  std::int64_t col) {
-  return with_type(matrix.type, [&](auto type) {
+  if (matrix.type == Element::c32) {
+    const auto value =
+        start_of<const Complex<float>>(matrix, batch)[matrix.offset(0, row, col / 2)];
+    return col % 2 == 0 ? value.re : value.im;
+  }
+  return with_single_type(matrix.type, [&](auto type) {
     return ptx::to_float(start_of<const decltype(type)>(matrix, batch)[matrix.offset(0, row, col)]);
   });
+}
+
+// A complex B is expanded, as in plan/complex_form.h.
+FASTGEMM_DEVICE float factor_of(const Operand& operand, bool is_b, int batch, std::int64_t row,
+                                std::int64_t l) {
+  if (operand.type != Element::c32) return element_of(operand, batch, row, l);
+  const std::int64_t part = is_b ? (row + l) % 2 : l % 2;
+  const float value = element_of(operand, batch, is_b ? row / 2 : row, l / 2 * 2 + part);
+  return part == 1 && operand.conjugate != (is_b && row % 2 == 0) ? -value : value;
 }
 
 struct Terms {
@@ -31,13 +46,14 @@ struct Terms {
   float drift;  // the sum of the stretches' sizes
 };
 
-FASTGEMM_DEVICE void load(float (&tile)[kDepth][kTile + 1], const Operand& operand, int batch,
-                          int first_row, int rows, std::int64_t first_l, std::int64_t end_l) {
+FASTGEMM_DEVICE void load(float (&tile)[kDepth][kTile + 1], const Operand& operand, bool is_b,
+                          int batch, int first_row, int rows, std::int64_t first_l,
+                          std::int64_t end_l) {
   for (int i = thread_index(); i < kTile * kDepth; i += kThreads) {
     const int row = operand.major == Major::k ? i / kDepth : i % kTile;
     const int l = operand.major == Major::k ? i % kDepth : i / kTile;
     const bool exists = row < rows - first_row && first_l + l < end_l;
-    tile[l][row] = exists ? element_of(operand, batch, first_row + row, first_l + l) : 0;
+    tile[l][row] = exists ? factor_of(operand, is_b, batch, first_row + row, first_l + l) : 0;
   }
 }
 
@@ -49,8 +65,8 @@ FASTGEMM_DEVICE void add_stretch(const JudgeArgs& args, Target corner, Position 
     return value == 0 ? 0 : fmaxf(fabsf(value), args.least_magnitude);
   };
   for (; first_l < end_l; first_l += kDepth) {
-    load(tiles.a, args.a, corner.layer, corner.row, args.out.m, first_l, end_l);
-    load(tiles.b, args.b, corner.layer, corner.col, args.out.n, first_l, end_l);
+    load(tiles.a, args.a, false, corner.layer, corner.row, args.out.m, first_l, end_l);
+    load(tiles.b, args.b, true, corner.layer, corner.col, args.out.n, first_l, end_l);
     __syncthreads();
     for (int l = 0; l < kDepth; ++l) {
 #pragma unroll

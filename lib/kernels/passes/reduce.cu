@@ -1,7 +1,7 @@
 // Adds up the slices of k, always in the same order, and stores the result.
 //
-// A team of lanes owns four columns of a row. Teams are one lane wide unless C is so small, and the
-// slices so many, that the card would stand idle.
+// A team of lanes owns 16 bytes of sums in a row. Teams are one lane wide unless C is so small, and
+// the slices so many, that the card would stand idle.
 #include "kernels/common/epilogue.cuh"
 #include "kernels/kernels.h"
 
@@ -9,8 +9,7 @@ namespace fastgemm {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kRun = 4;
-constexpr int kMaxTeam = 16;
+constexpr int kMaxTeam = 32;
 constexpr int kInFlight = 4;
 
 struct TeamArgs {
@@ -18,12 +17,16 @@ struct TeamArgs {
   int team;
 };
 
-using Sums = Run<float, kRun>;
+template <class Sum>
+constexpr int kRun = 16 / sizeof(Sum);
+template <class Sum>
+using SumsOf = Run<Sum, kRun<Sum>>;
 
+template <class Sum, class Sums = SumsOf<Sum>>
 FASTGEMM_DEVICE Sums add_slices(const ReduceArgs& args, Target at, int first, int step) {
   const Output& partial = args.partial_sums;
-  const float* const first_slice =
-      static_cast<const float*>(partial.data) +
+  const Sum* const first_slice =
+      static_cast<const Sum*>(partial.data) +
       partial.offset(std::int64_t{at.layer} * args.slices, at.row, at.col);
   Sums total{};
   for (; first < args.slices; first += kInFlight * step) {
@@ -35,33 +38,34 @@ FASTGEMM_DEVICE Sums add_slices(const ReduceArgs& args, Target at, int first, in
         runs[i] = memory_as<Sums>(first_slice + slice * partial.batch_stride);
     }
 #pragma unroll
-    for (int j = 0; j < kRun; ++j)
+    for (int j = 0; j < kRun<Sum>; ++j)
       total.at[j] += (runs[0].at[j] + runs[1].at[j]) + (runs[2].at[j] + runs[3].at[j]);
   }
   return total;
 }
 
-FASTGEMM_DEVICE void store_total(const Epilogue& out, Target at, const Sums& total) {
-  with_type(out.c.type, [&](auto type) {
-    using T = decltype(type);
-    if (out.aligned && out.n - at.col >= kRun) {
-      Sums whole[1] = {total};
-      return store_runs<T>(out, at, 0, whole, [](int /*i*/) { return true; });
-    }
+template <class T>
+FASTGEMM_DEVICE void store_total(const Epilogue& out, Target at, const SumsOf<SumOf<T>>& total) {
+  constexpr int kLength = kRun<SumOf<T>>;
+  if (out.aligned && out.n - at.col >= kLength) {
+    SumsOf<SumOf<T>> whole[1] = {total};
+    return store_runs<T>(out, at, 0, whole, [](int /*i*/) { return true; });
+  }
 #pragma unroll
-    for (int i = 0; i < kRun; ++i) {
-      if (i < out.n - at.col) store_element<T>(out, {at.layer, at.row, at.col + i}, total.at[i]);
-    }
-  });
+  for (int i = 0; i < kLength; ++i) {
+    if (i < out.n - at.col) store_element<T>(out, {at.layer, at.row, at.col + i}, total.at[i]);
+  }
 }
 
+template <class T>
 __global__ __launch_bounds__(kThreads) void reduce_slices(const __grid_constant__ TeamArgs teams) {
+  using Sum = SumOf<T>;
   const ReduceArgs& args = teams.reduce;
   ptx::wait_for_earlier_kernels();
 
   const int runs_per_warp = kWarpSize / teams.team;
   const int member = lane_index() / runs_per_warp;
-  const std::int64_t runs_per_row = ceil_div(args.out.n, kRun);
+  const std::int64_t runs_per_row = ceil_div(args.out.n, kRun<Sum>);
   const std::int64_t runs = runs_per_row * args.out.m * args.batch;
   constexpr int kWarps = kThreads / kWarpSize;
   for (std::int64_t first =
@@ -70,13 +74,13 @@ __global__ __launch_bounds__(kThreads) void reduce_slices(const __grid_constant_
     const std::int64_t run = first + lane_index() % runs_per_warp;
     const std::int64_t line = run / runs_per_row;
     const Target at{static_cast<int>(line / args.out.m), static_cast<int>(line % args.out.m),
-                    static_cast<int>(run % runs_per_row) * kRun};
-    Sums total = run < runs ? add_slices(args, at, member, teams.team) : Sums{};
+                    static_cast<int>(run % runs_per_row) * kRun<Sum>};
+    auto total = run < runs ? add_slices<Sum>(args, at, member, teams.team) : SumsOf<Sum>{};
     for (int lanes = runs_per_warp; lanes < kWarpSize; lanes *= 2) {
 #pragma unroll
-      for (float& sum : total.at) sum += ptx::shuffle_xor(sum, lanes);
+      for (Sum& sum : total.at) sum += ptx::shuffle_xor(sum, lanes);
     }
-    if (run < runs && member == 0) store_total(args.out, at, total);
+    if (run < runs && member == 0) store_total<T>(args.out, at, total);
   }
 }
 
@@ -84,15 +88,20 @@ __global__ __launch_bounds__(kThreads) void reduce_slices(const __grid_constant_
 
 void launch_reduce(const Queue& queue, const ReduceArgs& args) {
   constexpr int kBlocksPerMultiprocessor = 8;
-  const std::int64_t runs = std::int64_t{ceil_div(args.out.n, kRun)} * args.out.m * args.batch;
+  const std::int64_t runs =
+      std::int64_t{ceil_div(args.out.n, 16 / size_of(sum_of(args.out.c.type)))} * args.out.m *
+      args.batch;
   const std::int64_t room = std::int64_t{queue.device->multiprocessors} * 4 * kThreads;
   int team = 1;
   while (team < kMaxTeam && kInFlight * team < args.slices && 2 * runs * team <= room) team *= 2;
   const std::int64_t blocks =
       blocks_to_fill(queue, ceil_div(runs * team, kThreads), kBlocksPerMultiprocessor);
-  launch<reduce_slices>(queue, {blocks, kThreads}, TeamArgs{args, team});
+  with_type(args.out.c.type, [&]<class T>(T /*type*/) {
+    if constexpr (!kIsComplex<T>)
+      launch<reduce_slices<T>>(queue, {blocks, kThreads}, TeamArgs{args, team});
+  });
 }
 
-const void* sample_kernel() { return reinterpret_cast<const void*>(&reduce_slices); }
+const void* sample_kernel() { return reinterpret_cast<const void*>(&reduce_slices<float>); }
 
 }  // namespace fastgemm

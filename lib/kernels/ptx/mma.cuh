@@ -45,4 +45,31 @@ FASTGEMM_DEVICE void mma(float* sum, const std::uint32_t (&a)[4], std::uint32_t 
 
 #undef FASTGEMM_MMA
 
+// sm_75's largest, over 8 k of FP16: two words of `a`, and then one of `b`.
+FASTGEMM_DEVICE void turing_mma(float* sum, const std::uint32_t* words) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, "
+      "%2, %3};"
+      : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+      : "r"(words[0]), "r"(words[1]), "r"(words[2]));
+}
+
+// As mma in FP64, over 4 k. A lane holds one k of two rows of `a`, 8 apart, and of one row of `b`.
+FASTGEMM_DEVICE void mma(double* sum, const double (&a)[2], double b) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile(
+      "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, "
+      "%2, %3};"
+      : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
+      : "d"(a[0]), "d"(a[1]), "d"(b));
+#else
+#pragma unroll
+  for (int half = 0; half < 2; ++half) {
+    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                 : "+d"(sum[2 * half]), "+d"(sum[2 * half + 1])
+                 : "d"(a[half]), "d"(b));
+  }
+#endif
+}
+
 }  // namespace fastgemm::ptx

@@ -65,6 +65,10 @@ FASTGEMM_DEVICE void prefetch(const void* global) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(global));
 }
 
+FASTGEMM_DEVICE void prefetch_to_l2(const void* global) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
 // Whatever another block wrote before it changed this word is visible afterwards.
 FASTGEMM_DEVICE std::uint32_t load_acquire(const std::uint32_t& word) {
   std::uint32_t value = 0;

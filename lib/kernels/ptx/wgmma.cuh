@@ -50,6 +50,7 @@ FASTGEMM_DEVICE void finish_wgmma(float (&sums)[kCount]) {
 #define FASTGEMM_NAMES_80 FASTGEMM_THIRTY(, 1, 2) FASTGEMM_THIRTY(3, 4, 5) FASTGEMM_TEN(6) "%70,%71,%72,%73,%74,%75,%76,%77,%78,%79"
 #define FASTGEMM_NINETY FASTGEMM_THIRTY(, 1, 2) FASTGEMM_THIRTY(3, 4, 5) FASTGEMM_THIRTY(6, 7, 8)
 #define FASTGEMM_NAMES_96 FASTGEMM_NINETY "%90,%91,%92,%93,%94,%95"
+#define FASTGEMM_NAMES_112 FASTGEMM_NINETY FASTGEMM_TEN(9) FASTGEMM_TEN(10) "%110,%111"
 #define FASTGEMM_NAMES_128 FASTGEMM_NINETY FASTGEMM_THIRTY(9, 10, 11) "%120,%121,%122,%123,%124,%125,%126,%127"
 #define FASTGEMM_FOUR(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
 #define FASTGEMM_SIXTEEN(i) FASTGEMM_FOUR(i), FASTGEMM_FOUR((i) + 4), FASTGEMM_FOUR((i) + 8), FASTGEMM_FOUR((i) + 12)
@@ -59,7 +60,8 @@ FASTGEMM_DEVICE void finish_wgmma(float (&sums)[kCount]) {
 #define FASTGEMM_SUMS_64 FASTGEMM_SUMS_48, FASTGEMM_SIXTEEN(48)
 #define FASTGEMM_SUMS_80 FASTGEMM_SUMS_64, FASTGEMM_SIXTEEN(64)
 #define FASTGEMM_SUMS_96 FASTGEMM_SUMS_80, FASTGEMM_SIXTEEN(80)
-#define FASTGEMM_SUMS_128 FASTGEMM_SUMS_96, FASTGEMM_SIXTEEN(96), FASTGEMM_SIXTEEN(112)
+#define FASTGEMM_SUMS_112 FASTGEMM_SUMS_96, FASTGEMM_SIXTEEN(96)
+#define FASTGEMM_SUMS_128 FASTGEMM_SUMS_112, FASTGEMM_SIXTEEN(112)
 
 #define FASTGEMM_ISSUE(count, shape_and_types, add, operands, ...)                            \
   asm volatile("{ .reg .pred add; setp.ne.b32 add, " add ", 0;\n"                             \
@@ -113,6 +115,7 @@ FASTGEMM_WGMMA(48, 96, "%48", "%49", "%50", "%51", "%52", "%53")
 FASTGEMM_WGMMA(64, 128, "%64", "%65", "%66", "%67", "%68", "%69")
 FASTGEMM_WGMMA(80, 160, "%80", "%81", "%82", "%83", "%84", "%85")
 FASTGEMM_WGMMA(96, 192, "%96", "%97", "%98", "%99", "%100", "%101")
+FASTGEMM_WGMMA(112, 224, "%112", "%113", "%114", "%115", "%116", "%117")
 FASTGEMM_WGMMA(128, 256, "%128", "%129", "%130", "%131", "%132", "%133")
 // clang-format on
 

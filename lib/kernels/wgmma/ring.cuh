@@ -15,6 +15,10 @@ inline constexpr int kGroupThreads = kWarpsPerGroup * kWarpSize;
 inline constexpr int kGroupRows = 64;
 inline constexpr int kGroupBytes = kGroupRows * kSwizzleBytes;
 
+// What is left of the multiprocessor's registers when the producers keep 24 each.
+template <class Config>
+inline constexpr int kConsumerRegisters = Config::kWarps > 2 * kWarpsPerGroup ? 160 : 240;
+
 template <class Config>
 struct Ring {
   static constexpr int kStages = Config::kStages;

@@ -20,8 +20,9 @@ class WarpStore {
   template <class T>
   static constexpr int kCols = kSwizzleBytes / sizeof(T);
   static constexpr int kAcross = ceil_div(Config::kTileN, kCols<Narrow>);
-  // The widest tile's sums leave room for only a part of the tile before it.
-  static constexpr int kMostHeld = Config::kTileN > 256 ? 2 : kAcross;
+  // A wide tile's sums leave room for only a part of the tile before it.
+  static constexpr int kSpareRegisters = kConsumerRegisters<Config> - Config::kTileN / 2 - 48;
+  static constexpr int kMostHeld = least<int>(kAcross, kSpareRegisters * 4 / sizeof(NarrowPatch));
 
  public:
   // `c_map` is null if TMA cannot be used at all.
@@ -29,7 +30,7 @@ class WarpStore {
       : patches_(ring.patches[warp][0]), c_map_(c_map), evicts_(evicts) {}
 
   template <class Keep>
-  FASTGEMM_DEVICE void store(const GemmArgs& args, Target at, const Sums& sums, const Keep& keep) {
+  FASTGEMM_DEVICE void store(const GemmArgs& args, Target at, Sums& sums, const Keep& keep) {
     const Epilogue& out = args.out;
     if constexpr (Config::kStyle == Style::direct) {
       if (args.swapped) return store_transposed(out, in_c(args, at), sums, keep);
@@ -44,7 +45,9 @@ class WarpStore {
       }
     }
     if (by_tma) {
-      store_floats(at, sums, out.transform);
+      const bool is_fused = !kHolds && out.is_fused;
+      if (is_fused) add_bias_by_column(out, at, sums);
+      store_floats(at, sums, is_fused ? Transform{} : out.transform);
     } else {
       wait_for_patches<0>();
       store_warp_tile<Narrow, kPatchRows, Config::kTileN>(
@@ -112,6 +115,28 @@ class WarpStore {
     __syncwarp();
     if (ptx::elect_one_lane())
       ptx::store_box(*c_map_, {at.col + col, at.row, at.layer}, patch, evicts_);
+  }
+
+  // All that suits_mapped_store admits. Each lane loads one value of every patch for the whole
+  // warp.
+  static FASTGEMM_DEVICE void add_bias_by_column(const Epilogue& out, Target at, Sums& sums) {
+    const auto* const bias = start_of<const float>(out.fusion.bias, at.layer);
+    float lanes_bias[Config::kTileN / kPatchCols];
+#pragma unroll
+    for (int patch = 0; patch < Config::kTileN / kPatchCols; ++patch)
+      lanes_bias[patch] = bias[least(at.col + patch * kPatchCols + lane_index(), out.n - 1)];
+    const bool is_relu = out.fusion.activation == Activation::relu;
+#pragma unroll
+    for (int i = 0; i < Config::kTileN / 2; ++i) {
+      if (accumulator_position(0, i).row != 0) continue;
+      const float added = ptx::shuffle_from(
+          lanes_bias[i / kSumsPerPatch], accumulator_position(lane_index(), i % kSumsPerPatch).col);
+#pragma unroll
+      for (int each = i; each <= i + 2; each += 2) {
+        const float value = out.transform(sums[each], 0.0F) + added;
+        sums[each] = is_relu ? Relu{}(value) : value;
+      }
+    }
   }
 
   FASTGEMM_DEVICE void store_floats(Target at, const Sums& sums, Transform transform) {

@@ -29,6 +29,17 @@ inline constexpr int kWidthOfB = Config::kFormat == Format::f16x3 ? 2 : 1;
 template <class Config>
 inline constexpr int kWidthOfA = Config::kStyle == Style::direct ? 1 : kWidthOfB<Config>;
 
+// Of all fusions, TMA's store takes only that of an FP32 linear layer.
+template <class Config>
+bool suits_mapped_store(const Epilogue& out) {
+  const Fusion& fusion = out.fusion;
+  const bool is_linear_layer = std::is_same_v<typename Config::Narrow, float> &&
+                               fusion.bias.data != nullptr && fusion.bias.major == Major::k &&
+                               fusion.activation != Activation::gelu && fusion.alpha == nullptr &&
+                               fusion.beta == nullptr;
+  return (!out.is_fused || is_linear_layer) && !out.transform.reads_c() && suits_async_copy(out.c);
+}
+
 template <class Config>
 WgmmaArgs map_matrices(const GemmArgs& gemm) {
   const auto map_input = [&](const Operand& operand, int rows, int width, int box_rows,
@@ -51,7 +62,7 @@ WgmmaArgs map_matrices(const GemmArgs& gemm) {
       map_input(gemm.a, gemm.m, kWidthOfA<Config>, Ring<Config>::kBoxRowsA, gemm.tuning.evicts_a),
       map_input(gemm.b, gemm.n, kWidthOfB<Config>, Ring<Config>::kBoxRowsB, gemm.tuning.evicts_b),
       {},
-      !out.is_fused && !out.transform.reads_c() && !gemm.swapped && suits_async_copy(out.c),
+      suits_mapped_store<Config>(out) && !gemm.swapped,
       gemm};
   if (args.c_is_mapped) {
     args.c = make_tensor_map({out.c.data,

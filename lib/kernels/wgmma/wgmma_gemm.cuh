@@ -83,7 +83,7 @@ FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp
 template <class Config>
 __global__ __launch_bounds__(kGroupThreads + Config::kThreads,
                              1) void wgmma_gemm(const __grid_constant__ WgmmaArgs args) {
-  // Three warpgroups start with 168 registers each, which is too few for wide tiles.
+  // An even share of the registers is too few for wide tiles.
   constexpr bool kSharesRegisters = Config::kWarps > kWarpsPerGroup;
   auto& ring = memory_as<Ring<Config>>(ptx::shared_memory());
   const int warp = ptx::warp_index();
@@ -100,7 +100,7 @@ __global__ __launch_bounds__(kGroupThreads + Config::kThreads,
     if constexpr (kSharesRegisters) ptx::shrink_registers_to<24>();
     if (warp < kProducers && ptx::elect_one_lane()) produce(ring, args, warp);
   } else {
-    if constexpr (kSharesRegisters) ptx::grow_registers_to<240>();
+    if constexpr (kSharesRegisters) ptx::grow_registers_to<kConsumerRegisters<Config>>();
     consume(ring, args, warp - kWarpsPerGroup);
   }
 }

@@ -46,7 +46,7 @@ std::vector<Trial> list_trials(const Options& options, const Machine& machine) {
   for (const Memory memory : machine.memories) {
     std::vector<Mode> modes = options.modes;
     if (modes.empty()) {
-      modes.assign(kModes.begin(), memory == Memory::device ? kModes.end() : kModes.begin() + 1);
+      modes.assign(kModes.begin(), kModes.begin() + (memory == Memory::device ? kDefaultModes : 1));
     }
     for (const Mode& mode : modes) {
       for (const Shape& shape : options.shapes) trials.push_back({shape, mode, memory});

@@ -3,24 +3,9 @@
 #include <dlfcn.h>
 #include <fastgemm/fastgemm.h>
 
+#include "tools/bench/problem_of.h"
+
 namespace fastgemm::bench {
-namespace {
-
-template <class T>
-void call_gemm(void* routine, const Shape& shape, const T* a, const T* b, T* c) {
-  const T one = 1;
-  const T zero = 0;
-  const std::int64_t lda = shape.lda();
-  const std::int64_t ldb = shape.ldb();
-  for (std::int64_t i = 0; i < shape.batch; ++i) {
-    reinterpret_cast<FortranGemm<T>*>(routine)(
-        shape.transa ? "T" : "N", shape.transb ? "T" : "N", &shape.m, &shape.n, &shape.k, &one,
-        a + i * shape.m * shape.k, &lda, b + i * shape.n * shape.k, &ldb, &zero,
-        c + i * shape.m * shape.n, &shape.m, 1, 1);
-  }
-}
-
-}  // namespace
 
 std::optional<BlasPeer> BlasPeer::load(const std::string& requested) {
   // One product makes the library choose a BLAS and load it, and say what is wrong with a request.
@@ -45,12 +30,13 @@ std::optional<BlasPeer> BlasPeer::load(const std::string& requested) {
   return library ? std::optional<BlasPeer>(*library) : std::nullopt;
 }
 
-void BlasPeer::multiply(const Shape& shape, const float* a, const float* b, float* c) const {
-  call_gemm(sgemm_, shape, a, b, c);
-}
-
-void BlasPeer::multiply(const Shape& shape, const double* a, const double* b, double* c) const {
-  call_gemm(dgemm_, shape, a, b, c);
+void BlasPeer::multiply(const Shape& shape, Element type, const void* a, const void* b,
+                        void* c) const {
+  Problem problem = problem_of(shape, {"", type, Math::fp32});
+  problem.a.data = b;  // a Problem is row-major
+  problem.b.data = a;
+  problem.c.data = c;
+  for_each_part(problem, {1, problem.m, problem.n}, [&](const Problem& one) { blas_.gemm(one); });
 }
 
 }  // namespace fastgemm::bench

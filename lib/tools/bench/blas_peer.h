@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "host/blas_library.h"
+#include "host/host_blas.h"
 #include "tools/bench/shape.h"
 
 namespace fastgemm::bench {
@@ -14,21 +14,15 @@ class BlasPeer {
   // The one that the library itself uses, if it finds any. `requested` is FASTGEMM_HOST_BLAS.
   static std::optional<BlasPeer> load(const std::string& requested);
 
-  explicit BlasPeer(const BlasLibrary& library)
-      : path_(library.path()),
-        sgemm_(library.fortran_symbol("sgemm")),
-        dgemm_(library.fortran_symbol("dgemm")) {}
+  explicit BlasPeer(const BlasLibrary& library) : blas_(library) {}
 
-  const char* path() const { return path_; }
-  bool has_fp64() const { return dgemm_ != nullptr; }
+  const char* path() const { return blas_.description(); }
+  bool has(Element type) const { return blas_.has_gemm(type); }
 
-  void multiply(const Shape& shape, const float* a, const float* b, float* c) const;
-  void multiply(const Shape& shape, const double* a, const double* b, double* c) const;
+  void multiply(const Shape& shape, Element type, const void* a, const void* b, void* c) const;
 
  private:
-  const char* path_;
-  void* sgemm_;
-  void* dgemm_;
+  HostBlas blas_;
 };
 
 }  // namespace fastgemm::bench

@@ -30,27 +30,28 @@ void transfer(void* to, const void* from, std::int64_t bytes) {
 class DeviceWorkload final : public Workload {
  public:
   DeviceWorkload(const Shape& shape, Element type, const CublasPeer* cublas)
-      : c_count_(shape.c_count()),
+      : c_count_(real_shape(shape, type).c_count()),
         b_offset_(aligned_bytes(shape.a_count(), type)),
         c_offset_(b_offset_ + aligned_bytes(shape.b_count(), type)),
-        copy_bytes_(c_offset_ + aligned_bytes(c_count_, type)),
+        copy_bytes_(c_offset_ + aligned_bytes(shape.c_count(), type)),
         copies_(copies_to_pass_cache(copy_bytes_)),
         matrices_(copies_ * copy_bytes_),
         exact_(c_count_),
         magnitudes_(c_count_) {
-    const std::int64_t a_count = shape.a_count();
-    const DeviceArray<double> wide(2 * (a_count + shape.b_count()));
+    const Shape real = real_shape(shape, type);
+    const std::int64_t a_count = real.a_count();
+    const DeviceArray<double> wide(2 * (a_count + real.b_count()));
     double* const values = wide.get();
-    double* const sizes = values + a_count + shape.b_count();
-    fill_input(input_a(shape), type, matrices_.get(), values, sizes);
-    fill_input(input_b(shape), type, matrices_.get() + b_offset_, values + a_count,
+    double* const sizes = values + a_count + real.b_count();
+    fill_input(input_a(shape), type, true, matrices_.get(), values, sizes);
+    fill_input(input_b(shape), type, false, matrices_.get() + b_offset_, values + a_count,
                sizes + a_count);
     for (const auto& [inputs, result] :
          {std::pair{values, exact_.get()}, {sizes, magnitudes_.get()}}) {
       if (cublas != nullptr) {
-        cublas->multiply_fp64(shape, inputs, inputs + a_count, result);
+        cublas->multiply_fp64(real, inputs, inputs + a_count, result);
       } else {
-        plain_fp64_on_card(shape, inputs, inputs + a_count, result);
+        plain_fp64_on_card(real, inputs, inputs + a_count, result);
       }
     }
     for (std::int64_t done = 1; done < copies_; done *= 2) {

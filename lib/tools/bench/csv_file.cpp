@@ -12,7 +12,8 @@ namespace fastgemm::bench {
 CsvFile::CsvFile(const std::string& path, const std::optional<DeviceInfo>& card)
     : path_(path), card_(card), file_(path) {
   file_ << "group,transa,transb,m,n,k,batch,mode,asked,split_k,kernel,us,tflops,peer_us,ratio,"
-           "error,peer_error,of_bound,sm,multiprocessors,ghz,gb_per_s,memory,peer,data,of_gate\n";
+           "error,peer_error,of_bound,sm,multiprocessors,ghz,gb_per_s,memory,peer,data,of_gate,"
+           "shared_bytes\n";
   if (!file_.flush()) throw InputError("cannot write " + path + ": " + std::strerror(errno));
 }
 
@@ -42,6 +43,7 @@ void CsvFile::add(const Row& row) {
   put(ours.deviation.of_bound);
   put_if(card_.has_value(), card.sm, card.multiprocessors, card.clock_ghz, card.memory_gb_per_s);
   put(row.memory(), peer.name, to_string(shape.data), ours.deviation.of_gate);
+  put_if(card_.has_value(), card.shared_bytes);
   if (!(file_ << line << '\n').flush()) {
     throw std::runtime_error("cannot write " + path_ + ": " + std::strerror(errno));
   }

@@ -11,6 +11,8 @@ namespace {
 constexpr int kTypeF32 = 0;
 constexpr int kTypeF64 = 1;
 constexpr int kTypeF16 = 2;
+constexpr int kTypeC32 = 4;
+constexpr int kTypeC64 = 5;
 constexpr int kTypeBf16 = 14;
 constexpr int kComputeF32 = 68;
 constexpr int kComputeF64 = 70;
@@ -26,6 +28,12 @@ int data_type_of(Element type) {
       return kTypeF16;
     case Element::bf16:
       return kTypeBf16;
+    case Element::f64:
+      return kTypeF64;
+    case Element::c32:
+      return kTypeC32;
+    case Element::c64:
+      return kTypeC64;
   }
   __builtin_unreachable();
 }
@@ -81,11 +89,11 @@ std::string CublasPeer::version() const {
          std::to_string(number % 100);
 }
 
-template <class Scalar>
+template <class Sum>
 void CublasPeer::multiply_as(const Shape& shape, int type, int compute, const void* a,
                              const void* b, void* c) const {
-  const Scalar one = 1;
-  const Scalar zero = 0;
+  const auto one = Scalar(1).as<Sum>();
+  const Sum zero{};
   const int m = as_int(shape.m);
   if (shape.batch == 1) {
     check(functions_.gemm(handle_, operation(shape.transa), operation(shape.transb), m,
@@ -104,7 +112,10 @@ void CublasPeer::multiply_as(const Shape& shape, int type, int compute, const vo
 void CublasPeer::multiply(const Shape& shape, Element type, Math math, const void* a, const void* b,
                           void* c) const {
   if (type != Element::f32) {
-    multiply_as<float>(shape, data_type_of(type), kComputeF32, a, b, c);
+    with_type(type, [&]<class T>(T /*type*/) {
+      multiply_as<SumOf<T>>(shape, data_type_of(type),
+                            part_of(type) == Element::f64 ? kComputeF64 : kComputeF32, a, b, c);
+    });
   } else if (math == Math::tf32 || shape.batch > 1) {
     multiply_as<float>(shape, kTypeF32, math == Math::tf32 ? kComputeTf32 : kComputeF32, a, b, c);
   } else {

@@ -20,7 +20,7 @@ class CublasPeer {
 
   std::string version() const;
 
-  // C = A * B for dense matrices, with FP32 sums. Both FP32 modes are plain cublasSgemm.
+  // C = A * B for dense matrices. Both FP32 modes are plain cublasSgemm.
   void multiply(const Shape& shape, Element type, Math math, const void* a, const void* b,
                 void* c) const;
 
@@ -49,7 +49,7 @@ class CublasPeer {
   bool start(void* library);
   void check(int status) const;
 
-  template <class Scalar>
+  template <class Sum>
   void multiply_as(const Shape& shape, int type, int compute, const void* a, const void* b,
                    void* c) const;
 

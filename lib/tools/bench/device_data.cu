@@ -24,13 +24,10 @@ __global__ void sum_lines(DenseInput input, double* sums) {
 }
 
 template <class T>
-__global__ void fill(DenseInput input, Element type, const double* sums, T* data, double* values,
-                     double* magnitudes) {
+__global__ void fill(DenseInput input, Element type, bool is_left, const double* sums, T* data,
+                     double* values, double* magnitudes) {
   for_each_index(input.count(), [&](std::int64_t i) {
-    const T value = narrow<T>(input.element(i, sums));
-    data[i] = value;
-    values[i] = widen(value);
-    magnitudes[i] = magnitude_of(type, values[i]);
+    input.fill(i, type, is_left, sums, data, values, magnitudes);
   });
 }
 
@@ -63,7 +60,7 @@ __global__ void compare(const T* result, const double* exact, const double* magn
                         std::int64_t count, Tolerance tolerance, ErrorSums* total) {
   ErrorSums sums;
   for_each_index(count, [&](std::int64_t i) {
-    sums.add(widen(result[i]), exact[i], magnitudes[i], tolerance);
+    sums.add(Scalar(widen(result[i])).re, exact[i], magnitudes[i], tolerance);
   });
   atomicAdd(&total->error_squared, sums.error_squared);
   atomicAdd(&total->exact_squared, sums.exact_squared);
@@ -75,13 +72,13 @@ __global__ void compare(const T* result, const double* exact, const double* magn
 
 }  // namespace
 
-void fill_input(const DenseInput& input, Element type, void* data, double* values,
+void fill_input(const DenseInput& input, Element type, bool is_left, void* data, double* values,
                 double* magnitudes) {
   const DeviceArray<double> sums(input.count_lines() + 1);  // never empty
   sum_lines<<<kBlocks, kThreads>>>(input, sums.get());
   with_type(type, [&](auto element) {
-    fill<<<kBlocks, kThreads>>>(input, type, sums.get(), static_cast<decltype(element)*>(data),
-                                values, magnitudes);
+    fill<<<kBlocks, kThreads>>>(input, type, is_left, sums.get(),
+                                static_cast<decltype(element)*>(data), values, magnitudes);
   });
   check_cuda(cudaGetLastError(), "fill a matrix");
   check_cuda(cudaDeviceSynchronize(), "fill a matrix");  // before the sums are freed

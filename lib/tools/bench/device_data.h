@@ -8,7 +8,7 @@
 namespace fastgemm::bench {
 
 // Also writes the values, as rounded to their type, and their magnitudes in FP64.
-void fill_input(const DenseInput& input, Element type, void* data, double* values,
+void fill_input(const DenseInput& input, Element type, bool is_left, void* data, double* values,
                 double* magnitudes);
 
 // Several times slower than cuBLAS's, but always there.

@@ -33,7 +33,42 @@ struct DenseInput {
         k_major ? Place{is_b, i / k, i % k} : Place{is_b, first_row + i % rows, i / rows % k},
         sums);
   }
+
+  // Makes element `i` of the matrix, and its values and their magnitudes in the real_shape.
+  template <class T>
+  FASTGEMM_HOST_DEVICE void fill(std::int64_t i, Element type, bool is_left, const double* sums,
+                                 T* matrix, double* values, double* magnitudes) const {
+    const auto put = [&](std::int64_t at, double value) {
+      values[at] = value;
+      magnitudes[at] = magnitude_of(type, value);
+    };
+    // The imaginary parts are the same matrix from its other end.
+    const Scalar drawn(element(i, sums), kIsComplex<T> ? element(count() - 1 - i, sums) : 0);
+    matrix[i] = narrow<T>(drawn.as<SumOf<T>>());
+    const Scalar value = widen(matrix[i]);
+    if (!kIsComplex<T>) return put(i, value.re);
+    const std::int64_t length = k_major ? generator.k : generator.rows(is_b);
+    const std::int64_t line = i / length;
+    if (is_left) {
+      const std::int64_t first = 4 * line * length + 2 * (i % length);
+      put(first, value.re);
+      put(first + 1, k_major ? -value.im : value.im);
+      put(first + 2 * length, k_major ? value.im : -value.im);
+      put(first + 2 * length + 1, value.re);
+    } else {
+      const std::int64_t first = k_major ? 2 * i : i + line * length;
+      put(first, value.re);
+      put(first + (k_major ? 1 : length), value.im);
+    }
+  }
 };
+
+// The real product that has the same numbers in its C. A complex A is expanded to 2 x 2 blocks.
+inline Shape real_shape(Shape shape, Element type) {
+  shape.m *= count_parts(type);
+  shape.k *= count_parts(type);
+  return shape;
+}
 
 inline Generator generator_of(const Shape& shape) {
   const bool swapped = is_row_major(shape.data.kind);
@@ -52,11 +87,13 @@ inline DenseInput input_b(const Shape& shape) {
 // What a result of this mode and k is held to.
 struct Tolerance {
   Tolerance(const Mode& mode, std::int64_t k)
-      : type(mode.type),
-        bound(error_bound(type, type, mode.math, k, 1)),
-        gate(type, type, mode.math, k, 1) {}
+      : type(part_of(mode.type)),
+        // The FP64 reference errs as much as an FP64 result may.
+        bound(
+            error_bound(mode.type, mode.type, mode.math, type == Element::f64 ? 2 * k + 2 : k, 1)),
+        gate(mode.type, mode.type, mode.math, type == Element::f64 ? 2 * k + 2 : k, 1) {}
 
-  Element type;
+  Element type;  // of each real number
   ErrorBound bound;
   NormGate gate;
 };

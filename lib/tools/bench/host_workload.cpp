@@ -30,7 +30,8 @@ void for_each_in_parallel(std::int64_t count, const Body& body,
 
 void multiply_fp64(const Shape& shape, const BlasPeer* blas, const double* a, const double* b,
                    double* c) {
-  if (blas != nullptr && blas->has_fp64()) return blas->multiply(shape, a, b, c);
+  if (blas != nullptr && blas->has(Element::f64))
+    return blas->multiply(shape, Element::f64, a, b, c);
   const Problem problem = problem_of(shape, kModes[0]);  // row-major, so its first factor is B
   for_each_in_parallel(shape.c_count(), [&](std::int64_t i) {
     const std::int64_t batch = i / (problem.m * problem.n);
@@ -47,32 +48,33 @@ void multiply_fp64(const Shape& shape, const BlasPeer* blas, const double* a, co
 template <class T>
 class HostWorkload final : public Workload {
  public:
-  static std::int64_t bytes_for(const Shape& shape) {
-    constexpr std::int64_t kPerInput = sizeof(T) + sizeof(double);
-    constexpr std::int64_t kPerResult = sizeof(T) + 2 * sizeof(double);
-    return (shape.a_count() + shape.b_count()) * kPerInput + shape.c_count() * kPerResult;
+  static std::int64_t bytes_for(const Shape& shape, Element type) {
+    const Shape real = real_shape(shape, type);
+    return (shape.a_count() + shape.b_count() + shape.c_count()) * size_of(type) +
+           (real.a_count() + real.b_count() + real.c_count()) * 2 * size_of(Element::f64);
   }
 
   HostWorkload(const Shape& shape, Element type, const BlasPeer* blas)
       : a_(shape.a_count()),
         b_(shape.b_count()),
         c_(shape.c_count()),
-        exact_(c_.size()),
-        magnitudes_(c_.size()) {
-    std::vector<double> a = fill(input_a(shape), a_);
-    std::vector<double> b = fill(input_b(shape), b_);
-    multiply_fp64(shape, blas, a.data(), b.data(), exact_.data());
-    for (double& value : a) value = magnitude_of(type, value);
-    for (double& value : b) value = magnitude_of(type, value);
-    multiply_fp64(shape, blas, a.data(), b.data(), magnitudes_.data());
+        exact_(c_.size() * count_parts(type)),
+        magnitudes_(exact_.size()) {
+    const Shape real = real_shape(shape, type);
+    const auto [a, a_sizes] = fill(input_a(shape), type, true, real.a_count(), a_);
+    const auto [b, b_sizes] = fill(input_b(shape), type, false, real.b_count(), b_);
+    multiply_fp64(real, blas, a.data(), b.data(), exact_.data());
+    multiply_fp64(real, blas, a_sizes.data(), b_sizes.data(), magnitudes_.data());
   }
 
   Deviation check(const Multiply& multiply, const Tolerance& tolerance) override {
-    std::ranges::fill(c_, narrow<T>(NAN));
+    std::ranges::fill(c_, narrow<T>(Scalar(NAN, NAN).as<SumOf<T>>()));
     multiply(a_.data(), b_.data(), c_.data());
+    constexpr std::size_t kParts = kIsComplex<T> ? 2 : 1;
     ErrorSums sums;
-    for (std::size_t i = 0; i < c_.size(); ++i) {
-      sums.add(widen(c_[i]), exact_[i], magnitudes_[i], tolerance);
+    for (std::size_t i = 0; i < exact_.size(); ++i) {
+      const Scalar value = widen(c_[i / kParts]);
+      sums.add(i % kParts == 0 ? value.re : value.im, exact_[i], magnitudes_[i], tolerance);
     }
     return sums.deviation();
   }
@@ -84,17 +86,18 @@ class HostWorkload final : public Workload {
   }
 
  private:
-  // Returns the values as rounded to their type.
-  static std::vector<double> fill(const DenseInput& input, std::vector<T>& matrix) {
-    std::vector<double> values(matrix.size());
+  // Returns the `count` real values, as rounded to their type, and their magnitudes.
+  static std::array<std::vector<double>, 2> fill(const DenseInput& input, Element type,
+                                                 bool is_left, std::int64_t count,
+                                                 std::vector<T>& matrix) {
+    std::array reals{std::vector<double>(count), std::vector<double>(count)};
     std::vector<double> sums(input.count_lines());
     for_each_in_parallel(
         input.count_lines(), [&](std::int64_t i) { sums[i] = input.line_sum(i); }, 16);
     for_each_in_parallel(input.count(), [&](std::int64_t i) {
-      matrix[i] = narrow<T>(input.element(i, sums.data()));
-      values[i] = widen(matrix[i]);
+      input.fill(i, type, is_left, sums.data(), matrix.data(), reals[0].data(), reals[1].data());
     });
-    return values;
+    return reals;
   }
 
   std::vector<T> a_;
@@ -108,7 +111,7 @@ class HostWorkload final : public Workload {
 
 std::unique_ptr<Workload> host_workload(const Shape& shape, Element type, const BlasPeer* blas) {
   return with_type(type, [&]<class T>(T /*type*/) -> std::unique_ptr<Workload> {
-    const std::int64_t needed = HostWorkload<T>::bytes_for(shape);
+    const std::int64_t needed = HostWorkload<T>::bytes_for(shape, type);
     const std::int64_t available = free_host_bytes();
     if (needed > available) {
       throw Error(FASTGEMM_OUT_OF_MEMORY, "with its FP64 check it needs " +

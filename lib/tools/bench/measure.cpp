@@ -67,10 +67,9 @@ Multiply fastgemm_call(const Trial& trial, const Request& request, fastgemm_devi
 std::vector<Multiply> calls_of(Peer peer, const Trial& trial, const Machine& machine) {
   const bool on_host = trial.memory == Memory::host;
   if (peer == Peer::blas) {
-    if (!on_host || trial.mode.type != Element::f32) return {};
+    if (!on_host || !machine.blas->has(trial.mode.type)) return {};
     return {[&](const void* a, const void* b, void* c) {
-      machine.blas->multiply(trial.shape, static_cast<const float*>(a),
-                             static_cast<const float*>(b), static_cast<float*>(c));
+      machine.blas->multiply(trial.shape, trial.mode.type, a, b, c);
     }};
   }
   if (peer == Peer::cutlass) {

@@ -86,7 +86,8 @@ std::vector<tools::Flag> flags_for(Options& options) {
   return {
       {"--memory", "LIST", "device, host (default: both for typed shapes, else device)",
        [=, &options](Word list) { options.memories = each_of(list, memory); }},
-      {"--mode", "LIST", "fp32, strict, tf32, f16, bf16 (default: all; fp32 in host memory)",
+      {"--mode", "LIST",
+       "fp32, strict, tf32, f16, bf16 (the default; fp32 in host memory), f64, c32, c64",
        [=, &options](Word list) { options.modes = each_of(list, mode); }},
       {"--peer", "LIST", "cublas, blas, cutlass, or none (default: cublas and blas)",
        [&](Word list) { options.peers = parse_peers(list); }},

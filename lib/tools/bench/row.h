@@ -16,7 +16,8 @@ struct Row {
   std::string_view memory() const { return kMemoryNames[static_cast<std::size_t>(trial.memory)]; }
   double ratio() const { return peer->microseconds / ours.microseconds; }
   double tflops() const {
-    return 2e-6 * static_cast<double>(trial.shape.c_count()) * static_cast<double>(trial.shape.k) /
+    return (is_complex(trial.mode.type) ? 8e-6 : 2e-6) *
+           static_cast<double>(trial.shape.c_count()) * static_cast<double>(trial.shape.k) /
            ours.microseconds;
   }
 };

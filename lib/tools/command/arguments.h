@@ -11,7 +11,9 @@
 namespace fastgemm::command {
 
 struct Arguments {
-  std::vector<std::pair<std::string, std::string>> variables;  // what the flags ask to set
+  using Variable = std::pair<std::string, std::string>;
+
+  std::vector<Variable> variables;  // what the flags ask to set
   std::string json_path;
   char** program = nullptr;  // ends with a null, as argv does
   bool help = false;

@@ -56,14 +56,13 @@ void write_file(const std::string& path, const std::string& text, std::ios::open
 
 }  // namespace
 
-int compare(const Arguments& arguments) {
+int run_with_tally(const Arguments& arguments) {
   const bool wants_json = !arguments.json_path.empty();
   if (wants_json) write_file(arguments.json_path, "", std::ios::app);  // fail before a long run
   Summary summary;
   int status = 0;
   {
     const TallyFile file;
-    set_variable("FASTGEMM_COMPARE", "1");
     set_variable(kTallyFileVariable, file.path());
     status = run_child(arguments.program);
     summary = Summary(file.tally());

@@ -22,7 +22,7 @@ constexpr int kOwnFailureStatus = 125;  // as for env and timeout
 
 constexpr std::string_view kUsage =
     "usage: fastgemm run [OPTION]... -- PROGRAM...      run it with its products on the GPU\n"
-    "       fastgemm compare [OPTION]... -- PROGRAM...  and check each against the CPU's BLAS\n"
+    "       fastgemm compare [OPTION]... -- PROGRAM...  and check each against its own library\n"
     "       fastgemm bench SHAPES... [OPTION]...        time shapes beside cuBLAS and the CPU\n"
     "       fastgemm info                               show devices, settings and kernels\n"
     "       fastgemm --version\n"
@@ -50,7 +50,11 @@ int execute(std::span<char*> words) {
     if (arguments.help) return print_help();
     if (arguments.version) return print_version();
     prepare_environment(arguments);
-    return command == "run" ? become(arguments.program) : compare(arguments);
+    if (command == "compare") set_variable("FASTGEMM_COMPARE", "1");
+    const bool reports =
+        command == "compare" || std::ranges::count(arguments.variables, "FASTGEMM_SUMMARY",
+                                                   &Arguments::Variable::first) != 0;
+    return reports ? run_with_tally(arguments) : become(arguments.program);
   }
   const auto has = [&](std::string_view word) { return std::ranges::count(words, word) != 0; };
   if (has("--help") || has("-h") || command == "help") {
@@ -76,6 +80,8 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     fastgemm::print_message("{}", error.what());
   }
-  unsetenv("FASTGEMM_COMPARE");  // or the library would report that this command made no calls
+  // Or the library would report that this command made no calls.
+  unsetenv("FASTGEMM_COMPARE");
+  unsetenv("FASTGEMM_SUMMARY");
   return status;
 }

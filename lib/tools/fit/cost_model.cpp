@@ -15,6 +15,7 @@ struct Sample {
   Problem problem;
   Plan plan;
   DeviceInfo card;
+  Rates rates;
 };
 
 std::vector<Sample> samples;
@@ -24,8 +25,10 @@ std::vector<Sample> samples;
 // Costs holds nothing but doubles, so the fitter sees it as an array.
 extern "C" std::size_t count_constants() { return sizeof(Costs) / sizeof(double); }
 
+// Those that a card of the samples' kind gets now, or else the defaults.
 extern "C" void get_constants(bool fitted, double* constants) {
-  const Costs costs = fitted ? profile_of({}).costs : Costs{};
+  const Costs costs =
+      fitted && !samples.empty() ? profile_of(samples[0].card, samples[0].rates).costs : Costs{};
   std::memcpy(constants, &costs, sizeof costs);
 }
 
@@ -37,22 +40,24 @@ extern "C" const char* kernel_name(std::size_t row) {
 // Returns the kernel's row in the catalog, or -1 if the measurement is not of one plain plan.
 extern "C" int add_sample(const char* kernel, const char* mode_name, bool transa, bool transb,
                           std::int64_t m, std::int64_t n, std::int64_t k, std::int64_t batch,
-                          std::int64_t slices, int sm, int multiprocessors, double ghz,
-                          double gb_per_s) {
+                          std::int64_t slices, int sm, int multiprocessors, int shared_bytes,
+                          double ghz, double gb_per_s, const Rates* rates) {
   const auto* const mode = std::ranges::find(bench::kModes, mode_name, &bench::Mode::name);
   const std::optional<KernelFilter> filter = parse_kernel_filter(kernel);
   if (mode == bench::kModes.end() || !filter || slices == 0) return -1;
   static CardProfile card = profile_of({});
   if (card.info.sm != sm || card.info.memory_gb_per_s != gb_per_s) {
-    card = profile_of({"", sm, multiprocessors, 227 << 10, ghz, gb_per_s, sm >= 90});
+    card = profile_of({"", sm, multiprocessors, shared_bytes, ghz, gb_per_s, sm >= 90},
+                      rates != nullptr ? *rates : kHopperRates);
   }
   const Problem problem = problem_of({"", transa, transb, m, n, k, batch}, *mode);
   const std::optional<Plan> plan = make_plan(problem, card, {.filter = *filter, .slices = slices});
-  if (!plan || plan->kernel != filter->kernel || plan->part_size.batch != problem.batch ||
-      plan->part_size.m != problem.m || plan->part_size.n != problem.n) {
+  if (!plan || plan->form != ComplexForm::none || plan->kernel != filter->kernel ||
+      plan->part_size.batch != problem.batch || plan->part_size.m != problem.m ||
+      plan->part_size.n != problem.n) {
     return -1;
   }
-  samples.push_back({problem, *plan, card.info});
+  samples.push_back({problem, *plan, card.info, card.rates});
   return static_cast<int>(row_of(*plan->kernel));
 }
 
@@ -63,7 +68,7 @@ extern "C" void predict(const double* constants, const double* cpu_slowness, dou
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
     if (i == 0 || card.info.sm != sample.card.sm) {
-      card = profile_of(sample.card);
+      card = profile_of(sample.card, sample.rates);
       std::memcpy(static_cast<void*>(&card.costs), constants, sizeof card.costs);
     }
     card.info = sample.card;

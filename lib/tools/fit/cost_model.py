@@ -3,6 +3,7 @@
 import csv
 import ctypes
 import itertools
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
@@ -13,12 +14,17 @@ from parameters import ALL_SHARED, KERNEL
 
 Floats: TypeAlias = NDArray[np.float64]
 SHAPE = ("transa", "transb", "m", "n", "k", "batch")
+RATES = ("fma", "mma", "fma64", "mma64", "wgmma")  # in the order of lib/plan/card_profile.h
+HOPPER = 90
+HOPPER_SHARED_BYTES = 227 * 1024  # for sweeps without that column
 
 
 class CostModel:
     """One in a process, since the module keeps the samples."""
 
-    def __init__(self, module: Path, sweeps: Iterable[Path]) -> None:
+    def __init__(self, module: Path, sweeps: Iterable[Path], rates: str = "") -> None:
+        """`rates` is the line of `fastgemm info` that lists them; Hopper's need not be given."""
+        self.rates = parse_rates(rates) if rates else None
         self.module = ctypes.CDLL(str(module.resolve()))
         self.module.kernel_name.restype = ctypes.c_char_p
         names = (self.module.kernel_name(ctypes.c_size_t(row)) for row in itertools.count())
@@ -30,6 +36,12 @@ class CostModel:
         kept = [(kernel, row) for kernel, row in rows if kernel >= 0]
         if not kept:
             raise ValueError("no row comes from `fastgemm bench --kernel all --split-k sweep`")
+        cards = {int(row["sm"]) for _, row in kept}
+        if len(cards) != 1:
+            raise ValueError("the sweeps come from several kinds of card; fit one at a time")
+        self.sm = cards.pop()
+        if self.sm != HOPPER and not rates:
+            raise ValueError(f"sm_{self.sm} needs --rates, as `fastgemm info` shows them")
         # For each sample: its kernel's row, its time, its machine, and the product that it ran.
         self.kernel = np.array([kernel for kernel, _ in kept])
         self.microseconds = np.array([float(row["us"]) for _, row in kept])
@@ -47,7 +59,9 @@ class CostModel:
             *(ctypes.c_bool(row[name] == "T") for name in SHAPE[:2]),
             *(ctypes.c_int64(int(row[name])) for name in (*SHAPE[2:], "split_k")),
             *(int(row[name]) for name in ("sm", "multiprocessors")),
+            int(row.get("shared_bytes", HOPPER_SHARED_BYTES)),
             *(ctypes.c_double(float(row[name])) for name in ("ghz", "gb_per_s")),
+            None if self.rates is None else self.rates.ctypes,
         )
         return kernel
 
@@ -73,6 +87,13 @@ class CostModel:
         """For each product, the measured time of the model's choice over that of the best plan."""
         chosen, best = self.fastest(self.predict(constants)), self.fastest(self.microseconds)
         return self.microseconds[chosen] / self.microseconds[best]
+
+
+def parse_rates(text: str) -> Floats:
+    given = dict(re.findall(r"(\w+) +([0-9.]+)", text))
+    if missing := [name for name in RATES if name not in given]:
+        raise ValueError(f"--rates has no number for {', '.join(missing)}")
+    return np.array([float(given[name]) for name in RATES])
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:

@@ -1,4 +1,4 @@
-"""Fits the cost model to sweeps of the benchmark, and prints lib/plan/fitted_costs.h."""
+"""Fits the cost model to sweeps of the benchmark, and prints the next lib/plan/fitted_costs.h."""
 
 import argparse
 import re
@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from cost_model import CostModel, Floats
-from header import write_header
+from cost_model import HOPPER, CostModel, Floats
+from header import HEADER, write_header
 from parameters import ALL_SHARED, KERNEL, Parameter
 from scipy import optimize, sparse
 
@@ -18,7 +18,9 @@ class Unknowns:
     """The logarithms of the free constants, and then each machine's CPU slowness."""
 
     def __init__(self, model: CostModel, only: str) -> None:
-        owners = [("" if only else f"shared {place}", p) for place, p in enumerate(ALL_SHARED)]
+        # The shared constants serve every card, so only Hopper's sweeps change them.
+        keeps_shared = bool(only) or model.sm != HOPPER
+        owners = [("" if keeps_shared else f"shared {i}", p) for i, p in enumerate(ALL_SHARED)]
         measured = {twin(model.kernels[row]) for row in set(model.kernel)}
         for kernel in map(twin, model.kernels):
             is_free = only in kernel and kernel in measured
@@ -99,10 +101,13 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--only", default="", metavar="TEXT", help="fit only kernels named so")
     parser.add_argument("--steps", type=int, default=40, help="of the least-squares solver")
+    parser.add_argument("--rates", default="", metavar="TEXT", help="from `fastgemm info`")
+    parser.add_argument("--header", type=Path, default=HEADER, help="has the other cards' rows")
     arguments = parser.parse_args()
     try:
+        previous = arguments.header.read_text(encoding="utf-8")
         module = arguments.build / "lib/tools/fit/libfastgemm-cost-model.so"
-        model = CostModel(module, arguments.sweeps)
+        model = CostModel(module, arguments.sweeps, arguments.rates)
     except KeyError as error:
         parser.error(f"a file has no column {error}")
     except (OSError, ValueError) as error:
@@ -115,7 +120,7 @@ def main() -> int:
             f"on average, and {regrets.max():.2f} at worst",
             file=sys.stderr,
         )
-    print(write_header(model.kernels, constants.tolist()), end="")
+    print(write_header(model.kernels, constants.tolist(), model.sm, previous), end="")
     return 0
 
 

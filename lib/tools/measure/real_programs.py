@@ -7,15 +7,19 @@ import sys
 import time
 from collections.abc import Sequence
 
-ROUNDS = 7
-LEAST_SECONDS_A_ROUND = 0.05
+SECONDS_A_PROGRAM = 0.8  # for each process, in at least five rounds
+LEAST_SECONDS_A_ROUND = 0.01
 
 
-def work() -> None:
+def work(enables: bool) -> None:
     """Answers each name with a program's set-up, and each count with the time of so many steps."""
     import torch
     from programs import PROGRAMS
 
+    if enables:
+        import fastgemm
+
+        fastgemm.enable()
     print(torch.cuda.get_device_name(), *PROGRAMS, sep=",", flush=True)
     for line in sys.stdin:
         request = line.strip()
@@ -35,8 +39,8 @@ def work() -> None:
 
 
 class Worker:
-    def __init__(self, prefix: Sequence[str]) -> None:
-        command = [*prefix, sys.executable, __file__, "--work"]
+    def __init__(self, prefix: Sequence[str], *words: str) -> None:
+        command = [*prefix, sys.executable, __file__, "--work", *words]
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
@@ -52,9 +56,10 @@ class Worker:
 def measure(name: str, workers: Sequence[Worker]) -> list[float]:
     for worker in workers:
         worker.tell(name)
-    steps = 1 + int(LEAST_SECONDS_A_ROUND / min(float(worker.answer()) for worker in workers))
+    seconds = max(float(worker.answer()) for worker in workers)
+    steps = 1 + int(LEAST_SECONDS_A_ROUND / seconds)
     times: list[list[float]] = [[] for _ in workers]
-    for _ in range(ROUNDS):
+    for _ in range(max(5, int(SECONDS_A_PROGRAM / (steps * seconds)))):
         for worker, own in zip(workers, times, strict=True):
             worker.tell(steps)
             own.append(float(worker.answer()))
@@ -65,16 +70,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", help="the path of fastgemm")
     parser.add_argument("programs", nargs="*", help="by default, all")
+    parser.add_argument("--enable", action="store_true", help="time fastgemm.enable() as well")
     arguments = parser.parse_args()
     workers = [Worker([]), Worker([arguments.command, "run", "--"])]
-    (card, *known), _ = (worker.answer().split(",") for worker in workers)
+    if arguments.enable:
+        workers.append(Worker([], "--enable"))
+    (card, *known), *_ = (worker.answer().split(",") for worker in workers)
     for name in set(arguments.programs) - set(known):
         parser.error(f"{name} is no program; choose from {', '.join(known)}")
-    print(f"{card}\n{'program':16} {'alone ms':>9} {'under ms':>9} speed-up")
+    print(f"{card}\n{'program':16} {'alone ms':>9} {'under ms':>9} speed-up{'  enable()' * arguments.enable}")
     for name in arguments.programs or known:
-        alone, under = measure(name, workers)
-        print(f"{name:16} {1e3 * alone:9.3f} {1e3 * under:9.3f} {alone / under:7.2f}x", flush=True)
+        alone, *others = measure(name, workers)
+        ratios = " ".join(f"{alone / other:8.2f}x" for other in others)
+        print(f"{name:16} {1e3 * alone:9.3f} {1e3 * others[0]:9.3f}{ratios}", flush=True)
 
 
 if __name__ == "__main__":
-    work() if sys.argv[1:] == ["--work"] else main()
+    work("--enable" in sys.argv) if sys.argv[1:2] == ["--work"] else main()

@@ -10,15 +10,22 @@
 #include <thread>
 #include <vector>
 
+#include "core/complex.h"
 #include "core/stopwatch.h"
 #include "host/blas_library.h"
 #include "tools/without_arguments.h"
 
-extern "C" fastgemm::FortranGemm<float> sgemm_;
+using fastgemm::Complex;
+using fastgemm::FortranGemm;
+
+extern "C" {
+FortranGemm<float> sgemm_;
+FortranGemm<double> dgemm_;
+FortranGemm<Complex<float>> cgemm_;
+FortranGemm<Complex<double>> zgemm_;
+}
 
 namespace {
-
-using Gemm = fastgemm::FortranGemm<float>;
 
 struct Times {
   double alone;
@@ -27,21 +34,22 @@ struct Times {
 
 // Microseconds for a call. The matrices are mapped by malloc, as large ones are, which is the case
 // in which fastgemm cannot tell from the address that they are host memory.
-Times time_calls(Gemm* own, std::int64_t size, int threads) {
-  constexpr int kTurns = 41;
+template <class T>
+Times time_calls(FortranGemm<T>* own, FortranGemm<T>* ours, std::int64_t size, int threads) {
+  constexpr int kTurns = 21;
   const auto calls =
-      static_cast<int>(std::clamp<std::int64_t>(20'000'000 / (size * size * size), 10, 2000));
+      static_cast<int>(std::clamp<std::int64_t>(5'000'000 / (size * size * size), 5, 1000));
   std::barrier turn(threads);
   std::array<std::vector<double>, 2> times;
   times.fill(std::vector<double>(static_cast<std::size_t>(kTurns) * threads));
   const auto work = [&](int thread) {
-    const std::unique_ptr<float[]> memory(new float[1 << 24]);
-    float* const a = memory.get();
-    std::fill_n(a, 3 * size * size, 0.5F);
-    const float one = 1;
-    const float zero = 0;
+    const std::unique_ptr<T[]> memory(new T[(64 << 20) / sizeof(T)]);
+    T* const a = memory.get();
+    std::fill_n(a, 3 * size * size, fastgemm::Scalar(0.5, 0.25).as<T>());
+    const T one = fastgemm::Scalar(1).as<T>();
+    const T zero{};
     for (int i = 0; i < 2 * kTurns; ++i) {
-      Gemm* const gemm = i % 2 == 0 ? own : sgemm_;
+      FortranGemm<T>* const gemm = i % 2 == 0 ? own : ours;
       turn.arrive_and_wait();
       const fastgemm::Stopwatch stopwatch;
       for (int call = 0; call < calls; ++call) {
@@ -61,36 +69,45 @@ Times time_calls(Gemm* own, std::int64_t size, int threads) {
 }
 
 // Returns how many figures are over 10% plus 0.5 us slower.
-int measure(Gemm* own, const char* driver) {
+template <class T>
+int measure(void* library, const char* name, FortranGemm<T>* our_gemm, const char* driver) {
+  auto* const own = reinterpret_cast<FortranGemm<T>*>(dlsym(library, name));
+  if (own == nullptr) throw std::runtime_error(fmt::format("that BLAS has no {}", name));
   const int most_threads = std::min(16, static_cast<int>(std::thread::hardware_concurrency()));
   int slower = 0;
   for (const int threads : {1, most_threads}) {
     for (const int size : {4, 8, 16, 32, 64, 128}) {
-      const auto [alone, ours] = time_calls(own, size, threads);
+      const auto [alone, ours] = time_calls<T>(own, our_gemm, size, threads);
       const bool is_within = ours <= 1.1 * alone + 0.5;
-      fmt::print("{:<10} {:7} {:5} {:9.3f} {:9.3f}{}\n", driver, threads, size, alone, ours,
-                 is_within ? "" : " SLOWER");
+      fmt::print("{:<7} {:<10} {:7} {:5} {:9.3f} {:9.3f}{}\n", name, driver, threads, size, alone,
+                 ours, is_within ? "" : " SLOWER");
       slower += is_within ? 0 : 1;
     }
   }
   return slower;
 }
 
+int measure(void* library, const char* driver) {
+  int slower = measure<float>(library, "sgemm_", sgemm_, driver);
+  slower += measure<double>(library, "dgemm_", dgemm_, driver);
+  slower += measure<Complex<float>>(library, "cgemm_", cgemm_, driver);
+  return slower + measure<Complex<double>>(library, "zgemm_", zgemm_, driver);
+}
+
 int measure_all() {
   // In the global scope, it is this program's own BLAS.
   const char* const path = std::getenv("BLAS");
   void* const library = path != nullptr ? dlopen(path, RTLD_LAZY | RTLD_GLOBAL) : nullptr;
-  auto* const own =
-      reinterpret_cast<Gemm*>(library != nullptr ? dlsym(library, "sgemm_") : nullptr);
-  if (own == nullptr) {
+  if (library == nullptr) {
     fmt::print(stderr, "name a library that has sgemm_ in the variable BLAS\n");
     return 2;
   }
-  fmt::print("driver     threads  size  alone us   ours us\n");
-  int slower = measure(
-      own, dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr ? "loaded" : "not loaded");
+  fmt::print("routine driver     threads  size  alone us   ours us\n");
+  int slower =
+      measure(library,
+              dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr ? "loaded" : "not loaded");
   if (std::string_view(fastgemm_info()).find("runs on device") != std::string_view::npos) {
-    slower += measure(own, "started");
+    slower += measure(library, "started");
   }
   return slower == 0 ? 0 : 1;
 }

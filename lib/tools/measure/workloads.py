@@ -1,47 +1,42 @@
-"""Ordinary scripts that know nothing of fastgemm. Run each with and without `fastgemm run`."""
+"""Times the scripts of scripts.py alone, under `fastgemm run`, and with `--warm` too."""
 
+import argparse
+import json
 import statistics
+import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
+from pathlib import Path
 
-import numpy as np
-
-
-def report(name: str, work: Callable[[], object], runs: int) -> None:
-    times = []
-    for _ in range(1 + runs):
-        start = time.perf_counter()
-        work()
-        times.append(1e3 * (time.perf_counter() - start))
-    print(f"{name}: first {times[0]:.0f} ms, then {statistics.median(times[1:]):.1f} ms")
+from scripts import SCRIPTS
 
 
-def products(runs: int) -> None:
-    a, b = np.random.default_rng(1).random((2, 8192, 8192), np.float32)
-    report("A @ B", lambda: a @ b, runs)
-    report("A @ A.T", lambda: a @ a.T, runs)
+def measure(prefix: Sequence[str], name: str, runs: int) -> str:
+    command = [*prefix, sys.executable, str(Path(__file__).with_name("scripts.py")), name, str(runs)]
+    start = time.perf_counter()
+    times = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    whole = time.perf_counter() - start
+    return f"{1e3 * times[0]:9.1f} {1e3 * statistics.median(times[runs // 2 :]):9.1f} {whole:9.2f}"
 
 
-def kmeans(runs: int) -> None:
-    from sklearn.cluster import KMeans
-
-    points = np.random.default_rng(1).random((200_000, 128), np.float32)
-    model = KMeans(256, init=points[:256], n_init=1, max_iter=10)
-    report("k-means", lambda: model.fit(points), runs)
-
-
-def transformer(runs: int) -> None:
-    import torch
-
-    layer = torch.nn.TransformerEncoderLayer(1024, 16, 4096, dropout=0, batch_first=True)
-    tokens, heads = torch.randn(16, 256, 1024), torch.randn(4096, 32, 64)
-    report("transformer layer", lambda: layer(tokens).sum().backward(), runs)
-    report("small batches", lambda: [heads @ heads.mT for _ in range(20)], runs)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", help="the path of fastgemm")
+    parser.add_argument("scripts", nargs="*", help=f"some of {', '.join(SCRIPTS)}; by default, all")
+    parser.add_argument("--runs", type=int, default=5, help="of its work, in each script")
+    parser.add_argument("--warm", action="store_true", help="add a row for fastgemm run --warm")
+    arguments = parser.parse_args()
+    for name in set(arguments.scripts) - set(SCRIPTS):
+        parser.error(f"{name} is no script")
+    ways = {"alone": [], "run": [arguments.command, "run", "--"]}
+    if arguments.warm:
+        ways["--warm"] = [arguments.command, "run", "--warm", "--"]
+    print(f"{'script':21}  first ms  later ms   whole s")
+    for name in arguments.scripts or SCRIPTS:
+        for way, prefix in ways.items():
+            print(f"{name:13} {way:7} {measure(prefix, name, arguments.runs)}", flush=True)
 
 
 if __name__ == "__main__":
-    workloads = {"numpy": products, "kmeans": kmeans, "torch": transformer}
-    if len(sys.argv) != 3 or sys.argv[1] not in workloads:
-        sys.exit(f"usage: workloads.py {'|'.join(workloads)} RUNS")
-    workloads[sys.argv[1]](int(sys.argv[2]))
+    main()

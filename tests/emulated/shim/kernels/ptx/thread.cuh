@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 
 #include "emulated/fibers.h"
@@ -70,9 +71,11 @@ inline std::uint32_t warp_or(std::uint32_t value) {
 
 template <class T>
 T shuffle_xor(T value, int lanes) {
-  const emulation::Offer* const all =
-      emulation::exchange({{std::bit_cast<std::uint32_t>(value)}, nullptr});
-  return std::bit_cast<T>(all[static_cast<int>(threadIdx.x % 32) ^ lanes].words[0]);
+  emulation::Offer mine{};
+  std::memcpy(mine.words, &value, sizeof value);
+  std::memcpy(&value, emulation::exchange(mine)[static_cast<int>(threadIdx.x % 32) ^ lanes].words,
+              sizeof value);
+  return value;
 }
 
 inline std::uint32_t warp_max(std::uint32_t value) {
@@ -93,6 +96,7 @@ T* shuffle_global(T* pointer, int lane) {
 }
 
 inline void prefetch(const void* /*global*/) {}
+inline void prefetch_to_l2(const void* /*global*/) {}
 
 // Blocks run one after another, so the one that waits has done all the work itself.
 inline std::uint32_t load_acquire(const std::uint32_t& word) { return word; }

@@ -1,7 +1,7 @@
 /* C = A * B across MPI ranks with ScaLAPACK, which knows nothing of fastgemm.
  *
- *   cc -O2 psgemm.c -o psgemm -lscalapack-openmpi
- *   mpirun -np 4 fastgemm run -- ./psgemm SIZE BLOCK
+ *   cc -O2 pdgemm.c -o pdgemm -lscalapack-openmpi
+ *   mpirun -np 4 fastgemm run -- ./pdgemm SIZE BLOCK
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,10 +16,10 @@ void Cigsum2d(int context, const char* scope, const char* topology, int m, int n
               int ld, int to_row, int to_col);
 double Cdwalltime00(void);
 int numroc_(const int* n, const int* block, const int* index, const int* first, const int* count);
-void psgemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k,
-             const float* alpha, const float* a, const int* ia, const int* ja, const int* desca,
-             const float* b, const int* ib, const int* jb, const int* descb, const float* beta,
-             float* c, const int* ic, const int* jc, const int* descc);
+void pdgemm_(const char* transa, const char* transb, const int* m, const int* n, const int* k,
+             const double* alpha, const double* a, const int* ia, const int* ja, const int* desca,
+             const double* b, const int* ib, const int* jb, const int* descb, const double* beta,
+             double* c, const int* ic, const int* jc, const int* descc);
 
 static int block;
 
@@ -31,8 +31,8 @@ int pilaenv_(const int* context, const char* precision) {
 }
 
 /* Small integers, so that the product is exact. Its element (i, j) depends on i % 5 and j % 7. */
-static float a_at(int i, int l) { return (float)((i + 2 * l) % 5); }
-static float b_at(int l, int j) { return (float)((3 * l + j) % 7); }
+static double a_at(int i, int l) { return (double)((i + 2 * l) % 5); }
+static double b_at(int l, int j) { return (double)((3 * l + j) % 7); }
 
 static int global_index(int local, int index, int count) {
   return (local / block * count + index) * block + local % block;
@@ -41,7 +41,7 @@ static int global_index(int local, int index, int count) {
 int main(int argc, char** argv) {
   const int n = argc == 3 ? (int)strtol(argv[1], NULL, 10) : 0;
   block = argc == 3 ? (int)strtol(argv[2], NULL, 10) : 0;
-  if (n < 1 || block < 1) return fputs("usage: psgemm SIZE BLOCK\n", stderr), 2;
+  if (n < 1 || block < 1) return fputs("usage: pdgemm SIZE BLOCK\n", stderr), 2;
 
   int rank, ranks, context, row, col, grid[2] = {1, 1};
   const int zero = 0, one = 1;
@@ -57,10 +57,10 @@ int main(int argc, char** argv) {
   const int cols = numroc_(&n, &block, &col, &zero, &grid[1]);
   const int layout[9] = {1, context, n, n, block, block, 0, 0, rows > 0 ? rows : 1};
   const size_t count = (size_t)rows * cols;
-  float* const a = calloc(3 * count + 1, sizeof(float));
+  double* const a = calloc(3 * count + 1, sizeof(double));
   if (a == NULL) return fputs("out of memory\n", stderr), 1;
-  float* const b = a + count;
-  float* const c = b + count;
+  double* const b = a + count;
+  double* const c = b + count;
   for (size_t at = 0; at < count; ++at) {
     const int i = global_index((int)(at % rows), row, grid[0]);
     const int j = global_index((int)(at / rows), col, grid[1]);
@@ -68,17 +68,17 @@ int main(int argc, char** argv) {
     b[at] = b_at(i, j);
   }
 
-  const float alpha = 1, beta = 0;
+  const double alpha = 1, beta = 0;
   double seconds[2];
   for (int run = 0; run < 2; ++run) { /* the first also starts the card */
     const double start = Cdwalltime00();
-    psgemm_("N", "N", &n, &n, &n, &alpha, a, &one, &one, layout, b, &one, &one, layout, &beta, c,
+    pdgemm_("N", "N", &n, &n, &n, &alpha, a, &one, &one, layout, b, &one, &one, layout, &beta, c,
             &one, &one, layout);
     Cblacs_barrier(context, "All");
     seconds[run] = Cdwalltime00() - start;
   }
 
-  float expected[5][7] = {{0}};
+  double expected[5][7] = {{0}};
   for (int l = 0; l < n; ++l) {
     for (int i = 0; i < 35; ++i) expected[i % 5][i % 7] += a_at(i, l) * b_at(l, i);
   }

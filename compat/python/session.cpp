@@ -1,0 +1,103 @@
+// What the Python package calls to switch fastgemm on and off. It holds a lock around each of
+// these. Failures are told as for any call: by a status and fastgemm_last_error().
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "api/entry.h"
+#include "core/text.h"
+#include "diagnostics/compare/summary.h"
+#include "python/jump_slots.h"
+#include "runtime/floating_point_scope.h"
+#include "runtime/runtime.h"
+
+namespace fastgemm::python {
+namespace {
+
+struct Session {
+  JumpSlots slots;
+  std::string text;  // the latest answer
+};
+
+Session& session() {
+  static constinit Lazy<Session> kept;
+  return kept.get(std::make_unique<Session>);
+}
+
+// FASTGEMM_DEVICE_MEMORY is `device_memory`.
+std::string keyword_of(const Setting& setting) {
+  return normalised(std::string_view(setting.variable).substr(sizeof "FASTGEMM"));
+}
+
+void apply(std::string_view keyword, std::string_view value, Settings& settings) {
+  std::string known;
+  for (const Setting& setting : all_settings()) {
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", keyword_of(setting));
+    if (keyword != keyword_of(setting)) continue;
+    if (setting.parse(trimmed(value), settings)) return;
+    throw ArgumentError(fmt::format("{} cannot be '{}'; use {}", keyword, value, setting.choices));
+  }
+  throw Error(FASTGEMM_NOT_SUPPORTED, fmt::format("'{}' is none of {}", keyword, known));
+}
+
+template <class Text>
+fastgemm_status answer(const char* routine, const char** text, const Text& make) {
+  return record_step(routine, [&] { *text = (session().text = make()).c_str(); }).status;
+}
+
+}  // namespace
+
+extern "C" {
+
+// `words` holds keywords and values in turn, and then null. They override the environment.
+FASTGEMM_API fastgemm_status fastgemm_private_enable(const char* const* words) {
+  return record_step("enable",
+                     [&] {
+                       std::unique_ptr<Settings> settings = settings_from_environment();
+                       for (const char* const* word = words; *word != nullptr; word += 2)
+                         apply(word[0], word[1], *settings);
+                       settings->counts_calls = true;
+                       const bool warm = settings->warm;
+                       runtime().replace_settings(std::move(settings));
+                       if (warm) runtime().card_starter().start(kUsualTypes);
+                     })
+      .status;
+}
+
+// Lists the libraries that are attached, a line each.
+FASTGEMM_API fastgemm_status fastgemm_private_attach(void* library, void* cublas_names,
+                                                     const char** text) {
+  return answer("enable", text, [&] {
+    session().slots.attach({library, cublas_names});
+    std::string lines;
+    for (const std::string& path : session().slots.libraries()) lines += path + "\n";
+    return lines;
+  });
+}
+
+FASTGEMM_API fastgemm_status fastgemm_private_disable() {
+  return record_step("disable",
+                     [] {
+                       session().slots.detach();
+                       // Calls may still come: under a preload, or through an address that was
+                       // copied meanwhile.
+                       std::unique_ptr<Settings> settings = settings_from_environment();
+                       settings->routines.reset();
+                       runtime().replace_settings(std::move(settings));
+                     })
+      .status;
+}
+
+FASTGEMM_API fastgemm_status fastgemm_private_summary(const char** text) {
+  return answer("summary", text, [] {
+    const FloatingPointScope floating_point;
+    const Tally* const tally = runtime().tally();
+    return (tally != nullptr ? Summary(*tally) : Summary()).table();
+  });
+}
+
+}  // extern "C"
+
+}  // namespace fastgemm::python

@@ -1,0 +1,94 @@
+"""Ordinary CPU scripts that know nothing of fastgemm, for workloads.py: scripts.py NAME RUNS"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+Work = Callable[[], object]
+
+
+def uniform(rows: int, cols: int, dtype: Any = np.float64) -> Any:
+    parts = 2 if np.dtype(dtype).kind == "c" else 1
+    real = np.finfo(dtype).dtype
+    return np.random.default_rng(1).random((rows, parts * cols), real).view(dtype)
+
+
+def product(size: int, dtype: Any, symmetric: bool = False) -> Work:
+    a = uniform(size, size, dtype)
+    b = a.T if symmetric else a[::-1].copy()
+    return lambda: a @ b
+
+
+def pca() -> Work:
+    from sklearn.decomposition import PCA
+
+    return partial(PCA(100, random_state=1).fit_transform, uniform(20_000, 2000))
+
+
+def ridge() -> Work:
+    from sklearn.linear_model import Ridge
+
+    x = uniform(40_000, 2000)
+    return partial(Ridge().fit, x, x[:, :8].sum(1))
+
+
+def kmeans() -> Work:
+    from sklearn.cluster import KMeans
+
+    points = uniform(200_000, 128, np.float32)
+    return partial(KMeans(256, init=points[:256], n_init=1, max_iter=10).fit, points)
+
+
+def neighbours() -> Work:
+    from sklearn.neighbors import NearestNeighbors
+
+    points = uniform(50_000, 256, np.float32)
+    return partial(NearestNeighbors(algorithm="brute").fit(points).kneighbors, points[:10_000])
+
+
+def faiss_search() -> Work:
+    import faiss
+
+    points, index = uniform(100_000, 256, np.float32), faiss.IndexFlatL2(256)
+    index.add(points)
+    return partial(index.search, points[:8192], 10)
+
+
+def transformer() -> Work:
+    import torch
+
+    layer = torch.nn.TransformerEncoderLayer(1024, 16, 4096, dropout=0, batch_first=True)
+    tokens = torch.randn(16, 256, 1024)
+    return lambda: layer(tokens).sum().backward()
+
+
+SCRIPTS: dict[str, Callable[[], Work]] = {
+    "float32": partial(product, 8192, np.float32),
+    "float64": partial(product, 6000, np.float64),
+    "complex64": partial(product, 4000, np.complex64),
+    "complex128": partial(product, 4000, np.complex128),
+    "float64_gram": partial(product, 6000, np.float64, symmetric=True),
+    "pca": pca,
+    "ridge": ridge,
+    "kmeans": kmeans,
+    "neighbours": neighbours,
+    "faiss": faiss_search,
+    "transformer": transformer,
+}
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    work = SCRIPTS[sys.argv[1]]()
+    if isinstance(SCRIPTS[sys.argv[1]], partial):  # a lone product comes a second after the start
+        time.sleep(max(0, 1 - (time.perf_counter() - start)))
+    times = []
+    for _ in range(int(sys.argv[2])):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    print(json.dumps(times))

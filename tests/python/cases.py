@@ -1,0 +1,314 @@
+"""What the package promises, wherever it is installed: cases.py CASE..."""
+
+import random
+import subprocess
+import sys
+import textwrap
+import unittest
+import unittest.mock
+
+import fastgemm
+import numpy as np
+from preloading import count_calls, run_cases
+
+PRODUCTS = """
+def numpy_product():
+    import numpy as np
+    a = np.ones((40, 40))
+    assert (a @ a.copy() == 40).all()
+
+def scipy_product():
+    from scipy.linalg import blas
+    assert blas.sgemm(1, [[2]], [[3]]) == 6
+"""
+
+
+def run(code):
+    """In a fresh process. Returns its output, and the routines that were logged."""
+    command = [sys.executable, "-c", PRODUCTS + textwrap.dedent(code)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=150, check=False)
+    assert result.returncode == 0, result.stderr[-3000:]
+    calls = count_calls(result.stderr)
+    return result.stdout, sorted(routine for routine, _ in calls.elements())
+
+
+class Import(unittest.TestCase):
+    def test_it_is_quick_and_starts_nothing(self):
+        code = """
+            import sys, time
+            start = time.process_time()
+            import fastgemm
+            print(time.process_time() - start, "numpy" in sys.modules)
+            print(open("/proc/self/status").read(), open("/proc/self/maps").read())
+        """
+        run(code)  # which leaves the bytecode
+        output = run(code)[0]
+        self.assertLess(float(output.split()[0]), 0.05)
+        self.assertEqual(output.split()[1], "False")
+        self.assertIn("Threads:\t1\n", output)
+        self.assertNotRegex(output, "libcuda|libfastgemm")
+
+    def test_the_module_is_the_command(self):
+        command = [sys.executable, "-m", "fastgemm", "--version"]
+        self.assertEqual(subprocess.check_output(command, text=True), f"fastgemm {fastgemm.__version__}\n")
+        self.assertIn("host BLAS", fastgemm.info())
+
+
+class Enable(unittest.TestCase):
+    BOTH = ["scipy_cblas_dgemm64_", "scipy_sgemm_"]
+
+    def test_before_and_after_the_imports(self):
+        for first in ("", "numpy_product(); scipy_product()", "import numpy"):
+            output, routines = run(f"""
+                import fastgemm
+                {first}
+                fastgemm.enable()
+                enabled = fastgemm.enable(log=True)
+                numpy_product(); scipy_product()
+                print(enabled, fastgemm.last_kernel(), fastgemm.summary())
+                fastgemm.disable(); fastgemm.disable()
+                numpy_product(); scipy_product()
+            """)
+            self.assertEqual(routines, self.BOTH, first)
+            self.assertRegex(output, "attached to .*_multiarray_umath.* host ")
+            self.assertRegex(output, "scipy_sgemm_ +CPU: too small +1 ")
+
+    def test_disable_restores_the_slots_and_their_protection(self):
+        output, routines = run("""
+            import os, fastgemm
+            os.environ["FASTGEMM_LOG"] = "1"
+            def maps():
+                return [line for line in open("/proc/self/maps") if "scipy" in line or "numpy" in line]
+            numpy_product(); scipy_product()
+            before = maps()
+            with fastgemm.enable():
+                pass
+            numpy_product()
+            print(maps() == before)
+        """)
+        self.assertEqual((output, routines), ("True\n", []))
+
+    def test_context_managers_nest(self):
+        routines = run("""
+            import fastgemm
+            with fastgemm.enable(log=True):
+                with fastgemm.enable(log=False):
+                    numpy_product()
+                with fastgemm.disable():
+                    numpy_product()
+                numpy_product()
+            numpy_product()
+        """)[1]
+        self.assertEqual(routines, self.BOTH[:1])
+
+    def test_settings_are_checked_and_take_effect(self):
+        with self.assertRaisesRegex(ValueError, "math cannot be 'fast'; use fp32"):
+            fastgemm.enable(math="fast")
+        with self.assertRaisesRegex(TypeError, "'colour' is none of device, "):
+            fastgemm.enable(colour=1)
+        with fastgemm.enable(device_memory="1M", routines=["dgemm", "ssyrk"], gpu=None):
+            self.assertIn("DEVICE_MEMORY=1048576\n", fastgemm.info())
+            self.assertIn("ROUTINES=dgemm,ssyrk\n", fastgemm.info())
+
+    def test_switching_while_threads_multiply_and_import(self):
+        run("""
+            import fastgemm
+            from concurrent.futures import ThreadPoolExecutor
+            def switch():
+                for _ in range(60):
+                    fastgemm.enable(); fastgemm.disable()
+            def multiply():
+                scipy_product()
+                while not all(each.done() for each in switching):
+                    numpy_product(); scipy_product()
+            numpy_product()
+            with ThreadPoolExecutor(6) as pool:
+                switching = [pool.submit(switch) for _ in range(2)]
+                for each in [pool.submit(multiply) for _ in range(4)] + switching:
+                    each.result()
+        """)
+
+
+class NumPy(unittest.TestCase):
+    """The subclasses run the same cases on their own arrays."""
+
+    TYPES = [np.float16, np.float32, np.float64, np.complex64, np.complex128]
+    ON_CARD = False
+
+    def array(self, values):
+        return values
+
+    def values(self, array):
+        return array
+
+    def reverse(self, array, axis):
+        return np.flip(array, axis)
+
+    def random_view(self, rng, shape, dtype):
+        """Its axes lie in any order, and some have gaps or run backwards."""
+        order = rng.sample(range(len(shape)), len(shape)) if rng.random() < 0.5 else range(len(shape))
+        steps = [rng.choice([1, 1, 1, 2]) for _ in shape]
+        parts = np.random.default_rng(rng.getrandbits(30)).integers(-3, 4, (2, *[shape[i] * steps[i] for i in order]))
+        values = parts[0] + 1j * parts[1] if np.dtype(dtype).kind == "c" else parts[0]
+        array, order = self.array(np.array(values, dtype)), list(order)
+        for axis in range(len(shape)):
+            other = order.index(axis)
+            array = array.swapaxes(axis, other)
+            order[axis], order[other] = axis, order[axis]
+        array = array[(*(slice(None, None, step) for step in steps), ...)]
+        return self.reverse(array, rng.randrange(len(shape))) if shape and rng.random() < 0.15 else array
+
+    def test_any_shape_strides_and_type(self):
+        for seed in range(400):
+            rng = random.Random(seed)
+            m, n, k = (rng.choice([0, 1, 1, 2, 5, 5, 17, 17, 40, 40]) for _ in range(3))
+            batch = [rng.choice([1, 2, 3]) for _ in range(rng.randrange(4))]
+            shapes = [
+                [rng.choice([1, size, size]) for size in batch[rng.randrange(len(batch) + 1) :]] + sides
+                if rng.random() < 0.85 else [k]
+                for sides in ([m, k], [k, n])
+            ]
+            dtype = rng.choice(self.TYPES)
+            a, b = (self.random_view(rng, shape, dtype) for shape in shapes)
+            expected = np.matmul(self.values(a), self.values(b))
+            out = self.random_view(rng, expected.shape, dtype) if seed % 2 else None
+            with self.subTest(seed):
+                result = fastgemm.matmul(a, b, out=out)
+                self.assertTrue(out is None or result is out)
+                np.testing.assert_array_equal(self.values(result), expected, strict=True)
+
+    def test_views_are_not_copied_and_out_may_overlap(self):
+        values = np.arange(3 * 64 * 64.0).reshape(3, 64, 64) % 5
+        a = self.array(values.copy())
+        with unittest.mock.patch.object(type(fastgemm._frameworks.framework_of(a)), "dense") as dense:
+            fastgemm.matmul(a.swapaxes(1, 2)[:, :60, :50], a[0, :50, :40])
+        dense.assert_not_called()
+        self.assertEqual(fastgemm.last_kernel() != "host", self.ON_CARD)
+        fastgemm.matmul(a, a, out=a)
+        np.testing.assert_array_equal(self.values(a), values @ values)
+
+    def test_mistakes_are_named_and_out_stays(self):
+        def ones(*shape, dtype=np.float32):
+            return self.array(np.ones(shape, dtype))
+
+        out = ones(2, 2)
+        for a, b, error, message in [
+            (ones(2, 3), ones(4, 2), ValueError, r"\(2, 3\) and \(4, 2\) do not fit"),
+            (ones(2, 2, 3), ones(3, 3, 2), ValueError, "broadcast"),
+            (ones(), ones(2), ValueError, "scalar"),
+            (ones(2, 3), ones(3, 3), ValueError, "out has the shape"),
+            (ones(2, 2), ones(2, 2, dtype=np.float64), TypeError, "a holds f32, but b holds f64"),
+            (ones(2, 2, dtype=np.int32), ones(2, 2), TypeError, "a must hold float16"),
+            ([[1, 2], [3, 4]], ones(2, 2), TypeError, "builtins.list"),
+        ]:
+            with self.assertRaisesRegex(error, message):
+                fastgemm.matmul(a, b, out=out)
+        self.assertTrue((self.values(out) == 1).all())
+
+    def test_numpy_arrays_of_unusual_kinds(self):
+        a = np.arange(9.0).reshape(3, 3)
+        records = np.zeros((3, 3), "u1,f8")
+        records["f1"] = a
+        frozen = np.broadcast_to(a, (3, 3))
+        for unusual in (a.astype(">f8"), records["f1"], frozen):
+            np.testing.assert_array_equal(fastgemm.matmul(unusual, unusual), a @ a)
+        np.testing.assert_array_equal(fastgemm.matmul(frozen, a.copy(), out=records["f1"]), a @ a)
+        with self.assertRaisesRegex(ValueError, "read-only"):
+            fastgemm.matmul(a, a, out=frozen)
+        with self.assertRaisesRegex(TypeError, "object"):
+            fastgemm.matmul(a.astype(object), a)
+
+
+class NumPyOnTheGpu(NumPy):
+    ON_CARD = True
+
+    def setUp(self):
+        fastgemm.enable(device="gpu", routines="hgemm")
+        self.addCleanup(fastgemm.disable)
+
+
+class PyTorch(NumPy):
+    ON_CARD = True
+
+    def setUp(self):
+        self.torch = __import__("torch")
+
+    def array(self, values):
+        return self.torch.from_numpy(values).cuda()
+
+    def values(self, array):
+        return array.cpu().numpy()
+
+    def reverse(self, array, axis):
+        return array
+
+    def test_the_current_stream_orders_it(self):
+        torch = self.torch
+        a = torch.zeros(256, 256, device="cuda", dtype=torch.bfloat16)
+        torch.cuda.synchronize()
+        with torch.cuda.stream(torch.cuda.Stream()):
+            torch.cuda._sleep(10**8)
+            a += 1
+            self.assertTrue((fastgemm.matmul(a, a) == 256).all())
+
+    def test_gradients_devices_and_conjugate_views(self):
+        torch = self.torch
+        a = torch.ones(4, 4, device="cuda", requires_grad=True)
+        with self.assertRaisesRegex(ValueError, r"fastgemm.enable\(\)"):
+            fastgemm.matmul(a, a)
+        with torch.no_grad():
+            with self.assertRaisesRegex(ValueError, "a is on cuda:0, but b is on the CPU"):
+                fastgemm.matmul(a, a.cpu())
+            saved = torch.ones_like(a)
+        loss = (a * saved).sum()
+        fastgemm.matmul(a.detach(), a.detach(), out=saved)
+        with self.assertRaisesRegex(RuntimeError, "inplace"):
+            loss.backward()
+        z = torch.full((3, 3), 1 + 2j)
+        self.assertTrue((fastgemm.matmul(z.mH, z) == 15).all())
+
+    def test_enable_reaches_cublas_and_cusolver_before_and_after_the_import(self):
+        for first in ("", "import torch, cupy"):
+            output, routines = run(f"""
+                import fastgemm
+                {first}
+                fastgemm.enable(log=True)
+                import torch, cupy
+                a = torch.randn(4096, 4096, device="cuda")
+                for multiply in (lambda: torch.nn.functional.linear(a, a, a[0]), lambda: cupy.from_dlpack(a) @ cupy.from_dlpack(a)):
+                    multiply()
+                    print(fastgemm.last_kernel())
+                torch.linalg.solve(a, a[0])
+                print(fastgemm.summary())
+                fastgemm.disable()
+                a[None] @ a.expand(2, -1, -1), cupy.ones((2, 9, 9), "f") @ cupy.ones((2, 9, 9), "f")
+            """)
+            self.assertFalse({"cublas", "host"} & set(output.split()[:2]), output)
+            self.assertIn("cublasSgemm_v2_64", routines)
+            self.assertEqual(len(routines), sum(int(line.split()[-2]) for line in output.splitlines() if line.startswith("total")))
+
+
+class CuPy(NumPy):
+    ON_CARD = True
+
+    def setUp(self):
+        self.cupy = __import__("cupy")
+
+    def array(self, values):
+        return self.cupy.asarray(values)
+
+    def values(self, array):
+        return array.get()
+
+    def reverse(self, array, axis):
+        return self.cupy.flip(array, axis)
+
+    def test_the_current_stream_orders_it(self):
+        a = self.cupy.zeros((4096, 4096))
+        with self.cupy.cuda.Stream(non_blocking=True):
+            ones = a @ a + 1
+            self.assertTrue((fastgemm.matmul(ones, ones) == 4096).all())
+
+
+if __name__ == "__main__":
+    run_cases(*sys.argv[1:])

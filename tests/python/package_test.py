@@ -1,0 +1,25 @@
+"""The Python package over this build's libraries: package_test.py FASTGEMM CASE..."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from preloading import SOURCE, python_with, skip_without_gpu
+
+BUILD = Path(sys.argv[1]).resolve().parent
+
+if __name__ == "__main__":
+    on_gpu = "CuPy" in sys.argv
+    if on_gpu:
+        skip_without_gpu(BUILD / "libfastgemm.so")
+    python = python_with("cupy" if on_gpu else "scipy")
+    with tempfile.TemporaryDirectory() as prefix:  # laid out as by `pip install --target`
+        shutil.copytree(SOURCE / "compat/python/fastgemm", Path(prefix) / "fastgemm")
+        for folder in ("bin", "lib"):
+            (Path(prefix) / folder).symlink_to(BUILD)
+        environment = os.environ | {"PYTHONPATH": f"{prefix}:{os.environ['PYTHONPATH']}"}
+        cases = Path(__file__).with_name("cases.py")
+        sys.exit(subprocess.call([python, cases, *sys.argv[2:]], env=environment))
