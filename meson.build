@@ -87,14 +87,16 @@ command = executable(
   link_depends: libfastgemm_cublas,  # which it preloads
   install: true,
   install_rpath: is_wheel ? wheel_rpath : '$ORIGIN' / fs.relative_to(prefix / libdir, prefix / get_option('bindir')),
-  link_args: is_wheel ? ['-static-libstdc++', '-static-libgcc', '-Wl,-rpath,' + wheel_rpath] : [],
+  build_rpath: is_wheel ? wheel_rpath : '',  # meson-python takes the file from the build folder
+  link_args: is_wheel ? ['-static-libstdc++', '-static-libgcc'] : [],
 )
 
-install_headers(
+install_data(
   'include/fastgemm/cblas.h',
   'include/fastgemm/fastgemm.h',
   'include/fastgemm/fastgemm.hpp',
   install_dir: includedir / 'fastgemm',
+  install_tag: 'devel',
 )
 install_data('LICENSE', install_dir: datadir / 'doc/fastgemm', install_tag: 'doc')
 install_data('docs/fastgemm.1', install_dir: mandir / 'man1', install_tag: 'man')

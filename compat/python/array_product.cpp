@@ -1,7 +1,6 @@
 #include "python/array_product.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <optional>
@@ -19,7 +18,9 @@ std::span<const std::int64_t> shape_of(const Tensor& x) {
 }
 
 std::string spell(std::span<const std::int64_t> shape) {
-  return fmt::format("({})", fmt::join(shape, ", "));
+  std::string text;
+  for (const std::int64_t size : shape) text += (text.empty() ? "" : ", ") + std::to_string(size);
+  return "(" + text + ")";
 }
 
 Element type_of(const Tensor& x, const char* name) {

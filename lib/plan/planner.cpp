@@ -151,8 +151,10 @@ std::optional<Plan> best_plan_with(const KernelSpec& spec, const Problem& proble
   return best;
 }
 
-// Where a card has mma.sync, WMMA drives the same tensor cores, and never better.
-bool is_outdone(const KernelSpec& spec, const DeviceInfo& device) {
+// Where a card has mma.sync, WMMA drives the same tensor cores, and never better. The one-warp
+// kernels are for tiny matrices, and a long k would make their running sums long.
+bool is_outdone(const KernelSpec& spec, const Problem& problem, const DeviceInfo& device) {
+  if (spec.style == Style::plain && spec.warps_m == 1) return problem.k > 128;
   return spec.family == Family::wmma && device.sm >= 80;
 }
 
@@ -175,7 +177,8 @@ std::optional<Plan> best_plan(const Problem& problem, const CardProfile& card,
                               const PlanRequest& request, const KernelFilter& filter) {
   std::optional<Plan> best;
   for (const KernelSpec& spec : kCatalog) {
-    if (!filter.restricts() && (is_outdone(spec, card.info) || is_risky(spec, problem))) continue;
+    if (!filter.restricts() && (is_outdone(spec, problem, card.info) || is_risky(spec, problem)))
+      continue;
     if (input_of(spec.format) != problem.a.type) continue;
     if (!filter.admits(spec) || !serves(spec, problem) || !runs_on(spec, card.info)) continue;
     const std::optional<Plan> plan = best_plan_with(spec, problem, card, request);

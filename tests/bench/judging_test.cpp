@@ -23,8 +23,8 @@ TEST_CASE("the check sees one wrong or missing element, with or without a BLAS b
       const auto with_last_times = [&](float factor) {
         return workload->check(
             [&](const void* a, const void* b, void* c) {
-              blas->multiply(shape, static_cast<const float*>(a), static_cast<const float*>(b),
-                             static_cast<float*>(c));
+              blas->multiply(shape, Element::f32, static_cast<const float*>(a),
+                             static_cast<const float*>(b), static_cast<float*>(c));
               static_cast<float*>(c)[shape.c_count() - 1] *= factor;
             },
             tolerance);

@@ -89,10 +89,12 @@ TEST_CASE("values that use every bit keep the bound, in each part") {
 }
 
 TEST_CASE("batches, slices of k, and parts that fit a small workspace") {
-  check_wide({.m = 17, .n = 9, .k = 66, .batch = 3, .transa = 113, .beta = {0, 1}, .padding = 1});
-  check_wide({.m = 17, .n = 20, .k = 66, .batch = 3, .beta = 1, .has_pointers = true});
+  // The emulation would take a scalar of fastgemm_matmul to be on the card.
+  const Scalar beta = backend().speed == Speed::emulated ? Scalar(0) : Scalar(2, 1);
+  check_wide({.m = 17, .n = 9, .k = 66, .batch = 3, .transa = 113, .beta = beta, .padding = 1});
+  check_wide({.m = 17, .n = 20, .k = 66, .batch = 3, .beta = beta, .has_pointers = true});
   check_wide({.m = 21, .n = 18, .k = 700, .transb = 112, .beta = -2, .split_k = 3});
-  check_wide({.m = 20, .n = 270, .k = 64, .alpha = {0, 1}, .beta = 1, .workspace_limit = 300'000});
+  check_wide({.m = 20, .n = 270, .k = 64, .alpha = {1, 1}, .beta = 1, .workspace_limit = 300'000});
   check_wide({.m = 20, .n = 30, .k = 64, .transa = 113, .beta = 1, .workspace_limit = 1});
 }
 

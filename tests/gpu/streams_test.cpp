@@ -106,7 +106,7 @@ TEST_CASE("each call sees the result of the call before it") {
     const fastgemm_options options = product.options_for(route);
     Call call = product.call();
     for (int repeat = 0; repeat < 20; ++repeat) {
-      call.alpha = -call.alpha;
+      call.alpha = -call.alpha.re;
       REQUIRE(invoke(call, &options) == FASTGEMM_SUCCESS);
     }
     CHECK(product.judge(route.math).values == after_one.values);

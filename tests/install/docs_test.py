@@ -66,7 +66,9 @@ class Docs(unittest.TestCase):
         for name in ("script.py", "train.py"):
             (self.folder / name).write_text(SCRIPT)
         (self.folder / "shapes.csv").write_text("m,n,k\n64,64,64\n")
-        shutil.copy(SOURCE / "docs/examples/multiply.c", self.folder / "program.c")
+        example = (SOURCE / "docs/examples/multiply.c").read_text().splitlines()
+        plain_cblas = [line for line in example if "fastgemm_last" not in line]
+        (self.folder / "program.c").write_text("\n".join(plain_cblas))
         kept = {name: value for name, value in os.environ.items() if "FASTGEMM" not in name}
         self.environment = kept | {
             "PATH": f"{BUILD}:{python_with('numpy').parent}:{os.environ['PATH']}",

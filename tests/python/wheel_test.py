@@ -26,7 +26,7 @@ def build_from_git(pip, scratch):
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(SOURCE / name, copy / name)
     git = ["git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@localhost"]
-    for words in (["init"], ["add", "."], ["commit", "-m", "test"]):
+    for words in (["init", "--quiet"], ["add", "."], ["commit", "-m", "test"]):
         output(*git, *words)
     quick = ["-Csetup-args=-Dcuda=disabled", "-Csetup-args=-Doptimization=0"]
     output(*pip, "wheel", "--no-deps", "-w", scratch, *quick, f"git+file://{copy}")

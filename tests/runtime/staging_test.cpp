@@ -83,7 +83,7 @@ TEST_CASE("each input crosses the link once while the smaller one fits") {
 
 TEST_CASE("a long k is cut, so that each input still crosses the link once") {
   for (const Element type : kElements) {
-    Rig rig({.device_bytes = 256 * kKiB, .threads = 2});
+    Rig rig({.device_bytes = 64 * kKiB * size_of(sum_of(type)), .threads = 2});
     rig.run(ExactProduct(
         {.m = 32, .n = 32, .k = 8192, .beta = 0, .alpha = 0x1p-4F, .input = type, .output = type}));
     CHECK(rig.device.counts.kernels > 8);

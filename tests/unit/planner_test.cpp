@@ -185,13 +185,13 @@ TEST_CASE("a cuBLAS call is served only for a clear gain, and a wide one on an u
   };
   CHECK(is_served(dense(4096, 4096, 4096, Element::f32), card(90)));
   CHECK(is_served(dense(4096, 4096, 4097, Element::f16), card(90)));
-  CHECK(is_served(dense(8192, 8192, 64, Element::f32), card(90)));
+  CHECK(is_served(dense(2048, 2048, 512, Element::f32), card(90)));
   CHECK_FALSE(is_served(dense(4096, 4096, 4096, Element::f16), card(90)));
   CHECK_FALSE(is_served(dense(512, 512, 512, Element::f32), card(90)));
   CHECK_FALSE(is_served(dense(4096, 4096, 4096, Element::f32), card(89)));
   CardProfile unmeasured = card(90);
   unmeasured.is_fitted = false;
-  CHECK_FALSE(is_served(dense(8192, 8192, 64, Element::f32), unmeasured));
+  CHECK_FALSE(is_served(dense(2048, 2048, 512, Element::f32), unmeasured));
 }
 
 TEST_CASE("a forced family is used only where it keeps the mode's promise") {
