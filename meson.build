@@ -29,7 +29,7 @@ system_deps = [dependency('threads'), dependency('dl')]
 # Header-only, so that the library needs nothing more at run time.
 fmt_dep = declare_dependency(
   compile_args: '-DFMT_HEADER_ONLY',
-  dependencies: dependency('fmt', version: '>=8', include_type: 'system').partial_dependency(includes: true),
+  dependencies: dependency('fmt', version: '>=8', include_type: 'system').partial_dependency(compile_args: true, includes: true),
 )
 
 # pip unpacks a wheel's data into the environment's prefix, which then looks like any installation.

@@ -1,6 +1,7 @@
 #include "runtime/card_starter.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -45,7 +46,7 @@ void stop_at_exit() {
   struct AtThreadExit {
     ~AtThreadExit() { stop_starter(); }
   };
-  if (gettid() == getpid()) thread_local const AtThreadExit main_thread;
+  if (syscall(SYS_gettid) == getpid()) thread_local const AtThreadExit main_thread;
   static_cast<void>(std::atexit(stop_starter));
 }
 

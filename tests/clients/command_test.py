@@ -238,7 +238,7 @@ class RealGpu(Case):
         self.assertRegex(result.stderr, r"^fastgemm: \w+dgemm.* kernel=\w+_f64_")
 
     def test_measured_rates_are_hoppers_own(self):
-        known, measured = (fastgemm("info", FASTGEMM_UNKNOWN_CARD=on).stdout for on in (0, 1))
+        known, measured = (fastgemm("info", **more).stdout for more in ({}, {"FASTGEMM_UNKNOWN_CARD": 1}))
         if "as known" in known:
             self.assertIn("measured: fma 128, mma 1024, wgmma 2048, fma64 64, mma64 128", measured)
         else:

@@ -23,6 +23,7 @@ PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
 LONG = r"fastgemm bench |pdgemm 8192|accuracy/accuracy|lib/tools/measure/"
 NOT_RUN = {
     r"^\./dev |^meson |^ninja ": "they build this project, as the test run itself has",
+    r"^pip install ": "the test `the wheel` installs one",
     r"^srun ": "it needs a cluster",
     r"lib/tools/(plots|fit)/": "they need the results of a long measurement",
     r"pkg-config": "the test `pkg config` runs it against an installation",
@@ -130,6 +131,16 @@ class Docs(unittest.TestCase):
         (self.folder / "program.c").write_text(source)
         (link,) = [command for command in commands() if "-Lbuild" in command]
         self.expect_to_reach_fastgemm(link)
+
+    def test_python(self):
+        shutil.copytree(SOURCE / "compat/python/fastgemm", self.folder / "site/fastgemm")
+        (self.folder / "site/lib").symlink_to(BUILD)
+        examples = list(blocks("python"))
+        self.assertGreater(len(examples), 2)
+        for example in examples:
+            (self.folder / "site/example.py").write_text(example)
+            status, output = self.run_command("python site/example.py", 60)
+            self.assertEqual(status, 0, example + output)
 
     def test_links(self):
         def anchors(page):
