@@ -95,7 +95,9 @@ class Run(Case):
         flags = ["--log", "--math=tf32", "--device-memory", "2G"]
         lines = fastgemm("run", *flags, "--", "env", LD_PRELOAD="libm.so.6").stdout.splitlines()
         expected = {"FASTGEMM_LOG=1", "FASTGEMM_MATH=tf32", "FASTGEMM_DEVICE_MEMORY=2G"}
-        self.assertLessEqual(expected | {f"LD_PRELOAD={LIBRARY}:{CUBLAS_NAMES}:libm.so.6"}, set(lines))
+        self.assertLessEqual(
+            expected | {f"LD_PRELOAD={LIBRARY}:{CUBLAS_NAMES}:libm.so.6"}, set(lines)
+        )
 
     def test_words_reach_the_program_as_they_are(self):
         words = ["--help", "$HOME; *", ""]
@@ -179,7 +181,10 @@ class Summary(Case):
 class Help(Case):
     def test_the_manual_page_has_every_option(self):
         page = (SOURCE / "docs/fastgemm.1").read_text().replace("\\-", "-")
-        flags = set(re.findall(r"^ +(--[a-z-]+)", fastgemm("--help").stdout, re.M)) - {"--help", "--version"}
+        flags = set(re.findall(r"^ +(--[a-z-]+)", fastgemm("--help").stdout, re.M)) - {
+            "--help",
+            "--version",
+        }
         self.assertGreater(len(flags), 10)
         self.assertEqual(flags, set(re.findall(r"^\.TP\n\.B\w? (--[a-z-]+)", page, re.M)))
 
@@ -232,13 +237,19 @@ class RealGpu(Case):
         self.assert_quiet_success(fastgemm(*python(RELOADS)[1:], **variables))
 
     def test_the_card_takes_over_a_long_first_product(self):
-        client = [python_with("numpy"), SOURCE / "tests/clients/python_client.py", "long_first_product"]
+        client = [
+            python_with("numpy"),
+            SOURCE / "tests/clients/python_client.py",
+            "long_first_product",
+        ]
         result = fastgemm("run", "--log", *client, OPENBLAS_NUM_THREADS=1)
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertRegex(result.stderr, r"^fastgemm: \w+dgemm.* kernel=\w+_f64_")
 
     def test_measured_rates_are_hoppers_own(self):
-        known, measured = (fastgemm("info", **more).stdout for more in ({}, {"FASTGEMM_UNKNOWN_CARD": 1}))
+        known, measured = (
+            fastgemm("info", **more).stdout for more in ({}, {"FASTGEMM_UNKNOWN_CARD": 1})
+        )
         if "as known" in known:
             self.assertIn("measured: fma 128, mma 1024, wgmma 2048, fma64 64, mma64 128", measured)
         else:
@@ -278,7 +289,9 @@ class HostBlas(Case):
         self.assert_quiet_success(fastgemm("run", *python(code), BAD_BLAS="drift"))
 
     def test_no_blas_is_loaded_until_a_call_needs_one(self):
-        code = "multiply(integer=lambda _: 0)\nassert 'openblas' not in open('/proc/self/maps').read()"
+        code = (
+            "multiply(integer=lambda _: 0)\nassert 'openblas' not in open('/proc/self/maps').read()"
+        )
         result = fastgemm("run", *python(code))
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertRegex(result.stderr, "^fastgemm: cblas_sgemm: ld. = 0")

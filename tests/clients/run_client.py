@@ -48,7 +48,9 @@ def pytorch(_):
 def debian_numpy(_):
     if not Path("/usr/lib/python3/dist-packages/numpy").exists():
         skip("python3-numpy is missing")
-    return ["/usr/bin/python3", "-I", *script("", "numpy_products")[1:]], {f"cblas_{routine}" for routine in ROUTINES}
+    return ["/usr/bin/python3", "-I", *script("", "numpy_products")[1:]], {
+        f"cblas_{routine}" for routine in ROUTINES
+    }
 
 
 def interpreted(interpreter, *arguments):
@@ -60,7 +62,9 @@ def r(_):
 
 
 def octave(_):
-    return interpreted("octave-cli", "-fH", HERE / "products.m"), {f"{routine}_" for routine in ROUTINES}
+    return interpreted("octave-cli", "-fH", HERE / "products.m"), {
+        f"{routine}_" for routine in ROUTINES
+    }
 
 
 def lapack(scratch, which):

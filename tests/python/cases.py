@@ -50,7 +50,9 @@ class Import(unittest.TestCase):
 
     def test_the_module_is_the_command(self):
         command = [sys.executable, "-m", "fastgemm", "--version"]
-        self.assertEqual(subprocess.check_output(command, text=True), f"fastgemm {fastgemm.__version__}\n")
+        self.assertEqual(
+            subprocess.check_output(command, text=True), f"fastgemm {fastgemm.__version__}\n"
+        )
         self.assertIn("host BLAS", fastgemm.info())
 
 
@@ -78,7 +80,8 @@ class Enable(unittest.TestCase):
             import os, fastgemm
             os.environ["FASTGEMM_LOG"] = "1"
             def maps():
-                return [line for line in open("/proc/self/maps") if "scipy" in line or "numpy" in line]
+                lines = open("/proc/self/maps")
+                return [line for line in lines if "scipy" in line or "numpy" in line]
             numpy_product(); scipy_product()
             before = maps()
             with fastgemm.enable():
@@ -146,9 +149,13 @@ class NumPy(unittest.TestCase):
 
     def random_view(self, rng, shape, dtype):
         """Its axes lie in any order, and some have gaps or run backwards."""
-        order = rng.sample(range(len(shape)), len(shape)) if rng.random() < 0.5 else range(len(shape))
+        order = (
+            rng.sample(range(len(shape)), len(shape)) if rng.random() < 0.5 else range(len(shape))
+        )
         steps = [rng.choice([1, 1, 1, 2]) for _ in shape]
-        parts = np.random.default_rng(rng.getrandbits(30)).integers(-3, 4, (2, *[shape[i] * steps[i] for i in order]))
+        parts = np.random.default_rng(rng.getrandbits(30)).integers(
+            -3, 4, (2, *[shape[i] * steps[i] for i in order])
+        )
         values = parts[0] + 1j * parts[1] if np.dtype(dtype).kind == "c" else parts[0]
         array, order = self.array(np.array(values, dtype)), list(order)
         for axis in range(len(shape)):
@@ -156,7 +163,11 @@ class NumPy(unittest.TestCase):
             array = array.swapaxes(axis, other)
             order[axis], order[other] = axis, order[axis]
         array = array[(*(slice(None, None, step) for step in steps), ...)]
-        return self.reverse(array, rng.randrange(len(shape))) if shape and rng.random() < 0.15 else array
+        return (
+            self.reverse(array, rng.randrange(len(shape)))
+            if shape and rng.random() < 0.15
+            else array
+        )
 
     def test_any_shape_strides_and_type(self):
         for seed in range(400):
@@ -164,8 +175,10 @@ class NumPy(unittest.TestCase):
             m, n, k = (rng.choice([0, 1, 1, 2, 5, 5, 17, 17, 40, 40]) for _ in range(3))
             batch = [rng.choice([1, 2, 3]) for _ in range(rng.randrange(4))]
             shapes = [
-                [rng.choice([1, size, size]) for size in batch[rng.randrange(len(batch) + 1) :]] + sides
-                if rng.random() < 0.85 else [k]
+                [rng.choice([1, size, size]) for size in batch[rng.randrange(len(batch) + 1) :]]
+                + sides
+                if rng.random() < 0.85
+                else [k]
                 for sides in ([m, k], [k, n])
             ]
             dtype = rng.choice(self.TYPES)
@@ -180,7 +193,9 @@ class NumPy(unittest.TestCase):
     def test_views_are_not_copied_and_out_may_overlap(self):
         values = np.arange(3 * 64 * 64.0).reshape(3, 64, 64) % 5
         a = self.array(values.copy())
-        with unittest.mock.patch.object(type(fastgemm._frameworks.framework_of(a)), "dense") as dense:
+        with unittest.mock.patch.object(
+            type(fastgemm._frameworks.framework_of(a)), "dense"
+        ) as dense:
             fastgemm.matmul(a.swapaxes(1, 2)[:, :60, :50], a[0, :50, :40])
         dense.assert_not_called()
         self.assertEqual(fastgemm.last_kernel() != "host", self.ON_CARD)
@@ -275,7 +290,8 @@ class PyTorch(NumPy):
                 fastgemm.enable(log=True)
                 import torch, cupy
                 a = torch.randn(4096, 4096, device="cuda")
-                for multiply in (lambda: torch.nn.functional.linear(a, a, a[0]), lambda: cupy.from_dlpack(a) @ cupy.from_dlpack(a)):
+                b = cupy.from_dlpack(a)
+                for multiply in (lambda: torch.nn.functional.linear(a, a, a[0]), lambda: b @ b):
                     multiply()
                     print(fastgemm.last_kernel())
                 torch.linalg.solve(a, a[0])
@@ -285,7 +301,14 @@ class PyTorch(NumPy):
             """)
             self.assertFalse({"cublas", "host"} & set(output.split()[:2]), output)
             self.assertIn("cublasSgemm_v2_64", routines)
-            self.assertEqual(len(routines), sum(int(line.split()[-2]) for line in output.splitlines() if line.startswith("total")))
+            self.assertEqual(
+                len(routines),
+                sum(
+                    int(line.split()[-2])
+                    for line in output.splitlines()
+                    if line.startswith("total")
+                ),
+            )
 
 
 class CuPy(NumPy):

@@ -58,7 +58,9 @@ def main(scratch):
     flags = shlex.split(output("pkg-config", "--cflags", "--libs", "fastgemm", env=search))
     output("cc", SOURCE / "docs/examples/multiply.c", *flags, "-o", "program")
     assert count_calls(run_for_log(["./program"], {})[1])
-    output("cmake", SOURCE / "tests/install/consumer", "-Bconsumer", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output(
+        "cmake", SOURCE / "tests/install/consumer", "-Bconsumer", f"-DCMAKE_PREFIX_PATH={prefix}"
+    )
     output("cmake", "--build", "consumer")
 
     output(*pip, "uninstall", "--yes", "fastgemm")

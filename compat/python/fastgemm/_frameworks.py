@@ -80,7 +80,11 @@ class PyTorch(NumPy):
         return int(sys.modules["torch"].cuda.current_stream(array.device).cuda_stream)
 
 
-_FRAMEWORKS = {("numpy", "ndarray"): NumPy(), ("torch", "Tensor"): PyTorch(), ("cupy", "ndarray"): CuPy()}
+_FRAMEWORKS = {
+    ("numpy", "ndarray"): NumPy(),
+    ("torch", "Tensor"): PyTorch(),
+    ("cupy", "ndarray"): CuPy(),
+}
 
 
 def framework_of(*arrays: object) -> NumPy:
@@ -89,4 +93,6 @@ def framework_of(*arrays: object) -> NumPy:
         if all(isinstance(array, kind) for array in arrays):
             return framework
     kinds = ", ".join(f"{type(array).__module__}.{type(array).__name__}" for array in arrays)
-    raise TypeError(f"matmul: needs arrays of NumPy, PyTorch or CuPy, all of one kind, but got {kinds}")
+    raise TypeError(
+        f"matmul: needs arrays of NumPy, PyTorch or CuPy, all of one kind, but got {kinds}"
+    )

@@ -27,7 +27,7 @@ def installed(folder: str, name: str) -> str:
     raise ImportError(f"no folder above {__file__} has lib/libfastgemm.so.0; install again")
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def library() -> ctypes.CDLL:
     loaded = ctypes.CDLL(installed("lib", "libfastgemm.so.0"))
     for name in ("version", "info", "last_error", "last_kernel"):
@@ -35,7 +35,7 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def cublas_names() -> ctypes.CDLL:
     library()
     return ctypes.CDLL(installed("lib", "libfastgemm-cublas.so"))

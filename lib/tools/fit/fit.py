@@ -37,10 +37,8 @@ class Unknowns:
         self.low = np.log([parameter.low for parameter in parameters])
         self.high = np.log([parameter.high for parameter in parameters])
         start = np.ones(len(parameters))
-        # Shared constants that the sweeps say nothing about stay as the other kernels need them.
-        first = model.constants(fitted=False)
-        first[: len(ALL_SHARED)] = self.kept[: len(ALL_SHARED)]
-        start[self.place[self.place >= 0]] = first[self.place >= 0]
+        # So a short sweep refines the library's constants, and keeps what it says nothing about.
+        start[self.place[self.place >= 0]] = self.kept[self.place >= 0]
         self.start = np.clip(np.log(start), self.low + 0.01, self.high - 0.01)
 
     def constants(self, unknowns: Floats) -> Floats:

@@ -78,7 +78,8 @@ def main() -> None:
     (card, *known), *_ = (worker.answer().split(",") for worker in workers)
     for name in set(arguments.programs) - set(known):
         parser.error(f"{name} is no program; choose from {', '.join(known)}")
-    print(f"{card}\n{'program':16} {'alone ms':>9} {'under ms':>9} speed-up{'  enable()' * arguments.enable}")
+    print(card)
+    print(f"{'program':16} {'alone ms':>9} {'under ms':>9} speed-up", "enable()" * arguments.enable)
     for name in arguments.programs or known:
         alone, *others = measure(name, workers)
         ratios = " ".join(f"{alone / other:8.2f}x" for other in others)

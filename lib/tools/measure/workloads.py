@@ -13,7 +13,13 @@ from scripts import SCRIPTS
 
 
 def measure(prefix: Sequence[str], name: str, runs: int) -> str:
-    command = [*prefix, sys.executable, str(Path(__file__).with_name("scripts.py")), name, str(runs)]
+    command = [
+        *prefix,
+        sys.executable,
+        str(Path(__file__).with_name("scripts.py")),
+        name,
+        str(runs),
+    ]
     start = time.perf_counter()
     times = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     whole = time.perf_counter() - start
