@@ -1,11 +1,9 @@
-// FP64 on tensor cores: the multistage kernel with 16 x 8 x 4 products, which round as FMA does.
+// FP64 on tensor cores: the multistage kernel with 16 x 8 products, which round as FMA does.
 #include "kernels/common/multistage.cuh"
 #include "kernels/ptx/mma.cuh"
 
 namespace fastgemm {
 namespace {
-
-constexpr int kStepDepth = 4;
 
 // A lane reads one k of every eighth row. Half a warp then takes 32 bytes from each of four lines,
 // whichever way the lines run, so one swizzle serves both layouts.
@@ -36,6 +34,9 @@ class DoubleWarpTile {
   using ReaderB = DoubleReader<Config::kMajorB, Config::kTileN, Config::kTileK>;
   static constexpr int kStrips = Config::kWarpM / 16;
   static constexpr int kAcross = Config::kWarpN / 8;
+  // A deeper product moves its sums through the registers less often.
+  static constexpr int kStepDepth = Config::kTileK / 4;
+  static constexpr int kPerLane = kStepDepth / 4;
 
  public:
   using LayoutA = typename ReaderA::Layout;
@@ -45,16 +46,20 @@ class DoubleWarpTile {
   static constexpr int kSteps = Config::kTileK / kStepDepth;
 
   struct Fragments {
-    double a[kStrips][2];
-    double b[kAcross];
+    double a[kStrips][2 * kPerLane];
+    double b[kAcross][kPerLane];
   };
 
   FASTGEMM_DEVICE void read(Fragments& to, const std::byte* a, const std::byte* b, int step) const {
 #pragma unroll
-    for (int i = 0; i < 2 * kStrips; ++i)
-      to.a[i / 2][i % 2] = a_reader_.read(a, 8 * i, step * kStepDepth);
+    for (int held = 0; held < kPerLane; ++held) {
+      const int l = step * kStepDepth + 4 * held;
 #pragma unroll
-    for (int j = 0; j < kAcross; ++j) to.b[j] = b_reader_.read(b, 8 * j, step * kStepDepth);
+      for (int i = 0; i < 2 * kStrips; ++i)
+        to.a[i / 2][2 * held + i % 2] = a_reader_.read(a, 8 * i, l);
+#pragma unroll
+      for (int j = 0; j < kAcross; ++j) to.b[j][held] = b_reader_.read(b, 8 * j, l);
+    }
   }
 
   FASTGEMM_DEVICE void multiply(const Fragments& from) {

@@ -62,7 +62,7 @@ __global__ __launch_bounds__(kThreads) void probe_rates(std::uint32_t zero) {
       16 * 8 * 16, 64, [&](float(&sums)[4]) { ptx::mma<Half>(sums, zeros, zeros[0], zeros[1]); });
   const double wide[2] = {static_cast<double>(zeros[0]), static_cast<double>(zeros[1])};
   rates.mma64 =
-      measure<double>(16 * 8 * 4, 12, [&](double(&sums)[4]) { ptx::mma(sums, wide, wide[0]); });
+      measure<double>(16 * 8 * 4, 12, [&](double(&sums)[4]) { ptx::mma(sums, wide, {wide[0]}); });
 #else
   rates.mma =
       measure<float>(16 * 8 * 8, 64, [&](float(&sums)[4]) { ptx::turing_mma(sums, zeros); });
