@@ -56,13 +56,19 @@ void check_alike(const Tensor& a, const Tensor& other, const char* name) {
   }
 }
 
+// CuPy divides a negative stride in bytes as if it were unsigned. Multiplying wraps it back.
+std::int64_t stride_of(const Tensor& x, std::size_t axis) {
+  const int bytes = size_of(type_of(x, "an array"));
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(x.strides[axis]) * bytes) / bytes;
+}
+
 // A vector has only one of the two last axes.
 Array array_of(const Tensor& x, bool has_rows, bool has_cols) {
   Array array{static_cast<std::byte*>(x.data) + x.byte_offset,
               std::vector<Axis>(shape_of(x).size())};
   std::int64_t dense = 1;
   for (std::size_t i = array.batch.size(); i-- > 0;) {
-    const std::int64_t stride = x.strides != nullptr ? x.strides[i] : dense;
+    const std::int64_t stride = x.strides != nullptr ? stride_of(x, i) : dense;
     array.batch[i] = {x.shape[i], x.shape[i] > 1 ? stride : 0};
     dense *= x.shape[i];
   }

@@ -17,10 +17,19 @@ int sum_length_for(const Problem& part, const Plan& plan) {
   return plan.k_per_slice > 1024 ? 64 : 32;
 }
 
+// Whether sharing B's loads gains more than waiting for each other costs. A lone warpgroup of
+// 16-bit values hides that wait badly, and gains only where lines off the cache's double the loads.
+bool gains_from_pairs(const KernelSpec& spec, const Problem& part) {
+  if (size_of(part.a.type) != 2) return spec.tile_n >= 128;
+  if (spec.tile_m >= 128) return spec.tile_n >= 96;
+  return spec.tile_n >= 128 && !(on_cache_lines(part.a) && on_cache_lines(part.b));
+}
+
 // A pair of blocks needs two rows of tiles, and an odd row out wastes a block.
-int cluster_size_for(const KernelSpec& spec, std::int64_t rows, const DeviceInfo& device) {
+int cluster_size_for(const KernelSpec& spec, const Problem& part, std::int64_t rows,
+                     const DeviceInfo& device) {
   const std::int64_t tiles = ceil_div(rows, spec.tile_m);
-  const bool pays = spec.tile_n >= 128 && (tiles % 2 == 0 || tiles > 32);
+  const bool pays = gains_from_pairs(spec, part) && (tiles % 2 == 0 || tiles > 32);
   return pays && device.largest_cluster >= 2 ? 2 : 1;
 }
 
@@ -41,7 +50,7 @@ Tuning tune_tma_kernel(const Problem& part, const Plan& plan, const DeviceInfo& 
   const auto rows = static_cast<int>(plan.swapped ? part.n : part.m);
   const auto cols = static_cast<int>(plan.swapped ? part.m : part.n);
   const std::int64_t layers = part.batch * plan.slices;
-  const int cluster = cluster_size_for(spec, rows, device);
+  const int cluster = cluster_size_for(spec, part, rows, device);
   const TileOrder order = make_tile_order(rows, cols, layers, spec.tile_m * cluster, spec.tile_n);
   const std::int64_t result_mebibytes =
       (part.m * part.n * layers >> 20) * size_of(plan.slices > 1 ? Element::f32 : part.c.type);

@@ -12,6 +12,7 @@
 #include "core/scopes.h"
 #include "core/text.h"
 #include "cuda/probe.h"
+#include "plan/planner.h"
 #include "runtime/floating_point_scope.h"
 #include "runtime/runtime.h"
 #include "staging/pipeline.h"
@@ -35,7 +36,13 @@ void warm_up(Device& device, Element type) {
                         .c = {static_cast<std::byte*>(zeros.get()) + bytes, kSide, 0, type}};
   const DeviceScope scope(device);
   const StagingLock staging = runtime().lock_staging(device);
-  StagedGemm(problem, {true, true, true}).run(staging.buffers, settings.defaults.request);
+  // The copying threads would spin while the kernels load, and slow the CPU's product. So a corner
+  // that needs one thread loads them first.
+  PlanRequest request = settings.defaults.request;
+  request.filter = {.kernel = require_plan(problem, device.profile(), request).kernel};
+  const Problem corner = problem.part({}, {1, 8, 8}).stretch(0, kLeastF16x3K);
+  for (const Problem& each : {corner, problem})
+    StagedGemm(each, {true, true, true}).run(staging.buffers, request);
 }
 
 void stop_starter() { runtime().card_starter().stop(); }

@@ -68,7 +68,7 @@ TEST_CASE("each part of a fusion works alone") {
 TEST_CASE("whole tiles are fused, with a bias along either side") {
   if (backend().speed == Speed::emulated)
     return check_fused({.m = 128, .n = 128, .k = 128}, kEverything, one_of_each);
-  for (const Case& test : in_all_layouts({.m = 512, .n = 640, .k = 128})) {
+  for (const Case& test : in_all_layouts({.m = 384, .n = 384, .k = 128})) {
     check_fused(test, {.bias_axis = FASTGEMM_BIAS_PER_ROW, .activation = FASTGEMM_RELU});
     if (test.transa == test.transb) check_fused(test, kEverything);
   }

@@ -16,7 +16,9 @@ conformance_gpu = executable(
   dependencies: [conformance_dep, gpu_backend, fastgemm_dep],
 )
 foreach name, suites : {
-  'conformance': '--test-suite-exclude=extremes,streams',
+  'conformance': '--test-suite-exclude=extremes,streams,fusion,wide',
+  'fusion': '--test-suite=fusion',
+  'double and complex': '--test-suite=wide',
   'extremes': '--test-suite=extremes',
   'streams': '--test-suite=streams',
 }

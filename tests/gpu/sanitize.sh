@@ -12,8 +12,10 @@ sanitize() {
 }
 cases='one above and below*,alpha and beta*,batches*,the guard repairs*,a repair of few*,a row with one value*,values that use every bit*'
 
-sanitize memcheck "$cases,round shapes*,pointers off*,aligned lines*,read-only*,k = 0*,a small workspace*,the repair covers*,a row may span*,every kernel fuses*,a batch of pointers*,what the repair computes*,one row*,a syrk*" &
+sanitize memcheck "$cases,round shapes*,pointers off*,aligned lines*,read-only*,k = 0*,a small workspace*" &
 jobs=($!)
+sanitize memcheck 'the repair covers*,a row may span*,every kernel fuses*,a batch of pointers*,what the repair computes*,one row*,a syrk*' &
+jobs+=($!)
 for family in simt wmma mma; do
   FASTGEMM_TEST_KERNELS=$family sanitize racecheck "$cases" &
   jobs+=($!)

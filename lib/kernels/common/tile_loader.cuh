@@ -67,14 +67,18 @@ class TileLoader {
   template <class Layout, bool kWhole>
   FASTGEMM_DEVICE void copy_async(std::byte* tile, int part, int parts) {
     static_assert(sizeof(Run<T, kRun>) == 16);
-    static_assert(Layout::offset(kLinesPerPass + 1, 0) ==
-                  Layout::offset(kLinesPerPass, 0) + Layout::offset(1, 0));
+    // After kPeriod passes the swizzle repeats, so that later targets lie a constant further on.
+    constexpr auto is_whole_cycles = [](int lines) {
+      return Layout::offset(lines, 0) == lines * (Layout::offset(8, 0) / 8);
+    };
+    constexpr int kPeriod = is_whole_cycles(kLinesPerPass) ? 1 : 2;
+    static_assert(is_whole_cycles(kPeriod * kLinesPerPass));
     if (!kWhole && k_left_ <= 0) return;
-    std::byte* const first = tile + Layout::offset(line(0), along());
 #pragma unroll
     for (int pass = 0; pass < kPasses; ++pass) {
       if (pass * parts / kPasses != part) continue;
-      std::byte* const target = first + Layout::offset(pass * kLinesPerPass, 0);
+      std::byte* const target = tile + Layout::offset(line(pass % kPeriod), along()) +
+                                Layout::offset((pass - pass % kPeriod) * kLinesPerPass, 0);
       if constexpr (kWhole) {
         ptx::copy_async(target, next_);
       } else {

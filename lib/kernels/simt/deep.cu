@@ -42,8 +42,8 @@ class DeepOperand {
 };
 
 template <class Config>
-__global__ __launch_bounds__(Config::kThreads) void deep_gemm(
-    const __grid_constant__ GemmArgs args) {
+__global__ __launch_bounds__(Config::kThreads,
+                             4) void deep_gemm(const __grid_constant__ GemmArgs args) {
   using Sum = SumOf<typename Config::Input>;
   constexpr int kSteps =
       32 / sizeof(typename Config::Input);  // enough bytes under way to hide their wait

@@ -72,8 +72,7 @@ class PlainTile {
         a.fetch();
         b.fetch();
       }
-#pragma unroll
-      for (int j = 0; j < kCols; ++j) add_products(shared, mine_.col + j * kLanesAcross, sums_[j]);
+      add_products(shared);
       __syncthreads();
     }
   }
@@ -91,20 +90,26 @@ class PlainTile {
 
  private:
   // A tile's terms are summed apart, which keeps the running sums short.
-  FASTGEMM_DEVICE void add_products(const Shared& shared, int col,
-                                    Run<Sum, 1> (&sums)[kRows]) const {
+  FASTGEMM_DEVICE void add_products(const Shared& shared) {
     constexpr int kRun = sizeof(Sum) < 16 ? 16 / sizeof(Sum) : 1;
-    Sum parts[kRows] = {};
-#pragma unroll
+    Sum parts[kCols][kRows] = {};
+#pragma unroll(sizeof(Sum) < 8 ? Config::kTileK : 2)
     for (int l = 0; l < Config::kTileK; ++l) {
 #pragma unroll
-      for (int i = 0; i < kRows; ++i) {
-        const auto& a = memory_as<Run<Sum, kRun>>(&shared.a.at[l][mine_.row + i / kRun * kRun]);
-        parts[i] = multiply_add(a.at[i % kRun], shared.b.at[l][col], parts[i]);
+      for (int j = 0; j < kCols; ++j) {
+        const Sum b = shared.b.at[l][mine_.col + j * kLanesAcross];
+#pragma unroll
+        for (int i = 0; i < kRows; ++i) {
+          const auto& a = memory_as<Run<Sum, kRun>>(&shared.a.at[l][mine_.row + i / kRun * kRun]);
+          parts[j][i] = multiply_add(a.at[i % kRun], b, parts[j][i]);
+        }
       }
     }
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) sums[i].at[0] = sums[i].at[0] + parts[i];
+    for (int i = 0; i < kCols * kRows; ++i) {
+      Sum& sum = sums_[i / kRows][i % kRows].at[0];
+      sum = sum + parts[i / kRows][i % kRows];
+    }
   }
 
   Position mine_{thread_index() / kLanesAcross * kRows, thread_index() % kLanesAcross};
