@@ -250,6 +250,13 @@ bool suits_async_copy(const Matrix& matrix) {
          (matrix.ld | matrix.batch_stride) < kStrideLimitBytes / size_of(matrix.type);
 }
 
+inline constexpr int kCacheLineBytes = 128;
+
+template <class Matrix>
+bool on_cache_lines(const Matrix& matrix) {
+  return lines_aligned(matrix, kCacheLineBytes);
+}
+
 bool runs_on(const KernelSpec& spec, const DeviceInfo& device);
 
 // Whether the kernel takes the problem's type and keeps the promise of its math mode. A real kernel

@@ -10,13 +10,6 @@
 
 namespace fastgemm {
 
-inline constexpr int kCacheLineBytes = 128;
-
-template <class Matrix>
-bool on_cache_lines(const Matrix& matrix) {
-  return lines_aligned(matrix, kCacheLineBytes);
-}
-
 // A call takes as long as its kernels on the card, or as long as the CPU needs to queue them.
 struct Microseconds {
   double on_card;

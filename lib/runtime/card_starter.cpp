@@ -39,7 +39,7 @@ void warm_up(Device& device, Element type) {
   // The copying threads would spin while the kernels load, and slow the CPU's product. So a corner
   // that needs one thread loads them first.
   PlanRequest request = settings.defaults.request;
-  request.filter = {.kernel = require_plan(problem, device.profile(), request).kernel};
+  request.filter = {{}, require_plan(problem, device.profile(), request).kernel};
   const Problem corner = problem.part({}, {1, 8, 8}).stretch(0, kLeastF16x3K);
   for (const Problem& each : {corner, problem})
     StagedGemm(each, {true, true, true}).run(staging.buffers, request);
