@@ -34,9 +34,7 @@ class DoubleWarpTile {
   using ReaderB = DoubleReader<Config::kMajorB, Config::kTileN, Config::kTileK>;
   static constexpr int kStrips = Config::kWarpM / 16;
   static constexpr int kAcross = Config::kWarpN / 8;
-  // A deeper product moves its sums through the registers less often.
-  static constexpr int kStepDepth = Config::kTileK / 4;
-  static constexpr int kPerLane = kStepDepth / 4;
+  static constexpr int kStepDepth = 4;  // Hopper also has a product over 8 k, which is no faster
 
  public:
   using LayoutA = typename ReaderA::Layout;
@@ -46,20 +44,16 @@ class DoubleWarpTile {
   static constexpr int kSteps = Config::kTileK / kStepDepth;
 
   struct Fragments {
-    double a[kStrips][2 * kPerLane];
-    double b[kAcross][kPerLane];
+    double a[kStrips][2];
+    double b[kAcross];
   };
 
   FASTGEMM_DEVICE void read(Fragments& to, const std::byte* a, const std::byte* b, int step) const {
+    const int l = step * kStepDepth;
 #pragma unroll
-    for (int held = 0; held < kPerLane; ++held) {
-      const int l = step * kStepDepth + 4 * held;
+    for (int i = 0; i < 2 * kStrips; ++i) to.a[i / 2][i % 2] = a_reader_.read(a, 8 * i, l);
 #pragma unroll
-      for (int i = 0; i < 2 * kStrips; ++i)
-        to.a[i / 2][2 * held + i % 2] = a_reader_.read(a, 8 * i, l);
-#pragma unroll
-      for (int j = 0; j < kAcross; ++j) to.b[j][held] = b_reader_.read(b, 8 * j, l);
-    }
+    for (int j = 0; j < kAcross; ++j) to.b[j] = b_reader_.read(b, 8 * j, l);
   }
 
   FASTGEMM_DEVICE void multiply(const Fragments& from) {

@@ -55,34 +55,20 @@ FASTGEMM_DEVICE void turing_mma(float* sum, const std::uint32_t* words) {
 }
 
 // As mma in FP64, over 4 k. A lane holds one k of two rows of `a`, 8 apart, and of one row of `b`.
-FASTGEMM_DEVICE void mma(double* sum, const double (&a)[2], const double (&b)[1]) {
+FASTGEMM_DEVICE void mma(double* sum, const double (&a)[2], double b) {
 #if __CUDA_ARCH__ >= 900
   asm volatile(
       "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, "
       "%2, %3};"
       : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
-      : "d"(a[0]), "d"(a[1]), "d"(b[0]));
+      : "d"(a[0]), "d"(a[1]), "d"(b));
 #else
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
     asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
                  : "+d"(sum[2 * half]), "+d"(sum[2 * half + 1])
-                 : "d"(a[half]), "d"(b[0]));
+                 : "d"(a[half]), "d"(b));
   }
-#endif
-}
-
-// The same over 8 k: the second halves of `a` and `b` lie 4 further on.
-FASTGEMM_DEVICE void mma(double* sum, const double (&a)[4], const double (&b)[2]) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile(
-      "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
-      "{%8, %9}, {%0, %1, %2, %3};"
-      : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
-      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
-#else
-  mma(sum, {a[0], a[1]}, {b[0]});
-  mma(sum, {a[2], a[3]}, {b[1]});
 #endif
 }
 

@@ -51,10 +51,10 @@ void mma(float* sum, const std::uint32_t (&a)[4], std::uint32_t b0, std::uint32_
     sum[i] = emulation::tensor_core_sum<kDepth>(sum[i], rows[i / 2], cols[i % 2]);
 }
 
-inline void mma(double* sum, const double (&a)[2], const double (&b)[1]) {
+inline void mma(double* sum, const double (&a)[2], double b) {
   using Three = std::array<double, 3>;
   emulation::Offer mine{};
-  std::memcpy(mine.words, Three{a[0], a[1], b[0]}.data(), sizeof mine.words);
+  std::memcpy(mine.words, Three{a[0], a[1], b}.data(), sizeof mine.words);
   const emulation::Offer* const lanes = emulation::exchange(mine);
   const auto held_by = [&](unsigned lane) { return std::bit_cast<Three>(lanes[lane].words); };
   for (unsigned i = 0; i < 4; ++i) {
@@ -63,11 +63,6 @@ inline void mma(double* sum, const double (&a)[2], const double (&b)[1]) {
       sum[i] =
           std::fma(held_by(threadIdx.x % 32 / 4 * 4 + l)[i / 2], held_by(4 * col + l)[2], sum[i]);
   }
-}
-
-inline void mma(double* sum, const double (&a)[4], const double (&b)[2]) {
-  mma(sum, {a[0], a[1]}, {b[0]});
-  mma(sum, {a[2], a[3]}, {b[1]});
 }
 
 }  // namespace fastgemm::ptx
