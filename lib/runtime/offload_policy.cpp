@@ -14,9 +14,8 @@ constexpr double kThreadBytesPerSecond = 6e9;
 constexpr double kLinkBytesPerSecond = 25e9;
 constexpr double kBytesPerThread = 1 << 20;
 constexpr double kGpuCallSeconds = 80e-6;
+// The start slows the CPU meanwhile, so it is never made on the mere chance of more calls.
 constexpr double kGpuStartSeconds = 0.4;
-// A program seldom makes just one product this large, so the first one starts the card at once.
-constexpr double kFlopsToStartAtOnce = 2e11;
 constexpr double kFlopsToReachPeak = 1e9;
 
 // How many times faster the card must seem. The first calls of a shape on the CPU are often slow.
@@ -122,8 +121,7 @@ OffloadPolicy::Choice OffloadPolicy::choose(const Problem& problem, const void* 
   if (card == nullptr) {
     if (cpu <= std::max(margin, kMarginToStart) * gpu + kLeastSecondsSaved) return choice;
     const double saved = (cpu - gpu) / callers;
-    choice.gpu = choice.cpu_effort * choice.flops >= kFlopsToStartAtOnce ||
-                 seconds_forgone_.fetch_add(saved) + saved > kGpuStartSeconds;
+    choice.gpu = seconds_forgone_.fetch_add(saved) + saved > kGpuStartSeconds;
     return choice;
   }
   choice.gpu = cpu > margin * gpu + kLeastSecondsSaved;

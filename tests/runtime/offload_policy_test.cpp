@@ -43,9 +43,11 @@ TEST_CASE_FIXTURE(Machine, "one large call repays the card's start by itself") {
   CHECK(call(cube(8192), 1.0, 0.03, 2) == 1);
 }
 
-TEST_CASE_FIXTURE(Machine, "a call that about breaks even starts the card for those to come") {
-  SUBCASE("at 275 GFLOP") { CHECK(call({4096, 8192, 4096}, 0.27, 0.012, 2) == 1); }
-  SUBCASE("but not at half that") { CHECK(call(cube(4096), 0.14, 0.006, 2) == 0); }
+TEST_CASE_FIXTURE(Machine, "a first call that the card's start would outlast does not start it") {
+  type = Element::c32;
+  call(cube(4000), 0.45, 0.012);
+  CHECK_FALSE(started);
+  CHECK(call(cube(4000), 0.45, 0.012, 2) == 1);
 }
 
 TEST_CASE_FIXTURE(Machine, "the card starts only once middling calls would have repaid it") {
