@@ -228,6 +228,8 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
     if (pays) depth = round_up(ceil_div(depth, 2), kGrain);
     return pays;
   };
+  // A complex k counts twice in the real product, and in its workspace.
+  const std::int64_t depth_per_side = is_complex(problem.a.type) ? 4 : 8;
   do {
     if (count_steps(problem, block) * static_cast<double>(ceil_div(problem.k, depth)) > kMostSteps)
       break;
@@ -240,7 +242,7 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
     if (static_cast<double>(schedule.workspace_bytes) > room) continue;
     scheduler.add_steps(schedule);
     return schedule;
-  } while (halve_depth(8 * std::max({block.m, block.n, kSmallestSide})) ||
+  } while (halve_depth(depth_per_side * std::max({block.m, block.n, kSmallestSide})) ||
            halve(block, problem.triangle) || halve_depth(0));
   return std::nullopt;
 }

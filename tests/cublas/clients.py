@@ -45,7 +45,7 @@ def layers():
         lambda: functional.gelu((linear() - bias) / 64 + bias, approximate="tanh"),
         tolerance=1e-6,
     )
-    q, k = integers(48, 512, 64), integers(48, 512, 64)
+    q, k = integers(48, 512, 256), integers(48, 512, 256)
     check(q @ k.mT, product(q, k.mT))
     odd = integers(4097, 1025, dtype=torch.float16) / 4
     check(odd @ odd.T, product(odd, odd.T))

@@ -31,8 +31,9 @@ def main():
         skip_without_gpu(arguments.library)
     m, n, k = (4096, 8192, 4096) if arguments.gpu else (97, 131, 203)
     shape = [str(m), str(n), str(k)]
+    repeats = 16 if arguments.gpu else 1  # the CPU takes the calls until the card has started
 
-    expected, calls = run_logged([arguments.on_openblas, *shape], {})
+    expected, calls = run_logged([arguments.on_openblas, *shape, "1"], {})
     assert not calls, "the reference ran on fastgemm"
     assert len(expected) == m * n * 4
 
@@ -40,9 +41,9 @@ def main():
         ("preloaded", arguments.on_openblas, {"LD_PRELOAD": arguments.library}),
         ("linked", arguments.on_fastgemm, {"LD_LIBRARY_PATH": arguments.library.parent}),
     ):
-        result, calls = run_logged([program, *shape], variables)
-        assert list(calls.values()) == [1], f"{way}: the log shows {calls}"
-        [(routine, kernel)] = calls
+        result, calls = run_logged([program, *shape, str(repeats)], variables)
+        assert sum(calls.values()) == repeats, f"{way}: the log shows {calls}"
+        *_, (routine, kernel) = calls
         assert routine == "cblas_sgemm"
         assert (kernel != "host") == arguments.gpu, f"{way}: ran on {kernel}"
         difference = worst_row_difference(result, expected, n)

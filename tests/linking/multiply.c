@@ -1,5 +1,5 @@
-/* An ordinary CBLAS program that knows nothing of fastgemm: `multiply M N K` writes the product of
- * two fixed pseudo-random matrices to stdout, as raw floats. */
+/* An ordinary CBLAS program that knows nothing of fastgemm: `multiply M N K CALLS` writes the
+ * product of two fixed pseudo-random matrices to stdout, as raw floats. */
 #include <cblas.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@ static float* random_matrix(int rows, int columns, uint64_t state) {
 }
 
 int main(int argc, char** argv) {
-  if (argc != 4) return 2;
+  if (argc != 5) return 2;
   const int m = (int)strtol(argv[1], NULL, 10);
   const int n = (int)strtol(argv[2], NULL, 10);
   const int k = (int)strtol(argv[3], NULL, 10);
@@ -25,7 +25,8 @@ int main(int argc, char** argv) {
   float* b = random_matrix(k, n, 2);
   float* c = random_matrix(m, n, 3);
 
-  cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a, k, b, n, 0, c, n);
+  for (long calls = strtol(argv[4], NULL, 10); calls > 0; --calls)
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a, k, b, n, 0, c, n);
 
   const size_t rows_written = fwrite(c, (size_t)n * sizeof(float), (size_t)m, stdout);
   free(a);
