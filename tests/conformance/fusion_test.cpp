@@ -43,6 +43,11 @@ TEST_CASE("every kernel fuses everything") {
   for (const Case& test : in_all_layouts(shape)) check_fused(test, kEverything);
 }
 
+TEST_CASE("a few long dot products are fused") {
+  for (const Case& test : in_all_layouts({.m = 5, .n = 3, .k = 1100, .batch = 2}))
+    check_fused(test, kEverything, one_of_each);
+}
+
 TEST_CASE("each part of a fusion works alone") {
   int layout = 0;
   for (const FusedCase& fused : {

@@ -36,4 +36,4 @@ emulated = executable(
   dependencies: conformance_dep,
   kwargs: over_the_shim,
 )
-test('conformance on the emulated GPU', emulated, timeout: 900, priority: 1)
+test('conformance on the emulated GPU', emulated, timeout: 1800, priority: 1)
