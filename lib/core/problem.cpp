@@ -15,7 +15,8 @@ Problem Problem::part(const Extent& first, const Extent& size) const {
     const std::int64_t bytes = matrix.has_pointers
                                    ? first.batch * std::int64_t{sizeof(void*)}
                                    : matrix.offset(first.batch, row, col) * size_of(matrix.type);
-    matrix.data = static_cast<std::byte*>(const_cast<void*>(matrix.data)) + bytes;
+    void* const start = const_cast<void*>(matrix.data);
+    matrix.data = static_cast<std::byte*>(start) + bytes;
   };
   advance(result.a, first.m, 0);
   advance(result.b, first.n, 0);

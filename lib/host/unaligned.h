@@ -12,8 +12,8 @@ namespace fastgemm {
 template <class T>
 T load_element(const void* data, std::int64_t index) {
   T value;
-  std::memcpy(&value, static_cast<const std::byte*>(data) + index * std::int64_t{sizeof(T)},
-              sizeof(T));
+  std::memcpy(static_cast<void*>(&value),
+              static_cast<const std::byte*>(data) + index * std::int64_t{sizeof(T)}, sizeof(T));
   return value;
 }
 

@@ -50,7 +50,10 @@ Objection OfferedGemm::queue() const {
     return run_with(device_->allocate_for_graph(bytes, options_.stream));
 
   std::atomic<int>& calls_to_skip = runtime().calls_until_next_allocation();
-  if (calls_to_skip > 0 && calls_to_skip-- > 0) return kNoMemory;
+  if (calls_to_skip > 0) {
+    --calls_to_skip;  // threads may take it below 0, which counts as 0
+    return kNoMemory;
+  }
   const DeviceBuffer workspace(*device_, bytes, options_.stream);
   if (workspace.data() == nullptr) calls_to_skip = kCallsBetweenTries;
   return run_with(workspace.data());

@@ -49,7 +49,7 @@ inline cublasOperation_t operation_of(int transpose) {
 // One product of small integers, which every library computes exactly.
 class CublasProduct {
  public:
-  CublasProduct(Case test, Element input, const FusedCase& fused)
+  CublasProduct(const Case& test, Element input, const FusedCase& fused)
       : plain_(widened(test), input),
         fused_(test, plain_.call(), plain_.run({nullptr, input, Math::fp32, true}).values, fused) {}
 

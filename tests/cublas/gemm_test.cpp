@@ -39,7 +39,8 @@ struct Any {
   template <class To>
   operator To() const {
     if constexpr (std::is_pointer_v<To>) {
-      return static_cast<To>(const_cast<void*>(value));
+      void* const address = const_cast<void*>(value);
+      return static_cast<To>(address);
     } else {
       return static_cast<To>(value);
     }
@@ -172,7 +173,7 @@ TEST_CASE("every routine goes on with its own arguments in the pedantic mode") {
 
 // Runs cublasGemmEx after `change` has had its way with the arguments or the handle.
 void check_after(void (CublasProduct::*expectation)(cublasStatus_t) const,
-                 const std::function<void(Given&)>& change, Case test = kSmall) {
+                 const std::function<void(Given&)>& change, const Case& test = kSmall) {
   const Handle handle;
   const CublasProduct product(test, Element::f32, {});
   Given given{product.arguments(), handle.value};

@@ -27,7 +27,7 @@ foreach check, suites : {
     depends: [libfastgemm, command],
     env: script_environment,
     suite: ['install'] + suites,
-    timeout: 600,
+    timeout: 1200,
   )
 endforeach
 

@@ -81,6 +81,7 @@ WideProduct::Matrix WideProduct::make(std::int64_t rows, std::int64_t cols, int 
   matrix.block->copy(matrix.block->data(), matrix.image.data(), matrix.image.size());
   if (case_.has_pointers) {
     std::vector<std::uintptr_t> starts;
+    starts.reserve(static_cast<std::size_t>(case_.batch));
     for (std::int64_t copy = 0; copy < case_.batch; ++copy)
       starts.push_back(reinterpret_cast<std::uintptr_t>(matrix.block->data() +
                                                         copy * matrix.stride * size_of(type_)));

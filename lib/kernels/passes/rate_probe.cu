@@ -29,12 +29,12 @@ FASTGEMM_DEVICE double measure(int multiply_adds, int rounds, Step step) {
     Sum total = 0;
 #pragma unroll
     for (int i = 0; i < 4 * kChains; ++i) total += sums[i / 4][i % 4];
-    __syncthreads_or(total <
-                     0);  // which waits for the results, and keeps the work from being dropped
+    // This waits for the results, and keeps the work from being dropped.
+    __syncthreads_or(total < 0);
     fewest_cycles = least(fewest_cycles, clock64() - start);
   }
-  return double{kThreads / kWarpSize * kChains} * multiply_adds * rounds /
-         static_cast<double>(fewest_cycles);
+  constexpr int kWarps = kThreads / kWarpSize;
+  return double{kWarps * kChains} * multiply_adds * rounds / static_cast<double>(fewest_cycles);
 }
 
 template <class Sum>
