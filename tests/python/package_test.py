@@ -16,7 +16,7 @@ if __name__ == "__main__":
     if on_gpu:
         skip_without_gpu(BUILD / "libfastgemm.so")
     python = python_with("cupy" if on_gpu else "scipy")
-    with tempfile.TemporaryDirectory() as prefix:  # laid out as by `pip install --target`
+    with tempfile.TemporaryDirectory() as prefix:  # a prefix above the package, as with pip
         shutil.copytree(SOURCE / "compat/python/fastgemm", Path(prefix) / "fastgemm")
         for folder in ("bin", "lib"):
             (Path(prefix) / folder).symlink_to(BUILD)

@@ -24,7 +24,10 @@ def installed(folder: str, name: str) -> str:
         prefix = os.path.dirname(prefix)
         if os.path.isfile(os.path.join(prefix, "lib", "libfastgemm.so.0")):
             return os.path.join(prefix, folder, name)
-    raise ImportError(f"no folder above {__file__} has lib/libfastgemm.so.0; install again")
+    raise ImportError(
+        f"no folder above {__file__} has lib/libfastgemm.so.0; "
+        "install again, and without pip's --target, which drops it"
+    )
 
 
 @functools.cache
