@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ctypes
-from typing import Any, TypeVar
 
 from ._frameworks import NumPy, framework_of
 from ._library import call
 
-Array = TypeVar("Array")
+TYPE_CHECKING = False  # importing typing would nearly double the time of `import fastgemm`
+if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+    Array = TypeVar("Array")
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
