@@ -22,13 +22,7 @@ runtime_tests = executable(
   dependencies: [common_dep, doctest_dep],
   override_options: ['optimization=1'],
 )
-# The sweeps over every possible failure take minutes under a sanitizer, so they run beside the rest.
-foreach name, cases : {
-  'runtime': '--test-case-exclude=whichever*',
-  'runtime, whichever operation fails': '--test-case=whichever*',
-}
-  test(name, runtime_tests, args: cases, suite: ['runtime', 'sanitize'], timeout: 1500)
-endforeach
+test('runtime', runtime_tests, suite: ['runtime', 'sanitize'], timeout: 1500)
 test('64 threads make the first call', runtime_tests, args: '--test-case=64 threads*', suite: ['runtime', 'sanitize'])
 
 if have_cuda

@@ -13,6 +13,13 @@
 namespace fastgemm::testing {
 namespace {
 
+// The plain build tries every point of failure. Sanitizers are ten times slower, and take a sample.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr std::int64_t kSweepStep = 7;
+#else
+constexpr std::int64_t kSweepStep = 1;
+#endif
+
 const Recipe kRecipes[] = {
     {.m = 90, .n = 70, .k = 20},
     {.m = 90, .n = 70, .k = 20, .beta = 0, .gap = 0},
@@ -48,7 +55,7 @@ TEST_CASE_FIXTURE(HealthyCard, "whichever device operation fails, beta is applie
       CAPTURE(variant);
       ExactProduct product(recipe);
       std::int64_t failing = 0;
-      for (bool failed = true; failed; ++failing) {
+      for (bool failed = true; failed; failing += kSweepStep) {
         CAPTURE(failing);
         card.reset();  // so that making streams, events and buffers is swept too
         if (variant >= 2) product.place(ExactProduct::kC, card, FakeDevice::Kind::pinned);
@@ -81,7 +88,7 @@ TEST_CASE_FIXTURE(HealthyCard, "whichever host allocation fails, C is right and 
       REQUIRE(product.call(FASTGEMM_DEVICE_CPU) == FASTGEMM_SUCCESS);  // makes what is kept
       REQUIRE(product.call() == FASTGEMM_SUCCESS);
       std::int64_t failing = 0;
-      for (bool failed = true; failed; ++failing) {
+      for (bool failed = true; failed; failing += kSweepStep) {
         product.restore();
         const std::int64_t live = heap.live;
         heap.fail_from = heap.requests + failing;
