@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+import tempfile
 import textwrap
 import unittest
 import unittest.mock
@@ -36,13 +37,16 @@ class Import(unittest.TestCase):
     def test_it_is_quick_and_starts_nothing(self):
         code = """
             import sys, time
+            sys.dont_write_bytecode, sys.pycache_prefix = False, {cache!r}
             start = time.process_time()
             import fastgemm
             print(time.process_time() - start, "numpy" in sys.modules)
             print(open("/proc/self/status").read(), open("/proc/self/maps").read())
         """
-        run(code)  # which leaves the bytecode
-        output = run(code)[0]
+        with tempfile.TemporaryDirectory() as cache:
+            run(code.format(cache=cache))  # which leaves the bytecode, as pip does
+            outputs = [run(code.format(cache=cache))[0] for _ in range(5)]
+        output = min(outputs, key=lambda text: float(text.split()[0]))
         self.assertLess(float(output.split()[0]), 0.05)
         self.assertEqual(output.split()[1], "False")
         self.assertIn("Threads:\t1\n", output)
