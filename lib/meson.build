@@ -14,6 +14,7 @@ common_lib = static_library(
   'core/message.cpp',
   'core/problem.cpp',
   'core/stack.cpp',
+  'cuda/kept_workspaces.cpp',
   'diagnostics/compare/summary.cpp',
   'diagnostics/compare/tally.cpp',
   'host/blas_library.cpp',

@@ -125,11 +125,21 @@ void CudaDevice::adopt(const Context& context) {
 
 void* CudaDevice::allocate(std::size_t bytes, Stream stream) {
   graph_memory_.free_unused();
-  return allocate_from(workspace_pool_, bytes, as_cuda(stream));
+  // A graph may run on any stream, so it cannot have this one's block.
+  unsigned long long stream_id = 0;
+  if (is_capturing(stream) || cudaStreamGetId(as_cuda(stream), &stream_id) != cudaSuccess)
+    return allocate_from(workspace_pool_, bytes, as_cuda(stream));
+  const KeptWorkspaces::Owner owner{queue_for(stream).context_id, stream_id};
+  if (void* const kept = kept_workspaces_.borrow(owner, bytes)) return kept;
+  void* const memory = allocate_from(workspace_pool_, bytes, as_cuda(stream));
+  if (memory == nullptr) return nullptr;
+  if (void* const smaller = kept_workspaces_.offer(owner, memory, bytes))
+    free_in_order(smaller, as_cuda(stream));
+  return memory;
 }
 
 void CudaDevice::release(void* memory, Stream stream) noexcept {
-  free_in_order(memory, as_cuda(stream));
+  if (!kept_workspaces_.give_back(memory)) free_in_order(memory, as_cuda(stream));
 }
 
 unsigned long long CudaDevice::buffer_id(void* memory) const {

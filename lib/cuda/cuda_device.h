@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "cuda/device.h"
 #include "cuda/graph_memory.h"
+#include "cuda/kept_workspaces.h"
 #include "kernels/launch.h"
 
 namespace fastgemm {
@@ -58,6 +59,7 @@ class CudaDevice final : public Device {
   CardProfile profile_;
   cudaMemPool_t workspace_pool_ = nullptr;
   cudaMemPool_t arena_pool_ = nullptr;
+  KeptWorkspaces kept_workspaces_;
   GraphMemory graph_memory_;
   unsigned long long arena_id_ = 0;  // with no pools
   decltype(cuCtxGetCurrent)* get_context_;

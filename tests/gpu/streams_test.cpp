@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <future>
 
 #include "support/checks.h"
 #include "tools/bench/resources.h"
@@ -97,6 +98,27 @@ TEST_CASE("the same call gives the same bits 100 times, with other work on the c
   });
   finish_all();
   CHECK(other.judge(Math::fp32).inexact == 0);
+}
+
+TEST_CASE("threads that share a stream do not share a workspace") {
+  const Route sliced{nullptr, Element::f32, Math::fp32, true};
+  const OwnStream stream;
+  const auto count_wrong = [&](std::int64_t k) {
+    const Product product({.m = 100, .n = 100, .k = k, .beta = 1, .split_k = 4}, Element::f32);
+    finish_all();
+    fastgemm_options options = product.options_for(sliced);
+    options.stream = stream.get();
+    Call call = product.call();
+    // The later calls cancel in pairs, so any wrong one shows in C.
+    for (int repeat = 0; repeat < 1001; ++repeat, call.alpha = -call.alpha.re) {
+      if (invoke(call, &options) != FASTGEMM_SUCCESS) return std::int64_t{-1};
+    }
+    finish_all();
+    return std::int64_t{product.judge(Math::fp32).inexact};
+  };
+  auto other = std::async(std::launch::async, count_wrong, 600);
+  CHECK(count_wrong(700) == 0);
+  CHECK(other.get() == 0);
 }
 
 TEST_CASE("each call sees the result of the call before it") {
