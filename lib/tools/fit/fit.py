@@ -45,7 +45,10 @@ class Unknowns:
         return np.where(self.place >= 0, np.exp(unknowns)[self.place], self.kept)
 
     def cpu_slowness(self, unknowns: Floats) -> Floats:
-        return np.exp(unknowns[-self.machines :])
+        """Relative to the machines' mean, since the library takes the constants as they are."""
+        logarithms = unknowns[-self.machines :]
+        slowness: Floats = np.exp(logarithms - logarithms.mean())
+        return slowness
 
     def sparsity(self, model: CostModel) -> sparse.csr_matrix:
         """A sample depends only on the shared constants, its kernel's, and its machine's."""
@@ -63,34 +66,43 @@ def twin(kernel: str) -> str:
     return kernel.replace("_bf16_", "_f16_")
 
 
-def weights_of(model: CostModel) -> Floats:
-    """Plans that nearly win matter most, and long calls more than short ones."""
+def weights_of(model: CostModel, modelled: Floats, sharpness: int) -> Floats:
+    """Plans that nearly win, in fact or in the model, matter most. So do long calls."""
     best = model.microseconds[model.fastest(model.microseconds)][model.product]
-    weights: Floats = 0.02 + (best / model.microseconds) ** 4 * np.clip(best / 30, 1, 5)
+    modelled_best = modelled[model.fastest(modelled)][model.product]
+    nearness = np.maximum(best / model.microseconds, modelled_best / modelled)
+    weights: Floats = 0.05 / sharpness + nearness**sharpness * np.clip(best / 30, 1, 3)
     return np.sqrt(weights)
 
 
 def fit(model: CostModel, only: str, steps: int) -> Floats:
     unknowns = Unknowns(model, only)
-    weights = weights_of(model)
 
-    def residuals(values: Floats) -> Floats:
-        times = model.predict(unknowns.constants(values), unknowns.cpu_slowness(values))
+    def predict(values: Floats) -> Floats:
+        return model.predict(unknowns.constants(values), unknowns.cpu_slowness(values))
+
+    def residuals(values: Floats, weights: Floats) -> Floats:
         # The second part holds the constants that the samples say nothing about.
         pull = 0.03 * (values - unknowns.start)
-        return np.concatenate([weights * np.log(times / model.microseconds), pull])
+        return np.concatenate([weights * np.log(predict(values) / model.microseconds), pull])
 
-    result = optimize.least_squares(
-        residuals,
-        unknowns.start,
-        bounds=(unknowns.low, unknowns.high),
-        jac_sparsity=unknowns.sparsity(model),
-        loss="soft_l1",  # outliers count only linearly
-        f_scale=0.07,
-        max_nfev=steps,
-        tr_options={"maxiter": 50},
-    )
-    return unknowns.constants(result.x)
+    def solve(start: Floats, weights: Floats) -> Floats:
+        found: Floats = optimize.least_squares(
+            residuals,
+            start,
+            args=(weights,),
+            bounds=(unknowns.low, unknowns.high),
+            jac_sparsity=unknowns.sparsity(model),
+            loss="soft_l1",  # outliers count only linearly
+            f_scale=0.07,
+            max_nfev=max(steps // 2, 1),
+            tr_options={"maxiter": 50},
+        ).x
+        return found
+
+    # The second solution attends to the plans that the first would choose.
+    rough = solve(unknowns.start, weights_of(model, model.microseconds, 4))
+    return unknowns.constants(solve(rough, weights_of(model, predict(rough), 10)))
 
 
 def main() -> int:
