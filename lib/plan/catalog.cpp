@@ -22,8 +22,8 @@ constexpr Name spell(const KernelSpec& spec) {
   put_size("_", spec.tile_m);
   put_size("x", spec.tile_n);
   put_size("x", spec.tile_k);
-  put(std::array{"", "_direct", "_dot", "_thin", "_plain",
-                 "_deep"}[static_cast<std::size_t>(spec.style)]);
+  put(std::array{"", "_direct", "_dot", "_thin", "_plain", "_deep", "_swapped",
+                 "_staged"}[static_cast<std::size_t>(spec.style)]);
   return name;
 }
 

@@ -45,11 +45,13 @@ constexpr Element input_of(Format format) {
 // Direct, dot and thin kernels favour A, so a plan may swap the two operands.
 enum class Style : std::uint8_t {
   tiled,
-  direct,  // wgmma: FP32 A goes through registers, and so needs no pre-pass
-  dot,     // SIMT: a long A times a few rows of B
-  thin,    // a long A times a narrow B, at any alignment; its warps_m warps lie along k
-  plain,   // SIMT: any type, an element at a time; for tiny matrices, and where nothing else fits
-  deep,    // SIMT: a few very long dot products; all threads lie along k
+  direct,   // wgmma: FP32 A goes through registers, and so needs no pre-pass
+  dot,      // SIMT: a long A times a few rows of B
+  thin,     // a long A times a narrow B, at any alignment; its warps_m warps lie along k
+  plain,    // SIMT: any type, an element at a time; for tiny matrices, and where nothing else fits
+  deep,     // SIMT: a few very long dot products; all threads lie along k
+  swapped,  // wgmma: always takes B for its A, which turns its tile on its side
+  staged,   // operands pass through registers, and so need no pre-pass
 };
 
 constexpr bool favours_a(Style style) {
@@ -64,7 +66,8 @@ struct KernelSpec {
   int tile_k;
   int warps_m;  // the warps that multiply form a warps_m x warps_n grid over the tile
   int warps_n;
-  int stages;  // tiles of A and B in shared memory at once
+  int stages;  // tiles of A and B in shared memory at once; a staged kernel's second is in
+               // registers
   Style style = Style::tiled;
 };
 
@@ -127,6 +130,15 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::mma,   Format::tf32,   64,  64,  32,   4, 1,  4, Style::thin},
     {Family::mma,   Format::tf32,   64,  32,  64,   4, 1,  3, Style::thin},
     {Family::mma,   Format::tf32,   32,  16,  64,   4, 1,  4, Style::thin},
+    {Family::mma,   Format::bf16x6, 64,  16,  64,   4, 1,  3, Style::thin},
+    {Family::mma,   Format::bf16x6, 32,  32,  64,   4, 1,  4, Style::thin},
+    {Family::mma,   Format::bf16x6, 32,  32, 128,   8, 1,  3, Style::thin},
+    {Family::mma,   Format::bf16x6, 32,  16, 128,   8, 1,  4, Style::thin},
+    {Family::mma,   Format::f16,    64,  64,  64,   2, 2,  2, Style::staged},
+    {Family::mma,   Format::f16,   128, 128,  64,   2, 4,  2, Style::staged},
+    {Family::mma,   Format::bf16,   64,  64,  64,   2, 2,  2, Style::staged},
+    {Family::mma,   Format::bf16,  128, 128,  64,   2, 4,  2, Style::staged},
+    {Family::mma,   Format::bf16x6, 64, 128,  64,   1, 4,  1, Style::staged},
 
     {Family::wgmma, Format::f16,   128, 320,  64,   8, 1,  3},
     {Family::wgmma, Format::f16,   128, 256,  64,   8, 1,  4},
@@ -142,6 +154,11 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::wgmma, Format::f16,    64, 128,  64,   4, 1,  8},
     {Family::wgmma, Format::f16,    64,  96,  64,   4, 1,  8},
     {Family::wgmma, Format::f16,    64,  64,  64,   4, 1, 12},
+    {Family::wgmma, Format::f16,   128,  96,  64,   8, 1,  6},
+    {Family::wgmma, Format::f16,   192,  96,  64,  12, 1,  5},
+    {Family::wgmma, Format::f16,   192, 160,  64,  12, 1,  4},
+    {Family::wgmma, Format::f16,   128, 160,  64,   8, 1,  5, Style::swapped},
+    {Family::wgmma, Format::f16,   128,  96,  64,   8, 1,  6, Style::swapped},
     {Family::wgmma, Format::bf16,  128, 320,  64,   8, 1,  3},
     {Family::wgmma, Format::bf16,  128, 256,  64,   8, 1,  4},
     {Family::wgmma, Format::bf16,  128, 224,  64,   8, 1,  4},
@@ -156,6 +173,11 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::wgmma, Format::bf16,   64, 128,  64,   4, 1,  8},
     {Family::wgmma, Format::bf16,   64,  96,  64,   4, 1,  8},
     {Family::wgmma, Format::bf16,   64,  64,  64,   4, 1, 12},
+    {Family::wgmma, Format::bf16,  128,  96,  64,   8, 1,  6},
+    {Family::wgmma, Format::bf16,  192,  96,  64,  12, 1,  5},
+    {Family::wgmma, Format::bf16,  192, 160,  64,  12, 1,  4},
+    {Family::wgmma, Format::bf16,  128, 160,  64,   8, 1,  5, Style::swapped},
+    {Family::wgmma, Format::bf16,  128,  96,  64,   8, 1,  6, Style::swapped},
     {Family::wgmma, Format::tf32,  128, 256,  32,   8, 1,  4},
     {Family::wgmma, Format::tf32,  128, 160,  32,   8, 1,  5},
     {Family::wgmma, Format::tf32,  128, 128,  32,   8, 1,  6},
@@ -176,6 +198,8 @@ inline constexpr auto kCatalog = std::to_array<KernelSpec>({
     {Family::wgmma, Format::f16x3, 128,  64,  64,   8, 1,  8, Style::direct},
     {Family::wgmma, Format::f16x3, 128,  32,  64,   8, 1, 10, Style::direct},
     {Family::wgmma, Format::bf16x6,128, 128,  64,   8, 1,  2},
+    {Family::wgmma, Format::bf16x6, 64, 128,  64,   4, 1,  1, Style::staged},
+    {Family::wgmma, Format::bf16x6, 64,  64,  64,   4, 1,  2, Style::staged},
 });
 // clang-format on
 
@@ -198,10 +222,21 @@ inline std::size_t row_of(const KernelSpec& spec) {
 const char* c_name_of(const KernelSpec& spec);
 inline std::string name_of(const KernelSpec& spec) { return c_name_of(spec); }
 
+constexpr bool is_tiled_bf16x6(const KernelSpec& spec) {
+  return spec.format == Format::bf16x6 && spec.style == Style::tiled;
+}
+
+// How many blocks of a staged kernel share a multiprocessor's registers.
+constexpr int staged_blocks(Format format, int threads) {
+  return (format == Format::bf16x6 ? 384 : 512) / threads;
+}
+
 // An upper bound on the shared memory that the kernel asks for; each kernel asserts that it holds.
 constexpr int shared_bytes_of(const KernelSpec& spec) {
+  if (spec.style == Style::staged)
+    return (spec.tile_m + spec.tile_n) * spec.tile_k * (spec.format == Format::bf16x6 ? 6 : 2);
   if (spec.family == Family::wgmma) return 227 * 1024;
-  if (spec.format == Format::bf16x6) {  // three pieces of B in each stage, and A twice as floats
+  if (is_tiled_bf16x6(spec)) {  // three pieces of B in each stage, and A twice as floats
     return (spec.stages * spec.tile_n * 6 + 2 * spec.tile_m * 4) * spec.tile_k;
   }
   const Element input = input_of(spec.format);

@@ -14,8 +14,12 @@ namespace {
 std::int64_t resident_blocks(const KernelSpec& spec, const DeviceInfo& device) {
   constexpr int kRegisters = 65536;
   constexpr int kBesidesSums = 112;
-  if (spec.format == Format::bf16x6) return 1;
+  if (is_tiled_bf16x6(spec)) return 1;
   const int threads = 32 * spec.warps_m * spec.warps_n;
+  if (spec.style == Style::staged) {
+    return std::min(staged_blocks(spec.format, threads),
+                    device.shared_bytes / shared_bytes_of(spec));
+  }
   // Every warp of a thin kernel has sums for the whole tile, and with FMA four times over.
   const int copies =
       spec.style != Style::thin ? 1 : spec.warps_m * (spec.family == Family::simt ? 4 : 1);
@@ -125,7 +129,7 @@ class Estimate {
 
   // For each element. Only bf16x6 has a much slower store for these.
   double fusion_cycles() const {
-    if (spec_.format != Format::bf16x6 || !(part_.fusion.any() || part_.c.has_pointers)) return 0;
+    if (!is_tiled_bf16x6(spec_) || !(part_.fusion.any() || part_.c.has_pointers)) return 0;
     return suits_async_copy(part_.c) ? 0.15 : 0.5;
   }
 
@@ -169,9 +173,16 @@ class Estimate {
 
   // A tile of six BF16 products is halved, twice at most, to fit either side of a narrow C.
   int multiplied_cols() const {
-    if (spec_.format != Format::bf16x6) return spec_.tile_n;
+    if (!is_tiled_bf16x6(spec_)) return spec_.tile_n;
     const auto fitting = std::bit_ceil(static_cast<std::uint64_t>(std::min(a_.rows, b_.rows)));
     return static_cast<int>(std::clamp<std::uint64_t>(fitting, 32, spec_.tile_n));
+  }
+
+  // A staged kernel passes over the steps beyond the end of k, which saves about half their time.
+  double multiplied_depth() const {
+    const auto depth = static_cast<double>(plan_.k_per_slice);
+    if (spec_.style != Style::staged) return depth;
+    return (depth + std::min(depth, static_cast<double>(round_up(part_.k, 16)))) / 2;
   }
 
   // The time of the busiest multiprocessor: bound by its rates when it is full, and otherwise by
@@ -179,7 +190,7 @@ class Estimate {
   double busiest_cycles() const {
     const double share = tiles() / device_.multiprocessors;
     const double waves = std::lerp(std::ceil(share), share, std::min(cost_.relief, 1.0));
-    const auto depth = static_cast<double>(plan_.k_per_slice);
+    const double depth = multiplied_depth();
     const auto whole_share = [](const Input& input) {
       return input.rows % input.tile_rows == 0 ? 1 : 1 - 1 / tiles_of(input);
     };

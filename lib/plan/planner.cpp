@@ -25,7 +25,8 @@ bool has_pointers(const Problem& problem) {
 
 // `first` is the operand that the kernel takes for its A.
 Prepass prepass_for(const KernelSpec& spec, const Operand& operand, bool first) {
-  if (spec.family == Family::simt || spec.style == Style::thin || spec.format == Format::bf16x6)
+  if (spec.family == Family::simt || spec.style == Style::thin || spec.style == Style::staged ||
+      spec.format == Format::bf16x6)
     return Prepass::none;
   if (spec.format == Format::f16x3 && (!first || spec.style != Style::direct))
     return Prepass::split;
@@ -37,7 +38,7 @@ Prepass prepass_for(const KernelSpec& spec, const Operand& operand, bool first) 
 
 // Gives the favoured place to the operand whose pre-pass would cost more, or else to the larger.
 bool should_swap(const KernelSpec& spec, const Problem& problem) {
-  if (!favours_a(spec.style)) return false;
+  if (!favours_a(spec.style)) return spec.style == Style::swapped;
   const auto spared = [&](const Operand& operand, std::int64_t rows) {
     const bool gains = prepass_for(spec, operand, true) == Prepass::none &&
                        prepass_for(spec, operand, false) != Prepass::none;
@@ -55,6 +56,8 @@ std::int64_t fewest_slices(const KernelSpec& spec, const Problem& problem) {
     return std::min(ceil_div(problem.k, slice), kMaxSlices);
   };
   if (spec.family == Family::mma && spec.format == Format::f16x3) return no_longer_than(16384);
+  if (spec.format == Format::bf16x6 && spec.style != Style::tiled)
+    return no_longer_than(spec.family == Family::mma && spec.style == Style::staged ? 2048 : 8192);
   if (spec.format != Format::f32) return 1;
   if (spec.style == Style::plain) return no_longer_than(1024);
   if (spec.style == Style::deep) return no_longer_than(65536);

@@ -35,6 +35,9 @@ FASTGEMM_NOT_EMULATED(wgmma, bf16, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, tf32, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, f16x3, tiled);
 FASTGEMM_NOT_EMULATED(wgmma, bf16x6, tiled);
+FASTGEMM_NOT_EMULATED(wgmma, bf16x6, staged);
+FASTGEMM_NOT_EMULATED(wgmma, f16, swapped);
+FASTGEMM_NOT_EMULATED(wgmma, bf16, swapped);
 FASTGEMM_NOT_EMULATED(wgmma, tf32, direct);
 FASTGEMM_NOT_EMULATED(wgmma, f16x3, direct);
 

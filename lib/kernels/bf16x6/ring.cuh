@@ -71,13 +71,6 @@ FASTGEMM_DEVICE const Operand& columns_in(const GemmArgs& args, const Tile& tile
   return tile.swapped ? args.a : args.b;
 }
 
-// Calls `body` with the layout as a constant.
-template <class Body>
-FASTGEMM_DEVICE auto with_major(Major major, Body body) {
-  return major == Major::k ? body(std::integral_constant<Major, Major::k>{})
-                           : body(std::integral_constant<Major, Major::mn>{});
-}
-
 struct Scaling {
   int lift;         // the exponent by which the row is scaled before it is split
   bool needs_care;  // it may hold values that are large, or not finite

@@ -24,6 +24,13 @@ FASTGEMM_DEVICE Operand known_as(Operand operand, Major major) {
   return operand;
 }
 
+// Calls `body` with the layout as a constant.
+template <class Body>
+FASTGEMM_DEVICE auto with_major(Major major, Body body) {
+  return major == Major::k ? body(std::integral_constant<Major, Major::k>{})
+                           : body(std::integral_constant<Major, Major::mn>{});
+}
+
 // As widen and narrow, by the card's own instructions.
 template <class T>
 FASTGEMM_DEVICE SumOf<T> to_sum(T value) {

@@ -40,7 +40,13 @@ class BlockReader {
                                                : read_rows(first, rows_left, k_left, ragged);
     }
     const float* const first = ptx::opaque_global(start_ + l * ld_ + row);
-    return aligned_ && rows_left >= kBlockRows ? read_columns(first, kBlockRows, k_left, whole)
+    // A block of threads reads only a short piece of each line, and the next blocks want the rest.
+    const auto shared = [](const float* from, int valid) {
+      Run<float, 4> run{};
+      if (valid > 0) ptx::load_with_neighbours(run.at, from);
+      return run;
+    };
+    return aligned_ && rows_left >= kBlockRows ? read_columns(first, kBlockRows, k_left, shared)
                                                : read_columns(first, rows_left, k_left, ragged);
   }
 

@@ -16,12 +16,19 @@ using StoredAs = std::tuple_element_t<
     static_cast<std::size_t>(kFormat == Format::f16x3 ? Element::f16 : input_of(kFormat)),
     std::tuple<float, Half, BFloat16, double, Complex<float>, Complex<double>>>;
 
+// The store is most of such a kernel's code, and the same for all four layouts. So one kernel holds
+// the loops of all, which compiles several times faster. Its kMajorA and kMajorB mean nothing.
+constexpr bool holds_all_layouts(const KernelSpec& spec) {
+  return (uses_tensor_maps(spec) && takes_mn_major_b(spec)) || spec.style == Style::staged;
+}
+
 template <std::size_t kRow, Major kMajorOfA, Major kMajorOfB>
 struct KernelConfig {
   static constexpr Format kFormat = kCatalog[kRow].format;
   static constexpr Style kStyle = kCatalog[kRow].style;
   static constexpr Major kMajorA = kMajorOfA;
   static constexpr Major kMajorB = kMajorOfB;
+  static constexpr bool kHoldsAllLayouts = holds_all_layouts(kCatalog[kRow]);
   static constexpr int kTileM = kCatalog[kRow].tile_m;
   static constexpr int kTileN = kCatalog[kRow].tile_n;
   static constexpr int kTileK = kCatalog[kRow].tile_k;
@@ -49,11 +56,11 @@ void with_layouts(const GemmArgs& args, Body&& body) {
   constexpr KernelSpec kSpec = kCatalog[kRow];
   [[maybe_unused]] const bool a_by_k = args.a.major == Major::k;
   [[maybe_unused]] const bool b_by_k = args.b.major == Major::k;
-  if constexpr (takes_mn_major_b(kSpec)) {
+  if constexpr (takes_mn_major_b(kSpec) && !holds_all_layouts(kSpec)) {
     if (a_by_k && !b_by_k) return body(KernelConfig<kRow, Major::k, Major::mn>{});
     if (!a_by_k && !b_by_k) return body(KernelConfig<kRow, Major::mn, Major::mn>{});
   }
-  if constexpr (takes_mn_major_a(kSpec)) {
+  if constexpr (takes_mn_major_a(kSpec) && !holds_all_layouts(kSpec)) {
     if (!a_by_k) return body(KernelConfig<kRow, Major::mn, Major::k>{});
   }
   body(KernelConfig<kRow, Major::k, Major::k>{});

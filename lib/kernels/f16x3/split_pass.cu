@@ -106,7 +106,7 @@ class StripThread {
     __syncthreads();
     ptx::wait_for_earlier_kernels();
     find_peaks();
-    sync_team(true);
+    sync_team(false);
     Sweep all = empty_sweep();
     if (keeps_a_row) {
 #pragma unroll

@@ -10,14 +10,12 @@ namespace fastgemm::ptx {
 FASTGEMM_DEVICE int cluster_size() { return static_cast<int>(__clusterSizeInBlocks()); }
 FASTGEMM_DEVICE int cluster_rank() { return static_cast<int>(__clusterRelativeBlockRank()); }
 
-FASTGEMM_DEVICE void sync_cluster() {
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-}
-
-// The same, but only threads that say so wait for their writes to land, global ones included.
-FASTGEMM_DEVICE void sync_cluster(bool wrote_to_other_block) {
+// Afterwards a block sees what the others wrote to their own shared memory. To see more takes a
+// slow fence, which waits for global writes too, so only threads that need it ask for it.
+FASTGEMM_DEVICE void sync_cluster(bool wrote_to_other_block = false) {
   if (wrote_to_other_block) asm volatile("fence.acq_rel.cluster;" ::: "memory");
   __syncthreads();
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
   asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
@@ -31,7 +29,7 @@ FASTGEMM_DEVICE T* in_block(T* pointer, int rank) {
 
 FASTGEMM_DEVICE int cluster_size() { return 1; }
 FASTGEMM_DEVICE int cluster_rank() { return 0; }
-FASTGEMM_DEVICE void sync_cluster(bool /*wrote_to_other_block*/ = true) { __syncthreads(); }
+FASTGEMM_DEVICE void sync_cluster(bool /*wrote_to_other_block*/ = false) { __syncthreads(); }
 
 template <class T>
 FASTGEMM_DEVICE T* in_block(T* pointer, int /*rank*/) {

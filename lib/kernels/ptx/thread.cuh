@@ -69,6 +69,18 @@ FASTGEMM_DEVICE void prefetch_to_l2(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 }
 
+// Four aligned floats. A miss brings the 256 bytes around them to the L2 cache.
+FASTGEMM_DEVICE void load_with_neighbours(float (&to)[4], const float* global) {
+  asm volatile(
+#if __CUDA_ARCH__ >= 800
+      "ld.global.L2::256B.v4.f32 {%0, %1, %2, %3}, [%4];"
+#else
+      "ld.global.v4.f32 {%0, %1, %2, %3}, [%4];"
+#endif
+      : "=f"(to[0]), "=f"(to[1]), "=f"(to[2]), "=f"(to[3])
+      : "l"(global));
+}
+
 // Whatever another block wrote before it changed this word is visible afterwards.
 FASTGEMM_DEVICE std::uint32_t load_acquire(const std::uint32_t& word) {
   std::uint32_t value = 0;

@@ -68,8 +68,7 @@ class RepairSchedule {
         return bf16x6::split_into_panel<Stages, major>(gemm_, tile, quarter, first, first + length,
                                                        buffer, panel_of(job));
       };
-      if (bf16x6::with_major(bf16x6::columns_in(gemm_, tile).major, split))
-        space_.counters->any_large = 1;
+      if (with_major(bf16x6::columns_in(gemm_, tile).major, split)) space_.counters->any_large = 1;
     }
   }
 

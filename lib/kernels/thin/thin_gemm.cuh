@@ -5,11 +5,15 @@
 // element is read from shared memory only once. At the end the block adds up the warps' sums.
 //
 // A Warp has kStepDepth, `multiply` for one such step, `finish_stage`, and `strips`, which gives
-// its sums in mma.sync's layout.
+// its sums in mma.sync's layout. If it names a Fallback, that Warp does a tile again whose sums are
+// not all finite.
 #pragma once
+
+#include <cfloat>
 
 #include "kernels/common/config.cuh"
 #include "kernels/common/epilogue.cuh"
+#include "kernels/ptx/named_barrier.cuh"
 #include "kernels/thin/skewed_tile.cuh"
 
 namespace fastgemm {
@@ -87,14 +91,12 @@ FASTGEMM_DEVICE void store_totals(const SumsOfWarps<Config>& shared, const GemmA
   }
 }
 
+// This warp's part of the tile's sums.
 template <class Config, class Warp>
-__global__ __launch_bounds__(Config::kThreads) void thin_gemm(
-    const __grid_constant__ GemmArgs args) {
+FASTGEMM_DEVICE Strips<Config> sum_tile(const GemmArgs& args, const Work& work) {
   constexpr int kStages = Config::kStages;
   constexpr int kRound = Config::kWarps * Warp::kStepDepth;
   static_assert(Config::kTileK % kRound == 0);
-  const Work work = work_at<Config>(args, blockIdx.x);
-  ptx::wait_for_earlier_kernels();
   TilesOfA<Config> a(args.a, work, work.row, args.m);
   TilesOfB<Config> b(args.b, work, work.col, args.n);
   auto* const ring = &memory_as<ThinStage<Config>>(ptx::shared_memory());
@@ -129,10 +131,39 @@ __global__ __launch_bounds__(Config::kThreads) void thin_gemm(
     warp.finish_stage(left <= Config::kTileK);
     reading = reading == kStages - 1 ? 0 : reading + 1;
   }
+  return warp.strips();
+}
+
+template <class Config>
+FASTGEMM_DEVICE bool has_non_finite(const Strips<Config>& strips, const GemmArgs& args,
+                                    const Work& work) {
+  bool found = false;
+#pragma unroll
+  for (int strip = 0; strip < Config::kTileM / 16; ++strip) {
+#pragma unroll
+    for (int i = 0; i < Config::kTileN / 2; ++i) {
+      const Position held = accumulator_position(lane_index(), i);
+      found |= (16 * strip + held.row < args.m - work.row) & (held.col < args.n - work.col) &
+               !(fabsf(strips.at[strip][i]) <= FLT_MAX);
+    }
+  }
+  return found;
+}
+
+template <class Config, class Warp>
+__global__ __launch_bounds__(Config::kThreads) void thin_gemm(
+    const __grid_constant__ GemmArgs args) {
+  const Work work = work_at<Config>(args, blockIdx.x);
+  ptx::wait_for_earlier_kernels();
+  Strips<Config> strips = sum_tile<Config, Warp>(args, work);
+  if constexpr (requires { typename Warp::Fallback; }) {
+    if (ptx::barrier_any(1, Config::kThreads, has_non_finite(strips, args, work)))
+      strips = sum_tile<Config, typename Warp::Fallback>(args, work);
+  }
 
   __syncthreads();  // the ring becomes the warps' sums
   auto& shared = memory_as<SumsOfWarps<Config>>(ptx::shared_memory());
-  share_sums(shared, warp.strips());
+  share_sums(shared, strips);
   __syncthreads();
   store_totals(shared, args, work);
 }

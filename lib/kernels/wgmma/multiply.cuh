@@ -12,17 +12,21 @@ inline constexpr int kStepBytes = 32;  // of k, for one instruction
 inline constexpr int kWidestInstruction = 256;
 inline constexpr int kStepsPerStage = kSwizzleBytes / kStepBytes;
 
+// An MN-major step is 16 lines further on.
+constexpr int step_bytes(Major major) {
+  return major == Major::k ? kStepBytes : 16 * kSwizzleBytes;
+}
+
 template <Major kMajor>
 FASTGEMM_DEVICE std::uint64_t describe_step(const std::byte* tile, int step) {
-  // An MN-major step is 16 lines further on. Descriptors count addresses in chunks.
-  constexpr int kAdvance = kMajor == Major::k ? kStepBytes : 16 * kSwizzleBytes;
+  // Descriptors count addresses in chunks.
   return wgmma_descriptor(ptx::shared_address(tile), kGroupBytes) +
-         static_cast<std::uint64_t>(step * kAdvance / kChunkBytes);
+         static_cast<std::uint64_t>(step * step_bytes(kMajor) / kChunkBytes);
 }
 
 // The tensor cores keep the sums throughout, and always have the next stage's work queued.
 // `overlapped(is_last)` runs beside each stage's products.
-template <class Config, class Overlapped>
+template <Major kMajorA, Major kMajorB, class Config, class Overlapped>
 FASTGEMM_DEVICE void multiply_tile(Consumer<Config>& consumer, int stages,
                                    float (&sums)[Config::kTileN / 2], Overlapped overlapped) {
   typename Ring<Config>::Cursor previous;
@@ -33,11 +37,9 @@ FASTGEMM_DEVICE void multiply_tile(Consumer<Config>& consumer, int stages,
 #pragma unroll
     for (int step = 0; step < kStepsPerStage; ++step) {
       const auto add_product = [&](auto& columns, int first_col) {
-        ptx::wgmma<typename Config::Input, Config::kMajorA == Major::mn,
-                   Config::kMajorB == Major::mn>(
-            columns, describe_step<Config::kMajorA>(consumer.rows_of_a(held), step),
-            describe_step<Config::kMajorB>(consumer.stage(held).b + first_col * kSwizzleBytes,
-                                           step),
+        ptx::wgmma<typename Config::Input, kMajorA == Major::mn, kMajorB == Major::mn>(
+            columns, describe_step<kMajorA>(consumer.rows_of_a(held), step),
+            describe_step<kMajorB>(consumer.stage(held).b + first_col * kSwizzleBytes, step),
             done != 0 || step != 0);
       };
       if constexpr (Config::kTileN <= kWidestInstruction) {

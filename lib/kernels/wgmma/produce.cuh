@@ -26,12 +26,12 @@ inline constexpr bool kChoosesFormat =
     Config::kFormat == Format::f16x3&& Config::kStyle == Style::tiled;
 
 // kSharers blocks take turns with the boxes, and each loads its boxes for all of them.
-template <class Config, bool kIsA, int kSharers>
+template <class Config, bool kIsA, Major kMajor, int kSharers>
 FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) {
   using Tiles = Ring<Config>;
-  constexpr bool kByK = (kIsA ? Config::kMajorA : Config::kMajorB) == Major::k;
+  constexpr bool kByK = kMajor == Major::k;
   constexpr int kRows = kIsA ? Config::kTileM : Config::kTileN;
-  constexpr int kBoxRows = kIsA ? Tiles::kBoxRowsA : Tiles::kBoxRowsB;
+  constexpr int kBoxRows = Tiles::box_rows(kMajor, kRows);
   constexpr int kWidth = kIsA ? kWidthOfA<Config> : kWidthOfB<Config>;
   const GemmArgs& gemm = args.gemm;
   const MappedOperand& operand = kIsA ? args.a : args.b;
@@ -96,12 +96,16 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
 template <class Config>
 FASTGEMM_DEVICE void produce(Ring<Config>& ring, const WgmmaArgs& args, int producer) {
   if (producer == 0) {
-    produce_operand<Config, true, 1>(ring, args);
-  } else if (args.gemm.tuning.cluster == 1) {
-    produce_operand<Config, false, 1>(ring, args);
-  } else {
-    produce_operand<Config, false, 2>(ring, args);
+    return with_layout_of<Config, true>(
+        args.gemm, [&](auto major) { produce_operand<Config, true, major, 1>(ring, args); });
   }
+  with_layout_of<Config, false>(args.gemm, [&](auto major) {
+    if (args.gemm.tuning.cluster == 1) {
+      produce_operand<Config, false, major, 1>(ring, args);
+    } else {
+      produce_operand<Config, false, major, 2>(ring, args);
+    }
+  });
 }
 
 }  // namespace fastgemm

@@ -19,6 +19,16 @@ inline constexpr int kGroupBytes = kGroupRows * kSwizzleBytes;
 template <class Config>
 inline constexpr int kConsumerRegisters = Config::kWarps > 2 * kWarpsPerGroup ? 160 : 240;
 
+// Calls `body` with the layout of A or of B as a constant.
+template <class Config, bool kIsA, class Body>
+FASTGEMM_DEVICE void with_layout_of(const GemmArgs& gemm, Body body) {
+  if constexpr (Config::kHoldsAllLayouts) {
+    with_major((kIsA ? gemm.a : gemm.b).major, body);
+  } else {
+    body(std::integral_constant<Major, (kIsA ? Config::kMajorA : Config::kMajorB)>{});
+  }
+}
+
 template <class Config>
 struct Ring {
   static constexpr int kStages = Config::kStages;
@@ -26,16 +36,15 @@ struct Ring {
   static constexpr int kStageDepth = kSwizzleBytes / sizeof(typename Config::Narrow);
 
   // TMA brings an operand in boxes: this many rows, over all the stage's k.
-  template <Major kMajor, int kRows>
-  static constexpr int kBoxRows = kMajor == Major::mn
-                                      ? kStageDepth
-                                      : (kRows % kGroupRows == 0 ? kGroupRows : kRows / 2);
-  static constexpr int kBoxRowsA = kBoxRows<Config::kMajorA, Config::kTileM>;
-  static constexpr int kBoxRowsB = kBoxRows<Config::kMajorB, Config::kTileN>;
+  static constexpr int box_rows(Major major, int tile_rows) {
+    if (major == Major::mn) return kStageDepth;
+    return tile_rows % kGroupRows == 0 ? kGroupRows : tile_rows / 2;
+  }
 
   struct Stage {
     std::byte a[Config::kTileM * kSwizzleBytes];
-    std::byte b[round_up(Config::kTileN, kBoxRowsB) * kSwizzleBytes];
+    std::byte
+        b[round_up(Config::kTileN, Config::kHoldsAllLayouts ? kStageDepth : 1) * kSwizzleBytes];
   };
 
   // With more patches, more of a tile's results drain while the next tile is multiplied.

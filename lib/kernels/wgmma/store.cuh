@@ -17,6 +17,7 @@ class WarpStore {
   using NarrowPatch = std::uint32_t[kPatchBytes / sizeof(std::uint32_t) / kWarpSize];
 
   static constexpr bool kHolds = !std::is_same_v<Narrow, float>;
+  static constexpr bool kSwapped = Config::kStyle == Style::swapped;
   template <class T>
   static constexpr int kCols = kSwizzleBytes / sizeof(T);
   static constexpr int kAcross = ceil_div(Config::kTileN, kCols<Narrow>);
@@ -36,15 +37,18 @@ class WarpStore {
       if (args.swapped) return store_transposed(out, in_c(args, at), sums, keep);
     }
     // TMA writes whole chunks, so at a ragged edge it would overwrite C's padding.
-    const bool whole_chunks =
-        at.col + Config::kTileN <= out.n || out.n % (kChunkBytes / output_bytes(out)) == 0;
+    const int end = kSwapped ? at.row + kPatchRows : at.col + Config::kTileN;
+    const bool whole_chunks = end <= out.n || out.n % (kChunkBytes / output_bytes(out)) == 0;
     const bool by_tma = c_map_ != nullptr && whole_chunks;
     if constexpr (kHolds) {
       if (by_tma && out.c.type != Element::f32) {
         return out.transform.is_identity() ? hold(at, sums, {}) : hold(at, sums, out.transform);
       }
     }
-    if (by_tma) {
+    if constexpr (kSwapped) {
+      wait_for_patches<0>();
+      store_transposed(out, in_c(args, at), sums, keep);
+    } else if (by_tma) {
       const bool is_fused = !kHolds && out.is_fused;
       if (is_fused) add_bias_by_column(out, at, sums);
       store_floats(at, sums, is_fused ? Transform{} : out.transform);
@@ -95,8 +99,8 @@ class WarpStore {
             sums[down * kSumsPerPatch + i];
       }
     };
-    store_warp_tile<float, Config::kTileN, kPatchRows, TallPatch>(out, patches_, at, write_patch,
-                                                                  keep);
+    store_warp_tile<Narrow, Config::kTileN, kPatchRows, TallPatch>(out, patches_, at, write_patch,
+                                                                   keep);
   }
 
   // Where patches do not divide the tile, the last overlaps the one before, with the same values.
@@ -113,8 +117,10 @@ class WarpStore {
     fill(patch);
     ptx::fence_proxy_async();
     __syncwarp();
+    const Position in_c =
+        kSwapped ? Position{at.col + col, at.row} : Position{at.row, at.col + col};
     if (ptx::elect_one_lane())
-      ptx::store_box(*c_map_, {at.col + col, at.row, at.layer}, patch, evicts_);
+      ptx::store_box(*c_map_, {in_c.col, in_c.row, at.layer}, patch, evicts_);
   }
 
   // All that suits_mapped_store admits. Each lane loads one value of every patch for the whole
@@ -169,12 +175,19 @@ class WarpStore {
   // 16 x 64 elements of 16 bits, as four squares of 16 x 16.
   FASTGEMM_DEVICE void store_narrow(Target at, int across, const NarrowPatch& pairs) {
     using Layout = SwizzledLayout<sizeof(Narrow), kPatchRows>;
-    const Position mine = matrix_line_down_first(lane_index());
     send_patch(at, first_col<Narrow>(across), [&](std::byte* patch) {
 #pragma unroll
       for (int square = 0; square < 4; ++square) {
-        ptx::store_matrices(patch + Layout::offset(mine.row, 16 * square + 8 * mine.col),
-                            &pairs[4 * square]);
+        if constexpr (kSwapped) {
+          // As 64 lines of two chunks. TMA exchanges the two in every other group of four lines.
+          const Position mine = matrix_line_across_first(lane_index());
+          const int chunk = 2 * (16 * square + mine.row) + (mine.col ^ (mine.row / 4 % 2));
+          ptx::store_matrices_transposed(patch + chunk * kChunkBytes, &pairs[4 * square]);
+        } else {
+          const Position mine = matrix_line_down_first(lane_index());
+          ptx::store_matrices(patch + Layout::offset(mine.row, 16 * square + 8 * mine.col),
+                              &pairs[4 * square]);
+        }
       }
     });
   }

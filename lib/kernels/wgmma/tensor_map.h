@@ -6,6 +6,7 @@
 
 #include "core/problem.h"
 #include "plan/catalog.h"
+#include "tile/shared_layout.h"
 
 namespace fastgemm {
 
@@ -23,7 +24,8 @@ struct MappedMatrix {
   std::int64_t count;
 };
 
-// Boxes are `box_lines` lines of 128 bytes, swizzled as SwizzledLayout says.
-TensorMap make_tensor_map(const MappedMatrix& matrix, int box_lines);
+// Boxes are `box_lines` lines of 128 bytes, swizzled as SwizzledLayout says, or else of 32.
+TensorMap make_tensor_map(const MappedMatrix& matrix, int box_lines,
+                          int line_bytes = kSwizzleBytes);
 
 }  // namespace fastgemm

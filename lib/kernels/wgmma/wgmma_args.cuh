@@ -42,8 +42,9 @@ bool suits_mapped_store(const Epilogue& out) {
 
 template <class Config>
 WgmmaArgs map_matrices(const GemmArgs& gemm) {
-  const auto map_input = [&](const Operand& operand, int rows, int width, int box_rows,
+  const auto map_input = [&](const Operand& operand, int rows, int width, int tile_rows,
                              bool evicts) {
+    const int box_rows = Ring<Config>::box_rows(operand.major, tile_rows);
     const bool raw = Config::kFormat == Format::f16x3 && width == 1;
     const std::int64_t length = width == 1 ? gemm.k : operand.ld;
     const MappedMatrix matrix{operand.data,
@@ -58,20 +59,22 @@ WgmmaArgs map_matrices(const GemmArgs& gemm) {
     return MappedOperand{differs ? make_tensor_map(matrix, box_rows) : last, last, evicts};
   };
   const Epilogue& out = gemm.out;
-  WgmmaArgs args{
-      map_input(gemm.a, gemm.m, kWidthOfA<Config>, Ring<Config>::kBoxRowsA, gemm.tuning.evicts_a),
-      map_input(gemm.b, gemm.n, kWidthOfB<Config>, Ring<Config>::kBoxRowsB, gemm.tuning.evicts_b),
-      {},
-      suits_mapped_store<Config>(out) && !gemm.swapped,
-      gemm};
+  // Only results of 16 bits can be turned on their way to a patch.
+  const bool turns = Config::kStyle == Style::swapped && size_of(out.c.type) == 2;
+  WgmmaArgs args{map_input(gemm.a, gemm.m, kWidthOfA<Config>, Config::kTileM, gemm.tuning.evicts_a),
+                 map_input(gemm.b, gemm.n, kWidthOfB<Config>, Config::kTileN, gemm.tuning.evicts_b),
+                 {},
+                 suits_mapped_store<Config>(out) && (turns || !gemm.swapped),
+                 gemm};
   if (args.c_is_mapped) {
+    const int line_bytes = turns ? 2 * kPatchRows : kSwizzleBytes;
     args.c = make_tensor_map({out.c.data,
                               size_of(out.c.type) == 2 ? Format::f16 : Format::f32,
                               {out.m, out.n},
                               out.c.ld,
                               out.c.batch_stride,
                               gemm.order.layers},
-                             kPatchRows);
+                             kPatchBytes / line_bytes, line_bytes);
   }
   return args;
 }

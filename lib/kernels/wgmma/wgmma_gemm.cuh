@@ -72,7 +72,12 @@ FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp
       if constexpr (Config::kStyle == Style::direct) {
         multiply_direct_tf32(consumer, stages, sums);
       } else {
-        multiply_tile(consumer, stages, sums, [&](bool is_last) { store.store_held(is_last); });
+        with_layout_of<Config, true>(gemm, [&](auto major_a) {
+          with_layout_of<Config, false>(gemm, [&](auto major_b) {
+            multiply_tile<decltype(major_a)::value, major_b>(
+                consumer, stages, sums, [&](bool is_last) { store.store_held(is_last); });
+          });
+        });
       }
       store.store(gemm, at, sums, KeepAll{});
     }

@@ -7,7 +7,7 @@ namespace fastgemm::ptx {
 
 inline int cluster_size() { return emulation::current_grid().cluster; }
 inline int cluster_rank() { return emulation::current_thread().rank; }
-inline void sync_cluster(bool /*wrote_to_other_block*/ = true) {
+inline void sync_cluster(bool /*wrote_to_other_block*/ = false) {
   emulation::synchronize(emulation::Scope::cluster);
 }
 

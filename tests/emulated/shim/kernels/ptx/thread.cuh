@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include "emulated/fibers.h"
@@ -97,6 +98,10 @@ T* shuffle_global(T* pointer, int lane) {
 
 inline void prefetch(const void* /*global*/) {}
 inline void prefetch_to_l2(const void* /*global*/) {}
+
+inline void load_with_neighbours(float (&to)[4], const float* global) {
+  std::copy_n(std::assume_aligned<16>(global), 4, to);
+}
 
 // Blocks run one after another, so the one that waits has done all the work itself.
 inline std::uint32_t load_acquire(const std::uint32_t& word) { return word; }

@@ -1,0 +1,81 @@
+// What the staged kernels for FP32 as six BF16 products have in common. A block splits each value
+// once, as it puts it in shared memory.
+#pragma once
+
+#include "kernels/bf16x6/pieces.cuh"
+#include "kernels/staged/staged_gemm.cuh"
+
+namespace fastgemm {
+
+// For tiles with an Inf or a NaN, or whose scaled sums overflow. Each lane sums its own elements.
+template <class Config>
+struct UnsplitWarp {
+  using Layout = PaddedLayout<sizeof(float), kSquareSide, 4>;
+  static constexpr int kSquareBytes = Layout::offset(kSquareSide, 0);
+
+  static FASTGEMM_DEVICE void put(std::byte* to, const Run<float, 4>& run) {
+    memory_as<Run<float, 4>>(to) = run;
+  }
+
+  template <Major kMajor>
+  static FASTGEMM_DEVICE float value_at(StagedRows<kMajor> rows, int down, int l) {
+    const int row = (rows.row + down) % kSquareSide;
+    return memory_as<float>(rows.square + (rows.row + down) / kSquareSide * kSquareBytes +
+                            (kMajor == Major::k ? Layout::offset(row, l) : Layout::offset(l, row)));
+  }
+
+  template <class RowsOfA, class RowsOfB>
+  static FASTGEMM_DEVICE void multiply(RowsOfA a, RowsOfB b, int first_l, WarpSums<Config>& sums) {
+#pragma unroll
+    for (int strip = 0; strip < Config::kWarpM / 16; ++strip) {
+      float parts[Config::kWarpN / 2] = {};
+#pragma unroll 1
+      for (int l = first_l; l < first_l + kStagedStep; ++l) {
+#pragma unroll
+        for (int i = 0; i < Config::kWarpN / 2; ++i) {
+          const Position mine = accumulator_position(lane_index(), i);
+          parts[i] =
+              fmaf(value_at(a, 16 * strip + mine.row, l), value_at(b, mine.col, l), parts[i]);
+        }
+      }
+#pragma unroll
+      for (int i = 0; i < Config::kWarpN / 2; ++i) sums[strip][i] += parts[i];
+    }
+  }
+};
+
+// All of a Warp but its `multiply`. The high pieces of all squares come first, and so on.
+template <class Config>
+struct SplitSquares {
+  using Fallback = UnsplitWarp<Config>;
+  using Layout = SwizzledLayout<sizeof(BFloat16), kSquareSide>;
+  static constexpr int kSquareBytes = kSquareSide * kSwizzleBytes;
+  static constexpr int kPieceBytes = (Config::kTileM + Config::kTileN) * kSwizzleBytes;
+  static_assert(bf16x6::kPieces * kPieceBytes <= Config::kSharedLimit);
+
+  static FASTGEMM_DEVICE void put(std::byte* to, const Run<float, 4>& run) {
+    const auto first = bf16x6::split_pair<false>(run.at[0], run.at[1], power_of_two(kFullLift));
+    const auto second = bf16x6::split_pair<false>(run.at[2], run.at[3], power_of_two(kFullLift));
+#pragma unroll
+    for (int piece = 0; piece < bf16x6::kPieces; ++piece) {
+      memory_as<Run<std::uint32_t, 2>>(to + piece * kPieceBytes) = {first.at[piece],
+                                                                    second.at[piece]};
+    }
+  }
+
+  // Undoes the scaling. Returns whether all the sums are finite.
+  static FASTGEMM_DEVICE bool finish(WarpSums<Config>& sums) {
+    bool finite = true;
+#pragma unroll
+    for (auto& strip : sums) {
+#pragma unroll
+      for (float& sum : strip) {
+        finite &= fabsf(sum) <= FLT_MAX;
+        sum *= power_of_two(-2 * kFullLift);
+      }
+    }
+    return finite;
+  }
+};
+
+}  // namespace fastgemm

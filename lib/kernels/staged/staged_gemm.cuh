@@ -1,0 +1,144 @@
+// The kernel for products that are too short to repay a pre-pass or a pipeline. Operands pass
+// through registers on their way to shared memory, where they arrive aligned, and split if need be.
+// Blocks are small, so that several share a multiprocessor and hide each other's waits.
+//
+// A Warp has a square's Layout and kSquareBytes, `put` for one run of it, and `multiply` for one
+// step. One that is part of a warpgroup has `multiply_squares` instead, and `fence_writes`. If it
+// names a Fallback, that Warp does a tile again whose sums are not all finite.
+#pragma once
+
+#include "kernels/common/config.cuh"
+#include "kernels/common/epilogue.cuh"
+#include "kernels/mma/fragment_reader.cuh"
+#include "kernels/ptx/named_barrier.cuh"
+#include "kernels/staged/square_loader.cuh"
+
+namespace fastgemm {
+
+template <class Config>
+using WarpSums = float[Config::kWarpM / 16][Config::kWarpN / 2];
+
+// A warp's rows of one operand: they start at `row` of the square at `square`.
+template <Major kMajor>
+struct StagedRows {
+  const std::byte* square;
+  int row;
+
+  // Of 16-bit values: 16 rows from `down` on, and a step of k from `l` on.
+  template <Side kSide>
+  FASTGEMM_DEVICE void read(std::uint32_t (&to)[4], int offset, int down, int l) const {
+    FragmentReader<Half, kSide, kMajor, kSquareSide, kSquareSide>(row).read(to, square + offset,
+                                                                            down, l);
+  }
+};
+
+template <class Config, class Warp>
+FASTGEMM_DEVICE void sum_staged_tile(const GemmArgs& args, const Work& work,
+                                     WarpSums<Config>& sums) {
+  static_assert(Config::kTileK == kSquareSide);
+  constexpr int kSquaresOfA = Config::kTileM / kSquareSide;
+  constexpr int kSquares = kSquaresOfA + Config::kTileN / kSquareSide;
+  static_assert(kSquares * Warp::kSquareBytes <= Config::kSharedLimit);
+  // With a second stage, the next squares wait in registers while these are multiplied.
+  constexpr bool kFetchesAhead = Config::kStages == 2;
+  constexpr bool kInWarpgroup = requires { Warp::fence_writes(); };
+  const auto square = [](int index) { return ptx::shared_memory() + index * Warp::kSquareBytes; };
+
+  SquareLoader<typename Config::Input, Config::kThreads> loaders[kSquares];
+  const auto fetch = [&](int done) {
+#pragma unroll
+    for (int i = 0; i < kSquares; ++i) {
+      const bool is_a = i < kSquaresOfA;
+      loaders[i].fetch(
+          is_a ? args.a : args.b, work.batch,
+          is_a ? work.row + i * kSquareSide : work.col + (i - kSquaresOfA) * kSquareSide,
+          is_a ? args.m : args.n, work.k_begin + done, work.k_count - done);
+    }
+  };
+  const auto put = [&](int depth) {
+#pragma unroll
+    for (int i = 0; i < kSquares; ++i) {
+      loaders[i].template for_each_run<typename Warp::Layout>(
+          (i < kSquaresOfA ? args.a : args.b).major, depth,
+          [&](int offset, const auto& run) { Warp::put(square(i) + offset, run); });
+    }
+  };
+  const auto multiply = [&](int depth) {
+    const Position corner = Config::warp_corner(ptx::warp_index());
+    const bool is_outside = corner.row >= args.m - work.row || corner.col >= args.n - work.col;
+    if (is_outside && !kInWarpgroup) return;
+    with_major(args.a.major, [&](auto major_a) {
+      with_major(args.b.major, [&](auto major_b) {
+        const StagedRows<decltype(major_a)::value> a{square(corner.row / kSquareSide),
+                                                     corner.row % kSquareSide};
+        const StagedRows<decltype(major_b)::value> b{square(kSquaresOfA + corner.col / kSquareSide),
+                                                     corner.col % kSquareSide};
+        if constexpr (kInWarpgroup) {
+          Warp::multiply_squares(a, b, depth, sums);
+        } else {
+#pragma unroll 1
+          for (int l = 0; l < depth; l += kStagedStep) Warp::multiply(a, b, l, sums);
+        }
+      });
+    });
+  };
+
+#pragma unroll
+  for (auto& strip : sums) {
+#pragma unroll
+    for (float& sum : strip) sum = 0;
+  }
+  // Starting a turn early keeps the long code of `fetch` in the kernel only once.
+#pragma unroll 1
+  for (int left = work.k_count + (kFetchesAhead ? kSquareSide : 0); left > 0; left -= kSquareSide) {
+    const int depth = least(left, kSquareSide);
+    const bool has_squares = left <= work.k_count;
+    if (!kFetchesAhead) fetch(work.k_count - left);
+    if (has_squares) {
+      __syncthreads();
+      put(depth);
+      if constexpr (kInWarpgroup) Warp::fence_writes();
+      __syncthreads();
+    }
+    if (kFetchesAhead && left > kSquareSide) fetch(work.k_count - left + kSquareSide);
+    if (has_squares) multiply(depth);
+  }
+}
+
+template <class Config, class Warp>
+__global__ __launch_bounds__(
+    Config::kThreads,
+    staged_blocks(Config::kFormat,
+                  Config::kThreads)) void staged_gemm(const __grid_constant__ GemmArgs args) {
+  const Work work = work_at<Config>(args, blockIdx.x);
+  ptx::wait_for_earlier_kernels();
+  WarpSums<Config> sums;
+  sum_staged_tile<Config, Warp>(args, work, sums);
+  // After either barrier, the squares become the warps' patches.
+  if constexpr (requires { typename Warp::Fallback; }) {
+    if (ptx::barrier_any(1, Config::kThreads, !Warp::finish(sums))) {
+      sum_staged_tile<Config, typename Warp::Fallback>(args, work, sums);
+      __syncthreads();
+    }
+  } else {
+    __syncthreads();
+  }
+
+  const Position corner = Config::warp_corner(ptx::warp_index());
+  std::byte* const patch = ptx::shared_memory() + ptx::warp_index() * kPatchBytes;
+  store_warp_tile<typename Config::Narrow, Config::kWarpM, Config::kWarpN>(
+      args.out, patch, {work.layer, work.row + corner.row, work.col + corner.col},
+      [&](int down, int across) { write_accumulator_patch(patch, sums[down], across); });
+}
+
+template <Family kFamily, Format kFormat, template <class> class Warp>
+void launch_staged(const KernelSpec& spec, const Queue& queue, const GemmArgs& gemm_args) {
+  with_config<kFamily, kFormat, Style::staged>(
+      spec, gemm_args, [&]<class Config>(Config /*config*/) {
+        const GemmArgs args = with_tile_order<Config>(gemm_args);
+        launch<staged_gemm<Config, Warp<Config>>>(
+            queue, {args.order.count(), Config::kThreads, Config::kSharedLimit}, args);
+      });
+}
+
+}  // namespace fastgemm
