@@ -158,6 +158,12 @@ std::optional<Plan> best_plan_with(const KernelSpec& spec, const Problem& proble
 // kernels are for tiny matrices, and a long k would make their running sums long.
 bool is_outdone(const KernelSpec& spec, const Problem& problem, const DeviceInfo& device) {
   if (spec.style == Style::plain && spec.warps_m == 1) return problem.k > 128;
+  // A dot kernel spreads its threads over the long side: its lanes, or if that is K-major its
+  // warps.
+  const bool by_k = problem.a.major == Major::k && problem.b.major == Major::k;
+  if (spec.style == Style::dot) return std::max(problem.m, problem.n) < (by_k ? 16 : 4);
+  // Over a long k, a thin kernel has more of a skinny product's loads in flight.
+  if (spec.style == Style::staged) return std::min(problem.m, problem.n) <= 32 && problem.k > 1024;
   return spec.family == Family::wmma && device.sm >= 80;
 }
 
@@ -176,6 +182,14 @@ bool could_lose_to_cublas(const Plan& plan, const Problem& problem, const CardPr
                                                   card.info) > cublas_microseconds(problem, card);
 }
 
+// The model is fitted on normal numbers. On real data f16x3 often has some repair to do, which
+// shows most in a narrow product with a modest k. So a near tie goes to another format.
+double expected_microseconds(const Plan& plan, const Problem& problem) {
+  if (plan.kernel->format != Format::f16x3) return plan.microseconds;
+  const bool repair_shows = std::min(problem.m, problem.n) <= 64 && problem.k < 2048;
+  return plan.microseconds * (repair_shows ? 1.25 : 1.05);
+}
+
 std::optional<Plan> best_plan(const Problem& problem, const CardProfile& card,
                               const PlanRequest& request, const KernelFilter& filter) {
   std::optional<Plan> best;
@@ -185,7 +199,9 @@ std::optional<Plan> best_plan(const Problem& problem, const CardProfile& card,
     if (input_of(spec.format) != problem.a.type) continue;
     if (!filter.admits(spec) || !serves(spec, problem) || !runs_on(spec, card.info)) continue;
     const std::optional<Plan> plan = best_plan_with(spec, problem, card, request);
-    if (!plan || (best && best->microseconds <= plan->microseconds)) continue;
+    if (!plan ||
+        (best && expected_microseconds(*best, problem) <= expected_microseconds(*plan, problem)))
+      continue;
     if (!request.must_beat_cublas || !could_lose_to_cublas(*plan, problem, card)) best = plan;
   }
   return best;

@@ -92,6 +92,12 @@ TEST_CASE("a skinny FP32 product spares its large operand the pre-pass") {
 
 TEST_CASE("a narrow FP32 product with a short k takes a kernel that any data leaves as fast") {
   CHECK(chosen(dense(262144, 32, 512, Element::f32), card(90)) == "wgmma_bf16x6");
+  Problem attention = dense(1024, 64, 1024, Element::f32);
+  attention.batch = 96;
+  attention.a.batch_stride = std::int64_t{1024} * 1024;
+  attention.b = {attention.b.data, 64, std::int64_t{64} * 1024, Major::mn, Element::f32};
+  attention.c.batch_stride = attention.b.batch_stride;
+  CHECK(chosen(attention, card(90)) == "wgmma_bf16x6");
 }
 
 TEST_CASE("a skinny product whose lines are not aligned takes a thin kernel, and no pre-pass") {
@@ -106,6 +112,24 @@ TEST_CASE("a skinny product whose lines are not aligned takes a thin kernel, and
       CHECK(plan.swapped == (problem.n > problem.m));
       CHECK((plan.prepass_a == Prepass::none && plan.prepass_b == Prepass::none));
     }
+  }
+}
+
+TEST_CASE("a short product takes a staged kernel, and no pre-pass") {
+  for (const Problem& problem :
+       {dense(8192, 8192, 64, Element::f32), dense(1700, 2400, 41, Element::f32),
+        dense(6848, 256, 54, Element::f16), dense(6848, 256, 54, Element::bf16)}) {
+    const Plan plan = require_plan(problem, card(90), {});
+    INFO(problem.m, " ", problem.n, " ", name_of(*plan.kernel));
+    CHECK(plan.kernel->style == Style::staged);
+    CHECK(plan.workspace_bytes == 0);
+  }
+}
+
+TEST_CASE("a few very long dot products take a deep kernel, and one column does not") {
+  for (const Element type : {Element::f32, Element::f16}) {
+    CHECK(require_plan(dense(2, 1, 8000000, type), card(90), {}).kernel->style == Style::deep);
+    CHECK(require_plan(dense(1, 4096, 4096, type), card(90), {}).kernel->style != Style::deep);
   }
 }
 
