@@ -58,6 +58,7 @@ std::int64_t fewest_slices(const KernelSpec& spec, const Problem& problem) {
   if (spec.family == Family::mma && spec.format == Format::f16x3) return no_longer_than(16384);
   if (spec.format == Format::bf16x6 && spec.style != Style::tiled)
     return no_longer_than(spec.family == Family::mma && spec.style == Style::staged ? 2048 : 8192);
+  if (spec.style == Style::staged) return no_longer_than(kLargestPart);  // it counts past the end
   if (spec.format != Format::f32) return 1;
   if (spec.style == Style::plain) return no_longer_than(1024);
   if (spec.style == Style::deep) return no_longer_than(65536);
@@ -167,11 +168,12 @@ bool is_outdone(const KernelSpec& spec, const Problem& problem, const DeviceInfo
   return spec.family == Family::wmma && device.sm >= 80;
 }
 
-// With a short k f16x3 gains little on six BF16 products, and less still in a narrow product.
-// On data of a wide range, its guard and repair would take several times as long as the product.
+// With a short k f16x3 gains little on six BF16 products, less still in a narrow product, and next
+// to nothing with a few columns. On data of a wide range, its guard and repair would take several
+// times as long as the product.
 bool is_risky(const KernelSpec& spec, const Problem& problem) {
-  const bool is_narrow = std::min(problem.m, problem.n) <= 32;
-  return spec.format == Format::f16x3 && problem.k < (is_narrow ? 1024 : 128);
+  const std::int64_t width = std::min(problem.m, problem.n);
+  return spec.format == Format::f16x3 && (width <= 16 || problem.k < (width <= 32 ? 1024 : 128));
 }
 
 bool could_lose_to_cublas(const Plan& plan, const Problem& problem, const CardProfile& card) {

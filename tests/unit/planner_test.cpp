@@ -90,7 +90,13 @@ TEST_CASE("a skinny FP32 product spares its large operand the pre-pass") {
         Prepass::none);
 }
 
-TEST_CASE("a narrow FP32 product with a short k takes a kernel that any data leaves as fast") {
+TEST_CASE("a narrow FP32 product takes a kernel that wide data leaves as fast") {
+  for (const double gb_per_s : {3350, 4800}) {
+    CardProfile device = card(90);
+    device.info.memory_gb_per_s = gb_per_s;
+    CHECK(chosen(dense(16, 4096, 14336, Element::f32), device) != "wgmma_f16x3");
+    CHECK(chosen(dense(8, 512, 500000, Element::f32), device) != "wgmma_f16x3");
+  }
   CHECK(chosen(dense(262144, 32, 512, Element::f32), card(90)) == "wgmma_bf16x6");
   Problem attention = dense(1024, 64, 1024, Element::f32);
   attention.batch = 96;
@@ -124,6 +130,14 @@ TEST_CASE("a short product takes a staged kernel, and no pre-pass") {
     CHECK(plan.kernel->style == Style::staged);
     CHECK(plan.workspace_bytes == 0);
   }
+}
+
+TEST_CASE("a staged kernel has room to count past the end of the longest k") {
+  PlanRequest request = forcing("mma_f16_64x64x64_staged");
+  request.slices = 1;
+  const Plan plan = require_plan(dense(1, 1, INT32_MAX, Element::f16), card(90), request);
+  CHECK(plan.kernel->style == Style::staged);
+  CHECK(plan.k_per_slice + plan.kernel->tile_k < INT32_MAX);
 }
 
 TEST_CASE("a few very long dot products take a deep kernel, and one column does not") {
