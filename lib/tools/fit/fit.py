@@ -83,7 +83,8 @@ def fit(model: CostModel, only: str, steps: int) -> Floats:
 
     def residuals(values: Floats, weights: Floats) -> Floats:
         # The second part holds the constants that the samples say nothing about.
-        pull = 0.03 * (values - unknowns.start)
+        # It must stay weak beside the least weight, or it overrules the slow plans' times.
+        pull = 0.01 * (values - unknowns.start)
         return np.concatenate([weights * np.log(predict(values) / model.microseconds), pull])
 
     def solve(start: Floats, weights: Floats) -> Floats:
