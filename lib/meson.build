@@ -4,6 +4,8 @@ internal_library = {
   'gnu_symbol_visibility': 'inlineshidden',
 }
 
+subdir('schemes')
+
 # The layers that keep no state. The tools and the tests link them too.
 common_lib = static_library(
   'common',
@@ -21,15 +23,15 @@ common_lib = static_library(
   'host/host_blas.cpp',
   'plan/card_profile.cpp',
   'plan/catalog.cpp',
-  'plan/complex_form.cpp',
   'plan/cost_model.cpp',
   'plan/cublas_model.cpp',
   'plan/kernel_filter.cpp',
   'plan/planner.cpp',
+  'plan/scheme.cpp',
   'plan/tuning.cpp',
-  'plan/workspace.cpp',
   'runtime/cpu_share.cpp',
   'runtime/settings.cpp',
+  scheme_plan_sources,
   kwargs: internal_library,
 )
 common_dep = declare_dependency(

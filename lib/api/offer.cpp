@@ -9,6 +9,7 @@
 #include "diagnostics/log.h"
 #include "diagnostics/process_tally.h"
 #include "plan/cublas_model.h"
+#include "plan/scheme.h"
 #include "runtime/floating_point_scope.h"
 #include "runtime/operand_location.h"
 #include "runtime/runtime.h"
@@ -72,7 +73,7 @@ Objection serve(const Offer& offer, const Settings& settings, Execution& executi
                        : std::nullopt;
   if (const Objection objection = gemm.queue()) return objection;
 
-  execution = {c_name_of(*gemm.plan().kernel), kCurrentDevice, gemm.plan()};
+  execution = {kernel_name(gemm.plan()), kCurrentDevice, gemm.plan()};
   if (finding) {
     tally->add(
         TallyKey::of(offer.call.routine, shape_of(offer.call), execution.kernel, Peer::cublas),

@@ -10,8 +10,8 @@
 #include "cuda/query_card.h"
 #include "kernels/cuda_check.h"
 #include "kernels/kernels.h"
-#include "kernels/run_plan.h"
 #include "plan/planner.h"
+#include "schemes/run_plan.h"
 
 namespace fastgemm {
 namespace {
@@ -238,10 +238,10 @@ void CudaDevice::copy(const Copy& copy, Stream stream) {
   }
 }
 
-Queue CudaDevice::queue_for(Stream stream) const {
+Queue CudaDevice::queue_for(Stream stream) {
   unsigned long long id = 0;
   get_context_id_(nullptr, &id);
-  return {stream, &info(), id + 1};
+  return {stream, &info(), id + 1, is_capturing(stream)};
 }
 
 void CudaDevice::run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) {

@@ -53,7 +53,7 @@ class CudaDevice final : public Device {
   void describe_card();
   Rates measure_rates();
   unsigned long long buffer_id(void* memory) const;
-  Queue queue_for(Stream stream) const;
+  Queue queue_for(Stream stream);
 
   int ordinal_;
   CardProfile profile_;

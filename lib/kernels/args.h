@@ -1,13 +1,16 @@
-// What the kernels are told. Plain C++, filled in by run_plan.cpp.
+// What the kernels are told. Plain C++, filled in by the schemes.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 
+#include "core/integer.h"
 #include "core/problem.h"
 #include "core/transform.h"
-#include "plan/workspace.h"
+#include "kernels/repair/state.h"
+#include "plan/catalog.h"
+#include "plan/launch_choices.h"
 #include "tile/tile_order.h"
 
 namespace fastgemm {

@@ -7,7 +7,6 @@
 #include "kernels/args.h"
 #include "kernels/launch.h"
 #include "plan/card_profile.h"
-#include "plan/complex_form.h"
 
 namespace fastgemm {
 
@@ -58,29 +57,6 @@ struct ReduceArgs {
   Epilogue out;
 };
 void launch_reduce(const Queue& queue, const ReduceArgs& args);
-
-// Writes a complex operand as the real one that its product's form needs.
-struct RewriteArgs {
-  Rewrite rewrite;
-  Operand from;
-  Output to;
-  std::int64_t rows;
-  std::int64_t k;
-  std::int64_t copies;
-  bool other_is_conjugate;
-};
-void launch_rewrite(const Queue& queue, const RewriteArgs& args);
-
-// Makes complex results of a real product's sums, and stores them. With no sums it only scales C.
-struct CombineArgs {
-  ComplexForm form;
-  Output sums;
-  std::int64_t batch;
-  bool conjugate_a;
-  bool conjugate_b;
-  Epilogue out;
-};
-void launch_combine(const Queue& queue, const CombineArgs& args);
 
 // Times each instruction on one multiprocessor. Returns the device symbol that will hold the Rates.
 const void* launch_rate_probe(const Queue& queue);

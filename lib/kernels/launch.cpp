@@ -18,7 +18,9 @@ void launch_kernel(KernelHandle& kernel, const Queue& queue, const Grid& grid, c
 
   std::array<cudaLaunchAttribute, 2> attributes{};
   unsigned count = 0;
-  if (queue.device->sm90_features) {  // see ptx::wait_for_earlier_kernels
+  // See ptx::wait_for_earlier_kernels. In a graph this would add edge data, and a program that
+  // lists the edges without asking for that gets an error.
+  if (queue.device->sm90_features && !queue.is_captured) {
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[count++].val.programmaticStreamSerializationAllowed = 1;
   }

@@ -12,6 +12,7 @@ struct Queue {
   void* stream;
   const DeviceInfo* device;
   std::uint64_t context_id;  // of the current CUDA context; never 0, and new after a device reset
+  bool is_captured = false;  // in a graph
   bool only_loads = false;   // kernels, so that a later launch cannot fail for want of memory
 };
 

@@ -42,7 +42,7 @@ kernel_files = {
   'passes/reduce': '75',
   'passes/repack': '75',
 }
-plan_runner_source = files('run_plan.cpp')
+plan_runner_source = scheme_run_sources
 kernel_host_sources = plan_runner_source + files('launch.cpp', 'wgmma/tensor_map.cpp')
 gpu_objects = []
 gpu_deps = []

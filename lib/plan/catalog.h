@@ -42,6 +42,11 @@ constexpr Element input_of(Format format) {
   __builtin_unreachable();
 }
 
+// Into how many values of a shorter type the format splits each input.
+constexpr int count_pieces(Format format) {
+  return format == Format::f16x3 ? 2 : (format == Format::bf16x6 ? 3 : 1);
+}
+
 // Direct, dot and thin kernels favour A, so a plan may swap the two operands.
 enum class Style : std::uint8_t {
   tiled,

@@ -44,9 +44,9 @@ struct Input {
   int tile_rows;
 };
 
-class Estimate {
+class KernelModel {
  public:
-  Estimate(const Problem& part, const Plan& plan, const CardProfile& card)
+  KernelModel(const Problem& part, const Plan& plan, const CardProfile& card)
       : part_(part),
         plan_(plan),
         spec_(*plan.kernel),
@@ -288,17 +288,15 @@ class Estimate {
 
 double Microseconds::in_all() const { return overlapped(on_card, on_cpu); }
 
-double modelled_passes(const RealProduct& real, const CardProfile& card) {
+double modelled_passes(int passes, double bytes_moved, const CardProfile& card) {
   const SharedCosts& shared = card.costs.shared;
-  const int passes =
-      int{real.of_a != Rewrite::none} + int{real.of_b != Rewrite::none} + int{real.needs_combining};
   return shared.workspace_microseconds / 2 + passes * shared.reduce.start_microseconds +
-         real.bytes_moved / (card.info.memory_gb_per_s * shared.align.memory_efficiency * 1e3);
+         bytes_moved / (card.info.memory_gb_per_s * shared.align.memory_efficiency * 1e3);
 }
 
 Microseconds modelled_time(const Problem& part, const Plan& plan, const CardProfile& card) {
-  const Estimate estimate(part, plan, card);
-  return {estimate.on_card(), estimate.on_cpu()};
+  const KernelModel model(part, plan, card);
+  return {model.on_card(), model.on_cpu()};
 }
 
 }  // namespace fastgemm

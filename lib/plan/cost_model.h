@@ -5,7 +5,6 @@
 #pragma once
 
 #include "plan/card_profile.h"
-#include "plan/complex_form.h"
 #include "plan/plan.h"
 
 namespace fastgemm {
@@ -21,7 +20,7 @@ struct Microseconds {
 // For one part.
 Microseconds modelled_time(const Problem& part, const Plan& plan, const CardProfile& card);
 
-// Of what comes before and after the real product that stands for a complex one.
-double modelled_passes(const RealProduct& real, const CardProfile& card);
+// Of passes over memory that a scheme makes before and after another's product.
+double modelled_passes(int passes, double bytes_moved, const CardProfile& card);
 
 }  // namespace fastgemm

@@ -70,14 +70,4 @@ bool clearly_beats_cublas(double microseconds, const Problem& problem, const Car
   return margin * microseconds + kLeastMicrosecondsSaved <= cublas_microseconds(problem, card);
 }
 
-double microseconds_on_wide_data(const Problem& problem, const Plan& plan, double of_bf16x6,
-                                 const DeviceInfo& card) {
-  const double one_pass_over_c =
-      microseconds_to_move(elements(problem.batch, problem.m, problem.n), Element::f32, card);
-  // A kernel that cannot choose tries every tile in vain.
-  return plan.chooses_format && plan.kernel->style == Style::tiled
-             ? 50 + plan.microseconds + 0.55 * of_bf16x6 + 3 * one_pass_over_c
-             : 16 + 1.8 * plan.microseconds + of_bf16x6 + 10 * one_pass_over_c;
-}
-
 }  // namespace fastgemm

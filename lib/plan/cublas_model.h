@@ -3,7 +3,6 @@
 #pragma once
 
 #include "plan/card_profile.h"
-#include "plan/plan.h"
 
 namespace fastgemm {
 
@@ -16,9 +15,5 @@ double cublas_microseconds(const Problem& problem, const CardProfile& card);
 
 // Whether a plan of this modelled time gains enough to be sure of it.
 bool clearly_beats_cublas(double microseconds, const Problem& problem, const CardProfile& card);
-
-// The time of an f16x3 plan on data that sends all of C to the repair, given bf16x6's time.
-double microseconds_on_wide_data(const Problem& problem, const Plan& plan, double of_bf16x6,
-                                 const DeviceInfo& card);
 
 }  // namespace fastgemm

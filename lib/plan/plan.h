@@ -1,52 +1,77 @@
-// How one problem will run on one card: all that the planner decides, and run_plan carries out.
+// How one problem will run on one GPU: all that the planner decides, and run_plan carries out.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
 #include "core/problem.h"
 #include "plan/catalog.h"
+#include "plan/launch_choices.h"
 
 namespace fastgemm {
 
-// What happens to an operand before the kernel reads it.
-enum class Prepass : std::uint8_t {
-  none,
-  align,      // copied so that its lines start on 128 bytes
-  transpose,  // copied as K-major
-  split,      // written as pairs of halves
-};
+class Scheme;
 
-struct Tuning {
-  int sum_length = 0;  // k that a tiled SIMT kernel sums before it adds to its totals; 0 is all
-  // The rest is for kernels that load by TMA.
-  int cluster = 1;   // blocks, one above the other, that share their loads of B
-  int clusters = 0;  // that are launched; each takes many tiles
-  // Whether the L2 cache should drop this matrix first. A and B are in the kernel's order.
-  bool evicts_a = false;
-  bool evicts_b = false;
-  bool evicts_c = false;
+struct SchemeChoice {
+  const Scheme* scheme = nullptr;
+  int variant = 0;  // which only that scheme reads
 };
-
-// How a complex product becomes a real one; plan/complex_form.h has the layouts.
-enum class ComplexForm : std::uint8_t { none, expand_b, expand_a, planar };
 
 struct Plan {
+  // These decide the bits of the result.
+
+  // The first computes the problem. It may turn it into another product, which the second computes.
+  std::array<SchemeChoice, 3> schemes{};
+  // For the last of those products. A scheme with kernels of its own has no row of the catalog.
   const KernelSpec* kernel = nullptr;
   bool swapped = false;  // the kernel takes B for its A, and so computes the transpose of C
   Prepass prepass_a = Prepass::none;
   Prepass prepass_b = Prepass::none;
   std::int64_t slices = 1;  // of k, summed afterwards in a fixed order
   std::int64_t k_per_slice = 0;
+  double microseconds = 0;  // as modelled, with all the workspace that the request allows
+  double handicap = 1;      // how much longer real data takes than the model's normal numbers
+
+  // These decide only its speed, and may follow the memory that is free.
+
+  Extent part_size{};  // C is computed in parts this large, one after the other
+  bool has_square_parts = false;
   Tuning tuning{};
-  Extent part_size;  // C is computed in parts this large, one after the other
-  // With a form, all of the above is for the real product that each such part of C becomes.
-  ComplexForm form = ComplexForm::none;
-  Extent complex_part_size{};
   std::size_t workspace_bytes = 0;
-  double microseconds = 0;      // as modelled
-  bool chooses_format = false;  // the f16x3 kernel looks at each tile's rows before it tries them
-  bool guarded = true;          // only the test that shows why the guard is needed clears this
+
+  const Scheme& scheme() const { return *schemes[0].scheme; }
+  int variant() const { return schemes[0].variant; }
+
+  // Makes this the plan of a problem that `outer` turns into the one that it was made for.
+  void wrap(SchemeChoice outer) {
+    std::shift_right(schemes.begin(), schemes.end(), 1);
+    schemes.front() = outer;
+  }
+
+  // The reverse.
+  Plan inner() const {
+    Plan plan = *this;
+    *std::shift_left(plan.schemes.begin(), plan.schemes.end(), 1) = {};
+    return plan;
+  }
 };
+
+// Calls `body` with each part of the problem, in turn. A triangle's parts are squares, and those on
+// the diagonal keep its mask.
+template <class Body>
+void for_each_part(const Problem& problem, const Plan& plan, Body&& body) {
+  if (problem.triangle == Triangle::none) return for_each_part(problem, plan.part_size, body);
+  for (std::int64_t row = 0; row < problem.m; row += plan.part_size.m) {
+    for (std::int64_t col = 0; col < problem.n; col += plan.part_size.n) {
+      Problem part = problem.part({0, row, col}, plan.part_size);
+      if (row == col) part.triangle = problem.triangle;
+      if (is_inside(problem.triangle, row, col)) body(part);
+    }
+  }
+}
+
+double count_parts(const Problem& problem, const Plan& plan);
 
 }  // namespace fastgemm

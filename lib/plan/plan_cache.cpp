@@ -37,7 +37,7 @@ Key key_of(const Problem& problem, const CardProfile& card, const PlanRequest& r
           problem.batch,
           flags,
           request.slices,
-          static_cast<std::int64_t>(request.workspace_limit),
+          static_cast<std::int64_t>(request.workspace_limit_for(problem)),
           reinterpret_cast<std::intptr_t>(request.filter.kernel),
           reinterpret_cast<std::intptr_t>(&card),
           card.info.sm};

@@ -1,8 +1,8 @@
-// Chooses how to run a problem: the kernel, its slices of k and its pre-passes, by modelled time.
+// Chooses how to run a problem: of all the plans that the schemes propose, the one with the least
+// modelled time.
 //
-// A plan keeps to its workspace limit and to the accuracy of the math mode. Planning is a pure
-// function that reads only the alignment of the problem's addresses, so it is tested without a
-// card.
+// Planning is a pure function of the arguments, the settings and the GPU's kind, so it is tested
+// without a GPU. Of the problem's addresses it reads only the alignment.
 #pragma once
 
 #include <cstddef>
@@ -17,15 +17,22 @@
 namespace fastgemm {
 
 inline constexpr std::size_t kDefaultWorkspaceLimit = std::size_t{1} << 30;
+inline constexpr std::size_t kDefaultWorkspaceLimitOfDoubles = std::size_t{4} << 30;
 
 struct PlanRequest {
-  KernelFilter filter;  // ignored when no kernel that it admits can serve
-  std::size_t workspace_limit = kDefaultWorkspaceLimit;
+  KernelFilter filter{};  // ignored when no kernel that it admits can serve
+  std::optional<std::size_t> workspace_limit{};
   std::int64_t slices = 0;        // 0 leaves the choice to the planner
   bool must_beat_cublas = false;  // clearly on most data, and on any data at least nearly
+
+  std::size_t workspace_limit_for(const Problem& problem) const {
+    return workspace_limit.value_or(part_of(problem.a.type) == Element::f64
+                                        ? kDefaultWorkspaceLimitOfDoubles
+                                        : kDefaultWorkspaceLimit);
+  }
 };
 
-// The problem must read its inputs. The planner declines a card before sm_75. No workspace limit
+// The problem must read its inputs. The planner declines a GPU before sm_75. No workspace limit
 // makes it decline: SIMT kernels need none. It also declines what it must, but cannot, run faster
 // than cuBLAS.
 std::optional<Plan> make_plan(const Problem& problem, const CardProfile& card,
@@ -34,8 +41,12 @@ std::optional<Plan> make_plan(const Problem& problem, const CardProfile& card,
 // The same for a caller that has no other way to run the problem. Throws an Error instead.
 Plan require_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request);
 
+// A plan that gives the same bits with a workspace of at most `bytes`, by smaller parts. If even
+// its smallest parts need more, it has those.
+Plan cut_to_fit(Plan plan, const Problem& problem, const CardProfile& card, std::size_t bytes);
+
 // The numbers of slices that the planner weighs for a kernel.
 std::vector<std::int64_t> slice_counts(const KernelSpec& spec, const Problem& problem,
-                                       const DeviceInfo& device);
+                                       const CardProfile& card);
 
 }  // namespace fastgemm

@@ -21,7 +21,7 @@ Plan queue_in_callers_workspace(Device& device, const Problem& problem,
   }
   const std::span<std::byte> workspace = aligned_part_of(options.workspace);
   PlanRequest request = options.request;
-  request.workspace_limit = std::min(request.workspace_limit, workspace.size());
+  request.workspace_limit = std::min(request.workspace_limit_for(problem), workspace.size());
   const Plan plan = cached_plan(problem, device.profile(), request);
   device.run(problem, plan, workspace.data(), options.stream);
   return plan;

@@ -10,6 +10,7 @@
 #include "core/stopwatch.h"
 #include "core/triangle.h"
 #include "host/host_gemm.h"
+#include "plan/scheme.h"
 #include "runtime/device_gemm.h"
 #include "runtime/floating_point_scope.h"
 #include "runtime/lower_on_host.h"
@@ -38,7 +39,7 @@ bool gpu_is_demanded(const Problem& problem, const CallOptions& options) {
          });
 }
 
-Execution ran_on_card(const Plan& plan, int card) { return {c_name_of(*plan.kernel), card, plan}; }
+Execution ran_on_card(const Plan& plan, int card) { return {kernel_name(plan), card, plan}; }
 
 // For a problem with a matrix on the card, where the CPU cannot stand in.
 Execution run_on_card(const Problem& problem, const OperandLocations& where,

@@ -120,7 +120,9 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Text text, Settings& s) {
        return assign(s.defaults.request.workspace_limit, parse_bytes(text, 0));
      },
-     [](const Settings& s) { return std::to_string(s.defaults.request.workspace_limit); }},
+     [](const Settings& s) {
+       return std::to_string(s.defaults.request.workspace_limit.value_or(kDefaultWorkspaceLimit));
+     }},
     {"FASTGEMM_DEVICE_MEMORY", "--device-memory", "SIZE", "cap on the card's memory, as in 2G",
      "a size above 0, such as 256M or 2G",
      [](Text text, Settings& s) { return assign(s.staging.device_bytes, parse_bytes(text, 1)); },

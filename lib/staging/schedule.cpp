@@ -218,7 +218,7 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
     block = smaller;
   }
   PlanRequest bounded = request;
-  bounded.workspace_limit = std::min(request.workspace_limit, limit / 2);
+  bounded.workspace_limit = std::min(request.workspace_limit_for(problem), limit / 2);
   std::int64_t depth = problem.k;
   // Smaller blocks send the inputs over the link more often, and shorter steps along k do not.
   const auto halve_depth = [&](std::int64_t down_to) {

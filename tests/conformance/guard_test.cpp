@@ -9,7 +9,7 @@
 #include "core/integer.h"
 #include "cuda/device.h"
 #include "plan/planner.h"
-#include "plan/workspace.h"
+#include "schemes/f16x3/layout.h"
 #include "support/checks.h"
 
 namespace fastgemm::testing {
@@ -46,15 +46,15 @@ Outcome run_f16x3(const Product& product, const KernelSpec& spec, bool guarded =
   const Problem problem = describe(product.call());
   Plan plan = require_plan(problem, device.profile(),
                            {.filter = {.family = {}, .kernel = &spec}, .slices = 1});
-  plan.guarded = guarded;
-  plan.chooses_format = true;  // as for a larger product
+  if (!guarded) plan.schemes[0].variant = schemes::f16x3::kUnguarded;
+  plan.microseconds = schemes::f16x3::kLeastMicrosecondsToChoose;  // as for a larger product
   const DeviceBuffer workspace(device, plan.workspace_bytes, nullptr);
   product.reset();
   device.run(problem, plan, workspace.data(), nullptr);
   device.synchronize(nullptr);
 
   Outcome outcome{product.judge(Math::fp32)};
-  const WorkspaceLayout layout = lay_out_workspace(problem, plan);
+  const schemes::f16x3::Layout layout = schemes::f16x3::lay_out(problem, plan);
   for (const std::uint32_t word : download<std::uint32_t>(
            device, workspace, layout.marks, problem.m * ceil_div(problem.n, kMarksPerWord))) {
     outcome.marks += std::popcount(word);

@@ -4,7 +4,7 @@
 
 #include "cuda/device.h"
 #include "cuda/probe.h"
-#include "kernels/run_plan.h"
+#include "schemes/run_plan.h"
 #include "support/backend.h"
 
 namespace fastgemm {

@@ -1,4 +1,5 @@
-// The passes before and after a complex product that runs as a real one; see plan/complex_form.h.
+#include "kernels/passes/complex.h"
+
 #include "kernels/common/store_runs.cuh"
 #include "kernels/kernels.h"
 

@@ -30,7 +30,7 @@ FASTGEMM_DEVICE float element_of(const Matrix& matrix, int batch, std::int64_t r
   });
 }
 
-// A complex B is expanded, as in plan/complex_form.h.
+// A complex B is expanded, as in schemes/complex/real_product.h.
 FASTGEMM_DEVICE float factor_of(const Operand& operand, bool is_b, int batch, std::int64_t row,
                                 std::int64_t l) {
   if (operand.type != Element::c32) return element_of(operand, batch, row, l);

@@ -28,7 +28,7 @@ std::vector<Request> requests_for(const Trial& trial, const Options& options,
     const KernelSpec* const spec = parse_kernel_filter(name).value_or(KernelFilter{}).kernel;
     if (spec != nullptr && !serves(*spec, problem)) continue;
     if (spec != nullptr && options.sweeps_slices) {
-      for (const std::int64_t slices : slice_counts(*spec, problem, *machine.card)) {
+      for (const std::int64_t slices : slice_counts(*spec, problem, profile_of(*machine.card))) {
         requests.push_back({name, static_cast<int>(slices)});
       }
     } else {

@@ -52,7 +52,7 @@ extern "C" int add_sample(const char* kernel, const char* mode_name, bool transa
   }
   const Problem problem = problem_of({"", transa, transb, m, n, k, batch}, *mode);
   const std::optional<Plan> plan = make_plan(problem, card, {.filter = *filter, .slices = slices});
-  if (!plan || plan->form != ComplexForm::none || plan->kernel != filter->kernel ||
+  if (!plan || plan->schemes[1].scheme != nullptr || plan->kernel != filter->kernel ||
       plan->part_size.batch != problem.batch || plan->part_size.m != problem.m ||
       plan->part_size.n != problem.n) {
     return -1;

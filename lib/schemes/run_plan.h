@@ -1,5 +1,4 @@
-// The entry to the kernels. It turns a plan into launches on one stream: the pre-passes, the
-// kernel, the repair, and the sum of the slices of k.
+// The entry to the kernels. It hands a plan to its scheme, which queues launches on one stream.
 //
 // Nothing here waits for the card or allocates, so a call can be captured in a graph. No sum uses
 // atomics, so the same plan gives the same bits.

@@ -1,9 +1,15 @@
-// What the repair of an f16x3 product keeps in the workspace; kernels/repair/ says how it is used.
+// What an f16x3 product keeps in the workspace, for both the kernels and the scheme that lays it
+// out.
 #pragma once
 
 #include <cstdint>
 
 namespace fastgemm {
+
+// A split row alternates this many high halves with their low halves.
+inline constexpr int kSplitGroup = 32;
+// Bytes that the guard keeps about each row of A and B.
+inline constexpr int kRowSummaryBytes = 16;
 
 // One word of marks covers this many columns of one row of C.
 inline constexpr int kMarksPerWord = 32;

@@ -9,11 +9,10 @@
 // combines.
 #pragma once
 
-#include "plan/workspace.h"
+#include "kernels/passes/complex_form.h"
+#include "plan/plan.h"
 
 namespace fastgemm {
-
-enum class Rewrite : std::uint8_t { none, expand, separate };
 
 struct RealProduct {
   Problem problem;
@@ -28,5 +27,15 @@ bool can_take_form(const Problem& problem, ComplexForm form);
 
 // `workspace` may be null while planning.
 RealProduct as_real_product(const Problem& problem, ComplexForm form, void* workspace);
+
+inline ComplexForm form_of(const Plan& plan) { return static_cast<ComplexForm>(plan.variant()); }
+
+// The real product's plan, given the complex one's. It runs in one part.
+inline Plan plan_of(const RealProduct& real, const Plan& plan) {
+  Plan inner = plan.inner();
+  inner.part_size = real.problem.size();
+  inner.workspace_bytes -= real.workspace_bytes;
+  return inner;
+}
 
 }  // namespace fastgemm

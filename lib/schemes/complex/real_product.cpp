@@ -1,6 +1,7 @@
-#include "plan/complex_form.h"
+#include "schemes/complex/real_product.h"
 
 #include "core/integer.h"
+#include "plan/workspace.h"
 
 namespace fastgemm {
 namespace {

@@ -1,0 +1,60 @@
+// A scheme is one way to compute a product. This is all that the planner knows of it; the schemes
+// themselves are in lib/schemes.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "plan/planner.h"
+
+namespace fastgemm {
+
+struct Estimate {
+  double microseconds;
+  Tuning tuning;
+};
+
+// Each function gets the whole problem. Where it gets a plan, this scheme is the plan's first.
+class Scheme {
+ public:
+  // Appends each plan by which it could compute the problem, with its largest parts. The planner
+  // then makes the parts fit the workspace, and fills in the rest.
+  virtual void propose(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+                       std::vector<Plan>& plans) const = 0;
+
+  // Nothing, if the plan's parts are too large for its kernels to count.
+  virtual std::optional<std::size_t> workspace_bytes(const Problem& problem,
+                                                     const Plan& plan) const = 0;
+
+  // Sets the plan's workspace to at most `bytes`, and changes no bit of its result. Returns false,
+  // with the least workspace that will do, if that is more. The default halves the parts.
+  virtual bool fit(const Problem& problem, Plan& plan, std::size_t bytes) const;
+
+  virtual Estimate estimate(const Problem& problem, const Plan& plan,
+                            const CardProfile& card) const = 0;
+
+  // Whether some data makes the plan so much slower than its estimate that cuBLAS would win.
+  virtual bool could_lose_to_cublas(const Problem& /*problem*/, const Plan& /*plan*/,
+                                    const CardProfile& /*card*/) const {
+    return false;
+  }
+
+  // For the log and fastgemm_last_kernel().
+  virtual const char* kernel_name(const Plan& plan) const {
+    return plan.schemes[1].scheme != nullptr ? plan.schemes[1].scheme->kernel_name(plan.inner())
+                                             : c_name_of(*plan.kernel);
+  }
+
+ protected:
+  ~Scheme() = default;  // they are constants, since calls may come from exit handlers
+};
+
+// What the schemes of schemes/list.inc propose. One that turns a problem into another wraps the
+// plans for that other.
+void propose_all(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+                 std::vector<Plan>& plans);
+
+inline const char* kernel_name(const Plan& plan) { return plan.scheme().kernel_name(plan); }
+
+}  // namespace fastgemm

@@ -1,0 +1,32 @@
+// FP32 as six BF16 products. Its kernels split the operands as they read them, at any alignment.
+#include "core/call.h"
+#include "schemes/native/kernel_scheme.h"
+#include "schemes/schemes.h"
+
+namespace fastgemm::schemes::bf16x6 {
+namespace {
+
+class Bf16x6 final : public KernelScheme {
+  bool takes(const KernelSpec& spec, const Problem& /*problem*/,
+             bool /*is_forced*/) const override {
+    return spec.format == Format::bf16x6;
+  }
+
+  Prepass prepass_for(const KernelSpec& /*spec*/, const Operand& /*operand*/,
+                      bool /*first*/) const override {
+    return Prepass::none;
+  }
+
+  std::int64_t longest_slice(const KernelSpec& spec) const override {
+    if (spec.style == Style::tiled) return kMaxSize;
+    return spec.family == Family::mma && spec.style == Style::staged ? 2048 : 8192;
+  }
+};
+
+constexpr Bf16x6 kBf16x6;
+
+}  // namespace
+
+constinit const Scheme* const scheme = &kBf16x6;
+
+}  // namespace fastgemm::schemes::bf16x6

@@ -1,0 +1,35 @@
+// The workspace of an f16x3 product, and the two choices that its plan holds.
+#pragma once
+
+#include "kernels/repair/state.h"
+#include "schemes/native/layout.h"
+
+namespace fastgemm::schemes::f16x3 {
+
+// A variant that is never proposed. Only the test that shows why the guard is needed sets it.
+inline constexpr int kUnguarded = 1;
+
+// Looking at a tile's rows before trying them delays the first tile by half a microsecond.
+inline constexpr double kLeastMicrosecondsToChoose = 80;
+
+inline bool chooses_format(const Plan& plan) {
+  return plan.microseconds >= kLeastMicrosecondsToChoose;
+}
+
+struct Layout : KernelLayout {
+  Region summaries_a{};  // a row for each slice
+  Region summaries_b{};
+  Region repair_lists{};
+  Region repair_jobs{};
+  Region repair_panels{};
+  // These four come last, and start at zero.
+  Region marks{};  // its rows are words of columns
+  Region repair_counts{};
+  Region repair_masks{};
+  Region repair_counters{};
+};
+
+// `part` is the part of the problem that runs at once.
+Layout lay_out(const Problem& part, const Plan& plan);
+
+}  // namespace fastgemm::schemes::f16x3

@@ -1,0 +1,73 @@
+#include "schemes/f16x3/layout.h"
+#include "schemes/native/launches.h"
+#include "schemes/schemes.h"
+
+namespace fastgemm::schemes::f16x3 {
+namespace {
+
+template <class T>
+T* at(std::byte* workspace, const Region& region) {
+  return reinterpret_cast<T*>(workspace + region.offset);
+}
+
+RepairSpace repair_space_in(std::byte* workspace, const Layout& layout) {
+  return {.counters = at<RepairCounters>(workspace, layout.repair_counters),
+          .counts = at<int>(workspace, layout.repair_counts),
+          .masks = at<std::uint32_t>(workspace, layout.repair_masks),
+          .lists = at<int>(workspace, layout.repair_lists),
+          .jobs = at<RepairJob>(workspace, layout.repair_jobs),
+          .panels = at<RepairJob>(workspace, layout.repair_panels),
+          .scratch = reinterpret_cast<float*>(workspace),
+          .scratch_floats = static_cast<std::int64_t>(layout.operand_bytes / sizeof(float))};
+}
+
+Guard guard_of(const Problem& part, const Plan& plan, std::byte* workspace, const Layout& layout) {
+  const auto summaries = [&](const Region& region, Prepass prepass) {
+    return prepass == Prepass::split
+               ? Summaries{at<RowSummary>(workspace, region), region.ld, region.batch_stride}
+               : Summaries{};
+  };
+  const bool is_guarded = plan.variant() != kUnguarded;
+  return {.a = summaries(layout.summaries_a, plan.prepass_a),
+          .b = summaries(layout.summaries_b, plan.prepass_b),
+          .unsplit_a = part.a,
+          .unsplit_b = part.b,
+          .marks = {at<std::uint32_t>(workspace, layout.marks), layout.marks.ld,
+                    layout.marks.batch_stride,
+                    &at<RepairCounters>(workspace, layout.repair_counters)->any_marks},
+          .tolerances = tolerances_for(part.k),
+          .checks = is_guarded,
+          .chooses = is_guarded && chooses_format(plan)};
+}
+
+void run_part(const Problem& part, const Plan& plan, std::byte* workspace, const Queue& queue) {
+  const Layout layout = lay_out(part, plan);
+  const Launches launches(part, plan, layout, workspace, queue);
+  GemmArgs original = launches.arguments();
+  original.guard = guard_of(part, plan, workspace, layout);
+  const RepairSpace repair_space = repair_space_in(workspace, layout);
+  const auto repair = plan.kernel->family == Family::wgmma ? launch_repair<Family::wgmma>
+                                                           : launch_repair<Family::mma>;
+  // Once the main kernel is queued, C is lost to anyone else.
+  Queue loading = queue;
+  loading.only_loads = true;
+  repair(loading, original, repair_space);
+
+  GemmArgs split = original;
+  const auto [a, b] = launches.repack(split);
+  launch_split(queue, a, b, split,
+               {workspace + layout.marks.offset, workspace + layout.arena.used()});
+  launches.multiply(split);
+  repair(queue, original, repair_space);
+  launches.sum_slices();
+}
+
+}  // namespace
+
+void run(const Problem& problem, const Plan& plan, void* workspace, const Queue& queue) {
+  for_each_part(problem, plan, [&](const Problem& part) {
+    run_part(part, plan, static_cast<std::byte*>(workspace), queue);
+  });
+}
+
+}  // namespace fastgemm::schemes::f16x3

@@ -1,0 +1,12 @@
+#include "schemes/schemes.h"
+
+namespace fastgemm {
+
+void propose_all(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+                 std::vector<Plan>& plans) {
+#define SCHEME(name) schemes::name::scheme->propose(problem, card, request, plans);
+#include "schemes/list.inc"
+#undef SCHEME
+}
+
+}  // namespace fastgemm
