@@ -26,10 +26,12 @@ add_project_arguments('-Werror=switch', language: 'cpp')
 public_includes = include_directories('include')
 private_includes = include_directories('include', 'lib')
 system_deps = [dependency('threads'), dependency('dl')]
-# Header-only, so that the library needs nothing more at run time.
+# Only the headers: lib/core/fmt.cpp compiles the rest.
+fmt = dependency('fmt', version: '>=8', include_type: 'system')
 fmt_dep = declare_dependency(
-  compile_args: '-DFMT_HEADER_ONLY',
-  dependencies: dependency('fmt', version: '>=8', include_type: 'system').partial_dependency(compile_args: true, includes: true),
+  # From version 12.2 on, <fmt/core.h> declares fmt::format only on request.
+  compile_args: fmt.version().version_compare('>=12') ? ['-DFMT_DEPRECATED_HEAVY_CORE'] : [],
+  dependencies: fmt.partial_dependency(compile_args: true, includes: true),
 )
 
 # pip unpacks a wheel's data into the environment's prefix, which then looks like any installation.

@@ -11,6 +11,7 @@ common_lib = static_library(
   'common',
   'core/call.cpp',
   'core/cores.cpp',
+  'core/fmt.cpp',
   'core/fork.cpp',
   'core/loader.cpp',
   'core/message.cpp',
