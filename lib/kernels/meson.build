@@ -81,46 +81,65 @@ compact_cudart = custom_target(
 library_gpu_deps = [declare_dependency(link_with: compact_cudart), cpp.find_library('rt')]
 
 gpu_targets = get_option('gpu_targets')
+with_ptx = get_option('ptx').allowed()
 if gpu_targets == ['all']
   gpu_targets = ['75', '80', '86', '89', '90', '100', '120']
-elif gpu_targets in [['present'], ['default']]
-  # 'default' is the older name, which always adds 80 and 90.
-  gpu_targets = gpu_targets == ['default'] ? ['80', '90'] : []
-  foreach card : run_command(nvcc_script, 'cards', nvcc, check: true).stdout().split()
-    gpu_targets += card in gpu_targets ? [] : [card]
+elif gpu_targets == ['present']
+  present = run_command(nvcc_script, 'gpus', nvcc, check: true).stdout().split()
+  gpu_targets = []
+  foreach target : present
+    gpu_targets += target == 'unknown' ? [] : [target]
   endforeach
   gpu_targets = gpu_targets == [] ? ['90'] : gpu_targets
+  with_ptx = get_option('ptx').disable_auto_if('unknown' not in present).allowed()
 endif
-summary('GPU kernels', 'machine code for sm_@0@, PTX for other cards from sm_75 on'.format(', sm_'.join(gpu_targets)))
+summary(
+  'GPU kernels',
+  'machine code for sm_@0@, @1@'.format(
+    ', sm_'.join(gpu_targets),
+    with_ptx ? 'PTX for other GPUs from sm_75 on' : 'and none for other GPUs (-Dptx=enabled adds PTX for them)',
+  ),
+)
 
+# nvcc's flags for a file, by its oldest target. The front end runs once for each virtual target, and
+# the source tells only 75, 80 and 90 apart.
+gencode = {'90a': ['-gencode=arch=compute_90a,code=sm_90a']}
+ptx_gencode = {}
+foreach oldest : ['75', '80']
+  flags = []
+  foreach target : gpu_targets
+    virtual = target.to_int() >= 90 ? '90' : {'7': '75', '8': '80'}[target[0]]
+    flags += target.to_int() >= oldest.to_int() ? [f'-gencode=arch=compute_@virtual@,code=sm_@target@'] : []
+  endforeach
+  ptx_gencode += {oldest: [f'-gencode=arch=compute_@oldest@,code=compute_@oldest@']}
+  gencode += {oldest: with_ptx or flags == [] ? ptx_gencode[oldest] + flags : flags}
+endforeach
+
+# Relative, so that ccache serves a copy of the checkout too.
+source_root = fs.relative_to(meson.project_source_root(), meson.global_build_root())
 nvcc_command = [
   nvcc_script, 'compile', nvcc,
   '-ccbin', cpp.cmd_array()[-1],
   '-std=c++20', '-O3', '--expt-relaxed-constexpr', '-Xfatbin=-compress-all',
   '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-unknown-pragmas',
-  '-I' + meson.project_source_root() / 'include',
-  '-I' + meson.project_source_root() / 'lib',
+  '-I' + source_root / 'include',
+  '-I' + source_root / 'lib',
   '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
 ]
 if get_option('werror')
   nvcc_command += ['--Werror=all-warnings']
 endif
 
+# `ptx_objects` have PTX whatever the options say, for the tests of the paths for older GPUs.
+ptx_objects = []
 foreach name, oldest : kernel_files
-  if oldest == '90a'
-    flags = ['-gencode=arch=compute_90a,code=sm_90a']
-  else
-    flags = ['-gencode=arch=compute_@0@,code=compute_@0@'.format(oldest)]
-    foreach target : gpu_targets
-      if target.to_int() >= oldest.to_int()
-        flags += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
-      endif
-    endforeach
-  endif
-  gpu_objects += custom_target(
+  stem = name.underscorify()
+  object = custom_target(input: name + '.cu', output: stem + '.o', depfile: stem + '.d', command: nvcc_command + gencode[oldest])
+  gpu_objects += object
+  ptx_objects += with_ptx or oldest == '90a' ? object : custom_target(
     input: name + '.cu',
-    output: name.underscorify() + '.o',
-    depfile: name.underscorify() + '.d',
-    command: nvcc_command + flags,
+    output: stem + '_ptx.o',
+    depfile: stem + '_ptx.d',
+    command: nvcc_command + ptx_gencode[oldest],
   )
 endforeach

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What the build asks of nvcc: nvcc.sh root|cards|compile NVCC [ARGUMENTS]
+# What the build asks of nvcc: nvcc.sh root|gpus|compile NVCC [ARGUMENTS]
 set -euo pipefail
 action=$1
 nvcc=$2
@@ -9,11 +9,12 @@ case $action in
   root) # the toolkit's folder, wherever nvcc was linked from
     realpath "$("$nvcc" --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^#\$ TOP=//p' | head -n 1)"
     ;;
-  cards) # the targets of the cards in this machine that this nvcc knows
+  gpus) # the targets of this machine's GPUs, with "unknown" for one that is newer than this nvcc
     known=$("$nvcc" --list-gpu-arch)
-    for card in $(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d .); do
-      if grep -qxF "compute_$card" <<<"$known" && ((card >= 75)); then echo "$card"; fi
-    done
+    for target in $(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d . | grep -x '[0-9]*'); do
+      ((target >= 75)) || continue
+      if grep -qxF "compute_$target" <<<"$known"; then echo "$target"; else echo unknown; fi
+    done | sort -u
     ;;
   compile)
     status=0

@@ -27,10 +27,17 @@ endforeach
 test('compute-sanitizer', find_program('sanitize.sh'), args: conformance_gpu, env: sharing_environment, kwargs: long_gpu_test)
 
 # The driver compiles the PTX for sm_75 and sm_80 instead, which takes those cards' paths.
+conformance_ptx = with_ptx ? conformance_gpu : executable(
+  'conformance-ptx',
+  ptx_objects,
+  link_with: [compat_lib, portable_lib, platform_lib],
+  dependencies: [conformance_dep, gpu_backend],
+  build_by_default: false,
+)
 foreach kernels : ['wmma_f16', 'mma_f16x3', 'mma_bf16x6']
   test(
     kernels + ' from the PTX for older cards',
-    conformance_gpu,
+    conformance_ptx,
     args: '--test-suite=shapes,memory,numbers',
     env: sharing_environment + {'CUDA_FORCE_PTX_JIT': '1', 'FASTGEMM_TEST_KERNELS': kernels},
     kwargs: long_gpu_test,

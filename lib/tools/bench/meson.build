@@ -1,18 +1,13 @@
 card_sources = files('no_card.cpp')
 cutlass_peer = files('no_cutlass.cpp')
 if have_cuda
-  # Machine code too, since a driver older than the toolkit cannot compile its PTX.
-  gencode = ['-gencode=arch=compute_75,code=compute_75']
-  foreach target : gpu_targets
-    gencode += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
-  endforeach
   card_sources = [
     files('card.cpp'),
     custom_target(
       input: 'device_data.cu',
       output: 'device_data.o',
       depfile: 'device_data.d',
-      command: nvcc_command + gencode,
+      command: nvcc_command + gencode['75'],
     ),
   ]
   if get_option('cutlass') != ''
