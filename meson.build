@@ -57,9 +57,9 @@ libfastgemm = shared_library(
   'fastgemm',
   gpu_objects,
   link_whole: [common_lib, portable_lib, platform_lib, compat_lib],
-  dependencies: system_deps + library_gpu_deps,
+  dependencies: [system_deps, library_gpu_deps],
   link_args: [preloadable, version_script / 'compat/exports.map'],
-  link_depends: 'compat/exports.map',
+  link_depends: ['compat/exports.map', 'lib/kernels/link_cudart.ld', 'lib/kernels/link_cudart.py'],
   install: true,
   install_dir: libdir,
   # A wheel cannot hold symbolic links.
@@ -100,7 +100,7 @@ install_data(
   install_dir: includedir / 'fastgemm',
   install_tag: 'devel',
 )
-install_data('LICENSE', install_dir: datadir / 'doc/fastgemm', install_tag: 'doc')
+install_data('LICENSE', 'NOTICE', install_dir: datadir / 'doc/fastgemm', install_tag: 'doc')
 install_data('docs/fastgemm.1', install_dir: mandir / 'man1', install_tag: 'man')
 description = 'A drop-in for the matrix products of BLAS on NVIDIA GPUs'
 if is_wheel

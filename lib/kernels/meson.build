@@ -70,15 +70,16 @@ cuda_library_dirs = [cuda_root / 'lib64', cuda_root / 'lib']
 cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
 gpu_deps = [cpp.find_library('cudart_static', dirs: cuda_library_dirs), cpp.find_library('rt')]
 
-# A preloaded library's thread-locals come out of every thread's stack. The CUDA runtime aligns its
-# 4 KiB to a page, which with rounding would cost each thread 12 KiB or more.
-cudart_archive = fs.exists(cuda_library_dirs[0] / 'libcudart_static.a') ? cuda_library_dirs[0] : cuda_library_dirs[1]
-compact_cudart = custom_target(
-  input: cudart_archive / 'libcudart_static.a',
-  output: 'libcompact_cudart.a',
-  command: [find_program('objcopy'), '--set-section-alignment', '.tbss=64', '@INPUT@', '@OUTPUT@'],
+# link_cudart.py says why the library has a linker of its own.
+configure_file(
+  input: 'link_cudart.py',
+  output: 'ld.bfd',
+  configuration: {'LINKER': run_command(cpp.cmd_array(), '-print-prog-name=ld.bfd', check: true).stdout().strip()},
 )
-library_gpu_deps = [declare_dependency(link_with: compact_cudart), cpp.find_library('rt')]
+library_gpu_deps = declare_dependency(
+  dependencies: gpu_deps,
+  link_args: ['-fuse-ld=bfd', '-B' + meson.current_build_dir(), '-Wl,-T,' + meson.current_source_dir() / 'link_cudart.ld'],
+)
 
 gpu_targets = get_option('gpu_targets')
 with_ptx = get_option('ptx').allowed()

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from installation import SOURCE, Installation, run
+from notices import expect_notices, symbols_of
 from preloading import run_logged, skip, skip_without_gpu
 
 CONSUMER = SOURCE / "tests/install/consumer"
@@ -61,6 +63,20 @@ class Checks:
         assert " 64x32x16:NN " in run(installed.command, "bench", "64x32x16", "--mode=fp32")
         for flag in installed.pkg_config("--cflags-only-I", "--libs-only-L"):
             assert Path(flag[2:]).resolve().is_relative_to(installed.prefix), flag
+
+    def check_notices(self):
+        expect_notices(self.installed.prefix)
+
+    def check_unmodified_cuda_runtime(self):
+        """NVIDIA allows its object files to be shipped only as they are."""
+        cuda = Path(self.arguments.cuda or skip("built without the CUDA toolkit"))
+        original = next(cuda.glob("lib*/libcudart_static.a")).read_bytes()
+        build = self.arguments.build
+        for target in (f"libfastgemm.so.{self.arguments.version}", "fastgemm"):
+            link = shlex.split(run("ninja", "-C", build, "-t", "commands", "-s", target))
+            inputs = [build / word for word in link if word.endswith((".a", ".o"))]
+            runtimes = [path for path in inputs if " T cudaMalloc\n" in symbols_of(path)]
+            assert runtimes and all(path.read_bytes() == original for path in runtimes), runtimes
 
     def check_pkg_config(self):
         installed = self.installed

@@ -4,6 +4,8 @@ endif
 
 foreach check, suites : {
   'files': [],
+  'notices': [],
+  'unmodified_cuda_runtime': [],
   'pkg_config': [],
   'cmake': [],
   'dist_and_wrap': [],

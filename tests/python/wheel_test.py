@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from notices import expect_notices
 from preloading import SOURCE, count_calls, run_for_log, skip
 
 
@@ -51,8 +52,11 @@ def main(scratch):
     script = "import numpy as np; a = np.ones((9, 9)); assert (a @ a.copy() == 9).all()"
     assert count_calls(run_for_log([command, "run", python, "-c", script], {})[1])
     output(python, SOURCE / "tests/python/cases.py", "Import", "Enable", "NumPy")
-    for name in ("share/man/man1/fastgemm.1", "share/doc/fastgemm/LICENSE"):
-        assert (prefix / name).is_file(), name
+    assert (prefix / "share/man/man1/fastgemm.1").is_file()
+    expect_notices(prefix)
+    (record,) = prefix.glob("lib/*/site-packages/fastgemm-*.dist-info")
+    assert {path.name for path in (record / "licenses").iterdir()} == {"LICENSE", "NOTICE"}
+    assert "LicenseRef-NVIDIA-Proprietary" in (record / "METADATA").read_text(encoding="utf-8")
 
     search = os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
     flags = shlex.split(output("pkg-config", "--cflags", "--libs", "fastgemm", env=search))
