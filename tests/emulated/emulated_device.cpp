@@ -1,6 +1,9 @@
-// A Device whose kernels are the real SIMT and mma.sync source, run on the CPU. It replaces
+// A Device whose kernels are the real source, run on the CPU. It replaces
 // lib/cuda/ at link time, and takes every pointer for its own memory.
+#include <cstdlib>
 #include <cstring>
+#include <stdexcept>
+#include <string>
 
 #include "cuda/device.h"
 #include "cuda/probe.h"
@@ -9,6 +12,12 @@
 
 namespace fastgemm {
 namespace {
+
+// Hopper runs every kernel. On another GPU, the planner has to do without wgmma.
+int emulated_sm() {
+  const char* const sm = std::getenv("FASTGEMM_TEST_SM");
+  return sm != nullptr ? std::stoi(sm) : 90;
+}
 
 class EmulatedDevice final : public Device {
  public:
@@ -56,8 +65,9 @@ class EmulatedDevice final : public Device {
 
  private:
   static constexpr std::align_val_t kAlignment{256};
-  // Clusters, but no wgmma. It is small, so that kernels that loop over their work do loop.
-  CardProfile profile_ = profile_of({"CPU emulation", 100, 2, 227 * 1024, 1.0, 100.0, true, false});
+  // It is small, so that kernels that loop over their work do loop.
+  CardProfile profile_ =
+      profile_of({"CPU emulation", emulated_sm(), 2, 227 * 1024, 1.0, 100.0, true, false});
 };
 
 }  // namespace
@@ -79,12 +89,20 @@ void Probe::wait_for_stream() const {}
 
 const bool testing::kBackendHasKernels = true;
 
+// FASTGEMM_TEST_KERNELS keeps only the routes whose names start with it. The planner's is "auto".
 testing::Backend testing::open_backend() {
-  const DeviceInfo& card = open_device(0).info();
-  return {.routes = routes_on(card),
-          .speed = Speed::emulated,
-          .allocate = allocate_host_block,
-          .wide_routes = wide_routes_on(card)};
+  const DeviceInfo& device = open_device(0).info();
+  const char* const prefix = std::getenv("FASTGEMM_TEST_KERNELS");
+  Backend opened{.routes = routes_on(device),
+                 .speed = Speed::emulated,
+                 .allocate = allocate_host_block,
+                 .narrowed = prefix != nullptr,
+                 .wide_routes = wide_routes_on(device)};
+  if (prefix == nullptr) return opened;
+  for (std::vector<Route>* some : {&opened.routes, &opened.wide_routes})
+    std::erase_if(*some, [&](const Route& route) { return !route.name().starts_with(prefix); });
+  if (opened.routes.empty()) throw std::runtime_error("no emulated kernel has that name");
+  return opened;
 }
 
 }  // namespace fastgemm

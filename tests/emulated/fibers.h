@@ -1,40 +1,17 @@
 // Runs a CUDA grid on the CPU, one cluster at a time, with a fiber for each thread.
 //
-// Each warp runs as far as it can before the next one starts, so a missing barrier shows as a wrong
-// result. Shared memory starts out as NaN.
+// Each warp runs as far as it can before the next one starts, and asynchronous work ends only when
+// no thread can go on. So a missing barrier or wait shows as a wrong result.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <deque>
 #include <functional>
-#include <vector>
 
-#include "kernels/launch.h"
+#include "emulated/machine.h"
 
 namespace fastgemm::emulation {
 
-struct Index {
-  unsigned x;
-};
-
-struct PendingCopy {
-  void* to;
-  const void* from;
-  int bytes;
-  int width;  // what the bytes leave of it becomes zero
-};
-
-struct Thread {
-  Index thread{};
-  Index block{};
-  int rank = 0;                                     // of its block in the cluster
-  std::deque<std::vector<PendingCopy>> copies{{}};  // the last group is still open
-};
-
-Thread& current_thread();
-const Grid& current_grid();
-std::byte* shared_memory_of(int rank);
+// Waits until the signal has left this phase.
+void wait_for(Signal& signal, std::uint8_t phase);
 
 enum class Scope : std::uint8_t { warp, block, cluster };
 void synchronize(Scope scope);
@@ -43,16 +20,18 @@ void synchronize(Scope scope);
 void arrive_at(int barrier, int threads);
 bool wait_at(int barrier, int threads, bool vote);
 
-// What each lane brings to a warp-wide instruction.
-struct Offer {
-  std::uint32_t words[6];
-  const void* pointer;
-};
-
 // Waits for the whole warp, and returns its 32 offers.
 const Offer* exchange(const Offer& mine);
 
-// Throws if the threads deadlock or write past their shared memory.
+// Waits for the whole warp, and calls `instruction` once with its 32 offers before any lane goes
+// on.
+void once_per_warp(const Offer& mine, void (*instruction)(const Offer* lanes));
+
+// Runs `work`, which may change `signal`, when no thread can go on. Work for which some thread
+// waits comes first.
+void defer(const Signal& signal, std::function<void()> work);
+
+// Throws if the threads deadlock or fault.
 void run_grid(const Grid& grid, const std::function<void()>& kernel);
 
 }  // namespace fastgemm::emulation

@@ -1,4 +1,4 @@
-// Sends launches to the fibers. WMMA and wgmma are not emulated, and the planner is told so.
+// Sends launches to the fibers. WMMA is not emulated, and the planner is told so.
 #include "emulated/fibers.h"
 #include "kernels/kernels.h"
 
@@ -17,12 +17,6 @@ void Launchers<kFamily>::run(const KernelSpec& spec, const Queue& /*queue*/,
   throw std::logic_error(name_of(spec) + " is not emulated");
 }
 
-template <>
-void launch_repair<Family::wgmma>(const Queue& /*queue*/, const GemmArgs& /*gemm*/,
-                                  const RepairSpace& /*space*/) {
-  throw std::logic_error("the repair by wgmma is not emulated");
-}
-
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FASTGEMM_NOT_EMULATED(family, format, style)                          \
   template void Launchers<Family::family>::run<Format::format, Style::style>( \
@@ -30,15 +24,5 @@ void launch_repair<Family::wgmma>(const Queue& /*queue*/, const GemmArgs& /*gemm
 FASTGEMM_NOT_EMULATED(wmma, f16, tiled);
 FASTGEMM_NOT_EMULATED(wmma, bf16, tiled);
 FASTGEMM_NOT_EMULATED(wmma, tf32, tiled);
-FASTGEMM_NOT_EMULATED(wgmma, f16, tiled);
-FASTGEMM_NOT_EMULATED(wgmma, bf16, tiled);
-FASTGEMM_NOT_EMULATED(wgmma, tf32, tiled);
-FASTGEMM_NOT_EMULATED(wgmma, f16x3, tiled);
-FASTGEMM_NOT_EMULATED(wgmma, bf16x6, tiled);
-FASTGEMM_NOT_EMULATED(wgmma, bf16x6, staged);
-FASTGEMM_NOT_EMULATED(wgmma, f16, swapped);
-FASTGEMM_NOT_EMULATED(wgmma, bf16, swapped);
-FASTGEMM_NOT_EMULATED(wgmma, tf32, direct);
-FASTGEMM_NOT_EMULATED(wgmma, f16x3, direct);
 
 }  // namespace fastgemm

@@ -3,12 +3,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 
 namespace fastgemm::emulation {
 
+// One element, written plainly. multiply_add gives the same bits.
 template <int kDepth>
 float tensor_core_sum(float start, const float* a, const float* b) {
   double terms[kDepth + 1] = {start};
@@ -31,5 +34,22 @@ float tensor_core_sum(float start, const float* a, const float* b) {
   return static_cast<float>(std::bit_cast<double>(
       std::bit_cast<std::uint64_t>(static_cast<double>(units) * unit) & ~kBelowFloat));
 }
+
+enum class TensorType : std::uint8_t { f16, bf16, tf32, s8, u8 };
+
+// A warp multiplies 16 rows of A at a time, and an instruction takes 32 bytes of k from each row.
+inline constexpr int kTensorRows = 16;
+using TensorRow = std::array<std::byte, 32>;
+template <int kRows>
+using TensorRows = std::array<TensorRow, kRows>;
+
+struct TensorOperand {
+  TensorType type;
+  const TensorRow* rows;
+};
+
+// Adds the product of row i of `a` and row j of `b` to sums[16 * j + i]. Those are the bits of
+// floats, or 32-bit integers if the operands are integers.
+void multiply_add(std::uint32_t* sums, TensorOperand a, TensorOperand b, int columns);
 
 }  // namespace fastgemm::emulation

@@ -12,7 +12,7 @@ namespace fastgemm::ptx {
 inline void copy_async(void* to, const void* from, int bytes = 16) {
   const bool misaligned =
       (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % 16 != 0;
-  if (misaligned) std::abort();
+  emulation::require(!misaligned, "an asynchronous copy is not aligned to 16 bytes");
   std::memset(to, 0xff, 16);
   emulation::current_thread().copies.back().push_back({to, from, bytes, 16});
 }
@@ -31,7 +31,7 @@ inline void commit_copies() { emulation::current_thread().copies.emplace_back();
 template <int kPending>
 void wait_for_copies() {
   for (auto& groups = emulation::current_thread().copies; groups.size() > kPending + 1;
-       groups.pop_front()) {
+       groups.erase(groups.begin())) {
     for (const emulation::PendingCopy& copy : groups.front()) {
       std::memset(copy.to, 0, static_cast<std::size_t>(copy.width));
       std::memcpy(copy.to, copy.from, static_cast<std::size_t>(copy.bytes));

@@ -14,7 +14,7 @@ inline void sync_cluster(bool /*wrote_to_other_block*/ = false) {
 template <class T>
 T* in_block(T* pointer, int rank) {
   const std::ptrdiff_t offset = reinterpret_cast<const std::byte*>(pointer) - shared_memory();
-  return reinterpret_cast<T*>(emulation::shared_memory_of(rank) + offset);
+  return reinterpret_cast<T*>(emulation::machine.blocks.at(rank).shared + offset);
 }
 
 }  // namespace fastgemm::ptx

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "emulated/fibers.h"
+#include "emulated/shared_memory.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): CUDA's own names
 #define FASTGEMM_DEVICE inline
@@ -49,8 +50,10 @@ inline std::uint32_t atomicOr(std::uint32_t* at, std::uint32_t value) {
 
 namespace fastgemm::ptx {
 
-inline std::byte* shared_memory() {
-  return emulation::shared_memory_of(emulation::current_thread().rank);
+inline std::byte* shared_memory() { return emulation::current_block().shared; }
+
+inline std::uint32_t shared_address(const void* pointer) {
+  return emulation::shared_address_of(pointer);
 }
 
 inline int warp_index() { return static_cast<int>(threadIdx.x / 32); }
