@@ -17,6 +17,7 @@ cublas_lib = static_library(
   'cublas/library.cpp',
   'cublas/lt_defaults.cpp',
   'cublas/lt_matmul.cpp',
+  'cublas/preferences.cpp',
   'cublas/symbols.cpp',
   'cublas/translate.cpp',
   'cublas/workspaces.cpp',

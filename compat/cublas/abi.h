@@ -60,6 +60,8 @@ enum class MatmulAttribute : std::uint8_t {
 
 enum class LayoutAttribute : std::uint8_t { type, order, rows, cols, ld, batch, stride };
 
+enum class PreferenceAttribute : std::uint8_t { reduction_schemes = 3, arithmetic = 12 };
+
 struct HeuristicResult {
   std::uint64_t algorithm[8];
   std::size_t workspace_bytes;
@@ -93,8 +95,9 @@ inline constexpr Function<Status(Descriptor)>     kDestroyLayout   {"cublasLtMat
 inline constexpr Function<Status(Descriptor*, int, int)> kCreateMatmul{"cublasLtMatmulDescCreate", 11};
 inline constexpr Function<Status(Descriptor*, int, std::uint64_t, std::uint64_t, std::int64_t)>
     kCreateLayout{"cublasLtMatrixLayoutCreate", 12};
+inline constexpr Function<Getter>                 kGetOfPreference {"cublasLtMatmulPreferenceGetAttribute", 13};
 // clang-format on
-inline constexpr int kFirstExportedSlot = 13;
+inline constexpr int kFirstExportedSlot = 14;
 inline constexpr int kSlots = 64;
 
 }  // namespace fastgemm::cublas

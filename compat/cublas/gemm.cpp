@@ -6,10 +6,9 @@
 namespace fastgemm::cublas {
 namespace {
 
-// Older programs, and CuPy, give a cudaDataType here.
+// Older programs, CuPy and cublasSgemmEx give a cudaDataType here, which is that of the scalars.
 int compute_type_of(const Gemm& gemm) {
-  if (gemm.compute_type == kR32F || (gemm.compute_type == kC32F && gemm.a.type == kC32F))
-    return kCompute32F;
+  if (gemm.compute_type == (gemm.a.type == kC32F ? kC32F : kR32F)) return kCompute32F;
   return gemm.compute_type == kR16F ? kCompute16F : gemm.compute_type;
 }
 

@@ -1,5 +1,6 @@
 #include "cublas/lt_matmul.h"
 
+#include "cublas/preferences.h"
 #include "cublas/translate.h"
 #include "cublas/workspaces.h"
 
@@ -152,6 +153,7 @@ Objection Translation::set_epilogue() {
 Objection Translation::complete() {
   if (!library_.is_known_version(kLtGetProperty)) return kOtherVersion;
   if (read<int>(MatmulAttribute::sm_count_target) != 0) return kSmCountTarget;
+  if (is_restricted(given_.algorithm)) return "a preference against split-k or tensor cores";
   // None at all is what a program passes that has not thought about it.
   if (given_.workspace_bytes != 0 && is_tiny_workspace(given_.workspace_bytes))
     return kTinyWorkspace;
@@ -171,7 +173,6 @@ Objection Translation::complete() {
   if (!is_valid_ || given_.handle == nullptr || lacks_c || lacks_workspace) return kInvalid;
   call_.fusion = &fusion_;
   offer_.stream = given_.stream;
-  offer_.workspace = {static_cast<std::byte*>(given_.workspace), given_.workspace_bytes};
   return nullptr;
 }
 

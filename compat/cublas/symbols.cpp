@@ -3,6 +3,7 @@
 
 #include "cublas/gemm.h"
 #include "cublas/lt_matmul.h"
+#include "cublas/preferences.h"
 #include "cublas/workspaces.h"
 
 namespace fastgemm::cublas {
@@ -143,7 +144,7 @@ BOTH_WIDTHS(STRIDED,    cublasHgemmStridedBatched, kR16F, kCompute16F)
 BOTH_WIDTHS(GEMM,       cublasCgemm_v2,            kC32F, kCompute32F)
 BOTH_WIDTHS(BATCHED,    cublasCgemmBatched,        kC32F, kCompute32F)
 BOTH_WIDTHS(STRIDED,    cublasCgemmStridedBatched, kC32F, kCompute32F)
-BOTH_WIDTHS(TYPED,      cublasSgemmEx,                    kCompute32F)
+BOTH_WIDTHS(TYPED,      cublasSgemmEx,                    kR32F)
 BOTH_WIDTHS(EX,         cublasGemmEx)
 BOTH_WIDTHS(BATCHED_EX, cublasGemmBatchedEx)
 BOTH_WIDTHS(STRIDED_EX, cublasGemmStridedBatchedEx)
@@ -169,6 +170,18 @@ EXPORTED cublasLtMatmul(Handle handle, Descriptor matmul, const void* alpha, con
                       bytes,
                       stream},
              original);
+}
+
+EXPORTED cublasLtMatmulAlgoGetHeuristic(Handle handle, Descriptor matmul, Descriptor of_a,
+                                        Descriptor of_b, Descriptor of_c, Descriptor of_d,
+                                        Descriptor preference, int wanted, HeuristicResult* results,
+                                        int* count) {
+  BIND_ORIGINAL(cublasLtMatmulAlgoGetHeuristic, handle, matmul, of_a, of_b, of_c, of_d, preference,
+                wanted, results, count);
+  const Status status = original();
+  if (status == kSuccess && count != nullptr)
+    remember_algorithms(library, preference, {results, static_cast<std::size_t>(*count)});
+  return status;
 }
 
 // These three only watch the handle's workspace.

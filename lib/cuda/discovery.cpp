@@ -37,8 +37,11 @@ std::string explain(cudaError_t code) {
     return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
   };
   if (code == cudaErrorInsufficientDriver) {
-    return fmt::format("the driver supports CUDA {}, but this library was built with {}",
-                       spell(driver), spell(CUDART_VERSION));
+    constexpr int kLeastDriver = CUDART_VERSION >= 13000 ? 580 : 525;
+    return fmt::format(
+        "the driver supports CUDA {}, but this library was built with {} and needs driver {} or "
+        "later",
+        spell(driver), spell(CUDART_VERSION), kLeastDriver);
   }
   if (code == cudaErrorNoDevice) return "no card is visible; see CUDA_VISIBLE_DEVICES";
   return fmt::format("the driver did not start: {}", cudaGetErrorString(code));

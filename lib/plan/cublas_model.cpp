@@ -25,11 +25,15 @@ double microseconds_to_move(double count, Element type, const DeviceInfo& card) 
   return count * size_of(type) / (card.memory_gb_per_s * 1e3);
 }
 
-// With lines off 16 bytes, cuBLAS falls back on older kernels, at these shares of mma.sync's rate.
+// With a leading dimension that is no multiple of 16 bytes, cuBLAS falls back on older kernels.
+// Their narrow loads hold them to these shares of mma.sync's rate on Hopper, but hardly slow down
+// the slower tensor cores of a GeForce.
 double multiply_adds_per_cycle(const Problem& problem, const Rates& rates) {
   if (!uses_tensor_cores(problem)) return 0.79 * rates.fma / (is_complex(problem.a.type) ? 4 : 1);
-  const bool is_odd = problem.a.type != Element::f32 && !all_aligned(problem, 4);
-  return rates.mma * (is_odd || problem.a.type == Element::f32 ? 0.27 : 0.4);
+  const bool is_tf32 = problem.a.type == Element::f32;
+  const double share = is_tf32 || !all_aligned(problem, 4) ? 0.27 : 0.4;
+  return std::min(share * std::max(rates.mma, kHopperRates.mma),
+                  0.8 * rates.mma / (is_tf32 ? 2 : 1));
 }
 
 }  // namespace

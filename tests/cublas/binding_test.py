@@ -1,9 +1,10 @@
-"""Under `fastgemm run`, each caller keeps its own cuBLAS: binding_test.py COMMAND FOLDER
+"""Under `fastgemm run`, each caller keeps its own cuBLAS: binding_test.py COMMAND FOLDER OLD_DRIVER
 
 Each stand-in returns its version from a GEMM.
 """
 
 import json
+import shutil
 import sys
 import tempfile
 import unittest
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from preloading import run_cases, run_for_log
 
-COMMAND, FOLDER = sys.argv[1:3]
+COMMAND, FOLDER, OLD_DRIVER = sys.argv[1:4]
 PRELUDE = f"""
 from ctypes import *
 def plugin(major, mode=RTLD_LOCAL): return CDLL(f"{FOLDER}/libplugin_{{major}}.so", mode)
@@ -56,6 +57,15 @@ class Binding(unittest.TestCase):
             output, log = run(f"print(plugin({major}).multiply(4096))", *flags, **variables)
             self.assertEqual(output, [str(major)])
             self.assertIn(f'm=4096 n=4096 k=4096 batch=1 reason="{reason}" kernel=cublas', log)
+
+    def test_an_old_driver_is_named_once(self):
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copy(OLD_DRIVER, Path(folder, "libcuda.so.1"))
+            script = "p = plugin(13); print(p.multiply_validly(4096), p.multiply_validly(4096))"
+            output, log = run(script, LD_LIBRARY_PATH=folder)
+        self.assertEqual(output, ["13", "13"])
+        (line,) = [line for line in log.splitlines() if "leaving every call to cuBLAS" in line]
+        self.assertRegex(line, r"needs driver 5\d\d or later|without the CUDA toolkit")
 
     def test_compare_lists_what_was_passed_on(self):
         with tempfile.TemporaryDirectory() as folder:

@@ -20,6 +20,10 @@ static_assert(abi::kNoReducedPrecisionReduction ==
 static_assert(abi::kDefaultAlgorithm == CUBLAS_GEMM_DEFAULT);
 static_assert(abi::kDefaultTensorAlgorithm == CUBLAS_GEMM_DEFAULT_TENSOR_OP);
 static_assert(abi::kScalarsOnDevice == CUBLAS_POINTER_MODE_DEVICE);
+static_assert(static_cast<int>(abi::PreferenceAttribute::reduction_schemes) ==
+              CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK);
+static_assert(static_cast<int>(abi::PreferenceAttribute::arithmetic) ==
+              CUBLASLT_MATMUL_PREF_IMPL_MASK);
 static_assert(sizeof(abi::HeuristicResult) == sizeof(cublasLtMatmulHeuristicResult_t));
 static_assert(offsetof(abi::HeuristicResult, workspace_bytes) ==
               offsetof(cublasLtMatmulHeuristicResult_t, workspaceSize));
@@ -229,6 +233,19 @@ TEST_CASE("an invalid call gets cuBLAS's own error") {
   check_after(kRefused, [](Given& x) { x.output = FASTGEMM_F16; });
   check_after(kRefused, [](Given& x) { x.compute = CUBLAS_COMPUTE_16F; });
   check_after(kRefused, [](Given& x) { x.compute = 1000; });
+}
+
+TEST_CASE("complex matrices with real scalars get cuBLAS's own refusal") {
+  const Handle handle;
+  const auto memory = backend().allocate(4096, false);
+  void* const a = memory->data();
+  void* const c = memory->data() + 2048;
+  const float scalars[] = {1, 0};
+  const cublasStatus_t status =
+      call("cublasSgemmEx", cublasSgemmEx, handle.value, CUBLAS_OP_N, CUBLAS_OP_N, 8, 8, 8, scalars,
+           a, CUDA_C_32F, 8, a, CUDA_C_32F, 8, scalars, c, CUDA_C_32F, 8);
+  CHECK(!was_served());
+  CHECK((has_stand_in() || status != CUBLAS_STATUS_SUCCESS));
 }
 
 TEST_CASE("a call from inside cuBLAS goes back to it" * doctest::skip(!has_stand_in())) {

@@ -57,6 +57,20 @@ class Matmul {
                 workspace_bytes, nullptr);
   }
 
+  template <class Value>
+  cublasLtMatmulAlgo_t algorithm_with(cublasLtMatmulPreferenceAttributes_t attribute, Value value) {
+    cublasLtMatmulPreference_t preference = nullptr;
+    REQUIRE(cublasLtMatmulPreferenceCreate(&preference) == CUBLAS_STATUS_SUCCESS);
+    cublasLtMatmulPreferenceSetAttribute(preference, attribute, &value, sizeof value);
+    cublasLtMatmulHeuristicResult_t result{};
+    int count = 0;
+    cublasLtMatmulAlgoGetHeuristic(handle_, matmul_, layouts[0], layouts[1], layouts[2], layouts[3],
+                                   preference, 1, &result, &count);
+    cublasLtMatmulPreferenceDestroy(preference);
+    REQUIRE(count == 1);
+    return result.algo;
+  }
+
   fastgemm_product x;
   std::array<cublasLtMatrixLayout_t, 4> layouts{};
 
@@ -151,6 +165,21 @@ TEST_CASE("an attribute that fastgemm lacks is cuBLASLt's") {
   check_passed_on_after([](Matmul& matmul) {
     Matmul::set(matmul.layouts[1], CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET, std::int64_t{4096});
   });
+}
+
+TEST_CASE("an algorithm that was chosen against split-k or tensor cores is cuBLASLt's") {
+  // cuBLASLt may choose one algorithm under all preferences, so each has a type of its own.
+  const auto check_with = [](Element input, auto attribute, auto value, bool is_served) {
+    const CublasProduct product(kSmall, input, {});
+    const cublasLtMatmulAlgo_t kept = Matmul(product.arguments()).algorithm_with(attribute, value);
+    const cublasStatus_t status = Matmul(product.arguments()).run(&kept);
+    is_served ? product.check_served(status) : product.check_passed_on(status);
+  };
+  constexpr auto kSchemes = CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK;
+  check_with(Element::f16, kSchemes, std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE}, true);
+  check_with(Element::bf16, kSchemes, std::uint32_t{CUBLASLT_REDUCTION_SCHEME_NONE}, false);
+  check_with(Element::f32, CUBLASLT_MATMUL_PREF_IMPL_MASK,
+             std::uint64_t{~CUBLASLT_NUMERICAL_IMPL_FLAGS_TENSOR_OP_MASK}, false);
 }
 
 TEST_CASE("an invalid matmul gets cuBLASLt's own error") {

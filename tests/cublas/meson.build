@@ -13,7 +13,7 @@ endforeach
 test(
   'each caller keeps its cuBLAS',
   python3,
-  args: [files('binding_test.py'), command, meson.current_build_dir()],
+  args: [files('binding_test.py'), command, meson.current_build_dir(), old_driver],
   depends: cublas_plugins,
   env: script_environment,
   suite: 'cublas',
@@ -51,6 +51,7 @@ cublas_cases = static_library(
   override_options: ['optimization=0'],
   dependencies: [harness_dep, cuda_headers],
 )
+cublas_stand_in = shared_library('cublas_stand_in', 'stand_in.c', c_args: ['-DMAJOR=13', '-DRESULT=0'], include_directories: test_includes)
 always = {'FASTGEMM_CUBLAS': 'always'}
 test(
   'cuBLAS calls on the emulated GPU',
@@ -59,7 +60,7 @@ test(
     link_whole: [cublas_cases, cublas_lib, emulator],
     link_with: [
       portable_lib,
-      shared_library('cublas_stand_in', 'stand_in.c', c_args: ['-DMAJOR=13', '-DRESULT=0'], include_directories: test_includes),
+      cublas_stand_in,
     ],
     dependencies: [harness_dep, real_cublas[1]],
   ),

@@ -71,7 +71,21 @@ RECORDER(cublasLtMatmul)
 
 int cublasLtCreate(Handle** handle) { return cublasCreate_v2(handle); }
 int cublasLtDestroy(Handle* handle) { return cublasDestroy_v2(handle); }
-int cublasLtMatmulAlgoCheck(void) { return 15; /* no algorithm is supported */ }
+
+/* Each answer is a new algorithm, and only those are supported. */
+int cublasLtMatmulAlgoGetHeuristic(long a, long b, long c, long d, long e, long f, long preference,
+                                   int wanted, long* result, int* count) {
+  static long answers;
+  (void)a, (void)b, (void)c, (void)d, (void)e, (void)f, (void)preference, (void)wanted;
+  *result = ++answers;
+  *count = 1;
+  return 0;
+}
+
+int cublasLtMatmulAlgoCheck(long a, long b, long c, long d, long e, long f, const long* algorithm) {
+  (void)a, (void)b, (void)c, (void)d, (void)e, (void)f;
+  return *algorithm != 0 ? 0 : 15;
+}
 
 /* As cuBLAS's own routines do, it calls a name that fastgemm has taken. */
 int stand_in_call_back(int (*function)(PARAMETERS), const long* x) {
