@@ -9,38 +9,41 @@
 namespace fastgemm {
 namespace {
 
-// Everything that make_plan looks at.
-using Key = std::array<std::int64_t, 10>;
+// Everything that make_plan looks at. The small fields take a byte each.
+struct Fields {
+  std::int64_t m;
+  std::int64_t n;
+  std::int64_t k;
+  std::int64_t batch;
+  std::int64_t slices;
+  std::size_t workspace_limit;
+  const KernelSpec* kernel;
+  const CardProfile* card;
+  std::array<std::uint8_t, 24> small;
+};
+using Key = std::array<std::uint64_t, sizeof(Fields) / sizeof(std::uint64_t)>;
+
+template <class... Values>
+std::array<std::uint8_t, 24> as_bytes(Values... values) {
+  return {static_cast<std::uint8_t>(values)...};
+}
 
 Key key_of(const Problem& problem, const CardProfile& card, const PlanRequest& request) {
-  const auto alignment = [](const auto& matrix) {
-    return int{lines_aligned(matrix, 4)} + int{suits_async_copy(matrix)} +
-           int{lines_aligned(matrix, 32)} * 4 + int{on_cache_lines(matrix)} * 8;
+  const auto storage = [](const auto& matrix) {
+    return int{lines_aligned(matrix, 4)} | int{suits_async_copy(matrix)} << 1 |
+           int{lines_aligned(matrix, 32)} << 2 | int{on_cache_lines(matrix)} << 3 |
+           int{matrix.has_pointers} << 4 | int{matrix.batch_stride == 0} << 5;
   };
-  const auto operand = [&](const Operand& each) {
-    return alignment(each) * 4 + (each.batch_stride == 0 ? 2 : 0) + static_cast<int>(each.major);
-  };
-  const int family = request.filter.family ? 1 + static_cast<int>(*request.filter.family) : 0;
-  std::int64_t flags = 0;
-  for (const int field :
-       {operand(problem.a), operand(problem.b), static_cast<int>(problem.a.type),
-        static_cast<int>(problem.c.type), static_cast<int>(problem.math), alignment(problem.c),
-        family,
-        static_cast<int>(problem.triangle) * 2 + int{problem.alpha.im == 0 && problem.beta.im == 0},
-        int{problem.c.has_pointers} * 2 + int{problem.fusion.any()},
-        int{request.must_beat_cublas}}) {
-    flags = flags << 6 | field;
-  }
-  return {problem.m,
-          problem.n,
-          problem.k,
-          problem.batch,
-          flags,
-          request.slices,
-          static_cast<std::int64_t>(request.workspace_limit_for(problem)),
-          reinterpret_cast<std::intptr_t>(request.filter.kernel),
-          reinterpret_cast<std::intptr_t>(&card),
-          card.info.sm};
+  const Operand& a = problem.a;
+  const Operand& b = problem.b;
+  const std::optional<Family>& family = request.filter.family;
+  return std::bit_cast<Key>(Fields{
+      problem.m, problem.n, problem.k, problem.batch, request.slices,
+      request.workspace_limit_for(problem), request.filter.kernel, &card,
+      as_bytes(storage(a), storage(b), storage(problem.c), a.major, b.major, a.type, problem.c.type,
+               problem.math, problem.triangle, problem.alpha.im == 0 && problem.beta.im == 0,
+               problem.fusion.any(), family.has_value(), family.value_or(Family{}),
+               request.must_beat_cublas, card.info.sm)});
 }
 
 // A few places for each key. A training step may have a hundred shapes.
@@ -62,8 +65,7 @@ std::optional<Plan> cached_plan_if_any(const Problem& problem, const CardProfile
   if (cache == nullptr) return make_plan(problem, card, request);
   const Key key = key_of(problem, card, request);
   std::uint64_t hash = 0;
-  for (const std::int64_t part : key)
-    hash = std::rotl((hash ^ static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15, 23);
+  for (const std::uint64_t part : key) hash = std::rotl((hash ^ part) * 0x9e3779b97f4a7c15, 23);
   Set& set = (*cache)[hash % cache->size()];
   for (std::size_t i = 0; i < Set::kEntries; ++i) {
     if (set.keys[i] == key) return set.plans[i];
