@@ -17,7 +17,6 @@ common_lib = static_library(
   'core/message.cpp',
   'core/problem.cpp',
   'core/stack.cpp',
-  'cuda/kept_workspaces.cpp',
   'diagnostics/compare/summary.cpp',
   'diagnostics/compare/tally.cpp',
   'host/blas_library.cpp',
@@ -66,6 +65,10 @@ portable_lib = static_library(
   'runtime/offload_policy.cpp',
   'runtime/operand_location.cpp',
   'runtime/runtime.cpp',
+  'scratch/graph_blocks.cpp',
+  'scratch/idle_thread.cpp',
+  'scratch/scratch.cpp',
+  'scratch/stream_blocks.cpp',
   'staging/buffers.cpp',
   'staging/pipeline.cpp',
   'staging/schedule.cpp',
@@ -81,8 +84,8 @@ if have_cuda
   platform_sources = [
     kernel_host_sources,
     'cuda/cuda_device.cpp',
+    'cuda/cuda_scratch.cpp',
     'cuda/discovery.cpp',
-    'cuda/graph_memory.cpp',
     'cuda/memory_pool.cpp',
   ]
 else

@@ -42,6 +42,7 @@ subdir('accuracy')
 subdir('process')
 subdir('clients')
 subdir('cublas')
+subdir('scratch')
 subdir('python')
 subdir('runtime')
 

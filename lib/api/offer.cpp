@@ -60,7 +60,6 @@ Objection serve(const Offer& offer, const Settings& settings, Execution& executi
   CallOptions options = settings.defaults;
   options.request.must_beat_cublas = settings.cublas == CublasPolicy::automatic;
   options.stream = offer.stream;
-  options.workspace = offer.workspace;
 
   const FloatingPointScope floating_point;
   OfferedGemm gemm(problem, options);

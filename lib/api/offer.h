@@ -2,8 +2,6 @@
 // two libraries, which must come from one build.
 #pragma once
 
-#include <span>
-
 #include "core/call.h"
 #include "core/function_ref.h"
 #include "runtime/offered_gemm.h"
@@ -22,7 +20,6 @@ struct Offer {
   bool allows_tf32 = false;
   Objection objection = nullptr;
   Stream stream = nullptr;
-  std::span<std::byte> workspace{};
 
   FunctionRef<Objection> complete{};  // sets the rest
   FunctionRef<Objection> verify{};    // the slowest checks, if any, just before the call is served

@@ -10,7 +10,6 @@
 #include "cuda/query_card.h"
 #include "kernels/cuda_check.h"
 #include "kernels/kernels.h"
-#include "plan/planner.h"
 #include "schemes/run_plan.h"
 
 namespace fastgemm {
@@ -45,9 +44,7 @@ CudaDevice::CudaDevice(int ordinal)
           driver_function<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes")) {
   const DeviceScope scope(*this);
   describe_card();
-  // Mapping a workspace again for each call would cost more than most products.
-  workspace_pool_ = create_pool(ordinal, kDefaultWorkspaceLimit);
-  arena_pool_ = create_pool(ordinal, 0);
+  pool_ = create_pool(ordinal, 0);
   // The variable is for trying the measurement on a card whose rates are known.
   if (is_known_card(info()) && secure_getenv("FASTGEMM_UNKNOWN_CARD") == nullptr) return;
   profile_ = profile_of(info(), rounded_rates(measure_rates(), info()));
@@ -123,25 +120,6 @@ void CudaDevice::adopt(const Context& context) {
   cudaThreadExchangeStreamCaptureMode(&mode);
 }
 
-void* CudaDevice::allocate(std::size_t bytes, Stream stream) {
-  graph_memory_.free_unused();
-  // A graph may run on any stream, so it cannot have this one's block.
-  unsigned long long stream_id = 0;
-  if (is_capturing(stream) || cudaStreamGetId(as_cuda(stream), &stream_id) != cudaSuccess)
-    return allocate_from(workspace_pool_, bytes, as_cuda(stream));
-  const KeptWorkspaces::Owner owner{queue_for(stream).context_id, stream_id};
-  if (void* const kept = kept_workspaces_.borrow(owner, bytes)) return kept;
-  void* const memory = allocate_from(workspace_pool_, bytes, as_cuda(stream));
-  if (memory == nullptr) return nullptr;
-  if (void* const smaller = kept_workspaces_.offer(owner, memory, bytes))
-    free_in_order(smaller, as_cuda(stream));
-  return memory;
-}
-
-void CudaDevice::release(void* memory, Stream stream) noexcept {
-  if (!kept_workspaces_.give_back(memory)) free_in_order(memory, as_cuda(stream));
-}
-
 unsigned long long CudaDevice::buffer_id(void* memory) const {
   unsigned long long id = 0;
   CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
@@ -150,22 +128,23 @@ unsigned long long CudaDevice::buffer_id(void* memory) const {
   return id;
 }
 
-void* CudaDevice::allocate_arena(std::size_t bytes, Stream stream) {
-  if (has_memory_pools()) return allocate_from(arena_pool_, bytes, as_cuda(stream));
+void* CudaDevice::allocate(std::size_t bytes, Stream stream) {
+  if (pool_ != nullptr) return allocate_from(pool_, bytes, as_cuda(stream));
   void* memory = nullptr;
   const cudaError_t result = cudaMalloc(&memory, bytes);
   if (result == cudaErrorMemoryAllocation) return nullptr;
   check_cuda(result, "allocate device memory");
-  arena_id_ = buffer_id(memory);
+  allocation_id_ = buffer_id(memory);
   return memory;
 }
 
-void CudaDevice::release_arena(void* memory, Stream stream) noexcept {
-  if (has_memory_pools()) {
+void CudaDevice::release(void* memory, Stream stream) noexcept {
+  if (pool_ != nullptr) {
     cudaFreeAsync(memory, as_cuda(stream));
     cudaStreamSynchronize(as_cuda(stream));
-    cudaMemPoolTrimTo(arena_pool_, 0);
-  } else if (buffer_id(memory) == arena_id_) {  // or it died with its context, and is another's now
+    cudaMemPoolTrimTo(pool_, 0);
+  } else if (buffer_id(memory) ==
+             allocation_id_) {  // or it died with its context, and is another's now
     cudaFree(memory);
   }
 }
@@ -182,10 +161,6 @@ bool CudaDevice::is_capturing(Stream stream) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   return cudaStreamIsCapturing(as_cuda(stream), &status) != cudaSuccess ||
          status != cudaStreamCaptureStatusNone;
-}
-
-void* CudaDevice::allocate_for_graph(std::size_t bytes, Stream stream) {
-  return graph_memory_.allocate(arena_pool_, bytes, as_cuda(stream));
 }
 
 void* CudaDevice::allocate_pinned(std::size_t bytes) {

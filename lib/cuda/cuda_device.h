@@ -5,9 +5,8 @@
 #include <cuda_runtime_api.h>
 
 #include "core/error.h"
+#include "cuda/cuda_scratch.h"
 #include "cuda/device.h"
-#include "cuda/graph_memory.h"
-#include "cuda/kept_workspaces.h"
 #include "kernels/launch.h"
 
 namespace fastgemm {
@@ -28,12 +27,9 @@ class CudaDevice final : public Device {
   void adopt(const Context& context) override;
   void* allocate(std::size_t bytes, Stream stream) override;
   void release(void* memory, Stream stream) noexcept override;
-  bool has_memory_pools() const override { return arena_pool_ != nullptr; }
-  void* allocate_arena(std::size_t bytes, Stream stream) override;
-  void release_arena(void* memory, Stream stream) noexcept override;
+  ScratchApi* scratch_api() override { return pool_ != nullptr ? &scratch_api_ : nullptr; }
   std::size_t free_bytes() override;
   bool is_capturing(Stream stream) override;
-  void* allocate_for_graph(std::size_t bytes, Stream stream) override;
   void* allocate_pinned(std::size_t bytes) override;
   Stream create_stream() override;
   Event create_event() override;
@@ -57,11 +53,9 @@ class CudaDevice final : public Device {
 
   int ordinal_;
   CardProfile profile_;
-  cudaMemPool_t workspace_pool_ = nullptr;
-  cudaMemPool_t arena_pool_ = nullptr;
-  KeptWorkspaces kept_workspaces_;
-  GraphMemory graph_memory_;
-  unsigned long long arena_id_ = 0;  // with no pools
+  cudaMemPool_t pool_ = nullptr;
+  CudaScratch scratch_api_{ordinal_};
+  unsigned long long allocation_id_ = 0;  // with no pools, where there is one allocation at a time
   decltype(cuCtxGetCurrent)* get_context_;
   decltype(cuCtxSetCurrent)* set_context_;
   decltype(cuCtxGetDevice)* get_context_device_;

@@ -13,6 +13,8 @@
 
 namespace fastgemm {
 
+class ScratchApi;
+
 using Stream = void*;
 using Event = void*;
 
@@ -55,21 +57,16 @@ class Device {
   virtual Context context() = 0;
   virtual void adopt(const Context& context) = 0;  // for good, so only for a thread of our own
 
-  // Workspace, ordered on the stream. Only for a card with pools. Returns null if the card is full.
-  virtual bool has_memory_pools() const { return true; }
+  // For the kernels' scratch memory. Null for a GPU without pools, such as a fractional vGPU.
+  virtual ScratchApi* scratch_api() = 0;
+
+  // Other memory, or null if the GPU is full. It is for the current context alone. Releasing it
+  // waits for the stream, and gives it back to other programs.
   virtual void* allocate(std::size_t bytes, Stream stream) = 0;
   virtual void release(void* memory, Stream stream) noexcept = 0;
-
-  // Memory that staging keeps between calls, one block at a time, apart from the workspaces. It is
-  // for the current context alone, and goes back to other programs when it is released.
-  virtual void* allocate_arena(std::size_t bytes, Stream stream) { return allocate(bytes, stream); }
-  virtual void release_arena(void* memory, Stream stream) noexcept { release(memory, stream); }
   virtual std::size_t free_bytes() = 0;
 
-  // Workspace for a stream that is being captured, or null if there is none to spare. It belongs to
-  // the graph, which unlike one that allocates can be cloned, nested and instantiated again.
   virtual bool is_capturing(Stream /*stream*/) { return false; }
-  virtual void* allocate_for_graph(std::size_t /*bytes*/, Stream /*stream*/) { return nullptr; }
 
   // These last as long as the context. The streams do not wait for the legacy default stream.
   virtual void* allocate_pinned(std::size_t bytes) = 0;

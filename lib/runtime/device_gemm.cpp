@@ -1,6 +1,7 @@
 #include "runtime/device_gemm.h"
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 
 #include "core/error.h"
@@ -13,6 +14,13 @@ namespace fastgemm {
 namespace {
 
 constexpr std::size_t kWorkspaceAlignment = 256;
+
+std::span<std::byte> aligned_part_of(std::span<std::byte> workspace) {
+  void* start = workspace.data();
+  std::size_t bytes = workspace.size();
+  if (std::align(kWorkspaceAlignment, 0, start, bytes) == nullptr) return {};
+  return {static_cast<std::byte*>(start), bytes};
+}
 
 Plan queue_in_callers_workspace(Device& device, const Problem& problem,
                                 const CallOptions& options) {
@@ -29,28 +37,36 @@ Plan queue_in_callers_workspace(Device& device, const Problem& problem,
 
 }  // namespace
 
-std::span<std::byte> aligned_part_of(std::span<std::byte> workspace) {
-  void* start = workspace.data();
-  std::size_t bytes = workspace.size();
-  if (std::align(kWorkspaceAlignment, 0, start, bytes) == nullptr) return {};
-  return {static_cast<std::byte*>(start), bytes};
+std::optional<Plan> queue_with_scratch(Device& device, const Problem& problem, const Plan& plan,
+                                       const CallOptions& options) {
+  // A call's own limit may be above the setting.
+  const std::optional<std::size_t> setting = runtime().settings().defaults.request.workspace_limit;
+  const std::optional<std::size_t> own = options.request.workspace_limit;
+  const std::optional<std::size_t> cap =
+      own > setting.value_or(kDefaultWorkspaceLimit) ? own : setting;
+  Scratch* const scratch = runtime().scratch_of(device);
+  PlanRequest request = options.request;
+  for (std::optional<Plan> next = plan; next;
+       next = cached_plan_if_any(problem, device.profile(), request)) {
+    if (next->workspace_bytes == 0) {
+      device.run(problem, *next, nullptr, options.stream);
+      return next;
+    }
+    const Scratch::Result result =
+        scratch != nullptr ? scratch->run(problem, *next, options.stream, cap) : Scratch::Result{};
+    if (result.plan) return result.plan;
+    request.workspace_limit = std::bit_floor(std::min(result.available, next->workspace_bytes - 1));
+  }
+  return std::nullopt;
 }
 
 Plan queue_on_device(Device& device, const Problem& problem, const CallOptions& options) {
   if (options.workspace.data() != nullptr)
     return queue_in_callers_workspace(device, problem, options);
-  // On a nearly full card, plans with less and less workspace take over, down to none.
-  PlanRequest request = options.request;
-  if (!device.has_memory_pools()) request.workspace_limit = 0;
-  while (true) {
-    const Plan plan = cached_plan(problem, device.profile(), request);
-    const DeviceBuffer workspace(device, plan.workspace_bytes, options.stream);
-    if (workspace.data() != nullptr || plan.workspace_bytes == 0) {
-      device.run(problem, plan, workspace.data(), options.stream);
-      return plan;
-    }
-    request.workspace_limit = plan.workspace_bytes / 4;
-  }
+  const Plan plan = cached_plan(problem, device.profile(), options.request);
+  if (const std::optional<Plan> queued = queue_with_scratch(device, problem, plan, options))
+    return *queued;
+  throw Error(FASTGEMM_OUT_OF_MEMORY, "the GPU has no memory for this product's workspace");
 }
 
 std::size_t workspace_size_for(const Problem& problem, const CallOptions& options) {

@@ -1,4 +1,4 @@
-// Runs a problem whose operands the card can reach.
+// Runs a problem whose operands the GPU can reach.
 #pragma once
 
 #include "cuda/device.h"
@@ -10,8 +10,10 @@ namespace fastgemm {
 // the device.
 Plan queue_on_device(Device& device, const Problem& problem, const CallOptions& options);
 
-// What kernels can use of a caller's workspace.
-std::span<std::byte> aligned_part_of(std::span<std::byte> workspace);
+// The same in our own scratch memory, for a `plan` that was made for `options`. If not even its
+// smallest parts can get any, plans that need less take over, for as long as the request has one.
+std::optional<Plan> queue_with_scratch(Device& device, const Problem& problem, const Plan& plan,
+                                       const CallOptions& options);
 
 // How large a workspace of the caller's must be for the fastest plan.
 std::size_t workspace_size_for(const Problem& problem, const CallOptions& options);

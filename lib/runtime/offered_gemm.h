@@ -24,7 +24,7 @@ class OfferedGemm {
   // These are for after `prepare` has succeeded. To queue, the caller must have entered the device.
   Device& device() const { return *device_; }
   const Plan& plan() const { return plan_; }
-  Objection queue() const;
+  Objection queue();
 
  private:
   const Problem& problem_;

@@ -81,11 +81,19 @@ int Runtime::card_for_host_calls(const Settings& settings) {
 }
 
 StagingLock Runtime::lock_staging(Device& device) {
-  std::unique_lock finding(staging_mutex_);
+  std::unique_lock finding(maps_mutex_);
   auto& all = staging_.get(std::make_unique<std::map<Device*, CardStaging>>);
   CardStaging& card = all.try_emplace(&device, device, settings().staging).first->second;
   finding.unlock();
   return {std::unique_lock(card.mutex), card.buffers};
+}
+
+Scratch* Runtime::scratch_of(Device& device) {
+  ScratchApi* const api = device.scratch_api();
+  if (api == nullptr) return nullptr;
+  const std::lock_guard finding(maps_mutex_);
+  auto& all = scratch_.get(std::make_unique<std::map<Device*, Scratch>>);
+  return &all.try_emplace(&device, device, *api).first->second;
 }
 
 }  // namespace fastgemm

@@ -1,5 +1,5 @@
 // All that the library keeps for a process: its settings, what it has learnt about where calls run
-// faster, each caller's BLAS, and each card's staging buffers.
+// faster, each caller's BLAS, and each card's staging buffers and scratch memory.
 //
 // Every part is made on first use, so loading the library does nothing. None is ever destroyed, so
 // calls may come from constructors and exit handlers. Any thread may use it, and so may the child
@@ -16,6 +16,7 @@
 #include "runtime/card_starter.h"
 #include "runtime/offload_policy.h"
 #include "runtime/settings.h"
+#include "scratch/scratch.h"
 #include "staging/buffers.h"
 
 namespace fastgemm {
@@ -48,7 +49,6 @@ class Runtime {
     return callers_[static_cast<std::size_t>(spelling)];
   }
   std::atomic<Tally*>& tally() { return tally_; }  // null until the first call is compared
-  std::atomic<int>& calls_until_next_allocation() { return calls_until_next_allocation_; }
 
   // These three start the driver, and throw an Error that says why a card cannot be used.
   int count_cards();
@@ -61,6 +61,9 @@ class Runtime {
 
   // Waits for other threads' staged calls on that card.
   StagingLock lock_staging(Device& device);
+
+  // Null for a GPU without memory pools.
+  Scratch* scratch_of(Device& device);
 
  private:
   struct CardStaging {
@@ -79,11 +82,11 @@ class Runtime {
   Lazy<OffloadPolicy> offload_policy_;
   std::array<CallerTable<CallerBlas>, 4> callers_;
   std::atomic<Tally*> tally_{nullptr};
-  std::atomic<int> calls_until_next_allocation_{0};  // for cuBLAS calls on a full card
   std::atomic<int> fork_depth_of_gpu_{kNotTried};
   std::atomic<const CardProfile*> latest_card_{nullptr};
-  std::mutex staging_mutex_;
+  std::mutex maps_mutex_;
   Lazy<std::map<Device*, CardStaging>> staging_;
+  Lazy<std::map<Device*, Scratch>> scratch_;
 };
 
 Runtime& runtime();

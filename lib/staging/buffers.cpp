@@ -70,7 +70,7 @@ Schedule StagingBuffers::reserve(const Problem& problem, OnHost on_host, const P
     const std::size_t bytes =
         std::max(schedule->arena_bytes, std::min({2 * arena_bytes_, limit, kLargestIdleArena}));
     release_arena(stream);
-    arena_ = static_cast<std::byte*>(device_.allocate_arena(bytes, stream));
+    arena_ = static_cast<std::byte*>(device_.allocate(bytes, stream));
     if (arena_ != nullptr) {
       arena_bytes_ = bytes;
       device_.synchronize(stream);  // the other streams use it too
@@ -93,7 +93,7 @@ void StagingBuffers::release_large_arena(Stream stream) noexcept {
 
 void StagingBuffers::release_arena(Stream stream) noexcept {
   if (arena_ == nullptr) return;
-  device_.release_arena(arena_, stream);
+  device_.release(arena_, stream);
   arena_ = nullptr;
   arena_bytes_ = 0;
 }

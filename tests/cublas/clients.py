@@ -2,7 +2,9 @@
 
 import ctypes
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import torch
 from torch import nn
@@ -118,26 +120,143 @@ def cupy_products():
     check(torch.from_dlpack(on_cupy[0][:, None] @ on_cupy[1]), product(a[:, None], b))
 
 
-def full_card():
-    """The program can have all the memory that it would have had, and its calls still succeed."""
-    a = integers(8192, 8192)
-    exact, result = product(a, a)().float(), torch.empty_like(a)
-    torch.cuda.synchronize()
-    torch.cuda.empty_cache()
-    free_before = torch.cuda.mem_get_info()[0]
-    torch.mm(a, a, out=result)
-    assert was_served()
-    torch.cuda.synchronize()
-    ballast = torch.empty(free_before - (200 << 20), dtype=torch.uint8, device="cuda")
-    torch.mm(a, a, out=result.zero_())
-    assert not was_served()
-    del ballast
-    assert torch.equal(result, exact)
+MIB = 1 << 20
+
+
+def hidden_mib():
+    """What is taken on the GPU, but not by PyTorch's allocator."""
+    free, total = torch.cuda.mem_get_info()
+    return (total - free - torch.cuda.memory_reserved()) // MIB
+
+
+def captured(body):
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = body()
+    return graph, result
+
+
+def graphs_with_one_workspace():
+    """PyTorch gives cuBLASLt the same workspace in every graph."""
+    replays = []
     for _ in range(2):
-        torch.cuda.empty_cache()
-        for _ in range(101):
-            a[:2048] @ a[:, :2048]
+        x, weights, bias = (
+            integers(*shape, dtype=torch.bfloat16).sign()
+            for shape in ((16384, 1024), (1024, 250), (250,))
+        )
+        expected = (product(x, weights)() + bias).bfloat16()
+        torch.addmm(bias, x, weights)
+        graph, y = captured(partial(torch.addmm, bias, x, weights))
+        assert was_served()
+        replays.append((graph, torch.cuda.Stream(), y, expected, (x, weights, bias)))
+    for _ in range(50):
+        torch.cuda.synchronize()
+        for graph, stream, *_ in replays:
+            with torch.cuda.stream(stream):
+                graph.replay()
+        torch.cuda.synchronize()
+        assert all(torch.equal(y, expected) for _, _, y, expected, _ in replays)
+
+
+def no_split_k():
+    """No number of rows may send a call to another kernel than cuBLASLt chose."""
+    x = torch.randn(4096, 768, device="cuda").bfloat16()
+    weights = torch.randn(50257, 768, device="cuda").bfloat16()
+    x @ weights.T
     assert was_served()
+    backend = torch.backends.cuda.preferred_blas_library()
+    torch.backends.cuda.preferred_blas_library("cublaslt")
+    torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = (False, False)
+    for count in 2, 16, 128, 1024, 4096:
+        x[:count] @ weights.T
+        assert not was_served()
+    torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = True
+    torch.backends.cuda.preferred_blas_library(backend)
+
+
+def warmed_up():
+    """Returns the hidden memory once the kernels are loaded."""
+    a = torch.randn(4096, 4096, device="cuda")
+    graph, _ = captured(lambda: a @ a)
+    graph.replay()
+    del graph
+    torch.cuda.synchronize()
+    time.sleep(1)
+    return hidden_mib()
+
+
+def memory_goes_back():
+    a = torch.randn(12288, 12288, device="cuda")
+    streams = [torch.cuda.Stream() for _ in range(4)]
+    for stream in streams:
+        with torch.cuda.stream(stream):
+            a[:8] @ a[:, :8]  # cuBLAS's own memory for each stream
+    before = warmed_up()
+    expected = a @ a
+    assert was_served()
+    time.sleep(1.1)  # with no wait for the GPU, by which the driver would learn that it is done
+    print("after one product", hidden_mib() - before)
+    assert hidden_mib() - before <= 64
+    results = []
+    for stream in streams * 2:
+        with torch.cuda.stream(stream):
+            results.append(a @ a)
+        assert was_served()
+    torch.cuda.synchronize()
+    print("on four streams", hidden_mib() - before)
+    assert 64 < hidden_mib() - before <= 1024
+    time.sleep(1)
+    assert hidden_mib() - before <= 64
+    assert all(torch.equal(result, expected) for result in results)
+
+
+def many_graphs():
+    weights, x = integers(8192, 8192), integers(1024, 8192)
+    expected = product(x, weights)().float()
+    for rows in range(32, 1025, 32):
+        x[:rows] @ weights
+    before = warmed_up()
+    pool, graphs = torch.cuda.graph_pool_handle(), []
+    for rows in range(32, 1025, 32):
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, pool):
+            graphs.append((graph, x[:rows] @ weights))
+    assert was_served()
+    for graph, y in graphs:
+        graph.replay()
+        assert torch.equal(y, expected[: len(y)])
+    print("with 32 graphs", hidden_mib() - before)
+    assert hidden_mib() - before <= 1024
+    del graph, graphs
+    time.sleep(1)
+    assert hidden_mib() - before <= 64
+
+
+def full_card():
+    """The program can have all the memory that it would have had, and gets the same bits."""
+    normal = torch.randn(4096, 4096, device="cuda")
+    wide = normal * torch.exp(12 * torch.randn(4096, 4096, device="cuda").clamp(-3, 3))
+    cases = [(normal, normal), (wide, normal.T), (normal.cfloat(), normal.T * (1 + 2j))]
+    expected = [a @ b for a, b in cases]
+    results = [torch.empty_like(each) for each in expected]
+    graph, replayed = captured(lambda: normal @ normal)
+    graph.replay()
+    assert torch.equal(replayed, expected[0])
+    torch.cuda.empty_cache()
+    time.sleep(1)
+    free_before = torch.cuda.mem_get_info()[0]
+    for free, is_enough in (100, True), (72, True), (4, False), (4096, True):
+        torch.mm(*cases[2], out=results[2])
+        torch.cuda.synchronize()
+        ballast = torch.empty(free_before - free * MIB, dtype=torch.uint8, device="cuda")
+        for (a, b), result in zip(cases if is_enough else cases[:1], results, strict=False):
+            torch.mm(a, b, out=result.zero_())
+            assert was_served() or not is_enough
+        del ballast
+        torch.cuda.empty_cache()
+        print(free, [torch.equal(*pair) for pair in zip(results, expected, strict=True)])
+        assert not is_enough or all(map(torch.equal, results, expected))
+        torch.testing.assert_close(results[0], expected[0], rtol=0, atol=1e-2)
 
 
 def training():

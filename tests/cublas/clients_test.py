@@ -22,10 +22,13 @@ class Programs(unittest.TestCase):
     def test_pytorch_and_cupy(self):
         python_with("cupy")
         programs = "layers calls_that_cublas_keeps solve graphs streams_and_threads cupy_products"
-        served = run("run", *programs.split(), "training", "compiled")
+        served = run("run", *programs.split(), "graphs_with_one_workspace", "training", "compiled")
         self.assertLessEqual(
             {"cublasLtMatmul", "cublasSgemm_v2", "cublasSgemm_v2_64", "cublasGemmEx"}, served
         )
+
+    def test_no_split_k(self):
+        run("run", "no_split_k")
 
     def test_compare_runs_cublas_too(self):
         with tempfile.TemporaryDirectory() as folder:
@@ -42,8 +45,8 @@ class Programs(unittest.TestCase):
 
 
 class FullCard(unittest.TestCase):
-    def test_calls_go_to_cublas(self):
-        self.assertIn("cublasSgemm_v2", run("run", "full_card"))
+    def test_memory(self):
+        self.assertIn("cublasSgemm_v2", run("run", "memory_goes_back", "many_graphs", "full_card"))
 
 
 if __name__ == "__main__":

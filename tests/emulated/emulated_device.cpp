@@ -9,6 +9,7 @@
 #include "cuda/probe.h"
 #include "schemes/run_plan.h"
 #include "support/backend.h"
+#include "support/plain_scratch.h"
 
 namespace fastgemm {
 namespace {
@@ -27,6 +28,7 @@ class EmulatedDevice final : public Device {
   Context context() override { return {}; }
   void adopt(const Context& /*context*/) override {}
 
+  ScratchApi* scratch_api() override { return &scratch_; }
   void* allocate(std::size_t bytes, Stream /*stream*/) override {
     return std::memset(operator new(bytes, kAlignment), 0xff, bytes);
   }
@@ -45,6 +47,7 @@ class EmulatedDevice final : public Device {
     }
   }
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override {
+    if (workspace != nullptr) std::memset(workspace, 0xff, plan.workspace_bytes);
     run_plan(problem, plan, workspace, {stream, &info(), 1});
   }
   void store(const Problem& problem, const Output& sums, Stream stream) override {
@@ -65,6 +68,7 @@ class EmulatedDevice final : public Device {
 
  private:
   static constexpr std::align_val_t kAlignment{256};
+  testing::PlainScratch scratch_{*this};
   // It is small, so that kernels that loop over their work do loop.
   CardProfile profile_ =
       profile_of({"CPU emulation", emulated_sm(), 2, 227 * 1024, 1.0, 100.0, true, false});

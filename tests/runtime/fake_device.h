@@ -10,7 +10,7 @@
 #include <mutex>
 #include <vector>
 
-#include "cuda/device.h"
+#include "support/plain_scratch.h"
 
 namespace fastgemm::testing {
 
@@ -44,6 +44,7 @@ class FakeDevice final : public Device {
   // Only for use while no call is running.
   Controls controls;
   Counts counts;
+  PlainScratch scratch{*this};
 
   FakeDevice();
 
@@ -60,7 +61,7 @@ class FakeDevice final : public Device {
   void leave(const ThreadState& before) noexcept override;
   Context context() override;
   void adopt(const Context& context) override;
-  bool has_memory_pools() const override { return controls.has_pools; }
+  ScratchApi* scratch_api() override { return controls.has_pools ? &scratch : nullptr; }
   void* allocate(std::size_t bytes, Stream stream) override;
   void release(void* memory, Stream stream) noexcept override;
   std::size_t free_bytes() override;

@@ -86,7 +86,7 @@ struct OnFakeCard {
       product.place(matrix, card, FakeDevice::Kind::device);
     options.size = sizeof options;
     options.kernel = "mma_f16x3_128x128x32";
-    card.counts.peak_device_bytes = card.counts.device_bytes;
+    card.scratch.requests = 0;
   }
   ~OnFakeCard() { card.controls = {}; }
 
@@ -98,7 +98,7 @@ struct OnFakeCard {
     card.synchronize(nullptr);
     return status;
   }
-  bool allocated() const { return card.counts.peak_device_bytes != card.counts.device_bytes; }
+  bool allocated() const { return card.scratch.requests != 0; }
 
   FakeDevice& card = the_card();
   ExactProduct product{{64, 64, 128}};
@@ -112,6 +112,7 @@ TEST_CASE_FIXTURE(OnFakeCard, "a card without memory pools takes a kernel with n
     CHECK(call() == FASTGEMM_SUCCESS);
     CHECK(product.is_right());
     CHECK(allocated() == has_pools);
+    CHECK((std::strcmp(fastgemm_last_kernel(), options.kernel) == 0) == has_pools);
   }
 }
 

@@ -1,7 +1,6 @@
 unit = executable(
   'unit',
   'element_test.cpp',
-  'kept_workspaces_test.cpp',
   'plan_cache_test.cpp',
   'planner_test.cpp',
   'tile_test.cpp',

@@ -4,10 +4,12 @@
 
 #include <random>
 #include <set>
+#include <tuple>
 
 #include "core/error.h"
 #include "core/integer.h"
 #include "plan/cublas_model.h"
+#include "plan/scheme.h"
 
 namespace fastgemm {
 namespace {
@@ -230,6 +232,50 @@ TEST_CASE("a cuBLAS call is served only for a clear gain, and a wide one on an u
   CardProfile unmeasured = card(90);
   unmeasured.is_fitted = false;
   CHECK_FALSE(is_served(dense(2048, 2048, 512, Element::f32), unmeasured));
+}
+
+TEST_CASE("cuBLAS is not taken for slower than its users find it on a GeForce") {
+  // They report 107 to 116 TFLOP/s on an RTX 4090, with odd leading dimensions.
+  for (const std::int64_t size : {4095, 4097, 4098, 8191}) {
+    const Problem problem = dense(size, size, size, Element::f16);
+    const auto operations = static_cast<double>(2 * size * size * size);
+    CHECK(operations / cublas_microseconds(problem, card(89)) / 1e6 >= 107);
+    CHECK_FALSE(make_plan(problem, card(89), {.must_beat_cublas = true}));
+  }
+}
+
+TEST_CASE("cutting a plan to fit changes only its parts, and needs little in the end") {
+  std::mt19937_64 random(5);  // NOLINT(cert-msc51-cpp)
+  const auto size = [&] { return static_cast<std::int64_t>(129 + random() % 16000); };
+  const CardProfile device = card(90);
+  int cuts = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    const Element type = std::array{Element::f32, Element::bf16, Element::c32}[random() % 3];
+    const Problem problem = dense(size(), size(), size(), type);
+    const Plan plan = require_plan(problem, device, {});
+    const std::size_t reserve =
+        (std::size_t{4} << 10) * static_cast<std::size_t>(problem.k) + (std::size_t{8} << 20);
+    const std::size_t bytes = reserve + random() % (plan.workspace_bytes + 1) / 2;
+    const Plan cut = cut_to_fit(plan, problem, device, bytes);
+    INFO(problem.m, " ", problem.n, " ", problem.k, " ", kernel_name(plan));
+    const auto bits_of = [](const Plan& each) {
+      return std::tuple(each.kernel, &each.scheme(), each.variant(), each.swapped, each.prepass_a,
+                        each.prepass_b, each.slices, each.k_per_slice, each.tuning.sum_length,
+                        each.microseconds);
+    };
+    REQUIRE(bits_of(cut) == bits_of(plan));
+    REQUIRE(cut.workspace_bytes <= bytes);
+    cuts += cut.workspace_bytes < plan.workspace_bytes ? 1 : 0;
+  }
+  CHECK(cuts > 100);
+}
+
+TEST_CASE("a cuBLAS call does not take a plan that would lose on the slowest data") {
+  const Problem problem = dense(512, 8192, 8192, Element::f32);
+  const Plan fastest = require_plan(problem, card(90), {});
+  const Plan safe = require_plan(problem, card(90), {.must_beat_cublas = true});
+  CHECK(fastest.scheme().could_lose_to_cublas(problem, fastest, card(90)));
+  CHECK(safe.microseconds > fastest.microseconds);
 }
 
 TEST_CASE("a forced family is used only where it keeps the mode's promise") {

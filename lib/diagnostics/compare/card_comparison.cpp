@@ -38,11 +38,11 @@ void add_verdicts(const std::vector<CardVerdict>& verdicts, Finding& finding) {
 
 }  // namespace
 
-std::optional<Finding> compare_with_cublas(const Problem& problem, const OfferedGemm& ours,
+std::optional<Finding> compare_with_cublas(const Problem& problem, OfferedGemm& ours,
                                            FunctionRef<bool> run_cublas, Stream stream) {
   Device& device = ours.device();
   const bool has_complex_scalars = problem.alpha.im != 0 || problem.beta.im != 0;
-  if (has_complex_scalars || !device.has_memory_pools() || device.is_capturing(stream))
+  if (has_complex_scalars || device.scratch_api() == nullptr || device.is_capturing(stream))
     return std::nullopt;
   const bool is_in_place = problem.beta != 0 && problem.fusion.addend.data == nullptr;
   const ResultCopy theirs(problem, device, stream);

@@ -11,7 +11,7 @@ namespace fastgemm {
 
 // Waits for the stream, and leaves C as it found it, if beta needs it. Nothing if the stream is
 // being captured, if there is no room for two copies of C, or if either library fails.
-std::optional<Finding> compare_with_cublas(const Problem& problem, const OfferedGemm& ours,
+std::optional<Finding> compare_with_cublas(const Problem& problem, OfferedGemm& ours,
                                            FunctionRef<bool> run_cublas, Stream stream);
 
 }  // namespace fastgemm
