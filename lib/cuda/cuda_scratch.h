@@ -31,8 +31,10 @@ class CudaScratch final : public ScratchApi {
 
   int ordinal_;
   // The CUDA runtime's own functions would give a thread a context, or revive one after a reset.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a member
 #define FASTGEMM_FROM_DRIVER(name) \
   decltype(::name)* name##_ = driver_function<decltype(::name)>(#name)
+  // NOLINTEND(bugprone-macro-parentheses)
   FASTGEMM_FROM_DRIVER(cuCtxGetId);
   FASTGEMM_FROM_DRIVER(cuEventDestroy);
   FASTGEMM_FROM_DRIVER(cuEventQuery);
