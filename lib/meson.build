@@ -54,6 +54,7 @@ portable_lib = static_library(
   'diagnostics/log.cpp',
   'diagnostics/process_tally.cpp',
   'host/host_gemm.cpp',
+  'plan/offered_plan.cpp',
   'plan/plan_cache.cpp',
   'runtime/call_options.cpp',
   'runtime/caller_blas.cpp',

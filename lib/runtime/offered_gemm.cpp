@@ -3,7 +3,7 @@
 #include "core/error.h"
 #include "core/message.h"
 #include "cuda/probe.h"
-#include "plan/plan_cache.h"
+#include "plan/offered_plan.h"
 #include "runtime/device_gemm.h"
 #include "runtime/runtime.h"
 
@@ -17,8 +17,7 @@ Objection OfferedGemm::prepare() {
     warn_once(Warning::gpu_not_used, "leaving every call to cuBLAS: {}", error.what());
     return "fastgemm cannot use the GPU";
   }
-  const std::optional<Plan> plan =
-      cached_plan_if_any(problem_, device_->profile(), options_.request);
+  const std::optional<Plan> plan = plan_for_offer(problem_, device_->profile(), options_.request);
   if (!plan) return kNoGain;
   plan_ = *plan;
 

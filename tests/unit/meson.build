@@ -1,6 +1,7 @@
 unit = executable(
   'unit',
   'element_test.cpp',
+  'offered_plan_test.cpp',
   'plan_cache_test.cpp',
   'planner_test.cpp',
   'tile_test.cpp',
