@@ -1,6 +1,6 @@
 #include "emulated/shared_memory.h"
 
-#include <algorithm>
+#include "emulated/garbage.h"
 
 namespace fastgemm::emulation {
 namespace {
@@ -69,8 +69,7 @@ ChunkRead start_reading(Block& block, std::uint32_t address) {
 
 void finish_reading(const Block& block, ChunkRead& read) {
   const std::byte* const now = block.shared + (read.address - kFirstSharedAddress);
-  if (std::memcmp(now, read.bytes.data(), sizeof read.bytes) != 0)
-    read.bytes.fill(std::byte{kPoison});
+  if (std::memcmp(now, read.bytes.data(), sizeof read.bytes) != 0) read.bytes = kGarbageChunk;
 }
 
 void write_chunk(Block& block, std::uint32_t address, const std::array<std::byte, 16>& bytes) {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "emulated/garbage.h"
 #include "emulated/shared_memory.h"
 #include "kernels/ptx/convert.cuh"
 
@@ -70,10 +71,8 @@ void load_box(void* to, const void* map, Corner corner, Mbarrier& arrived, int r
   const std::uint32_t first = shared_address_of(to);
   Block& block = block_of_cluster(rank);
   Mbarrier& barrier = arrived.twin_in(block);
-  Chunk poison;
-  poison.fill(std::byte{kPoison});
   for_each_chunk(tensor, corner, first, [&](std::uint32_t address, const std::byte*, std::size_t) {
-    write_chunk(block, address, poison);
+    write_chunk(block, address, kGarbageChunk);
   });
   ++block.transfers;
   defer(barrier.signal(), [=, &block, &barrier] {

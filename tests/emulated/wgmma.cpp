@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "emulated/garbage.h"
 #include "emulated/shared_memory.h"
 
 namespace fastgemm::emulation {
@@ -93,7 +94,7 @@ PendingWgmma start(const Offer* lanes, std::size_t index) {
   if (find_sums(warp, first) == warp.held_sums.end()) {
     sums.values.resize(count);
     for_each_sum(sums, [](std::uint32_t& in_lane, std::uint32_t& held) {
-      held = std::exchange(in_lane, ~0U);
+      held = std::exchange(in_lane, kGarbageWord);
     });
     warp.held_sums.push_back(std::move(sums));
   }
