@@ -1,9 +1,11 @@
 """Runs the commands of the README and the manual as they are printed: docs_test.py BUILD [CASE]
 
 Every line of a `sh` block must run to its end, unless a pattern below says otherwise. Files that
-a command names, such as program.c, stand in for the reader's own.
+a command names, such as program.c, stand in for the reader's own, and long measurements get
+smaller sizes.
 """
 
+import csv
 import os
 import re
 import shutil
@@ -19,13 +21,21 @@ from preloading import SOURCE, count_calls, python_with, run_cases
 BUILD = Path(sys.argv[1]).resolve()
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
 
-# These take minutes, or need a card. They must get past their arguments.
-LONG = r"fastgemm bench |pdgemm 8192|accuracy/accuracy|lib/tools/measure/"
+LARGEST_SIZE = 96
+# What makes a command take minutes, and what it becomes.
+QUICKER = {
+    r"(?<= )\d+x\d+x\d+": lambda shape: "x".join(map(smaller, shape[0].split("x"))),
+    r"(mixed:\d+):\d+": r"\1:2",
+    r"(random:\d+):\d+": r"\1:1",
+    r"fastgemm bench [^#]*": r"\g<0> --rounds 1 --batch-us 1 ",
+    r"pdgemm \d+ \d+": "pdgemm 256 64",
+}
 NOT_RUN = {
     r"^\./dev |^meson |^ninja ": "they build this project, as the test run itself has",
     r"^pip install ": "the test `the wheel` installs one",
     r"^srun ": "it needs a cluster",
     r"lib/tools/(plots|fit)/": "they need the results of a long measurement",
+    r"build/tests/accuracy/accuracy$": "it is the test `accuracy beside cuBLAS and OpenBLAS`",
     r"pkg-config": "the test `pkg config` runs it against an installation",
 }
 
@@ -45,6 +55,21 @@ int main(void) {{
 """
 
 
+def smaller(size):
+    return str(min(int(size), LARGEST_SIZE))
+
+
+def with_smaller_shapes(file):
+    """The first shape of each group, and all that have data of their own."""
+    lines = [line for line in file.read_text().splitlines() if not line.startswith("#")]
+    rows = csv.DictReader(lines)
+    kept = {}
+    for cells in rows:
+        cells |= {name: smaller(cells[name]) for name in ("m", "n", "k", "batch") if name in cells}
+        kept.setdefault((cells["group"], cells.get("fastgemm_data")), cells.values())
+    return [rows.fieldnames, *kept.values()]
+
+
 def blocks(language):
     for page in PAGES:
         yield from re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
@@ -61,8 +86,12 @@ class Docs(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
-        for name in ("docs", "include", "lib"):
+        for name in ("docs", "include"):
             (self.folder / name).symlink_to(SOURCE / name)
+        (self.folder / "lib/tools/shapes").mkdir(parents=True)
+        for file in SOURCE.glob("lib/tools/shapes/*.csv"):
+            with open(self.folder / file.relative_to(SOURCE), "w", newline="") as copy:
+                csv.writer(copy).writerows(with_smaller_shapes(file))
         (self.folder / "build").symlink_to(BUILD)
         for name in ("script.py", "train.py"):
             (self.folder / name).write_text(SCRIPT)
@@ -103,15 +132,18 @@ class Docs(unittest.TestCase):
         self.assertTrue(count_calls(output), f"no call reached fastgemm: {output}")
 
     def check(self, command):
-        if re.search(LONG, command):
-            status, output = self.run_command(command, 1)
-            lacks_card = re.search("no usable GPU|no GPU|needs a GPU", output)
-            self.assertTrue(status in (None, 0) or lacks_card, f"status {status}: {output}")
-        elif re.search(r"fastgemm (run|compare) |-lfastgemm", command):
-            self.expect_to_reach_fastgemm(command)
-        else:
-            status, output = self.run_command(command, 120)
-            self.assertEqual(status, 0, output)
+        for pattern, replacement in QUICKER.items():
+            command = re.sub(pattern, replacement, command)
+        if re.search(r"fastgemm (run|compare) |-lfastgemm", command):
+            return self.expect_to_reach_fastgemm(command)
+        status, output = self.run_command(command, 120)
+        # The benchmark says this only after it has accepted all its arguments.
+        lacks_gpu = status == 2 and re.search("needs a GPU, but no GPU is usable", output)
+        self.assertTrue(status == 0 or lacks_gpu, f"status {status}: {output}")
+
+    def test_a_command_that_fails_late_is_noticed(self):
+        for command in ("fastgemm bench 4096x4096x4096; sleep 1.5; false", "echo no GPU; false"):
+            self.assertRaises(AssertionError, self.check, command)
 
     def test_commands(self):
         if not shutil.which("mpirun"):
