@@ -12,5 +12,5 @@ foreach name, cases : {
   )
 endforeach
 if not meson.is_subproject()
-  test('the wheel', python3, args: files('wheel_test.py'), env: script_environment, suite: 'python', timeout: 1500, priority: 1)
+  test('the wheel', python3, args: [files('wheel_test.py'), meson.project_build_root()], env: script_environment, suite: 'python', timeout: 1500, priority: 1)
 endif
