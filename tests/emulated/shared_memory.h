@@ -36,7 +36,7 @@ constexpr std::uint32_t swizzled(std::uint32_t address, std::uint32_t span) {
 }
 
 // An asynchronous instruction may read a chunk at any time from its start to its end. So the second
-// call poisons the bytes that the first one got, unless the threads see the same ones there.
+// call spoils the bytes that the first one got, unless the threads see the same ones there.
 ChunkRead start_reading(Block& block, std::uint32_t address);
 void finish_reading(const Block& block, ChunkRead& read);
 

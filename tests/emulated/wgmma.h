@@ -1,6 +1,6 @@
-// wgmma. A group takes the lanes' sums and reads its operands when it is committed, leaving poison
+// wgmma. A group takes the lanes' sums and reads its operands when it is committed, leaving garbage
 // in the sums. It gives them back when it is waited for, after all other warps have run as far as
-// they can. Operands that changed meanwhile count as poison.
+// they can. Operands that changed meanwhile count as garbage.
 #pragma once
 
 #include "emulated/fibers.h"
