@@ -67,6 +67,24 @@ TEST_CASE("what spreadsheets add is read, or refused with its true cause") {
   CHECK(parsed("m,n,k\n1024.5,2,3").starts_with("line 2: m is \"1024.5\""));
 }
 
+TEST_CASE("a spreadsheet's error is refused in any cell, though it starts like a comment") {
+  for (const std::string error : {"#DIV/0!", "#N/A", "#NAME?", "#REF!", "#WERT!", "#NV", "#####"}) {
+    const auto names = [&](const std::string& text, const std::string& cell) {
+      return parsed(text).starts_with(cell + " is \"" + error + "\"");
+    };
+    CHECK(names("M,N,K,batch\n1,2,3,4\n" + error + ",32,16,4", "line 3: m"));
+    CHECK(names("m;n;k\n" + error + ";" + error + ";" + error + "\n1;2;3", "line 2: m") ==
+          (error != "#####"));  // which is a rule across the page
+    CHECK(names("batch,m,n,k\n" + error + ",1,2,3\n4,1,2,3", "line 2: batch"));
+    CHECK(names("B,M,N,K\n8,1,2,3\n" + error + ",1,2,3", "line 3: batch"));
+    CHECK(parsed("note,m,n,k\n" + error + ",1,2,3") == "shapes NN 1 2 3 1;");
+  }
+  for (const std::string comment : {"#4,5,6", "# 4,5,6", "#m,n,k", "#N,T,4", "#SLOW!", "###,,",
+                                    "## large, slow", "#why?,4"}) {
+    CHECK(parsed("m,n,k\n" + comment + "\n1,2,3") == "shapes NN 1 2 3 1;");
+  }
+}
+
 TEST_CASE("the library's log is a shape file") {
   const std::string log =
       "fastgemm: cblas_sgemm f32 row-major NT m=1 n=2 k=3 batch=1 kernel=host\n"

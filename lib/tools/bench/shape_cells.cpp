@@ -25,6 +25,11 @@ std::string in_plain_digits(const std::string& name, const std::string& text) {
   return parts[1].str() + fraction;
 }
 
+bool is_spreadsheet_error(const std::string& text) {
+  static const std::regex error(R"(#[^a-z #]{1,20}[!?]|#N/?[ABDV]|##+)");
+  return text.size() < 64 && std::regex_match(text, error);
+}
+
 void add_logged_shape(const std::string& line, const std::string& where,
                       std::vector<Shape>& shapes) {
   static const std::regex call(

@@ -63,8 +63,11 @@ std::optional<Header> parse_header(const std::string& line, const std::string& w
 std::optional<Row> parse_row(const Header& header, const std::string& line,
                              const std::string& where) {
   std::vector<std::string> fields = split_fields(line, header.separator);
+  // A spreadsheet's error starts like a comment.
+  const bool starts_with_error = fields.size() > 1 && is_spreadsheet_error(fields[0]) &&
+                                 line.find_first_not_of(std::string{'#', header.separator}) != std::string::npos;
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
-  if (fields.empty() || line.starts_with('#')) return std::nullopt;
+  if (fields.empty() || (line.starts_with('#') && !starts_with_error)) return std::nullopt;
   if (fields.size() > header.names.size()) {
     throw InputError(where + "it has more fields than the header; write 1024, not 1,024");
   }
@@ -82,7 +85,8 @@ bool has_no_digit(const std::string& text) {
 bool is_annotation(const Row& row, bool is_first) {
   const std::array sizes{row.cell("m"), row.cell("n"), row.cell("k")};
   if (std::ranges::all_of(sizes, &std::string::empty)) return true;
-  if (is_first && std::ranges::all_of(sizes, has_no_digit)) return true;
+  if (is_first && std::ranges::all_of(sizes, has_no_digit))
+    return std::ranges::none_of(sizes, is_spreadsheet_error);
   const bool is_incomplete = std::ranges::any_of(sizes, has_no_digit) ||
                              row.cell("transa", "N").empty() || row.cell("batch", "1").empty();
   return is_incomplete && std::ranges::any_of(row.cells, [](const auto& cell) {
@@ -112,7 +116,7 @@ Shape shape_in(const Row& row, const std::string& batch_column) {
 // B is the usual name for a batch beside M, N and K, unless it stands beside A or holds no counts.
 std::string find_batch_column(const Header& header, const std::vector<Row>& rows) {
   const auto is_count = [](const Row& row) {
-    return parse_int(row.cell("b"), 1, INT32_MAX).has_value();
+    return parse_int(row.cell("b"), 1, INT32_MAX) || is_spreadsheet_error(row.cell("b"));
   };
   return !header.has("batch") && !header.has("a") && std::ranges::all_of(rows, is_count) ? "b"
                                                                                          : "batch";
