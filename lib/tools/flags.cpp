@@ -15,11 +15,12 @@ namespace {
   throw UsageError(fmt::format("{} needs a value", flag));
 }
 
-void declare(CLI::App& app, const std::vector<Flag>& flags) {
+// `if_bare` is CLI11's notation for the value of a switch that has none, which its help would show.
+void declare(CLI::App& app, const std::vector<Flag>& flags, const char* if_bare) {
   app.set_help_flag();
   for (const Flag& flag : flags) {
     CLI::Option* const option = flag.value_name.empty()
-                                    ? app.add_flag(flag.name + "{1}")
+                                    ? app.add_flag(flag.name + if_bare)
                                     : app.add_option(flag.name)->type_name(flag.value_name);
     option->description(flag.meaning)->take_all();
   }
@@ -30,7 +31,7 @@ void declare(CLI::App& app, const std::vector<Flag>& flags) {
 std::vector<std::string> parse_flags(std::span<char*> words, const std::vector<Flag>& flags,
                                      FlagsAre where) {
   CLI::App app;
-  declare(app, flags);
+  declare(app, flags, "{1}");
   app.allow_extras()->prefix_command(where == FlagsAre::first);
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
@@ -56,10 +57,12 @@ std::vector<std::string> parse_flags(std::span<char*> words, const std::vector<F
 }
 
 std::string describe_flags(const std::vector<Flag>& flags) {
+  CLI::App app;
+  declare(app, flags, "");
+  CLI::Formatter formatter;
+  formatter.column_width(30);
   std::string text;
-  for (const Flag& flag : flags) {
-    text += fmt::format("  {:<25}{}\n", flag.name + " " + flag.value_name, flag.meaning);
-  }
+  for (const CLI::Option* option : app.get_options()) text += formatter.make_option(option, false);
   return text;
 }
 

@@ -188,6 +188,14 @@ class Help(Case):
         self.assertGreater(len(flags), 10)
         self.assertEqual(flags, set(re.findall(r"^\.TP\n\.B\w? (--[a-z-]+)", page, re.M)))
 
+    def test_each_option_stands_apart_from_its_meaning(self):
+        for words in ([], ["bench"]):
+            options = re.findall(r"^  --.*\n(?: {8}.*)?", fastgemm(*words, "--help").stdout, re.M)
+            self.assertGreater(len(options), 10)
+            for option in options:
+                self.assertRegex(option, r"^  --[a-z-]+( [^ ]+)?\s{2,}\S")
+        self.assertRegex(fastgemm("--help").stdout, r"auto\|always\|never\s+which cuBLAS calls")
+
     def test_every_subcommand_has_help_and_a_version(self):
         for words in ([], ["run"], ["compare"], ["bench"], ["info"]):
             for flag, start in [("--help", "usage: fastgemm "), ("--version", "fastgemm 0.")]:
