@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 
 TYPE_CHECKING = False  # typing is slow to import
@@ -10,6 +11,18 @@ if TYPE_CHECKING:
 
 
 class NumPy:
+    def on_device_of(self, array: Any) -> Any:
+        """A context in which the array's GPU is the current one."""
+        return contextlib.nullcontext()
+
+    def outside_compiler(self, function: Any) -> Any:
+        """The function, in a form that the framework's compiler calls and does not look into."""
+        return function
+
+    def bits_of_bfloat16(self, array: Any) -> Any:
+        """A view as integers, if the array holds bfloat16 and cannot tell DLPack so; or None."""
+        return array.view("u2") if array.dtype.name == "bfloat16" else None
+
     def prepared(self, array: Any) -> Any:
         """Copies only an array that DLPack cannot describe."""
         if hasattr(array, "mask"):
@@ -32,36 +45,61 @@ class NumPy:
         pass
 
     def stream(self, array: Any) -> int | None:
-        """The current one on the array's card, or None for host memory."""
+        """The current one on the current GPU, or None for host memory."""
         return None
 
 
 class CuPy(NumPy):
+    def on_device_of(self, array: Any) -> Any:
+        return array.device
+
     def prepared(self, array: Any) -> Any:
         return array
 
     def dense(self, array: Any) -> Any:
-        with array.device:
-            return array.copy(order="C")
+        return array.copy(order="C")
 
     def empty(self, shape: tuple[int, ...], like: Any) -> Any:
-        with like.device:
-            return sys.modules["cupy"].empty(shape, like.dtype)
-
-    def assign(self, out: Any, result: Any) -> None:
-        with out.device:
-            out[...] = result
+        return sys.modules["cupy"].empty(shape, like.dtype)
 
     def stream(self, array: Any) -> int | None:
-        with array.device:
-            return int(sys.modules["cupy"].cuda.get_current_stream().ptr)
+        return int(sys.modules["cupy"].cuda.get_current_stream().ptr)
 
 
 class PyTorch(NumPy):
+    def on_device_of(self, array: Any) -> Any:
+        torch = sys.modules["torch"]
+        return torch.cuda.device(array.device) if array.is_cuda else contextlib.nullcontext()
+
+    def outside_compiler(self, function: Any) -> Any:
+        compiler = getattr(sys.modules["torch"], "compiler", None)
+        # Without its compiler's module nothing is being compiled, and that is slow to import.
+        return compiler.disable(function) if compiler and "torch._dynamo" in sys.modules else function
+
+    def bits_of_bfloat16(self, array: Any) -> Any:
+        return None
+
+    def _what_would_miss_it(self, array: Any) -> str | None:
+        """PyTorch does not see the product, so whatever records operations would leave it out."""
+        torch = sys.modules["torch"]
+        if array.requires_grad and torch.is_grad_enabled():
+            return "a tensor needs gradients"
+        if torch.jit.is_tracing():
+            return "torch.jit.trace is recording"
+        if torch._C._functorch.is_functorch_wrapped_tensor(array):
+            return "a transform of torch.func is at work"
+        if torch.autograd.forward_ad.unpack_dual(array).tangent is not None:
+            return "a tensor has a tangent"
+        if torch._C._len_torch_dispatch_stack() or torch._C._dispatch_keys(array).has(
+            torch._C.DispatchKey.Python
+        ):
+            return "a tracer or a tensor's subclass is following each operation"
+        return None
+
     def prepared(self, array: Any) -> Any:
-        if array.requires_grad and sys.modules["torch"].is_grad_enabled():
+        if why := self._what_would_miss_it(array):
             raise ValueError(
-                "matmul: a tensor needs gradients, which fastgemm.matmul does not record; "
+                f"matmul: {why}, and PyTorch cannot see into fastgemm.matmul; "
                 "call fastgemm.enable() and use torch's own @"
             )
         return (array.detach() if array.requires_grad else array).resolve_conj().resolve_neg()
@@ -80,7 +118,7 @@ class PyTorch(NumPy):
     def stream(self, array: Any) -> int | None:
         if not array.is_cuda:
             return None
-        return int(sys.modules["torch"].cuda.current_stream(array.device).cuda_stream)
+        return int(sys.modules["torch"].cuda.current_stream().cuda_stream)
 
 
 _FRAMEWORKS = {
