@@ -4,6 +4,8 @@ compat_lib = static_library(
   'blas/caller.cpp',
   'blas/symbols.cpp',
   'blas/xerbla.cpp',
+  'loader/load_hook.cpp',
+  'loader/own_names.cpp',
   'python/array_product.cpp',
   'python/jump_slots.cpp',
   'python/matmul.cpp',

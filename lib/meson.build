@@ -9,10 +9,12 @@ subdir('schemes')
 # The layers that keep no state. The tools and the tests link them too.
 common_lib = static_library(
   'common',
+  'core/binding.cpp',
   'core/call.cpp',
   'core/cores.cpp',
   'core/fmt.cpp',
   'core/fork.cpp',
+  'core/image.cpp',
   'core/loader.cpp',
   'core/message.cpp',
   'core/problem.cpp',

@@ -162,8 +162,8 @@ auto original(void (* /*ours*/)(Arguments...), Arguments... arguments) {
   BARE_NAME(FORTRAN_##KIND, name,                    plain,    __VA_ARGS__) \
   BARE_NAME(FORTRAN_##KIND, CAPITALS,                plain,    __VA_ARGS__) \
   NAME(FORTRAN_##KIND,      name##_64_,              suffixed, __VA_ARGS__) \
-  NAME(FORTRAN_##KIND,      name##_64,               suffixed, __VA_ARGS__) \
-  NAME(FORTRAN_##KIND,      CAPITALS##_64,           suffixed, __VA_ARGS__) \
+  BARE_NAME(FORTRAN_##KIND, name##_64,               suffixed, __VA_ARGS__) \
+  BARE_NAME(FORTRAN_##KIND, CAPITALS##_64,           suffixed, __VA_ARGS__) \
   NAME(FORTRAN_##KIND,      scipy_##name##_64_,      numpy,    __VA_ARGS__) \
   NAME(FORTRAN_##KIND,      scipy_##name##_,         scipy,    __VA_ARGS__) \
   NAME(CBLAS_##KIND,        cblas_##name##64_,       suffixed, __VA_ARGS__) \

@@ -1,45 +1,41 @@
 // Points the BLAS and cuBLAS calls of a running process at fastgemm, as LD_PRELOAD would have.
 //
-// A library calls another through a slot that the loader fills in. Each slot is one aligned word,
-// so a thread that calls meanwhile reaches either function.
+// It keeps no library loaded, so one that it has attached may be gone by the next call.
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <memory>
+#include <set>
 #include <string>
 #include <vector>
+
+#include "core/image.h"
 
 namespace fastgemm::python {
 
 class JumpSlots {
  public:
-  // Redirects the libraries that have been loaded since the last time. `ours` are the handles of
-  // fastgemm's libraries.
-  void attach(const std::vector<void*>& ours);
+  // Redirects the libraries that have been loaded since the last time.
+  void attach();
 
   // Undoes all of it.
   void detach();
 
-  // Those that had a slot to redirect.
-  std::vector<std::string> libraries() const;
+  // Those whose products were redirected.
+  const std::set<std::string>& libraries() const { return libraries_; }
 
  private:
-  struct Slot {
-    void** address;
+  struct Redirection {
     void* theirs;
     void* ours;
-    bool is_read_only;
-  };
-  struct Library {
-    std::shared_ptr<void> handle;  // keeps it loaded
-    std::vector<Slot> slots;
   };
 
-  static void replace(const Slot& slot, void* expected, void* wanted);
-  static Library redirect(const std::string& path, const std::vector<void*>& ours);
+  void forget_unloaded();
+  void redirect(const Image& module);
 
-  std::map<std::string, Library> seen_;
+  std::uint64_t unloads_ = 0;
+  std::set<std::string> seen_;
+  std::set<std::string> libraries_;
+  std::map<std::string, std::map<void**, Redirection>> redirected_;  // by path and slot
 };
 
 }  // namespace fastgemm::python

@@ -7,6 +7,8 @@
 #include <map>
 
 #include "api/entry.h"
+#include "core/binding.h"
+#include "core/scopes.h"
 #include "core/text.h"
 #include "diagnostics/compare/summary.h"
 #include "python/jump_slots.h"
@@ -67,24 +69,27 @@ FASTGEMM_API fastgemm_status fastgemm_private_enable(const char* const* words) {
 }
 
 // Lists the libraries that are attached, a line each.
-FASTGEMM_API fastgemm_status fastgemm_private_attach(void* library, void* cublas_names,
-                                                     const char** text) {
+FASTGEMM_API fastgemm_status fastgemm_private_attach(const char** text) {
   return answer("enable", text, [&] {
-    session().slots.attach({library, cublas_names});
+    const SetupScope scope;
+    session().slots.attach();
     std::string lines;
-    for (const std::string& path : session().slots.libraries()) lines += path + "\n";
+    for (const std::string& path : session().slots.libraries())
+      lines += (path.empty() ? "the program" : path) + "\n";
     return lines;
   });
 }
 
-FASTGEMM_API fastgemm_status fastgemm_private_disable() {
+// With `keeps_preload`, it returns to how the process began.
+FASTGEMM_API fastgemm_status fastgemm_private_disable(bool keeps_preload) {
   return record_step("disable",
-                     [] {
+                     [&] {
+                       const SetupScope scope;
                        session().slots.detach();
                        // Calls may still come: under a preload, or through an address that was
                        // copied meanwhile.
                        std::unique_ptr<Settings> settings = settings_from_environment();
-                       settings->routines.reset();
+                       if (!keeps_preload || global_scope() != RTLD_NEXT) settings->routines.reset();
                        runtime().replace_settings(std::move(settings));
                      })
       .status;

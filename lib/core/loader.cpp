@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/image.h"
 #include "core/ticks.h"
 
 namespace fastgemm {
@@ -38,20 +39,10 @@ std::uint64_t fingerprint_of(const dl_phdr_info& module) {
     hash = hash * 31 + std::hash<std::string_view>()(text);
   };
   add(module.dlpi_name);
-  const auto segments = segments_of(module);
-  const auto segment = std::ranges::find(segments, ElfW(Word){PT_DYNAMIC}, &ElfW(Phdr)::p_type);
-  if (segment == segments.end()) return hash;
-  const auto* const first = reinterpret_cast<const ElfW(Dyn)*>(module.dlpi_addr + segment->p_vaddr);
-  std::uintptr_t strings = 0;
-  for (const auto* entry = first; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
-  }
-  if (strings < module.dlpi_addr)
-    strings += module.dlpi_addr;  // a read-only table is not relocated
-  for (const auto* entry = first; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_NEEDED || entry->d_tag == DT_RUNPATH || entry->d_tag == DT_RPATH)
-      add(reinterpret_cast<const char*>(strings + entry->d_un.d_val));
-  }
+  Image(module).any_text({DT_NEEDED, DT_RUNPATH, DT_RPATH}, [&](std::string_view text) {
+    add(text);
+    return false;
+  });
   return hash;
 }
 

@@ -3,11 +3,12 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <string_view>
 
-#include "core/loader.h"
+#include "core/binding.h"
 
 namespace fastgemm {
 namespace {
@@ -20,11 +21,12 @@ struct Affixes {
 constexpr std::array<Affixes, 4> kAffixes{
     {{"", "_", ""}, {"", "_64_", "64_"}, {"scipy_", "_64_", "64_"}, {"scipy_", "_", ""}}};
 
-void* look_up(void* handle, Spelling spelling, const char* name, const char* Affixes::*suffix) {
+std::array<char, 64> spelled(Spelling spelling, const char* name,
+                             const char* Affixes::*suffix = &Affixes::fortran_suffix) {
   const Affixes& affixes = kAffixes[static_cast<std::size_t>(spelling)];
-  char spelled[64] = {};
-  fmt::format_to_n(spelled, sizeof spelled - 1, "{}{}{}", affixes.prefix, name, affixes.*suffix);
-  return dlsym(handle, spelled);
+  std::array<char, 64> text{};
+  fmt::format_to_n(text.data(), text.size() - 1, "{}{}{}", affixes.prefix, name, affixes.*suffix);
+  return text;
 }
 
 const void* base_of(const void* symbol) {
@@ -32,25 +34,24 @@ const void* base_of(const void* symbol) {
   return symbol != nullptr && dladdr(symbol, &owner) != 0 ? owner.dli_fbase : nullptr;
 }
 
-// A handle that keeps the symbol's library loaded. Null if that is fastgemm, or another copy of it.
-void* hold_library_of(const void* symbol, Dl_info& owner) {
-  if (symbol == nullptr || dladdr(symbol, &owner) == 0) return nullptr;
-  void* const library = dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr || base_of(dlsym(library, "fastgemm_version")) != owner.dli_fbase)
-    return library;
-  dlclose(library);
-  return nullptr;
-}
-
 }  // namespace
 
+// It goes by the Fortran symbol: a library's cblas_sgemm may only call sgemm_, which is ours.
+std::optional<BlasLibrary> BlasLibrary::holding(const void* sgemm, Spelling spelling) {
+  const std::optional<Image> library = Image::holding(sgemm);
+  // The program's own would have displaced ours, unless fastgemm is linked into it.
+  const bool is_other = library && !library->is_fastgemm() && !library->is_named("");
+  void* const handle = is_other ? keep_loaded(sgemm) : nullptr;
+  if (handle == nullptr) return std::nullopt;
+  return BlasLibrary(handle, library->path(), base_of(sgemm), spelling);
+}
+
+std::optional<BlasLibrary> BlasLibrary::of(const Image& caller, Spelling spelling) {
+  return holding(bound_address(caller, spelled(spelling, "sgemm").data()), spelling);
+}
+
 std::optional<BlasLibrary> BlasLibrary::within(void* handle, Spelling spelling) {
-  // Go by the Fortran symbol: a library's cblas_sgemm may only call sgemm_, which is ours.
-  void* const sgemm = look_up(handle, spelling, "sgemm", &Affixes::fortran_suffix);
-  Dl_info owner{};
-  void* const library = hold_library_of(sgemm, owner);
-  if (library == nullptr) return std::nullopt;
-  return BlasLibrary(library, owner.dli_fname, owner.dli_fbase, spelling);
+  return holding(dlsym(handle, spelled(spelling, "sgemm").data()), spelling);
 }
 
 std::optional<BlasLibrary> BlasLibrary::open(const char* file, int flags, Spelling spelling) {
@@ -64,6 +65,7 @@ std::optional<BlasLibrary> BlasLibrary::open(const char* file, int flags, Spelli
 std::optional<BlasLibrary> BlasLibrary::first_loaded(Spelling spelling,
                                                      bool (*is_usable)(const BlasLibrary&)) {
   for (int index = 0;; ++index) {
+    // A copy, since another thread may unload the library.
     char path[PATH_MAX];
     int to_skip = index;
     const bool exists = find_module([&](const dl_phdr_info& module) {
@@ -72,20 +74,25 @@ std::optional<BlasLibrary> BlasLibrary::first_loaded(Spelling spelling,
       return true;
     });
     if (!exists) return std::nullopt;
-    if (path[0] == '\0') continue;
+    // Opening would keep it loaded, so only a whole BLAS is opened.
+    const bool is_whole = Image::first([&](const Image& each) {
+                            return each.is_named(path) &&
+                                   each.definition(spelled(spelling, "saxpy").data()) != nullptr;
+                          }).has_value();
+    if (path[0] == '\0' || !is_whole) continue;
     const std::optional<BlasLibrary> found = open(path, RTLD_NOLOAD, spelling);
-    if (found && found->fortran_symbol("saxpy") != nullptr && is_usable(*found)) return found;
+    if (found && is_usable(*found)) return found;
   }
 }
 
 void* BlasLibrary::own(void* symbol) const { return base_of(symbol) == base_ ? symbol : nullptr; }
 
 void* BlasLibrary::fortran_symbol(const char* name) const {
-  return own(look_up(handle_, spelling_, name, &Affixes::fortran_suffix));
+  return own(dlsym(handle_, spelled(spelling_, name).data()));
 }
 
 void* BlasLibrary::c_symbol(const char* name) const {
-  return own(look_up(handle_, spelling_, name, &Affixes::c_suffix));
+  return own(dlsym(handle_, spelled(spelling_, name, &Affixes::c_suffix).data()));
 }
 
 bool BlasLibrary::is_onemkl() const {
@@ -103,32 +110,14 @@ bool BlasLibrary::has_wide_integers() const {
   return isamax != nullptr && isamax(&length, values, &step) == 0;
 }
 
-void* global_scope() {
-  void* const program = dlopen(nullptr, RTLD_LAZY);
-  return dlsym(program, "fastgemm_version") != nullptr ? RTLD_NEXT : program;
-}
-
-void* symbol_bound_to(const char* caller_path, const char* name) {
-  // The loader's order: the global scope, then the caller and what it needs.
-  void* symbol = dlsym(global_scope(), name);
-  if (symbol == nullptr && caller_path[0] != '\0') {
-    if (void* const caller = dlopen(caller_path, RTLD_LAZY | RTLD_NOLOAD)) {
-      symbol = dlsym(caller, name);
-      dlclose(caller);
-    }
-  }
-  Dl_info owner{};
-  return hold_library_of(symbol, owner) != nullptr ? symbol : nullptr;
-}
-
 bool in_same_library(const void* first, const void* second) {
   return first != nullptr && base_of(first) == base_of(second);
 }
 
-bool is_in_a_blas(const void* function) {
-  Dl_info owner{};
-  void* const library = hold_library_of(function, owner);
-  return library != nullptr && in_same_library(dlsym(library, "sgemm_"), function);
+bool is_a_blas(const Image& library) {
+  return std::ranges::any_of(
+      std::array{"saxpy_", "saxpy_64_", "scipy_saxpy_", "scipy_saxpy_64_", "cblas_saxpy"},
+      [&](const char* name) { return library.definition(name) != nullptr; });
 }
 
 }  // namespace fastgemm

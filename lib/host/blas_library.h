@@ -8,6 +8,8 @@
 
 namespace fastgemm {
 
+class Image;
+
 // The families of names under which libraries export the same routines.
 enum class Spelling : std::uint8_t {
   plain,     // sgemm_, with 32-bit integers in most libraries and 64-bit ones in some
@@ -19,6 +21,8 @@ enum class Spelling : std::uint8_t {
 // A library, other than fastgemm, that has sgemm in one spelling. It stays loaded.
 class BlasLibrary {
  public:
+  // The one that the loader would have bound `caller` to.
+  static std::optional<BlasLibrary> of(const Image& caller, Spelling spelling);
   // `handle` is as for dlsym.
   static std::optional<BlasLibrary> within(void* handle, Spelling spelling);
   // As above, but `file` and `flags` are as for dlopen.
@@ -27,6 +31,7 @@ class BlasLibrary {
   static std::optional<BlasLibrary> first_loaded(Spelling spelling,
                                                  bool (*is_usable)(const BlasLibrary&));
 
+  bool operator==(const BlasLibrary&) const = default;
   const char* path() const { return path_; }
 
   // Given "sgemm", and "cblas_sgemm" or another C name. Null if the library has none of its own.
@@ -40,6 +45,7 @@ class BlasLibrary {
   BlasLibrary(void* handle, const char* path, const void* base, Spelling spelling)
       : handle_(handle), path_(path), base_(base), spelling_(spelling) {}
 
+  static std::optional<BlasLibrary> holding(const void* sgemm, Spelling spelling);
   void* own(void* symbol) const;
 
   void* handle_;
@@ -66,17 +72,10 @@ using FortranGemm = void(const char* transa, const char* transb, const std::int6
                          const std::int64_t* ldb, const T* beta, void* c, const std::int64_t* ldc,
                          std::size_t transa_length, std::size_t transb_length);
 
-// For dlsym: what follows fastgemm in the global scope. That is all of it if Python has loaded us.
-void* global_scope();
-
-// The function by this name that a module would have reached without fastgemm, or null. Its library
-// stays loaded. `caller_path` is "" for the program.
-void* symbol_bound_to(const char* caller_path, const char* name);
-
 // Whether both lie in one library.
 bool in_same_library(const void* first, const void* second);
 
-// Whether the function's library also defines sgemm_.
-bool is_in_a_blas(const void* function);
+// Whether it is a whole BLAS, or a whole CBLAS, and not a library that only shares a name with one.
+bool is_a_blas(const Image& library);
 
 }  // namespace fastgemm

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <new>
 
+#include "core/binding.h"
 #include "core/set_up.h"
 #include "runtime/runtime.h"
 
@@ -22,15 +23,36 @@ const char* requested_library() noexcept {
 constinit std::array unknown_callers{CallerBlas(Spelling::plain), CallerBlas(Spelling::suffixed),
                                      CallerBlas(Spelling::numpy), CallerBlas(Spelling::scipy)};
 
+bool calls_blas(const Image& module) {
+  const std::optional<Image> ours = Image::holding(&unknown_callers);
+  return module.any_slot([&](const Slot& slot) { return ours->definition(slot.name) != nullptr; });
+}
+
+// A function that ends in a jump to BLAS leaves the return address of its own caller. So a call
+// that returns to a module with no BLAS calls may be from any module that has some.
+bool may_stand_for_another(const Image& caller, const BlasLibrary& its_blas) {
+  if (calls_blas(caller)) return false;
+  return Image::first([&](const Image& other) {
+           return !other.is_fastgemm() && !other.is_named(its_blas.path()) &&
+                  other.definition("sgemm_") != nullptr;
+         }).has_value();
+}
+
 }  // namespace
 
 CallerBlas::CallerBlas(const Module& caller, Spelling spelling) : CallerBlas(spelling) {
-  // The loader's order. Python's extension modules are found only by its second step.
-  own_ = BlasLibrary::within(global_scope(), spelling);
-  is_global_ = own_.has_value();
-  if (!own_ && caller.path[0] != '\0') own_ = BlasLibrary::open(caller.path, RTLD_NOLOAD, spelling);
+  const std::optional<Image> image = Image::named(caller.path);
+  if (!image) return;
   if (const char* const copy = strdup(caller.path)) caller_path_ = copy;
-  if (spelling == Spelling::plain && own_) wide_ = own_->has_wide_integers();
+  own_ = BlasLibrary::of(*image, spelling);
+  if (!own_) return;
+  if (spelling == Spelling::plain && own_->has_wide_integers()) {
+    // Reading 32 bits, and passing no call on as it came, is right for a caller of either width.
+    is_uncertain_ = may_stand_for_another(*image, *own_);
+    wide_ = !is_uncertain_;
+    if (is_uncertain_) own_.reset();
+  }
+  is_global_ = !is_uncertain_ && own_ == BlasLibrary::within(global_scope(), spelling);
 }
 
 HostBlas CallerBlas::host_blas() const noexcept {
@@ -46,11 +68,16 @@ HostBlas CallerBlas::host_blas() const noexcept {
 }
 
 CallerBlas::OwnFunction CallerBlas::own_function(const char* name, int slot) const noexcept {
-  Slot& kept = slots_[static_cast<std::size_t>(slot)];
+  Binding& kept = bindings_[static_cast<std::size_t>(slot)];
   if (!kept.was_looked_up) {
     set_up([&] {
-      kept.address = symbol_bound_to(caller_path_, name);
-      kept.is_in_a_blas = is_in_a_blas(kept.address);
+      const std::optional<Image> caller = Image::named(caller_path_);
+      void* const address = caller && !is_uncertain_ ? bound_address(*caller, name) : nullptr;
+      const std::optional<Image> library = Image::holding(address);
+      if (!library || library->is_named("")) return;
+      keep_loaded(address);
+      kept.is_in_a_blas = is_a_blas(*library);
+      kept.address = address;
     });
     kept.was_looked_up = true;
   }
@@ -58,7 +85,7 @@ CallerBlas::OwnFunction CallerBlas::own_function(const char* name, int slot) con
 }
 
 void* CallerBlas::own_function_in_host_blas(const char* name, int slot) const noexcept {
-  Slot& kept = slots_[static_cast<std::size_t>(slot)];
+  Binding& kept = bindings_[static_cast<std::size_t>(slot)];
   if (!kept.was_compared) {
     const void* const address = own_function(name, slot).address;
     set_up([&] { kept.is_in_host_blas = host_blas().shares_library_with(address); });

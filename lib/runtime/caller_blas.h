@@ -45,7 +45,7 @@ class CallerBlas {
   void* own_function_in_host_blas(const char* name, int slot) const noexcept;
 
  private:
-  struct Slot {
+  struct Binding {
     std::atomic<void*> address{nullptr};
     std::atomic<bool> is_in_a_blas{false};
     std::atomic<bool> is_in_host_blas{false};
@@ -58,8 +58,9 @@ class CallerBlas {
   std::optional<BlasLibrary> own_;
   bool wide_;
   bool is_global_ = false;
+  bool is_uncertain_ = false;  // of the width of its integers
   const char* caller_path_ = "";
-  mutable std::array<Slot, kMostSymbols> slots_{};
+  mutable std::array<Binding, kMostSymbols> bindings_{};
   mutable std::atomic<State> state_{State::empty};
   mutable HostBlas host_blas_;
 };

@@ -1,5 +1,7 @@
 """What the package promises, wherever it is installed: cases.py CASE..."""
 
+import contextlib
+import ctypes
 import random
 import subprocess
 import sys
@@ -24,9 +26,9 @@ def scipy_product():
 """
 
 
-def run(code):
+def run(code, launcher=()):
     """In a fresh process. Returns its output, and the routines that were logged."""
-    command = [sys.executable, "-c", PRODUCTS + textwrap.dedent(code)]
+    command = [*launcher, sys.executable, "-c", PRODUCTS + textwrap.dedent(code)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=150, check=False)
     assert result.returncode == 0, result.stderr[-3000:]
     calls = count_calls(result.stderr)
@@ -107,6 +109,18 @@ class Enable(unittest.TestCase):
             numpy_product()
         """)[1]
         self.assertEqual(routines, self.BOTH[:1])
+
+    def test_under_the_command_a_with_returns_to_being_on(self):
+        launcher = [sys.executable, "-m", "fastgemm", "run", "--log", "--"]
+        for block, served in [
+            ("with fastgemm.disable(): pass", True),
+            ("with fastgemm.enable(routines='sgemm', log=False): pass", True),
+            ("with fastgemm.disable(), fastgemm.enable(), fastgemm.disable(): pass", True),
+            ("fastgemm.disable()\nwith fastgemm.disable(): pass", False),
+            ("fastgemm.disable()\nwith fastgemm.enable(): pass", False),
+        ]:
+            code = f"import fastgemm\n{block}\nprint(fastgemm.info())"
+            self.assertEqual("ROUTINES=all\n" in run(code, launcher)[0], served, block)
 
     def test_settings_are_checked_and_take_effect(self):
         with self.assertRaisesRegex(ValueError, "math cannot be 'fast'; use fp32"):
@@ -237,6 +251,101 @@ class NumPy(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, "object"):
             fastgemm.matmul(a.astype(object), a)
 
+    def test_numpys_bfloat16(self):
+        try:
+            from ml_dtypes import bfloat16
+        except ImportError:
+            self.skipTest("ml_dtypes is missing")
+        values = np.arange(60.0).reshape(2, 5, 6) % 5
+        a, out = values.astype(bfloat16), np.zeros((2, 5, 5), bfloat16)
+        expected = (values @ values.mT).astype(bfloat16)
+        np.testing.assert_array_equal(fastgemm.matmul(a, a.mT), expected, strict=True)
+        np.testing.assert_array_equal(fastgemm.matmul(a[..., ::-1], a.mT[:, ::-1], out), expected)
+        self.assertEqual(fastgemm.matmul(a[0, 0], a[0, 0]), expected[0, 0, 0])
+        with self.assertRaisesRegex(TypeError, "b must hold"):
+            fastgemm.matmul(a, a.mT.view("u2"))
+
+
+class AnotherGpu(unittest.TestCase):
+    """A stand-in for CuPy on two GPUs, which like PyTorch exports only from the current one."""
+
+    def test_an_array_need_not_be_on_the_current_gpu(self):
+        current = [0]
+
+        class Device:
+            def __enter__(self):
+                current.append(1)
+
+            def __exit__(self, *_):
+                current.pop()
+
+        class Array(np.ndarray):
+            device = Device()
+
+            def __dlpack__(self, stream, **options):
+                if current[-1] != 1:
+                    raise BufferError("it is not on the current device")
+                return super().__dlpack__(**options)
+
+        def empty(shape, dtype):
+            self.assertEqual(current[-1], 1)
+            return np.empty(shape, dtype).view(Array)
+
+        cupy = unittest.mock.Mock(ndarray=Array, empty=empty)
+        cupy.cuda.get_current_stream().ptr = 0
+        frameworks = {("cupy", "ndarray"): fastgemm._frameworks.CuPy()}
+        a = np.arange(9.0).reshape(3, 3)
+        with (
+            unittest.mock.patch.dict(sys.modules, cupy=cupy),
+            unittest.mock.patch.object(fastgemm._frameworks, "_FRAMEWORKS", frameworks),
+        ):
+            result = fastgemm.matmul(a.view(Array)[::-1], a.view(Array))
+        self.assertEqual((result.tolist(), current), ((a[::-1] @ a).tolist(), [0]))
+
+
+class Recorders(unittest.TestCase):
+    """Whatever records PyTorch's operations must not miss a product. These need no GPU."""
+
+    def setUp(self):
+        self.torch = __import__("torch")
+        self.a = self.torch.arange(16.0).reshape(4, 4)
+
+    def square(self, a):
+        return fastgemm.matmul(a + 1, a) - 1
+
+    def test_tracers_and_transforms_are_refused(self):
+        from torch.autograd import forward_ad
+        from torch.fx.experimental.proxy_tensor import make_fx
+
+        torch, a, square = self.torch, self.a, self.square
+
+        def with_tangent():
+            with forward_ad.dual_level():
+                square(forward_ad.make_dual(a, a))
+
+        class Module(torch.nn.Module):
+            def forward(self, x):
+                return square(x)
+
+        for index, record in enumerate(
+            [
+                lambda: torch.jit.trace(lambda x: square(x), a),
+                with_tangent,
+                lambda: torch.func.jvp(square, (a,), (a,)),
+                lambda: torch.func.grad(lambda x: square(x).sum())(a),
+                lambda: torch.vmap(square)(a[None]),
+                lambda: make_fx(lambda x: square(x))(a),
+                lambda: torch.export.export(Module(), (a,), strict=False),
+            ]
+        ):
+            with self.subTest(index), self.assertRaisesRegex(ValueError, r"fastgemm.enable\(\)"):
+                record()
+
+    def test_a_compiled_function_calls_it(self):
+        compiled = self.torch.compile(self.square, backend="aot_eager")
+        for a in (self.a, self.a.T, self.a[:3, :3].double()):
+            self.assertTrue(self.torch.equal(compiled(a), (a + 1) @ a - 1))
+
 
 class NumPyOnTheGpu(NumPy):
     ON_CARD = True
@@ -269,6 +378,43 @@ class PyTorch(NumPy):
             torch.cuda._sleep(10**8)
             a += 1
             self.assertTrue((fastgemm.matmul(a, a) == 256).all())
+
+    def test_the_arrays_gpu_is_made_current(self):
+        """One GPU stands in for two: another seems current until PyTorch is told to switch."""
+        cuda, a = self.torch.cuda, self.torch.ones(8, 8, device="cuda")
+        current = [a.device.index + 1]
+
+        @contextlib.contextmanager
+        def switch(device):
+            current.append(device.index)
+            yield
+            current.pop()
+
+        stream = cuda.current_stream()
+        stand_ins = {"current_device": lambda: current[-1], "current_stream": lambda *_: stream}
+        with unittest.mock.patch.multiple(cuda, device=switch, **stand_ins):
+            result = fastgemm.matmul(a, a)
+        self.assertTrue((result == 8).all())
+
+    def test_under_the_compiler(self):
+        a = self.torch.ones(256, 256, device="cuda")
+        compiled = self.torch.compile(lambda x: fastgemm.matmul(x + 1, x) - 1, backend="aot_eager")
+        self.assertTrue((compiled(a) == 511).all())
+
+    def test_a_graph_of_it_can_be_cloned(self):
+        torch, driver = self.torch, ctypes.CDLL("libcuda.so.1")
+        a = torch.ones(4096, 4096, device="cuda")
+        graph = torch.cuda.CUDAGraph(keep_graph=True)
+        with torch.cuda.graph(graph):
+            result = fastgemm.matmul(a, a)
+        clone, executable = ctypes.c_void_p(), ctypes.c_void_p()
+        original = ctypes.c_void_p(graph.raw_cuda_graph())
+        self.assertEqual(driver.cuGraphClone(ctypes.byref(clone), original), 0)
+        flags = ctypes.c_uint64(0)
+        driver.cuGraphInstantiateWithFlags(ctypes.byref(executable), clone, flags)
+        a *= 2
+        self.assertEqual(driver.cuGraphLaunch(executable, None), 0)
+        self.assertTrue((result == 4 * 4096).all())
 
     def test_gradients_devices_and_conjugate_views(self):
         torch = self.torch

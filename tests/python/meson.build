@@ -1,13 +1,15 @@
 foreach name, cases : {
-  'the Python package': ['Import', 'Enable', 'NumPy'],
-  'the Python package on the GPU': ['NumPyOnTheGpu', 'PyTorch', 'CuPy'],
+  'the Python package': [files('cases.py'), 'Import', 'Enable', 'NumPy', 'AnotherGpu'],
+  'the Python package under PyTorch\'s recorders': [files('cases.py'), 'Recorders'],
+  'names are bound as without fastgemm': [files('binding_cases.py')],
+  'the Python package on the GPU': [files('cases.py'), 'NumPyOnTheGpu', 'PyTorch', 'CuPy'],
 }
   test(
     name,
     python3,
     args: [files('package_test.py'), command, cases],
     env: script_environment,
-    suite: 'CuPy' in cases ? ['python', 'gpu'] : 'python',
+    suite: name.endswith('GPU') ? ['python', 'gpu'] : 'python',
     timeout: 200,
   )
 endforeach

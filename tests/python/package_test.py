@@ -1,4 +1,4 @@
-"""The Python package over this build's libraries: package_test.py FASTGEMM CASE..."""
+"""The Python package over this build's libraries: package_test.py FASTGEMM FILE CASE..."""
 
 import os
 import shutil
@@ -15,11 +15,10 @@ if __name__ == "__main__":
     on_gpu = "CuPy" in sys.argv
     if on_gpu:
         skip_without_gpu(BUILD / "libfastgemm.so")
-    python = python_with("cupy" if on_gpu else "scipy")
+    python = python_with("cupy" if on_gpu else "torch" if "Recorders" in sys.argv else "scipy")
     with tempfile.TemporaryDirectory() as prefix:  # a prefix above the package, as with pip
         shutil.copytree(SOURCE / "compat/python/fastgemm", Path(prefix) / "fastgemm")
         for folder in ("bin", "lib"):
             (Path(prefix) / folder).symlink_to(BUILD)
         environment = os.environ | {"PYTHONPATH": f"{prefix}:{os.environ['PYTHONPATH']}"}
-        cases = Path(__file__).with_name("cases.py")
-        sys.exit(subprocess.call([python, cases, *sys.argv[2:]], env=environment))
+        sys.exit(subprocess.call([python, *sys.argv[2:]], env=environment))

@@ -11,23 +11,44 @@ from collections.abc import Sequence
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder
 from types import ModuleType
 
-from ._library import Text, call, call_for_text, cublas_names, library
+from ._library import Text, call, call_for_text, cublas_names
+
+TYPE_CHECKING = False  # typing is slow to import
+if TYPE_CHECKING:
+    from typing import Any
 
 _lock = threading.RLock()
-_current: Enabled | None = None
 os.register_at_fork(
     before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
 )
 
 
-class Enabled:
+class _State:
+    """A state of the process. This one is how it began: on if the library is preloaded."""
+
+    def __init__(self, settings: dict[str, object]) -> None:
+        self.settings = settings
+        self._previous = self
+
+    def _apply(self) -> None:
+        call("disable", ctypes.c_bool(True))
+
+    def __exit__(self, *_: object) -> None:
+        _switch_to(self._previous)
+
+
+class Enabled(_State):
     """What enable() returns. In a `with`, it restores at the end what was in force before."""
 
-    def __init__(self, settings: dict[str, object], previous: dict[str, object] | None) -> None:
-        self.settings = settings
+    def __init__(self, settings: dict[str, object]) -> None:
+        super().__init__(settings)
         self.libraries: list[str] = []
         """Those whose calls now reach fastgemm. Later imports join them."""
-        self._previous = previous
+
+    def _apply(self) -> None:
+        given = [pair for pair in self.settings.items() if pair[1] is not None]
+        words = [_spelled(word) for pair in given for word in pair]
+        call("enable", (ctypes.c_char_p * (len(words) + 1))(*words))
 
     def __repr__(self) -> str:
         names = ", ".join(os.path.basename(path) for path in self.libraries)
@@ -36,16 +57,10 @@ class Enabled:
     def __enter__(self) -> Enabled:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        if self._previous is None:
-            disable()
-        else:
-            enable(**self._previous)
 
-
-class _Disabled:
-    def __init__(self, previous: Enabled | None) -> None:
-        self._previous = previous
+class _Disabled(_State):
+    def _apply(self) -> None:
+        call("disable", ctypes.c_bool(False))
 
     def __repr__(self) -> str:
         return "fastgemm is off"
@@ -53,9 +68,8 @@ class _Disabled:
     def __enter__(self) -> None:
         return None
 
-    def __exit__(self, *_: object) -> None:
-        if self._previous is not None:
-            enable(**self._previous.settings)
+
+_current = _State({})
 
 
 def _load_what_torch_puts_off() -> None:
@@ -68,9 +82,9 @@ def _load_what_torch_puts_off() -> None:
 
 def _attach() -> None:
     with _lock:
-        if _current is not None:
-            handles = (ctypes.c_void_p(each._handle) for each in (library(), cublas_names()))
-            _current.libraries = call_for_text("attach", *handles).splitlines()
+        if isinstance(_current, Enabled):
+            cublas_names()
+            _current.libraries = call_for_text("attach").splitlines()
 
 
 class _AttachingLoader(ExtensionFileLoader):
@@ -106,36 +120,39 @@ def _spelled(value: object) -> bytes:
     return os.fsencode(str(int(value) if isinstance(value, bool) else value))
 
 
+def _switch_to(state: _State) -> _State:
+    """Returns the state that it has left, without that one's own past."""
+    global _current
+    with _lock:
+        state._apply()
+        previous, _current = _current, state
+        # A new list, since another thread's import may be going through the old one.
+        finders: list[Any] = [finder for finder in sys.meta_path if finder is not _Finder]
+        if isinstance(state, Enabled):
+            if PathFinder in finders:
+                finders.insert(finders.index(PathFinder), _Finder)
+            _load_what_torch_puts_off()
+        sys.meta_path = finders
+        _attach()
+        return type(previous)(previous.settings)
+
+
 def enable(**settings: object) -> Enabled:
     """Serves this process's BLAS and cuBLAS products, as `fastgemm run` would.
 
     Each keyword is a setting without its FASTGEMM_, as in `enable(log=True, math="strict")`. Those
     left out come from the environment. A second call replaces the first one's settings.
     """
-    global _current
-    given = [pair for pair in settings.items() if pair[1] is not None]
-    words = [_spelled(word) for pair in given for word in pair]
-    with _lock:
-        call("enable", (ctypes.c_char_p * (len(words) + 1))(*words))
-        _current = Enabled(settings, _current.settings if _current is not None else None)
-        finders: list[object] = list(sys.meta_path)
-        if _Finder not in finders and PathFinder in finders:
-            # A new list, since another thread's import may be going through the old one.
-            place = finders.index(PathFinder)
-            sys.meta_path = [*sys.meta_path[:place], _Finder, *sys.meta_path[place:]]
-        _load_what_torch_puts_off()
-        _attach()
-        return _current
+    state = Enabled(settings)
+    state._previous = _switch_to(state)
+    return state
 
 
 def disable() -> contextlib.AbstractContextManager[None]:
     """Gives every call back to the program's own libraries; in a `with`, only until its end."""
-    global _current
-    with _lock:
-        previous, _current = _current, None
-        sys.meta_path = [finder for finder in sys.meta_path if finder is not _Finder]
-        call("disable")
-        return _Disabled(previous)
+    state = _Disabled({})
+    state._previous = _switch_to(state)
+    return state
 
 
 def summary() -> str:

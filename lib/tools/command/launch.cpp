@@ -10,13 +10,12 @@
 #include <filesystem>
 #include <system_error>
 
+#include "core/image.h"
 #include "core/message.h"
 #include "runtime/settings.h"
 
 namespace fastgemm::command {
 namespace {
-
-constexpr const char* kCublasNames = "libfastgemm-cublas.so";
 
 std::string variable(const char* name) {
   const char* const value = std::getenv(name);
@@ -60,6 +59,8 @@ void prepare_environment(const Arguments& arguments) {
     folder.clear();
   }
   const std::string ours = joined(folder / library.filename(), folder / kCublasNames);
+  // The library has the same default, but loses to a program that has defaults of its own.
+  set_variable("ASAN_OPTIONS", joined("verify_asan_link_order=0", variable("ASAN_OPTIONS")));
   // Ahead of a preloaded BLAS, but behind a sanitizer's runtime, which insists on being first.
   const std::string others = variable("LD_PRELOAD");
   const bool sanitized = others.find("san.so") != std::string::npos ||
