@@ -58,8 +58,8 @@ libfastgemm = shared_library(
   gpu_objects,
   link_whole: [common_lib, portable_lib, platform_lib, compat_lib],
   dependencies: [system_deps, library_gpu_deps],
-  link_args: [preloadable, version_script / 'compat/exports.map'],
-  link_depends: ['compat/exports.map', 'lib/kernels/link_cudart.ld', 'lib/kernels/link_cudart.py'],
+  link_args: [preloadable, '-Wl,--version-script=' + export_map.full_path()],
+  link_depends: [export_map, 'lib/kernels/link_cudart.ld', 'lib/kernels/link_cudart.py'],
   install: true,
   install_dir: libdir,
   # A wheel cannot hold symbolic links.

@@ -1,3 +1,12 @@
+export_map = custom_target(
+  input: 'exports.map.in',
+  output: 'exports.map',
+  command: [
+    cpp.cmd_array(), '-E', '-P', '-xc', '@INPUT@', '-o', '@OUTPUT@',
+    '-I', meson.project_source_root() / 'lib',
+  ],
+  depend_files: ['blas/symbols.inc', '../lib/core/routines.inc'],
+)
 compat_lib = static_library(
   'compat',
   'blas/batches.cpp',

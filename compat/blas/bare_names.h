@@ -5,7 +5,7 @@
 // meant, and jumps there.
 #pragma once
 
-#include "blas/routines.h"
+#include "blas/symbol.h"
 
 namespace fastgemm {
 

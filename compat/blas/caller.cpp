@@ -56,7 +56,7 @@ Triangle triangle_of(const Flags& flags) {
 
 void Caller::complete(Call& call, const Flags& flags) const {
   const Routine& routine = symbol_.routine;
-  const bool is_syrk = routine.signature == Signature::syrk;
+  const bool is_syrk = routine.signature == Signature::SYRK;
   call.routine = symbol_.name;
   call.input = routine.input;
   call.output = routine.output;
@@ -76,7 +76,8 @@ void Caller::complete(Call& call, const Flags& flags) const {
 }
 
 bool Caller::pass_on(const Original& original, const void* c) const {
-  if (may_pass_on() != PassOn::always) return false;
+  // OpenBLAS's strided batch fails on valid input.
+  if (!may_pass_on() || symbol_.batch == Batch::strided) return false;
   void* const function = blas_.own_function_in_host_blas(symbol_.name, symbol_.slot);
   if (function == nullptr) return false;
   const void* const outer = std::exchange(result_passed_on, c);
@@ -90,7 +91,7 @@ bool Caller::pass_on_refused(const Original& original) const {
   // No BLAS can do without a matrix that it needs.
   const Argument fault = last_outcome().argument;
   const bool is_null = fault == Argument::a || fault == Argument::b || fault == Argument::c;
-  if (may_pass_on() == PassOn::never || is_null) return false;
+  if (!may_pass_on() || is_null) return false;
   void* const function = blas_.own_function(symbol_.name, symbol_.slot).address;
   if (function != nullptr) original.call(original.arguments, function);
   return function != nullptr;
@@ -121,16 +122,16 @@ void Caller::run(Call call, const Flags& flags, const Original& original) const 
   if (outcome->status == FASTGEMM_INVALID_ARGUMENT && is_in_host_memory(call) &&
       pass_on_refused(original))
     return;
-  report(symbol_.routine, call.layout, *outcome);
+  report(symbol_, call.layout, *outcome);
 }
 
 bool Caller::run_part(const Call& call) const {
   const Outcome& outcome = run_call(call, nullptr, {blas_, Completion::synchronous});
-  if (outcome.status != FASTGEMM_SUCCESS) report(symbol_.routine, call.layout, outcome);
+  if (outcome.status != FASTGEMM_SUCCESS) report(symbol_, call.layout, outcome);
   return outcome.status == FASTGEMM_SUCCESS;
 }
 
-void Caller::report_failure() const { report(symbol_.routine, FASTGEMM_COL_MAJOR, last_outcome()); }
+void Caller::report_failure() const { report(symbol_, FASTGEMM_COL_MAJOR, last_outcome()); }
 
 void* target_of_bare_name(const Symbol& symbol, const void* return_address, void* ours) {
   const auto own =

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "api/entry.h"
-#include "blas/routines.h"
+#include "blas/symbol.h"
 
 namespace fastgemm {
 
@@ -71,9 +71,8 @@ class Caller {
   const char* name() const { return symbol_.name; }
 
  private:
-  PassOn may_pass_on() const {
-    return wide_ == blas_.wide() ? symbol_.routine.pass_on : PassOn::never;
-  }
+  // The hgemm of other libraries has rival ABIs.
+  bool may_pass_on() const { return wide_ == blas_.wide() && symbol_.routine.output != FASTGEMM_F16; }
 
   const Symbol& symbol_;
   const CallerBlas& blas_;

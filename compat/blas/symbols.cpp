@@ -1,5 +1,7 @@
-// Every BLAS symbol that the library exports: a macro for each signature, and then the table.
+// Defines the symbols of symbols.inc, with a macro for each form of arguments.
 // Fortran's hidden string lengths are never read, since C callers leave them out.
+#include <tuple>
+
 #include "blas/bare_names.h"
 #include "blas/batches.h"
 #include "blas/caller.h"
@@ -19,6 +21,17 @@ Scalar scalar(const Complex<Real>* value) {
 template <class T>
 Scalar scalar(const T* value) {
   return scalar(*value);
+}
+
+// The type of alpha and beta, by that of C. oneMKL passes a half as its bits.
+template <const Symbol& kSymbol>
+using ScalarOf = std::tuple_element_t<
+    kSymbol.routine.output,
+    std::tuple<float, std::uint16_t, std::uint16_t, double, Complex<float>, Complex<double>>>;
+
+constexpr Batch batch_of(std::string_view form) {
+  if (form == "CBLAS_GROUPS") return Batch::groups;
+  return form == "CBLAS_STRIDED" ? Batch::strided : Batch::none;
 }
 
 template <class T>
@@ -128,74 +141,29 @@ auto original(void (* /*ours*/)(Arguments...), Arguments... arguments) {
                         ldb, stride_b, beta, c, ldc, stride_c, batch));                          \
   }
 
-#define EXPORTED extern "C" FASTGEMM_API
-#define DESCRIBE(name, spelling, routine) \
-  constexpr Symbol symbol_of_##name{#name, Spelling::spelling, routine, __COUNTER__};
+#define DESCRIBE(symbol, name, routine, FORM, spelling, ...)                                 \
+  constexpr Symbol symbol{#name, Spelling::spelling, kRoutines[routine_named(#routine)], \
+                          batch_of(#FORM), __VA_ARGS__};
 
-#define NAME(DEFINE, name, spelling, routine, T) \
-  DESCRIBE(name, spelling, routine)              \
-  EXPORTED DEFINE(name, symbol_of_##name, T)
+#define SYMBOL(name, routine, FORM, spelling)                               \
+  DESCRIBE(symbol_of_##name, name, routine, FORM, spelling, __COUNTER__) \
+  extern "C" FASTGEMM_API FORM(name, symbol_of_##name, ScalarOf<symbol_of_##name>)
 
-// With a second name, for fastgemm/cblas.h.
-#define DECLARED_NAME(DEFINE, name, routine, T)                                                 \
-  NAME(DEFINE, name, plain, routine, T)                                                         \
-  constexpr Symbol narrow_##name{#name, Spelling::plain, routine, symbol_of_##name.slot, true}; \
-  EXPORTED DEFINE(fastgemm_##name, narrow_##name, T)
+#define DECLARED(name, routine, FORM, spelling)                                       \
+  DESCRIBE(narrow_##name, name, routine, FORM, spelling, symbol_of_##name.slot, true) \
+  extern "C" FASTGEMM_API FORM(fastgemm_##name, narrow_##name, ScalarOf<narrow_##name>)
 
-#define BARE_NAME(DEFINE, name, spelling, routine, T)                    \
-  DESCRIBE(name, spelling, routine)                                      \
-  static DEFINE(serve_##name, symbol_of_##name, T) extern "C"            \
-      [[gnu::used]] void* target_of_##name(const void* return_address) { \
-    return target_of_bare_name(symbol_of_##name, return_address,         \
-                               reinterpret_cast<void*>(serve_##name));   \
-  }                                                                      \
+#define BARE(name, routine, FORM, spelling)                                                   \
+  DESCRIBE(symbol_of_##name, name, routine, FORM, spelling, __COUNTER__)                      \
+  static FORM(serve_##name, symbol_of_##name, ScalarOf<symbol_of_##name>) extern "C"          \
+      [[gnu::used]] void* target_of_##name(const void* return_address) {                      \
+    return target_of_bare_name(symbol_of_##name, return_address,                              \
+                               reinterpret_cast<void*>(serve_##name));                        \
+  }                                                                                           \
   FASTGEMM_BARE_NAME(name, target_of_##name)
 
-// clang-format off
-#define PLAIN_NAMES(name, KIND, ...)                                        \
-  NAME(FORTRAN_##KIND,      name##_,                 plain,    __VA_ARGS__) \
-  DECLARED_NAME(CBLAS_##KIND, cblas_##name,                    __VA_ARGS__)
-
-#define ALL_NAMES(name, CAPITALS, KIND, ...)                                \
-  NAME(FORTRAN_##KIND,      name##_,                 plain,    __VA_ARGS__) \
-  NAME(CBLAS_##KIND,        cblas_##name,            plain,    __VA_ARGS__) \
-  BARE_NAME(FORTRAN_##KIND, name,                    plain,    __VA_ARGS__) \
-  BARE_NAME(FORTRAN_##KIND, CAPITALS,                plain,    __VA_ARGS__) \
-  NAME(FORTRAN_##KIND,      name##_64_,              suffixed, __VA_ARGS__) \
-  BARE_NAME(FORTRAN_##KIND, name##_64,               suffixed, __VA_ARGS__) \
-  BARE_NAME(FORTRAN_##KIND, CAPITALS##_64,           suffixed, __VA_ARGS__) \
-  NAME(FORTRAN_##KIND,      scipy_##name##_64_,      numpy,    __VA_ARGS__) \
-  NAME(FORTRAN_##KIND,      scipy_##name##_,         scipy,    __VA_ARGS__) \
-  NAME(CBLAS_##KIND,        cblas_##name##64_,       suffixed, __VA_ARGS__) \
-  NAME(CBLAS_##KIND,        cblas_##name##_64,       suffixed, __VA_ARGS__) \
-  NAME(CBLAS_##KIND,        scipy_cblas_##name##64_, numpy,    __VA_ARGS__) \
-  NAME(CBLAS_##KIND,        scipy_cblas_##name,      scipy,    __VA_ARGS__)
-
-#define BATCH_NAMES(name, Routine, T)                                           \
-  NAME(CBLAS_GROUPS,  cblas_##name##_batch,         plain, Routine##Batch,   T) \
-  NAME(CBLAS_STRIDED, cblas_##name##_batch_strided, plain, Routine##Strided, T)
-
-//          name           signature  routine  scalars
-ALL_NAMES(  sgemm, SGEMM,  GEMM,      kSgemm,  float)
-ALL_NAMES(  dgemm, DGEMM,  GEMM,      kDgemm,  double)
-ALL_NAMES(  cgemm, CGEMM,  GEMM,      kCgemm,  Complex<float>)
-ALL_NAMES(  zgemm, ZGEMM,  GEMM,      kZgemm,  Complex<double>)
-ALL_NAMES(  ssyrk, SSYRK,  SYRK,      kSsyrk,  float)
-ALL_NAMES(  dsyrk, DSYRK,  SYRK,      kDsyrk,  double)
-PLAIN_NAMES(hgemm,         GEMM,      kHgemm,  std::uint16_t)
-PLAIN_NAMES(shgemm,        GEMM,      kShgemm, float)
-PLAIN_NAMES(sbgemm,        GEMM,      kSbgemm, float)
-
-// oneMKL's names for the last two, and its batches.
-NAME(CBLAS_GEMM, cblas_gemm_f16f16f32,   plain, kShgemm, float)
-NAME(CBLAS_GEMM, cblas_gemm_bf16bf16f32, plain, kSbgemm, float)
-DECLARED_NAME(CBLAS_GROUPS,  cblas_sgemm_batch,         kSgemmBatch,   float)
-DECLARED_NAME(CBLAS_STRIDED, cblas_sgemm_batch_strided, kSgemmStrided, float)
-BATCH_NAMES(dgemm, kDgemm, double)
-BATCH_NAMES(cgemm, kCgemm, Complex<float>)
-BATCH_NAMES(zgemm, kZgemm, Complex<double>)
+#include "blas/symbols.inc"
 static_assert(__COUNTER__ <= CallerBlas::kMostSymbols);
-// clang-format on
 // NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace fastgemm

@@ -24,7 +24,7 @@ int position_of(Argument argument, Signature signature, fastgemm_layout layout) 
                                             ldb,    a,      lda, other, c, ldc};
   static constexpr std::array kSyrk{uplo, transa, n, k, other, a, lda, other, c, ldc};
   std::span<const Argument> order = layout == FASTGEMM_ROW_MAJOR ? kRowMajorGemm : kGemm;
-  if (signature == Signature::syrk) order = kSyrk;
+  if (signature == Signature::SYRK) order = kSyrk;
   return argument == other
              ? 0
              : static_cast<int>(std::ranges::find(order, argument) - order.begin()) + 1;
@@ -32,8 +32,9 @@ int position_of(Argument argument, Signature signature, fastgemm_layout layout) 
 
 }  // namespace
 
-void report(const Routine& routine, fastgemm_layout layout, const Outcome& failure) {
-  if (failure.status == FASTGEMM_INVALID_ARGUMENT && routine.xerbla_name != nullptr) {
+void report(const Symbol& symbol, fastgemm_layout layout, const Outcome& failure) {
+  const Routine& routine = symbol.routine;
+  if (failure.status == FASTGEMM_INVALID_ARGUMENT && symbol.batch == Batch::none) {
     // A library that came after us may have brought one.
     auto* const handler =
         &xerbla_ != nullptr ? &xerbla_

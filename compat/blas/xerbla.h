@@ -2,11 +2,11 @@
 #pragma once
 
 #include "api/entry.h"
-#include "blas/routines.h"
+#include "blas/symbol.h"
 
 namespace fastgemm {
 
 // Other failures, and those of a process with no xerbla_, are printed.
-void report(const Routine& routine, fastgemm_layout layout, const Outcome& failure);
+void report(const Symbol& symbol, fastgemm_layout layout, const Outcome& failure);
 
 }  // namespace fastgemm

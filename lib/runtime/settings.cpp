@@ -45,9 +45,9 @@ std::optional<RoutineSet> parse_routines(std::string_view text) {
   RoutineSet routines;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find(',', start), text.size());
-    const auto routine = parse_choice<std::size_t>(text.substr(start, end - start), kRoutineNames);
-    if (!routine) return std::nullopt;
-    routines.set(*routine);
+    const std::size_t routine = routine_named(normalised(text.substr(start, end - start)));
+    if (routine == kRoutines.size()) return std::nullopt;
+    routines.set(routine);
     start = end + 1;
   }
   return routines;
@@ -55,9 +55,9 @@ std::optional<RoutineSet> parse_routines(std::string_view text) {
 
 std::string show_routines(const Settings& settings) {
   std::string text;
-  for (std::size_t i = 0; i < kRoutineNames.size(); ++i) {
+  for (std::size_t i = 0; i < kRoutines.size(); ++i) {
     if (settings.routines[i])
-      text += fmt::format("{}{}", text.empty() ? "" : ",", kRoutineNames[i]);
+      text += fmt::format("{}{}", text.empty() ? "" : ",", kRoutines[i].name);
   }
   return settings.routines.all() ? "all" : text;
 }
@@ -97,7 +97,7 @@ constexpr auto kSettings = std::to_array<Setting>({
      },
      [](const Settings& s) { return name_in(kCublasNames, s.cublas); }},
     {"FASTGEMM_ROUTINES", "--routines", "LIST", "serve only these, as in sgemm,ssyrk",
-     "all, or a list of sgemm, dgemm, cgemm, zgemm, hgemm, shgemm, sbgemm, ssyrk and dsyrk",
+     kRoutineChoices,
      [](Text text, Settings& s) { return assign(s.routines, parse_routines(text)); },
      show_routines},
     {"FASTGEMM_WARM", "--warm", nullptr, "start the card with the program", "0 or 1",

@@ -1,0 +1,20 @@
+// One exported name of a routine.
+#pragma once
+
+#include "host/blas_library.h"
+#include "runtime/routine_set.h"
+
+namespace fastgemm {
+
+enum class Batch : std::uint8_t { none, groups, strided };
+
+struct Symbol {
+  const char* name;
+  Spelling spelling;
+  const Routine& routine;
+  Batch batch;
+  int slot;                // for CallerBlas
+  bool is_narrow = false;  // its integers have 32 bits even beside a 64-bit BLAS
+};
+
+}  // namespace fastgemm
