@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "blas/bare_names.h"
 #include "blas/xerbla.h"
 
 namespace fastgemm {

@@ -72,11 +72,17 @@ class Caller {
 
  private:
   // The hgemm of other libraries has rival ABIs.
-  bool may_pass_on() const { return wide_ == blas_.wide() && symbol_.routine.output != FASTGEMM_F16; }
+  bool may_pass_on() const {
+    return wide_ == blas_.wide() && symbol_.routine.output != FASTGEMM_F16;
+  }
 
   const Symbol& symbol_;
   const CallerBlas& blas_;
   bool wide_;
 };
+
+// For one of oneMKL's short names, as `sgemm`, that the program got from dlsym: the function that
+// it would have got, if that is no BLAS's and may so take any arguments; otherwise `ours`.
+void* target_of_bare_name(const Symbol& symbol, const void* return_address, void* ours);
 
 }  // namespace fastgemm

@@ -2,10 +2,10 @@
 // Fortran's hidden string lengths are never read, since C callers leave them out.
 #include <tuple>
 
-#include "blas/bare_names.h"
 #include "blas/batches.h"
 #include "blas/caller.h"
 #include "host/unaligned.h"
+#include "loader/forwarder.h"
 
 namespace fastgemm {
 namespace {
@@ -141,11 +141,11 @@ auto original(void (* /*ours*/)(Arguments...), Arguments... arguments) {
                         ldb, stride_b, beta, c, ldc, stride_c, batch));                          \
   }
 
-#define DESCRIBE(symbol, name, routine, FORM, spelling, ...)                                 \
+#define DESCRIBE(symbol, name, routine, FORM, spelling, ...)                             \
   constexpr Symbol symbol{#name, Spelling::spelling, kRoutines[routine_named(#routine)], \
                           batch_of(#FORM), __VA_ARGS__};
 
-#define SYMBOL(name, routine, FORM, spelling)                               \
+#define SYMBOL(name, routine, FORM, spelling)                            \
   DESCRIBE(symbol_of_##name, name, routine, FORM, spelling, __COUNTER__) \
   extern "C" FASTGEMM_API FORM(name, symbol_of_##name, ScalarOf<symbol_of_##name>)
 
@@ -153,14 +153,14 @@ auto original(void (* /*ours*/)(Arguments...), Arguments... arguments) {
   DESCRIBE(narrow_##name, name, routine, FORM, spelling, symbol_of_##name.slot, true) \
   extern "C" FASTGEMM_API FORM(fastgemm_##name, narrow_##name, ScalarOf<narrow_##name>)
 
-#define BARE(name, routine, FORM, spelling)                                                   \
-  DESCRIBE(symbol_of_##name, name, routine, FORM, spelling, __COUNTER__)                      \
-  static FORM(serve_##name, symbol_of_##name, ScalarOf<symbol_of_##name>) extern "C"          \
-      [[gnu::used]] void* target_of_##name(const void* return_address) {                      \
-    return target_of_bare_name(symbol_of_##name, return_address,                              \
-                               reinterpret_cast<void*>(serve_##name));                        \
-  }                                                                                           \
-  FASTGEMM_BARE_NAME(name, target_of_##name)
+#define BARE(name, routine, FORM, spelling)                                          \
+  DESCRIBE(symbol_of_##name, name, routine, FORM, spelling, __COUNTER__)             \
+  static FORM(serve_##name, symbol_of_##name, ScalarOf<symbol_of_##name>) extern "C" \
+      [[gnu::used]] void* target_of_##name(const void* return_address) {             \
+    return target_of_bare_name(symbol_of_##name, return_address,                     \
+                               reinterpret_cast<void*>(serve_##name));               \
+  }                                                                                  \
+  FASTGEMM_FORWARDER(name, target_of_##name)
 
 #include "blas/symbols.inc"
 static_assert(__COUNTER__ <= CallerBlas::kMostSymbols);

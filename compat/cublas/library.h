@@ -7,20 +7,27 @@
 #include <utility>
 
 #include "core/lazy.h"
-#include "core/loader.h"
 #include "cublas/abi.h"
 #include "cublas/environment.h"
 #include "cublas/lt_defaults.h"
+#include "loader/cublas_entries.h"
 
 namespace fastgemm::cublas {
+
+// As opposed to another library that stands in for some of cuBLAS, such as a tracer.
+bool is_cublas(const Image& library);
 
 class Library {
  public:
   constexpr Library() = default;  // for a caller that is not known
-  explicit Library(const Module& caller);
+  // For a caller that looked the function up, `module` is the cuBLAS in which it did.
+  Library(const Module& module, Route route);
 
-  // `code` is an address in the caller.
-  static const Library& of(const void* code) noexcept;
+  // Of the call that has just come in.
+  static const Library& of(const void* return_address) noexcept;
+
+  // For an entry point, which knows better than the return address.
+  static void choose_for_next_call(Route route, const void* address) { chosen_ = {route, address}; }
 
   template <class... Parameters, class... Arguments>
   Status call(Function<Status(Parameters...)> function, Arguments... arguments) const {
@@ -53,8 +60,10 @@ class Library {
   void* bind(const char* name, int slot) const noexcept;
 
   static constinit thread_local inline const Library* passing_on_ = nullptr;
+  static constinit thread_local inline std::pair<Route, const void*> chosen_{};
 
-  const char* caller_path_ = "";
+  const char* path_ = "";
+  Route route_ = Route::linked;
   bool caller_is_cublas_ = false;
   Environment environment_{.objection = "out of host memory"};
   mutable std::array<std::atomic<void*>, kSlots> slots_{};

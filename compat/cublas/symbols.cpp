@@ -5,8 +5,45 @@
 #include "cublas/lt_matmul.h"
 #include "cublas/preferences.h"
 #include "cublas/workspaces.h"
+#include "diagnostics/usage/call_meter.h"
 
 namespace fastgemm::cublas {
+namespace {
+
+// Lets a summary time a call, whichever library runs it.
+class Metered {
+ public:
+  // cuBLASLt's handle has no stream, so its calls give one.
+  Metered(const Library& library, Handle handle, std::optional<Stream> stream = {})
+      : stream_of_call_{library, handle, stream} {
+    meter_.queues_on(stream_of_call_);
+  }
+  Metered(const Metered&) = delete;
+  Metered& operator=(const Metered&) = delete;
+  ~Metered() { fastgemm_private_end_metering(outer_); }
+
+ private:
+  struct {
+    std::optional<Stream> operator()() const {
+      Stream found = nullptr;
+      return given || library.call(kGetStream, handle, &found) != kSuccess ? given : found;
+    }
+
+    const Library& library;
+    Handle handle;
+    std::optional<Stream> given;
+  } stream_of_call_;
+  CallMeter meter_;
+  CallMeter* outer_ = fastgemm_private_begin_metering(&meter_);
+};
+
+Status serve(const Library& library, const char* name, const Gemm& gemm,
+             FunctionRef<Status> original) {
+  const Metered metered(library, gemm.handle);
+  return run(library, name, gemm, original);
+}
+
+}  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): their arguments are names and types
 
@@ -22,30 +59,30 @@ namespace fastgemm::cublas {
 #define HEAD(Int) Handle handle, int transa, int transb, Int m, Int n, Int k, const void *alpha
 #define THE_HEAD handle, transa, transb, m, n, k, alpha
 
-#define GEMM(name, Int, type, compute)                                                        \
-  EXPORTED name(HEAD(Int), const void* a, Int lda, const void* b, Int ldb, const void* beta,  \
-                void* c, Int ldc) {                                                           \
-    BIND_ORIGINAL(name, THE_HEAD, a, lda, b, ldb, beta, c, ldc);                              \
-    return run(library, #name,                                                                \
-               Gemm{THE_HEAD, {a, type, lda}, {b, type, ldb}, beta, {c, type, ldc}, compute}, \
-               original);                                                                     \
+#define GEMM(name, Int, type, compute)                                                          \
+  EXPORTED name(HEAD(Int), const void* a, Int lda, const void* b, Int ldb, const void* beta,    \
+                void* c, Int ldc) {                                                             \
+    BIND_ORIGINAL(name, THE_HEAD, a, lda, b, ldb, beta, c, ldc);                                \
+    return serve(library, #name,                                                                \
+                 Gemm{THE_HEAD, {a, type, lda}, {b, type, ldb}, beta, {c, type, ldc}, compute}, \
+                 original);                                                                     \
   }
 
 #define BATCHED(name, Int, type, compute)                                                    \
   EXPORTED name(HEAD(Int), const void* a, Int lda, const void* b, Int ldb, const void* beta, \
                 void* c, Int ldc, Int batch) {                                               \
     BIND_ORIGINAL(name, THE_HEAD, a, lda, b, ldb, beta, c, ldc, batch);                      \
-    return run(library, #name,                                                               \
-               Gemm{THE_HEAD,                                                                \
-                    {a, type, lda},                                                          \
-                    {b, type, ldb},                                                          \
-                    beta,                                                                    \
-                    {c, type, ldc},                                                          \
-                    compute,                                                                 \
-                    kDefaultAlgorithm,                                                       \
-                    batch,                                                                   \
-                    true},                                                                   \
-               original);                                                                    \
+    return serve(library, #name,                                                             \
+                 Gemm{THE_HEAD,                                                              \
+                      {a, type, lda},                                                        \
+                      {b, type, ldb},                                                        \
+                      beta,                                                                  \
+                      {c, type, ldc},                                                        \
+                      compute,                                                               \
+                      kDefaultAlgorithm,                                                     \
+                      batch,                                                                 \
+                      true},                                                                 \
+                 original);                                                                  \
   }
 
 #define STRIDED(name, Int, type, compute)                                                         \
@@ -54,23 +91,23 @@ namespace fastgemm::cublas {
                 Int batch) {                                                                      \
     BIND_ORIGINAL(name, THE_HEAD, a, lda, stride_a, b, ldb, stride_b, beta, c, ldc, stride_c,     \
                   batch);                                                                         \
-    return run(library, #name,                                                                    \
-               Gemm{THE_HEAD,                                                                     \
-                    {a, type, lda, stride_a},                                                     \
-                    {b, type, ldb, stride_b},                                                     \
-                    beta,                                                                         \
-                    {c, type, ldc, stride_c},                                                     \
-                    compute,                                                                      \
-                    kDefaultAlgorithm,                                                            \
-                    batch},                                                                       \
-               original);                                                                         \
+    return serve(library, #name,                                                                  \
+                 Gemm{THE_HEAD,                                                                   \
+                      {a, type, lda, stride_a},                                                   \
+                      {b, type, ldb, stride_b},                                                   \
+                      beta,                                                                       \
+                      {c, type, ldc, stride_c},                                                   \
+                      compute,                                                                    \
+                      kDefaultAlgorithm,                                                          \
+                      batch},                                                                     \
+                 original);                                                                       \
   }
 
 #define TYPED(name, Int, compute)                                                                  \
   EXPORTED name(HEAD(Int), const void* a, int type_a, Int lda, const void* b, int type_b, Int ldb, \
                 const void* beta, void* c, int type_c, Int ldc) {                                  \
     BIND_ORIGINAL(name, THE_HEAD, a, type_a, lda, b, type_b, ldb, beta, c, type_c, ldc);           \
-    return run(                                                                                    \
+    return serve(                                                                                  \
         library, #name,                                                                            \
         Gemm{THE_HEAD, {a, type_a, lda}, {b, type_b, ldb}, beta, {c, type_c, ldc}, compute},       \
         original);                                                                                 \
@@ -81,15 +118,15 @@ namespace fastgemm::cublas {
                 const void* beta, void* c, int type_c, Int ldc, int compute, int algorithm) {      \
     BIND_ORIGINAL(name, THE_HEAD, a, type_a, lda, b, type_b, ldb, beta, c, type_c, ldc, compute,   \
                   algorithm);                                                                      \
-    return run(library, #name,                                                                     \
-               Gemm{THE_HEAD,                                                                      \
-                    {a, type_a, lda},                                                              \
-                    {b, type_b, ldb},                                                              \
-                    beta,                                                                          \
-                    {c, type_c, ldc},                                                              \
-                    compute,                                                                       \
-                    algorithm},                                                                    \
-               original);                                                                          \
+    return serve(library, #name,                                                                   \
+                 Gemm{THE_HEAD,                                                                    \
+                      {a, type_a, lda},                                                            \
+                      {b, type_b, ldb},                                                            \
+                      beta,                                                                        \
+                      {c, type_c, ldc},                                                            \
+                      compute,                                                                     \
+                      algorithm},                                                                  \
+                 original);                                                                        \
   }
 
 #define BATCHED_EX(name, Int)                                                                      \
@@ -98,17 +135,17 @@ namespace fastgemm::cublas {
                 int algorithm) {                                                                   \
     BIND_ORIGINAL(name, THE_HEAD, a, type_a, lda, b, type_b, ldb, beta, c, type_c, ldc, batch,     \
                   compute, algorithm);                                                             \
-    return run(library, #name,                                                                     \
-               Gemm{THE_HEAD,                                                                      \
-                    {a, type_a, lda},                                                              \
-                    {b, type_b, ldb},                                                              \
-                    beta,                                                                          \
-                    {c, type_c, ldc},                                                              \
-                    compute,                                                                       \
-                    algorithm,                                                                     \
-                    batch,                                                                         \
-                    true},                                                                         \
-               original);                                                                          \
+    return serve(library, #name,                                                                   \
+                 Gemm{THE_HEAD,                                                                    \
+                      {a, type_a, lda},                                                            \
+                      {b, type_b, ldb},                                                            \
+                      beta,                                                                        \
+                      {c, type_c, ldc},                                                            \
+                      compute,                                                                     \
+                      algorithm,                                                                   \
+                      batch,                                                                       \
+                      true},                                                                       \
+                 original);                                                                        \
   }
 
 #define STRIDED_EX(name, Int)                                                                  \
@@ -118,16 +155,16 @@ namespace fastgemm::cublas {
                 int algorithm) {                                                               \
     BIND_ORIGINAL(name, THE_HEAD, a, type_a, lda, stride_a, b, type_b, ldb, stride_b, beta, c, \
                   type_c, ldc, stride_c, batch, compute, algorithm);                           \
-    return run(library, #name,                                                                 \
-               Gemm{THE_HEAD,                                                                  \
-                    {a, type_a, lda, stride_a},                                                \
-                    {b, type_b, ldb, stride_b},                                                \
-                    beta,                                                                      \
-                    {c, type_c, ldc, stride_c},                                                \
-                    compute,                                                                   \
-                    algorithm,                                                                 \
-                    batch},                                                                    \
-               original);                                                                      \
+    return serve(library, #name,                                                               \
+                 Gemm{THE_HEAD,                                                                \
+                      {a, type_a, lda, stride_a},                                              \
+                      {b, type_b, ldb, stride_b},                                              \
+                      beta,                                                                    \
+                      {c, type_c, ldc, stride_c},                                              \
+                      compute,                                                                 \
+                      algorithm,                                                               \
+                      batch},                                                                  \
+                 original);                                                                    \
   }
 
 #define BOTH_WIDTHS(DEFINE, name, ...)         \
@@ -156,6 +193,7 @@ EXPORTED cublasLtMatmul(Handle handle, Descriptor matmul, const void* alpha, con
                         const void* algorithm, void* workspace, std::size_t bytes, void* stream) {
   BIND_ORIGINAL(cublasLtMatmul, handle, matmul, alpha, a, of_a, b, of_b, beta, c, of_c, d, of_d,
                 algorithm, workspace, bytes, stream);
+  const Metered metered(library, handle, stream);
   return run(library, kOriginal.name,
              LtMatmul{handle,
                       matmul,

@@ -6,7 +6,11 @@
 // dlopen, and none of their constructors has run. Nor may ours have.
 #include <fastgemm/fastgemm.h>
 
+#include "core/binding.h"
 #include "core/set_up.h"
+#include "diagnostics/process_tally.h"
+#include "loader/cublas_entries.h"
+#include "loader/other_routines.h"
 #include "loader/own_names.h"
 
 namespace fastgemm {
@@ -25,6 +29,36 @@ void for_each_of_latest(std::uint64_t count, Body body) {
   }
 }
 
+bool links_cublas(const Image& module) {
+  return module.any_text({DT_NEEDED},
+                         [](std::string_view name) { return name.starts_with("libcublas"); });
+}
+
+// So that even a tail call goes on to the module's own version of cuBLAS.
+void give_entry_points(const Image& module) {
+  const OurNames ours;
+  module.any_slot([&](const Slot& slot) {
+    void* const value = slot.value();
+    void* const function = slot.is_for_calls ? ours[slot.name] : nullptr;
+    if (function == nullptr || !is_bound_to(module, slot, function)) return false;
+    if (void* const entry =
+            cublas_entry(slot.name, Route::linked, static_cast<void*>(slot.address)))
+      module.replace(slot, value, entry);
+    return false;
+  });
+}
+
+void count_other_routines(const Image& module) {
+  const OurNames ours;
+  module.any_slot([&](const Slot& slot) {
+    void* const value = slot.value();
+    void* const counter =
+        ours[slot.name] == nullptr ? counter_for(module, slot, Counted::all) : nullptr;
+    if (counter != nullptr) module.replace(slot, value, counter);
+    return false;
+  });
+}
+
 void prepare_new_modules() {
   std::uint64_t loads = 0;
   find_module([&](const dl_phdr_info& module) { return (loads = module.dlpi_adds) != 0; });
@@ -33,8 +67,11 @@ void prepare_new_modules() {
   for_each_of_latest(count, [](const Image& module) {
     if (!any_has_own_names && has_own_names(module)) any_has_own_names = true;
   });
-  for_each_of_latest(count, [](const Image& module) {
+  const bool has_summary = is_switched_on("FASTGEMM_SUMMARY");
+  for_each_of_latest(count, [&](const Image& module) {
     if (any_has_own_names) set_up([&] { give_back_own_names(module); });
+    if (links_cublas(module)) set_up([&] { give_entry_points(module); });
+    if (has_summary) set_up([&] { count_other_routines(module); });
   });
 }
 

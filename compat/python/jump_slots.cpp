@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "core/binding.h"
+#include "loader/cublas_entries.h"
+#include "loader/other_routines.h"
 #include "loader/own_names.h"
 
 namespace fastgemm::python {
@@ -33,17 +35,51 @@ bool leads_to_library(const Image& module, const Slot& slot, void* value) {
   return target == bound_address(module, slot.name);
 }
 
+// Ours would pass over another library's stand-in for dlsym, so that one stays.
+void* our_dlsym(const Image& module, const Slot& slot, void* value) {
+  const std::optional<Image> ours = Image::named(kCublasNames);
+  const std::optional<Image> theirs =
+      Image::holding(module.is_unbound(slot) ? dlsym(dlopen(nullptr, RTLD_LAZY), "dlsym") : value);
+  const bool is_plain = theirs && (theirs->is_named("libc.so.6") || theirs->is_named("libdl.so.2"));
+  return ours && is_plain ? ours->address_of("dlsym") : nullptr;
+}
+
+// XLA looks each function of cuBLASLt up once, and keeps it in a table of jumps that no relocation
+// describes.
+void redirect_xla(const Image& plugin) {
+  for (std::uint64_t index = 0; const std::optional<Image> library = Image::at(index); ++index) {
+    if (library->definition("cublasLtGetProperty") == nullptr) continue;
+    OurNames().any([&](const char* name) {
+      void* const theirs = library->address_of(name);
+      void* const entry =
+          theirs != nullptr ? cublas_entry(name, Route::looked_up, theirs) : nullptr;
+      if (entry != nullptr) plugin.replace_everywhere(theirs, entry);
+      return false;
+    });
+  }
+}
+
 }  // namespace
 
 void JumpSlots::redirect(const Image& module) {
   if (module.is_fastgemm()) return;
+  if (module.definition("GetPjrtApi") != nullptr) redirect_xla(module);
   const OurNames our_names;
   module.any_slot([&](const Slot& slot) {
     void* const theirs = slot.value();
-    void* const ours = our_names[slot.name];
-    if (ours == nullptr || theirs == ours || !leads_to_library(module, slot, theirs)) return false;
+    void* ours = our_names[slot.name];
+    if (ours == nullptr) {
+      const bool is_dlsym = std::string_view(slot.name) == "dlsym";
+      ours = is_dlsym ? our_dlsym(module, slot, theirs) : counter_for(module, slot, counted_);
+    } else if (theirs == ours || !leads_to_library(module, slot, theirs)) {
+      ours = nullptr;
+    } else {
+      libraries_.insert(module.path());
+      void* const entry = cublas_entry(slot.name, Route::linked, static_cast<void*>(slot.address));
+      if (entry != nullptr && slot.is_for_calls) ours = entry;
+    }
+    if (ours == nullptr) return false;
     redirected_[module.path()][slot.address] = {theirs, ours};
-    libraries_.insert(module.path());
     module.replace(slot, theirs, ours);
     return false;
   });
@@ -61,7 +97,8 @@ void JumpSlots::forget_unloaded() {
   std::erase_if(libraries_, [](const std::string& path) { return !Image::named(path); });
 }
 
-void JumpSlots::attach() {
+void JumpSlots::attach(Counted counted) {
+  if (std::exchange(counted_, counted) != counted) seen_.clear();
   forget_unloaded();
   std::vector<std::string> paths;
   bool is_out_of_memory = false;
@@ -78,6 +115,20 @@ void JumpSlots::attach() {
     with_module(path, [&](const Image& module) { redirect(module); });
     seen_.insert(path);
   }
+}
+
+void JumpSlots::attach(const Image& library) {
+  forget_unloaded();
+  attach_with_needs(library);
+}
+
+void JumpSlots::attach_with_needs(const Image& library) {
+  if (!seen_.insert(library.path()).second) return;
+  redirect(library);
+  library.any_text({DT_NEEDED}, [&](std::string_view name) {
+    if (const std::optional<Image> needed = Image::named(name)) attach_with_needs(*needed);
+    return false;
+  });
 }
 
 void JumpSlots::detach() {

@@ -8,14 +8,17 @@
 #include <string>
 #include <vector>
 
-#include "core/image.h"
+#include "loader/other_routines.h"
 
 namespace fastgemm::python {
 
 class JumpSlots {
  public:
   // Redirects the libraries that have been loaded since the last time.
-  void attach();
+  void attach(Counted counted);
+
+  // The same for a library that the caller keeps loaded, and for those that it needs.
+  void attach(const Image& library);
 
   // Undoes all of it.
   void detach();
@@ -30,8 +33,10 @@ class JumpSlots {
   };
 
   void forget_unloaded();
+  void attach_with_needs(const Image& library);
   void redirect(const Image& module);
 
+  Counted counted_ = Counted::on_gpu;
   std::uint64_t unloads_ = 0;
   std::set<std::string> seen_;
   std::set<std::string> libraries_;

@@ -9,10 +9,10 @@
 #include "core/stack.h"
 #include "diagnostics/compare/comparison.h"
 #include "diagnostics/log.h"
-#include "diagnostics/process_tally.h"
+#include "diagnostics/usage/call_meter.h"
+#include "diagnostics/usage/reasons.h"
 #include "host/host_gemm.h"
 #include "runtime/device_gemm.h"
-#include "runtime/floating_point_scope.h"
 #include "runtime/operand_location.h"
 #include "runtime/runtime.h"
 
@@ -40,12 +40,14 @@ const Outcome& record(const char* routine, const Body& body) noexcept {
 }
 
 template <class Run>
-Execution counted(const Call& call, const Run& run) {
-  const Stopwatch stopwatch;
+Execution counted(const Call& call, std::optional<Stream> stream, const Run& run) {
+  const auto find_stream = [&] { return stream; };
+  CallMeter meter;
+  meter.may_queue_on(find_stream);
+  meter.start(call);
   const Execution execution = run();
-  const FloatingPointScope floating_point;
-  count_call(call.routine, execution.reason != nullptr ? "CPU" : "card", execution.reason,
-             stopwatch.seconds());
+  meter.ran(execution.reason != nullptr ? "CPU" : kServed, execution.reason);
+  meter.stop();
   return execution;
 }
 
@@ -79,7 +81,8 @@ const Outcome& run_call(const Call& call, const fastgemm_options* options,
       return settings.compare ? execute_and_compare(call, problem, chosen, origin)
                               : execute(problem, chosen, origin);
     };
-    const Execution execution = settings.counts_calls ? counted(call, run) : run();
+    const Execution execution =
+        settings.counts_calls ? counted(call, stream_of(chosen, origin), run) : run();
     if (settings.log) log_call(call, execution, settings.cpu);
     return execution.kernel;
   });

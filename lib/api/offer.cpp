@@ -8,6 +8,8 @@
 #include "diagnostics/compare/card_comparison.h"
 #include "diagnostics/log.h"
 #include "diagnostics/process_tally.h"
+#include "diagnostics/usage/call_meter.h"
+#include "diagnostics/usage/reasons.h"
 #include "plan/cublas_model.h"
 #include "plan/scheme.h"
 #include "runtime/floating_point_scope.h"
@@ -96,6 +98,8 @@ Objection try_to_serve(Offer& offer, const Settings& settings, Execution& execut
 
 bool consider(Offer& offer) {
   const Settings& settings = runtime().settings();
+  CallMeter& meter = *meter_of_offer();
+  meter.start(offer.call);
   Execution execution{kCublasKernel};
   const Objection objection = try_to_serve(offer, settings, execution);
   record_success(execution.kernel);
@@ -105,8 +109,8 @@ bool consider(Offer& offer) {
   }
   if (Tally* const tally = settings.compare && objection != nullptr ? the_tally() : nullptr)
     tally->add(TallyKey::of(offer.call.routine, shape_of(offer.call), objection, Peer::none), {});
-  if (settings.counts_calls)
-    count_call(offer.call.routine, objection != nullptr ? "cuBLAS" : "card", objection, 0);
+  const bool is_tf32 = offer.allows_tf32 && offer.call.input == FASTGEMM_F32;
+  meter.ran(objection != nullptr ? "cuBLAS" : kServed, objection, is_tf32 ? "tf32" : nullptr);
   return objection == nullptr;
 }
 

@@ -192,4 +192,16 @@ void Image::replace(const Slot& slot, void* expected, void* wanted) const {
   if (is_protected) mprotect(page, 1, PROT_READ);
 }
 
+void Image::replace_everywhere(void* expected, void* wanted) const {
+  for (const ElfW(Phdr) & segment : segments_) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+    auto** const end = reinterpret_cast<void**>(base_ + segment.p_vaddr + segment.p_memsz);
+    const std::uintptr_t start = (base_ + segment.p_vaddr + sizeof(void*) - 1) / sizeof(void*);
+    for (auto** word = reinterpret_cast<void**>(start * sizeof(void*)); word + 1 <= end; ++word) {
+      const Slot slot{"", word, 0, false};
+      if (slot.value() == expected) replace(slot, expected, wanted);
+    }
+  }
+}
+
 }  // namespace fastgemm

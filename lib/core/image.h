@@ -64,6 +64,9 @@ class Image {
   // Leaves the slot alone unless it holds `expected`.
   void replace(const Slot& slot, void* expected, void* wanted) const;
 
+  // The same for each word of its data.
+  void replace_everywhere(void* expected, void* wanted) const;
+
   // These three call `body` until it returns true, and return whether it did.
   template <class Body>
   bool any_export(Body body) const {

@@ -1,7 +1,6 @@
 #include "diagnostics/process_tally.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -40,26 +39,17 @@ Tally* the_tally() {
   return runtime().tally().compare_exchange_strong(kept, tally) ? tally : kept;
 }
 
-void count_call(const char* routine, const char* side, const char* reason, double seconds) {
-  Tally* const tally = the_tally();
-  if (tally == nullptr) return;
-  TallyKey key = TallyKey::of(routine, {}, side, Peer::usage);
-  if (reason != nullptr)
-    fmt::format_to_n(key.kernel.data(), key.kernel.size() - 1, "{}: {}", side, reason);
-  tally->add(key, {.seconds = seconds});
-}
-
-namespace {
-
-bool is_on(const char* variable) {
+bool is_switched_on(const char* variable) {
   const char* const value = secure_getenv(variable);
   return value != nullptr && trimmed(value) == "1";
 }
 
+namespace {
+
 // Runs after the program's exit handlers, so their calls are counted.
 __attribute__((destructor)) void print_own_tally() {
   const Tally* const tally = runtime().tally();
-  const bool is_wanted = is_on("FASTGEMM_COMPARE") || is_on("FASTGEMM_SUMMARY");
+  const bool is_wanted = is_switched_on("FASTGEMM_COMPARE") || is_switched_on("FASTGEMM_SUMMARY");
   const bool none_came = tally == nullptr && fork_depth() == 0 && is_wanted &&
                          secure_getenv(kTallyFileVariable) == nullptr;
   if (!none_came && (tally == nullptr || tally->printed_by != getpid())) return;

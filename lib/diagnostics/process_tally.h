@@ -8,7 +8,7 @@ namespace fastgemm {
 // Null if there is no memory for one.
 Tally* the_tally();
 
-// For FASTGEMM_SUMMARY. `reason` may be null.
-void count_call(const char* routine, const char* side, const char* reason, double seconds);
+// Whether the environment sets this switch. Unlike the settings, it may be asked at any time.
+bool is_switched_on(const char* variable);
 
 }  // namespace fastgemm

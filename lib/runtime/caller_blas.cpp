@@ -35,7 +35,8 @@ bool may_stand_for_another(const Image& caller, const BlasLibrary& its_blas) {
   return Image::first([&](const Image& other) {
            return !other.is_fastgemm() && !other.is_named(its_blas.path()) &&
                   other.definition("sgemm_") != nullptr;
-         }).has_value();
+         })
+      .has_value();
 }
 
 }  // namespace

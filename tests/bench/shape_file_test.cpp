@@ -69,18 +69,23 @@ TEST_CASE("what spreadsheets add is read, or refused with its true cause") {
 
 TEST_CASE("a spreadsheet's error is refused in any cell, though it starts like a comment") {
   for (const std::string error : {"#DIV/0!", "#N/A", "#NAME?", "#REF!", "#WERT!", "#NV", "#####"}) {
-    const auto names = [&](const std::string& text, const std::string& cell) {
-      return parsed(text).starts_with(cell + " is \"" + error + "\"");
+    const auto with_error = [&](std::string text) {
+      for (std::size_t at = 0; (at = text.find('@')) != std::string::npos;)
+        text.replace(at, 1, error);
+      return text;
     };
-    CHECK(names("M,N,K,batch\n1,2,3,4\n" + error + ",32,16,4", "line 3: m"));
-    CHECK(names("m;n;k\n" + error + ";" + error + ";" + error + "\n1;2;3", "line 2: m") ==
-          (error != "#####"));  // which is a rule across the page
-    CHECK(names("batch,m,n,k\n" + error + ",1,2,3\n4,1,2,3", "line 2: batch"));
-    CHECK(names("B,M,N,K\n8,1,2,3\n" + error + ",1,2,3", "line 3: batch"));
-    CHECK(parsed("note,m,n,k\n" + error + ",1,2,3") == "shapes NN 1 2 3 1;");
+    const auto names = [&](const char* text, const char* message) {
+      return parsed(with_error(text)).starts_with(with_error(message));
+    };
+    CHECK(names("M,N,K,batch\n1,2,3,4\n@,32,16,4", "line 3: m is \"@\""));
+    // A row of nothing but # is a rule across the page.
+    CHECK(names("m;n;k\n@;@;@\n1;2;3", "line 2: m is \"@\"") == (error != "#####"));
+    CHECK(names("batch,m,n,k\n@,1,2,3\n4,1,2,3", "line 2: batch is \"@\""));
+    CHECK(names("B,M,N,K\n8,1,2,3\n@,1,2,3", "line 3: batch is \"@\""));
+    CHECK(parsed(with_error("note,m,n,k\n@,1,2,3")) == "shapes NN 1 2 3 1;");
   }
-  for (const std::string comment : {"#4,5,6", "# 4,5,6", "#m,n,k", "#N,T,4", "#SLOW!", "###,,",
-                                    "## large, slow", "#why?,4"}) {
+  for (const std::string comment :
+       {"#4,5,6", "# 4,5,6", "#m,n,k", "#N,T,4", "#SLOW!", "###,,", "## large, slow", "#why?,4"}) {
     CHECK(parsed("m,n,k\n" + comment + "\n1,2,3") == "shapes NN 1 2 3 1;");
   }
 }

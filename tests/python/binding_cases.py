@@ -36,7 +36,16 @@ int square(void) {
 
 
 class OwnNames(Case):
-    NAMES = "sgemm DGEMM ssyrk sgemm_64 ZGEMM_64 sgemm_ cblas_sgemm cblas_sgemm_64".split()
+    NAMES = [
+        "sgemm",
+        "DGEMM",
+        "ssyrk",
+        "sgemm_64",
+        "ZGEMM_64",
+        "sgemm_",
+        "cblas_sgemm",
+        "cblas_sgemm_64",
+    ]
 
     def tail_calls(self, operator):
         return "".join(

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -454,9 +455,9 @@ class PyTorch(NumPy):
             self.assertEqual(
                 len(routines),
                 sum(
-                    int(line.split()[-2])
+                    int(line.split()[-3])
                     for line in output.splitlines()
-                    if line.startswith("total")
+                    if re.match(r"\w+ +cublas", line) and "not a routine" not in line
                 ),
             )
 

@@ -2,6 +2,9 @@ foreach name, cases : {
   'the Python package': [files('cases.py'), 'Import', 'Enable', 'NumPy', 'AnotherGpu'],
   'the Python package under PyTorch\'s recorders': [files('cases.py'), 'Recorders'],
   'names are bound as without fastgemm': [files('binding_cases.py')],
+  'lookups with dlsym, and the summary': [files('lookup_cases.py')],
+  'JAX on the GPU': [files('gpu_clients.py'), 'Jax'],
+  'lookups and summaries on the GPU': [files('gpu_clients.py'), 'InJuliasStyle', 'Summary'],
   'the Python package on the GPU': [files('cases.py'), 'NumPyOnTheGpu', 'PyTorch', 'CuPy'],
 }
   test(
@@ -10,7 +13,8 @@ foreach name, cases : {
     args: [files('package_test.py'), command, cases],
     env: script_environment,
     suite: name.endswith('GPU') ? ['python', 'gpu'] : 'python',
-    timeout: 200,
+    is_parallel: not name.startswith('JAX'),  # which takes most of the GPU's memory
+    timeout: 300,
   )
 endforeach
 if not meson.is_subproject()

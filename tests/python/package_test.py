@@ -10,12 +10,13 @@ from pathlib import Path
 from preloading import SOURCE, python_with, skip_without_gpu
 
 BUILD = Path(sys.argv[1]).resolve().parent
+NEEDS = {"CuPy": "cupy", "InJuliasStyle": "cupy", "Jax": "jax", "Recorders": "torch"}
 
 if __name__ == "__main__":
-    on_gpu = "CuPy" in sys.argv
-    if on_gpu:
+    need = next((NEEDS[case] for case in sys.argv if case in NEEDS), "scipy")
+    if need in ("cupy", "jax"):
         skip_without_gpu(BUILD / "libfastgemm.so")
-    python = python_with("cupy" if on_gpu else "torch" if "Recorders" in sys.argv else "scipy")
+    python = python_with(need)
     with tempfile.TemporaryDirectory() as prefix:  # a prefix above the package, as with pip
         shutil.copytree(SOURCE / "compat/python/fastgemm", Path(prefix) / "fastgemm")
         for folder in ("bin", "lib"):

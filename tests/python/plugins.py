@@ -48,8 +48,9 @@ class Case(unittest.TestCase):
         if way == "preload":
             preloads = [installed("lib", "libfastgemm.so.0"), variables.get("LD_PRELOAD", "")]
             environment["LD_PRELOAD"] = " ".join(preloads)
+        launchers = {"run": [COMMAND, "run", "--"], "summary": [COMMAND, "run", "--summary", "--"]}
         result = subprocess.run(
-            [COMMAND, "run", "--", *program] if way == "run" else program,
+            [*launchers.get(way, []), *program],
             env=environment,
             cwd=self.folder,
             capture_output=True,
@@ -57,14 +58,17 @@ class Case(unittest.TestCase):
             timeout=60,
             check=False,
         )
-        self.assertEqual(result.returncode, 0, result.stderr[-2000:])
+        self.assertEqual(result.returncode, 0, f"{way}: {result.stderr[:3000]}")
         return result
 
-    def expect(self, script, output, reached=0, ways=WAYS, **variables):
+    def run_script(self, way, script, prelude="", **variables):
+        code = PRELUDE + prelude + textwrap.dedent(script)
+        return self.execute(way, sys.executable, "-c", code, way, **variables)
+
+    def expect(self, script, output, reached=0, ways=WAYS, prelude="", **variables):
         """`reached` is how many calls come to fastgemm, wherever it is used."""
         for way in ways:
             with self.subTest(way):
-                program = [sys.executable, "-c", PRELUDE + textwrap.dedent(script), way]
-                result = self.execute(way, *program, **variables)
+                result = self.run_script(way, script, prelude, **variables)
                 self.assertEqual(result.stdout.split(), output.split())
                 self.assertEqual(result.stderr.count("kernel="), 0 if way == "alone" else reached)

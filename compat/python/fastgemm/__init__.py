@@ -1,4 +1,4 @@
-"""Faster matrix products for NumPy, SciPy, PyTorch and CuPy.
+"""Faster matrix products for NumPy, SciPy, PyTorch, CuPy and JAX.
 
     import fastgemm
     fastgemm.enable()

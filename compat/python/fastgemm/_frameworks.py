@@ -74,7 +74,9 @@ class PyTorch(NumPy):
     def outside_compiler(self, function: Any) -> Any:
         compiler = getattr(sys.modules["torch"], "compiler", None)
         # Without its compiler's module nothing is being compiled, and that is slow to import.
-        return compiler.disable(function) if compiler and "torch._dynamo" in sys.modules else function
+        return (
+            compiler.disable(function) if compiler and "torch._dynamo" in sys.modules else function
+        )
 
     def bits_of_bfloat16(self, array: Any) -> Any:
         return None

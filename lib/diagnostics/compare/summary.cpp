@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+
+#include "diagnostics/usage/report.h"
 
 namespace fastgemm {
 namespace {
@@ -67,27 +68,6 @@ std::string table_for(Peer peer, const std::vector<TallyRow>& rows) {
   return total.calls == 0 ? "" : heading(peer) + text + labels("total") + figures(total, peer);
 }
 
-// A place is a side, and then after a colon why the call stayed there.
-std::string usage_table(std::vector<TallyRow> rows) {
-  if (rows.empty()) return "";
-  std::ranges::sort(rows, {}, &TallyRow::key);
-  const auto line = [](std::string_view routine, std::string_view place, const Finding& finding) {
-    return fmt::format("{:<29} {:<48} {:9} {:12.3f}\n", routine, place, finding.calls,
-                       1e3 * finding.seconds);
-  };
-  std::string text = fmt::format("fastgemm: summary\n{:<29} {:<48} {:>9} {:>12}\n", "routine",
-                                 "where, and why", "calls", "caller's ms");
-  std::map<std::string_view, Finding> sides;
-  for (const auto& [key, finding] : rows) {
-    const std::string_view place = key.kernel.data();
-    text += line(key.routine.data(), place, finding);
-    sides.try_emplace(place.substr(0, place.find(':')), Finding{.calls = 0})
-        .first->second.add(finding);
-  }
-  for (const auto& [side, finding] : sides) text += line("total", side, finding);
-  return text;
-}
-
 const char* conclusion(const Summary& summary) {
   if (!summary.within_bounds()) {
     return "some results differ by more than the error bound, or than the gate in norm";
@@ -114,7 +94,7 @@ Summary::Summary(const Tally& tally) : unchecked(tally.unchecked()) {
 
 std::string Summary::table() const {
   if (rows.empty() && passed_on.empty() && usage.empty() && unchecked == 0) return kNothingSeen;
-  std::string text = usage_table(usage) + table_for(Peer::none, passed_on) +
+  std::string text = usage_report(usage) + table_for(Peer::none, passed_on) +
                      table_for(Peer::host_blas, rows) + table_for(Peer::cublas, rows);
   if (!rows.empty()) text += fmt::format("fastgemm: {}\n", conclusion(*this));
   if (unchecked != 0) {

@@ -10,6 +10,12 @@
 namespace fastgemm {
 namespace {
 
+// Most of a finding is zero, and an atomic addition is slow.
+template <class T>
+void add_to(std::atomic<T>& sum, T value) {
+  if (value != 0) sum += value;
+}
+
 void raise_to(std::atomic<double>& largest, double value) {
   double seen = largest;
   while (seen < value && !largest.compare_exchange_weak(seen, value)) {
@@ -32,6 +38,10 @@ void Finding::add(const Finding& other) {
   worst = std::max(worst, other.worst);
   of_gate = std::max(of_gate, other.of_gate);
   difference = std::max(difference, other.difference);
+  flops += other.flops;
+  sampled_seconds += other.sampled_seconds;
+  sampled_work += other.sampled_work;
+  captured += other.captured;
 }
 
 Tally* Tally::map(int file) {
@@ -65,8 +75,12 @@ Tally::Row& Tally::row_for(const TallyKey& key) {
 
 void Tally::add(const TallyKey& key, const Finding& finding) {
   Row& row = row_for(key);
-  row.seconds += finding.seconds;
-  row.peer_seconds += finding.peer_seconds;
+  add_to(row.seconds, finding.seconds);
+  add_to(row.peer_seconds, finding.peer_seconds);
+  add_to(row.flops, finding.flops);
+  add_to(row.sampled_seconds, finding.sampled_seconds);
+  add_to(row.sampled_work, finding.sampled_work);
+  add_to(row.captured, finding.captured);
   raise_to(row.worst, finding.worst);
   raise_to(row.of_gate, finding.of_gate);
   raise_to(row.difference, finding.difference);
@@ -78,8 +92,9 @@ std::vector<TallyRow> Tally::rows() const {
   const auto merge = [&](const TallyKey& key, const Row& row) {
     if (row.calls == 0) return;
     merged.try_emplace(key, Finding{.calls = 0})
-        .first->second.add(
-            {row.calls, row.seconds, row.peer_seconds, row.worst, row.of_gate, row.difference});
+        .first->second.add({row.calls, row.seconds, row.peer_seconds, row.worst, row.of_gate,
+                            row.difference, row.flops, row.sampled_seconds, row.sampled_work,
+                            row.captured});
   };
   for (const Row& row : rows_) merge(row.key, row);
   for (const Peer peer : {Peer::host_blas, Peer::cublas, Peer::none, Peer::usage})

@@ -22,10 +22,13 @@ enum class Peer : std::uint8_t {
 };
 
 struct TallyKey {
-  std::array<char, 32> routine{};  // empty in the row for whatever found no row of its own
+  std::array<char, 40> routine{};  // empty in the row for whatever found no row of its own
   CallShape shape{};
-  std::array<char, 48> kernel{};  // or where the call ran, and why
+  std::array<char, 96> kernel{};  // or why the call was passed on
   Peer peer = Peer::host_blas;
+  // For Peer::usage, whose shape is the number of bits in each size.
+  std::array<char, 8> type{};
+  std::array<char, 12> side{};
 
   static TallyKey of(const char* routine, const CallShape& shape, const char* kernel,
                      Peer peer = Peer::host_blas);
@@ -40,6 +43,12 @@ struct Finding {
   double worst = 0;         // difference of an element, as a share of what is allowed
   double of_gate = 0;       // the same for a call's difference in norm
   double difference = 0;    // from cuBLAS's result, relative and in norm
+
+  // For Peer::usage. Work is counted in flops, or in calls if those are not known.
+  double flops = 0;
+  double sampled_seconds = 0;  // on the GPU
+  double sampled_work = 0;
+  std::uint64_t captured = 0;  // calls that went into a CUDA graph
 
   bool within_bounds() const { return worst <= 1 && of_gate <= 1; }
   void add(const Finding& other);
@@ -79,6 +88,10 @@ class Tally {
     std::atomic<double> worst;
     std::atomic<double> of_gate;
     std::atomic<double> difference;
+    std::atomic<double> flops;
+    std::atomic<double> sampled_seconds;
+    std::atomic<double> sampled_work;
+    std::atomic<std::uint64_t> captured;
   };
   static_assert(std::atomic<double>::is_always_lock_free);
 

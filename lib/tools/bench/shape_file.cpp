@@ -64,8 +64,9 @@ std::optional<Row> parse_row(const Header& header, const std::string& line,
                              const std::string& where) {
   std::vector<std::string> fields = split_fields(line, header.separator);
   // A spreadsheet's error starts like a comment.
-  const bool starts_with_error = fields.size() > 1 && is_spreadsheet_error(fields[0]) &&
-                                 line.find_first_not_of(std::string{'#', header.separator}) != std::string::npos;
+  const bool starts_with_error =
+      fields.size() > 1 && is_spreadsheet_error(fields[0]) &&
+      line.find_first_not_of(std::string{'#', header.separator}) != std::string::npos;
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
   if (fields.empty() || (line.starts_with('#') && !starts_with_error)) return std::nullopt;
   if (fields.size() > header.names.size()) {

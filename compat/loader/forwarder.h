@@ -1,22 +1,10 @@
-// oneMKL also exports its routines with no underscore, as `sgemm`. A program may just as well have
-// a function of its own by such a name, with any arguments, and a preloaded library displaces it.
-//
-// So each bare name is a stub that keeps every argument register, asks whose function the caller
-// meant, and jumps there.
+// An exported function that keeps every argument register, asks where to go, and jumps there. The
+// target sees the caller's own arguments and return address, whatever its signature.
 #pragma once
 
-#include "blas/symbol.h"
-
-namespace fastgemm {
-
-// The function that the caller would have reached, if that is no BLAS's; otherwise `ours`.
-void* target_of_bare_name(const Symbol& symbol, const void* return_address, void* ours);
-
-}  // namespace fastgemm
-
 #ifdef __x86_64__
-// `choose` is a function with C linkage from the return address to the target.
-#define FASTGEMM_BARE_NAME(name, choose)                                                    \
+// `choose` has C linkage. From the return address and the first two arguments, it gives the target.
+#define FASTGEMM_FORWARDER(name, choose)                                                    \
   asm(".pushsection .text\n"                                                                \
       ".globl " #name                                                                       \
       "\n"                                                                                  \
@@ -26,15 +14,17 @@ void* target_of_bare_name(const Symbol& symbol, const void* return_address, void
       "endbr64\n"                                                                           \
       "sub $184, %rsp\n"                                                                    \
       ".cfi_adjust_cfa_offset 184\n"                                                        \
-      ".irp i, 0, 1, 2, 3, 4, 5, 6, 7\n movaps %xmm\\i, 16 * \\i(%rsp)\n.endr\n"            \
+      ".irp i, 0, 1, 2, 3, 4, 5, 6, 7\n movups %xmm\\i, 16 * \\i(%rsp)\n.endr\n"            \
       ".set .Lat, 128\n"                                                                    \
       ".irp r, rdi, rsi, rdx, rcx, r8, r9, rax\n mov %\\r, .Lat(%rsp)\n .set .Lat, .Lat + " \
       "8\n.endr\n"                                                                          \
+      "mov %rsi, %rdx\n"                                                                    \
+      "mov %rdi, %rsi\n"                                                                    \
       "mov 184(%rsp), %rdi\n"                                                               \
       "call " #choose                                                                       \
       "\n"                                                                                  \
       "mov %rax, %r11\n"                                                                    \
-      ".irp i, 0, 1, 2, 3, 4, 5, 6, 7\n movaps 16 * \\i(%rsp), %xmm\\i\n.endr\n"            \
+      ".irp i, 0, 1, 2, 3, 4, 5, 6, 7\n movups 16 * \\i(%rsp), %xmm\\i\n.endr\n"            \
       ".set .Lat, 128\n"                                                                    \
       ".irp r, rdi, rsi, rdx, rcx, r8, r9, rax\n mov .Lat(%rsp), %\\r\n .set .Lat, .Lat + " \
       "8\n.endr\n"                                                                          \
@@ -44,5 +34,5 @@ void* target_of_bare_name(const Symbol& symbol, const void* return_address, void
       ".cfi_endproc\n"                                                                      \
       ".popsection");
 #else
-#define FASTGEMM_BARE_NAME(name, choose)  // oneMKL is for x86-64 alone
+#define FASTGEMM_FORWARDER(name, choose)  // then the name is not exported
 #endif
