@@ -40,7 +40,7 @@ def work(enables: bool) -> None:
 
 class Worker:
     def __init__(self, prefix: Sequence[str], *words: str) -> None:
-        command = [*prefix, sys.executable, __file__, "--work", *words]
+        command = [*prefix, sys.executable, sys.argv[0], "--work", *words]
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
@@ -56,7 +56,11 @@ class Worker:
 def measure(name: str, workers: Sequence[Worker]) -> list[float]:
     for worker in workers:
         worker.tell(name)
-    seconds = max(float(worker.answer()) for worker in workers)
+    return time_steps(workers, max(float(worker.answer()) for worker in workers))
+
+
+def time_steps(workers: Sequence[Worker], seconds: float) -> list[float]:
+    """Each worker's median, for a step that takes about so many seconds."""
     steps = 1 + int(LEAST_SECONDS_A_ROUND / seconds)
     times: list[list[float]] = [[] for _ in workers]
     for _ in range(max(5, int(SECONDS_A_PROGRAM / (steps * seconds)))):
