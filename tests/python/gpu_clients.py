@@ -55,6 +55,49 @@ class Jax(unittest.TestCase):
         log = run(JAX + textwrap.dedent(code), launcher, FASTGEMM_LOG="1", XLA_FLAGS=flags)[1]
         return served_in_phases(log)
 
+    def test_its_transforms_and_types(self):
+        code = """
+            phase("jit")
+            check(jax.jit(lambda a, b: a @ b)(a, b), ab)
+            phase("grad")
+            signs = ab.clip(-1, 1)
+            check(jax.jit(jax.grad(lambda a, b, s: (a @ b * s).sum()))(a, b, signs), signs @ b.T)
+            phase("vmap")
+            stack = integers(3, 2048, 2048)
+            check(jax.jit(jax.vmap(jnp.matmul))(stack, stack), stack @ stack)
+            phase("scan")
+            step = lambda x, w: ((x @ w).clip(-2, 2), None)
+            expected = stack[0]
+            for w in stack:
+                expected = step(expected, w)[0]
+            check(jax.jit(lambda x, ws: jax.lax.scan(step, x, ws)[0])(stack[0], stack), expected)
+            phase("others")
+            z = integers(1536, 1536, dtype="F")
+            check(jnp.asarray(z) @ z, z @ z)
+            jax.config.update("jax_enable_x64", True)
+            check(jnp.asarray(a, "d") @ b.astype("d"), ab.astype("d"))
+            phase("x64")
+            check(jnp.asarray(a) @ b, ab)
+        """
+        served = set(self.served(code, UNDER_COMMAND)) - {"others"}
+        self.assertEqual(served, {"jit", "grad", "vmap", "scan", "x64"})
+
+    def test_command_buffers_replay_with_new_data(self):
+        code = """
+            phase("graph")
+            chain = jax.jit(lambda a, b: ((a @ b).clip(-2, 2) @ a).clip(-2, 2) @ b)
+            for sign in (1, -1, 2, 1):
+                x = sign * a
+                check(chain(x, b), ((sign * ab).clip(-2, 2) @ x).clip(-2, 2) @ b)
+            print(fastgemm.summary())
+        """
+        flags = "--xla_gpu_enable_command_buffer=FUSION,CUBLAS,CUBLASLT"
+        flags += " --xla_gpu_graph_min_graph_size=1"
+        script = "import fastgemm; fastgemm.enable(log=True)" + JAX + textwrap.dedent(code)
+        output, log = run(script, XLA_FLAGS=f"{self.ONLY_CUBLAS} {flags}")
+        self.assertEqual(served_in_phases(log), ["graph"])
+        self.assertIn("captured in CUDA graphs", output)
+
     def test_enable_after_the_import_with_the_autotuner_and_disable(self):
         code = """
             import fastgemm
@@ -69,6 +112,16 @@ class Jax(unittest.TestCase):
         self.assertEqual(
             self.served(code, flags="--xla_gpu_enable_command_buffer="), ["on", "again"]
         )
+
+    def test_enable_after_its_first_product(self):
+        code = """
+            import fastgemm
+            check(jnp.asarray(b) @ a, b @ a)
+            fastgemm.enable()
+            phase("late")
+            check(jnp.asarray(a) @ b, ab)
+        """
+        self.assertEqual(self.served(code), ["late"])
 
 
 class InJuliasStyle(unittest.TestCase):
