@@ -30,34 +30,43 @@ struct Epilogue {
   Fusion fusion;  // its addend is always set
 };
 
-inline constexpr int kNotASelection = -1;
+// A short row has at most this many values that are not zero; see f16x3/short_sums.cuh.
+inline constexpr int kMostShortTerms = 12;
+inline constexpr int kNoTerm = -1;
 // Scaled by this power of two, even a subnormal float has three normal BF16 pieces.
 inline constexpr int kFullLift = 23;
 
 // What the split pre-pass found out about a row of A or B; see f16x3/arithmetic.cuh.
-struct alignas(kRowSummaryBytes) RowSummary {
+struct alignas(16) RowSummary {
   float loss;  // Inf or NaN, if the row holds one
   float peak;
-  int only;           // in a selection, the k of the one value that is not zero
-  int exponent : 10;  // of the row's scale, which the loss, the peak and the grain include
-  int grain : 8;      // as far as was seen, all values are multiples of 2 to this power
-  int lift : 6;       // the exponent of the scale that suits the row's BF16 pieces
-  // For f16x3/choice.cuh.
-  unsigned lossy : 1;
-  unsigned very_lossy : 1;
-  unsigned uneven : 1;     // long stretches of it are zero, or far below its peak
-  unsigned spiky : 1;      // only a handful of its values keep their bits
-  unsigned has_zeros : 1;  // a good share of them, as after a ReLU
+  int first_term;       // in a short row, the k of the first value that is not zero; else kNoTerm
+  int exponent : 10;    // of the row's scale, which the loss, the peak and the grain include
+  int grain : 8;        // as far as was seen, all values are multiples of 2 to this power
+  int lift : 6;         // the exponent of the scale that suits the row's BF16 pieces
+  unsigned risk : 3;    // a Risk of f16x3/choice.cuh
+  unsigned uneven : 1;  // long stretches of it are zero, or far below its peak
+  unsigned has_later_terms : 1;
 };
-static_assert(sizeof(RowSummary) == kRowSummaryBytes);
 
+// The k of a short row's other values that are not zero, in order, and then kNoTerm.
+struct LaterTerms {
+  int at[kMostShortTerms];
+};
+static_assert(sizeof(RowSummary) + sizeof(LaterTerms) == kRowSummaryBytes);
+
+// Each slice of k has the summaries of all rows, and then their LaterTerms. Strides count rows.
 struct Summaries {
   RowSummary* rows;
   std::int64_t slice_stride;
   std::int64_t batch_stride;
 
   constexpr RowSummary* of(int batch, int slice) const {
-    return rows + batch * batch_stride + slice * slice_stride;
+    return rows +
+           (batch * batch_stride + slice * slice_stride) * (kRowSummaryBytes / sizeof(RowSummary));
+  }
+  FASTGEMM_HOST_DEVICE LaterTerms* later_terms_of(int batch, int slice) const {
+    return reinterpret_cast<LaterTerms*>(of(batch, slice) + slice_stride);
   }
 };
 
@@ -80,7 +89,7 @@ struct Marks {
 struct Tolerances {
   float least_lossless;  // a scaled value this large is off by no more than the bound allows for
   float each;            // the error from lost bits that one result may have, relative to its terms
-  float in_norm;         // the same beside its neighbours: about an FMA sum's own error
+  float over_typical;    // how many times an FMA sum's typical error that is, and at least 1
 };
 
 inline Tolerances tolerances_for(std::int64_t k) {
@@ -88,8 +97,8 @@ inline Tolerances tolerances_for(std::int64_t k) {
   const auto terms = static_cast<float>(k);
   const float each_operand = std::clamp(std::sqrt(terms) / 2, 4.0F, 256.0F);
   const float left_over = terms - 53 - 2 * each_operand - terms / 64;
-  return {0.5F / each_operand, std::min({left_over, terms / 2, 0x1p14F}) * kRoundoff,
-          std::sqrt(terms) * kRoundoff};
+  const float roundings = std::min({left_over, terms / 2, 0x1p14F});
+  return {0.5F / each_operand, roundings * kRoundoff, std::max(roundings / std::sqrt(terms), 1.0F)};
 }
 
 struct Guard {
@@ -100,7 +109,7 @@ struct Guard {
   Marks marks;
   Tolerances tolerances;
   bool checks;
-  bool chooses;  // whether to look for tiles that are not worth trying
+  bool chooses;  // whether to leave results to the repair that are not worth trying
 };
 
 // The repair's part of the workspace.
@@ -126,7 +135,8 @@ struct GemmArgs {
   int slices;
   std::int64_t k_per_slice;
   Tuning tuning;
-  bool swapped = false;  // rows of `a` are columns of C
+  bool swapped = false;                // rows of `a` are columns of C
+  Triangle triangle = Triangle::none;  // tiles outside it are skipped; in the terms of `a` and `b`
   Guard guard{};
   TileOrder order{};  // filled in by each kernel's launcher
 };

@@ -38,6 +38,7 @@ kernel_files = {
   'f16x3/split_pass': '80',
   'passes/complex': '75',
   'passes/judge': '75',
+  'passes/mirror': '75',
   'passes/rate_probe': '75',
   'passes/reduce': '75',
   'passes/repack': '75',

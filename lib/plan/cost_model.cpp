@@ -101,7 +101,8 @@ class KernelModel {
            static_cast<double>(input.rows * part_.k);
   }
   double results() const {
-    return static_cast<double>(part_.batch) * static_cast<double>(part_.m * part_.n);
+    return static_cast<double>(part_.batch) * static_cast<double>(part_.m * part_.n) /
+           (part_.triangle != Triangle::none ? 2 : 1);
   }
   double sum_bytes() const { return size_of(sum_of(part_.c.type)); }
   double partial_sum_bytes() const {
@@ -109,6 +110,9 @@ class KernelModel {
   }
 
   double tiles() const {
+    if (part_.triangle != Triangle::none)
+      return static_cast<double>(count_tiles_in_triangle(part_, spec_, plan_.tuning.cluster) *
+                                 plan_.slices);
     return static_cast<double>(round_up(ceil_div(a_.rows, a_.tile_rows), plan_.tuning.cluster) *
                                part_.batch * plan_.slices) *
            tiles_of(b_);

@@ -58,18 +58,33 @@ struct Plan {
   }
 };
 
-// Calls `body` with each part of the problem, in turn. A triangle's parts are squares, and those on
-// the diagonal keep its mask.
+// Calls `body(corner, part)` with each part of the problem, in turn. A triangle's parts are
+// squares, and those on the diagonal keep its mask.
 template <class Body>
-void for_each_part(const Problem& problem, const Plan& plan, Body&& body) {
-  if (problem.triangle == Triangle::none) return for_each_part(problem, plan.part_size, body);
-  for (std::int64_t row = 0; row < problem.m; row += plan.part_size.m) {
-    for (std::int64_t col = 0; col < problem.n; col += plan.part_size.n) {
-      Problem part = problem.part({0, row, col}, plan.part_size);
-      if (row == col) part.triangle = problem.triangle;
-      if (is_inside(problem.triangle, row, col)) body(part);
+void for_each_corner(const Problem& problem, const Plan& plan, Body&& body) {
+  const Extent& size = plan.part_size;
+  for (std::int64_t batch = 0; batch < problem.batch; batch += size.batch) {
+    for (std::int64_t row = 0; row < problem.m; row += size.m) {
+      for (std::int64_t col = 0; col < problem.n; col += size.n) {
+        Problem part = problem.part({batch, row, col}, size);
+        if (row == col) part.triangle = problem.triangle;
+        if (is_inside(problem.triangle, row, col)) body(Extent{batch, row, col}, part);
+      }
     }
   }
+}
+
+template <class Body>
+void for_each_part(const Problem& problem, const Plan& plan, Body&& body) {
+  for_each_corner(problem, plan,
+                  [&](const Extent& /*corner*/, const Problem& part) { body(part); });
+}
+
+// No other part is larger, or needs more workspace.
+inline Problem first_part(const Problem& problem, const Plan& plan) {
+  Problem part = problem.part({}, plan.part_size);
+  part.triangle = problem.triangle;
+  return part;
 }
 
 double count_parts(const Problem& problem, const Plan& plan);

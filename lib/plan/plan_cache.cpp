@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/per_thread.h"
+#include "core/symmetry.h"
 #include "plan/cost_model.h"
 
 namespace fastgemm {
@@ -43,7 +44,7 @@ Key key_of(const Problem& problem, const CardProfile& card, const PlanRequest& r
       as_bytes(storage(a), storage(b), storage(problem.c), a.major, b.major, a.type, problem.c.type,
                problem.math, problem.triangle, problem.alpha.im == 0 && problem.beta.im == 0,
                problem.fusion.any(), family.has_value(), family.value_or(Family{}),
-               request.must_beat_cublas, card.info.sm)});
+               symmetry_of(problem), problem.beta == 0, request.must_beat_cublas, card.info.sm)});
 }
 
 // A few places for each key. A training step may have a hundred shapes.

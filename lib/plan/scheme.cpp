@@ -55,9 +55,10 @@ bool Scheme::fit(const Problem& problem, Plan& plan, std::size_t bytes) const {
 double count_parts(const Problem& problem, const Plan& plan) {
   const Extent& size = plan.part_size;
   const auto down = static_cast<double>(ceil_div(problem.m, size.m));
-  if (problem.triangle != Triangle::none) return down * (down + 1) / 2;
-  return down *
-         static_cast<double>(ceil_div(problem.batch, size.batch) * ceil_div(problem.n, size.n));
+  const double across = problem.triangle != Triangle::none
+                            ? (down + 1) / 2
+                            : static_cast<double>(ceil_div(problem.n, size.n));
+  return down * across * static_cast<double>(ceil_div(problem.batch, size.batch));
 }
 
 }  // namespace fastgemm

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "core/integer.h"
 #include "plan/planner.h"
 
 namespace fastgemm {
@@ -22,6 +23,9 @@ class Scheme {
   // then makes the parts fit the workspace, and fills in the rest.
   virtual void propose(const Problem& problem, const CardProfile& card, const PlanRequest& request,
                        std::vector<Plan>& plans) const = 0;
+
+  // Whether the schemes after it in the list must keep away, since they would break a promise.
+  virtual bool claims(const Problem& /*problem*/) const { return false; }
 
   // Nothing, if the plan's parts are too large for its kernels to count.
   virtual std::optional<std::size_t> workspace_bytes(const Problem& problem,
@@ -50,10 +54,30 @@ class Scheme {
   ~Scheme() = default;  // they are constants, since calls may come from exit handlers
 };
 
-// What the schemes of schemes/list.inc propose. One that turns a problem into another wraps the
-// plans for that other.
+// What the schemes of schemes/list.inc propose.
 void propose_all(const Problem& problem, const CardProfile& card, const PlanRequest& request,
                  std::vector<Plan>& plans);
+
+// The same for the product that a scheme turns a problem into, so that it can wrap these plans.
+// They must suit each of its parts, so a claim on the whole does not count.
+void propose_inner(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+                   std::vector<Plan>& plans);
+
+// Adds up `estimate_part(part)` over all parts. The first sets the tuning.
+template <class EstimatePart>
+Estimate estimate_parts(const Problem& problem, const Plan& plan, EstimatePart estimate_part) {
+  const Extent& size = plan.part_size;
+  const double parts = count_parts(problem, plan);
+  const double like_first =
+      problem.triangle == Triangle::none
+          ? parts
+          : static_cast<double>(ceil_div(problem.batch, size.batch) * ceil_div(problem.m, size.m));
+  Estimate all = estimate_part(first_part(problem, plan));
+  all.microseconds *= like_first;
+  if (parts > like_first)
+    all.microseconds += (parts - like_first) * estimate_part(problem.part({}, size)).microseconds;
+  return all;
+}
 
 inline const char* kernel_name(const Plan& plan) { return plan.scheme().kernel_name(plan); }
 

@@ -27,9 +27,14 @@ bool gains_from_pairs(const KernelSpec& spec, const Problem& part) {
 
 // A pair of blocks needs two rows of tiles, and an odd row out wastes a block.
 int cluster_size_for(const KernelSpec& spec, const Problem& part, std::int64_t rows,
-                     const DeviceInfo& device) {
+                     std::int64_t slices, const DeviceInfo& device) {
   const std::int64_t tiles = ceil_div(rows, spec.tile_m);
-  const bool pays = gains_from_pairs(spec, part) && (tiles % 2 == 0 || tiles > 32);
+  // So does each step of a triangle's edge, which matters if it takes another wave.
+  const auto waves = [&](int cluster) {
+    return ceil_div(count_tiles_in_triangle(part, spec, cluster) * slices, device.multiprocessors);
+  };
+  const bool pays = gains_from_pairs(spec, part) && (tiles % 2 == 0 || tiles > 32) &&
+                    (part.triangle == Triangle::none || waves(2) <= waves(1) * 17 / 16);
   return pays && device.largest_cluster >= 2 ? 2 : 1;
 }
 
@@ -50,8 +55,9 @@ Tuning tune_tma_kernel(const Problem& part, const Plan& plan, const DeviceInfo& 
   const auto rows = static_cast<int>(plan.swapped ? part.n : part.m);
   const auto cols = static_cast<int>(plan.swapped ? part.m : part.n);
   const std::int64_t layers = part.batch * plan.slices;
-  const int cluster = cluster_size_for(spec, part, rows, device);
-  const TileOrder order = make_tile_order(rows, cols, layers, spec.tile_m * cluster, spec.tile_n);
+  const int cluster = cluster_size_for(spec, part, rows, plan.slices, device);
+  const TileOrder order =
+      make_tile_order(rows, cols, layers, spec.tile_m * cluster, spec.tile_n, part.triangle);
   const std::int64_t result_mebibytes =
       (part.m * part.n * layers >> 20) * size_of(plan.slices > 1 ? Element::f32 : part.c.type);
   // A small C stays in the L2 cache, unless an operand that is read only once pushes it out. A
@@ -66,6 +72,12 @@ Tuning tune_tma_kernel(const Problem& part, const Plan& plan, const DeviceInfo& 
 }
 
 }  // namespace
+
+std::int64_t count_tiles_in_triangle(const Problem& part, const KernelSpec& spec, int cluster) {
+  return make_tile_order(part.m, part.n, 1, spec.tile_m * cluster, spec.tile_n, part.triangle)
+             .count() *
+         part.batch * cluster;
+}
 
 Tuning tune(const Problem& part, const Plan& plan, const DeviceInfo& device) {
   const KernelSpec& spec = *plan.kernel;

@@ -14,4 +14,7 @@ constexpr bool has_large_simt_tile(const KernelSpec& spec) {
 // `plan` has its kernel, its orientation and its slices. `part` is what runs at once.
 Tuning tune(const Problem& part, const Plan& plan, const DeviceInfo& device);
 
+// Those that the kernel visits, in each slice of k.
+std::int64_t count_tiles_in_triangle(const Problem& part, const KernelSpec& spec, int cluster);
+
 }  // namespace fastgemm

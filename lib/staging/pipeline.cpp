@@ -4,6 +4,7 @@
 #include <exception>
 #include <mutex>
 
+#include "core/symmetry.h"
 #include "staging/spin.h"
 
 namespace fastgemm {
@@ -107,7 +108,12 @@ class Pipeline {
   void launch(std::size_t step) {
     const Step& scheduled = schedule_.steps[step];
     const Problem problem = product_of(problem_, schedule_, scheduled, buffers_.arena());
-    const Plan plan = require_plan(problem, device_.profile(), request_);
+    // A smaller block at the edge takes the plan of a whole one, so that equal rows round alike.
+    Step at_corner = scheduled;
+    at_corner.first = {};
+    const Problem whole = product_of(problem_, schedule_, at_corner, buffers_.arena());
+    const Plan plan = require_plan(symmetry_of(whole) == symmetry_of(problem) ? whole : problem,
+                                   device_.profile(), request_);
     if (step == 0) first_plan_ = plan;
     const std::lock_guard turn(driver_);
     device_.record(resources_.uploaded, resources_.up);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/integer.h"
+#include "core/symmetry.h"
 
 namespace fastgemm {
 namespace {
@@ -27,9 +28,17 @@ double count_steps(const Problem& problem, const Extent& block) {
   return volume(count.batch, count.m, count.n);
 }
 
+// Such a product has square blocks, and A's panels on the GPU also serve as B's.
+bool b_is_a(const Problem& problem) {
+  return problem.triangle != Triangle::none ||
+         (symmetry_of(problem) != Symmetry::none && problem.a.major == problem.b.major);
+}
+
 // More steps overlap more, but each has to fill the card and repeats the kernels' pre-passes. A
 // triangle also gains from small blocks by wasting less of those on its diagonal.
 bool suits_overlap(const Problem& problem, const Extent& block) {
+  // Only within one block is a result the exact image of another.
+  if (symmetry_of(problem) != Symmetry::none && block.m < problem.m) return false;
   const double steps = count_steps(problem, block);
   const double results = volume(block.batch, block.m, block.n);
   const bool may_be_small = steps <= 4 || problem.triangle != Triangle::none;
@@ -37,7 +46,7 @@ bool suits_overlap(const Problem& problem, const Extent& block) {
 }
 
 // Returns false if the block is as small as it gets.
-bool halve(Extent& block, Triangle triangle) {
+bool halve(Extent& block, const Problem& problem) {
   if (block.batch > 1) {
     block.batch = ceil_div(block.batch, 2);
     return true;
@@ -46,7 +55,7 @@ bool halve(Extent& block, Triangle triangle) {
   if (side <= kSmallestSide) return false;
   constexpr std::int64_t kTileSide = 128;
   side = round_up(ceil_div(side, 2), side > 4 * kTileSide ? kTileSide : kSmallestSide);
-  if (triangle != Triangle::none) block.m = block.n = side;
+  if (b_is_a(problem)) block.m = block.n = side;
   return true;
 }
 
@@ -124,17 +133,17 @@ class Scheduler {
                                bool outside) {
       // An outer panel that lasts for several steps needs only its successor beside it.
       std::int64_t wanted = outside && inner > 1 && cuts_ == 1 ? 2 : kStepsInFlight;
-      if (symmetric()) wanted = 2 * kStepsInFlight - 1;
-      if (resident && (!outside || symmetric())) wanted = std::max(wanted, panels);
+      if (b_is_a(problem)) wanted = 2 * kStepsInFlight - 1;
+      if (resident && (!outside || b_is_a(problem))) wanted = std::max(wanted, panels);
       const bool shared = operand.batch_stride == 0;
       return Slots(std::min(wanted, panels * (shared ? 1 : count_.batch)), shared ? 1 : block.batch,
                    footprint_of(operand.major, rows, depth), problem.a.type);
     };
     if (on_host.a) a_ = slots_for(problem.a, block.m, count_.m * cuts_, rows_outside_);
-    if (on_host.b && !symmetric())
+    if (on_host.b && !b_is_a(problem))
       b_ = slots_for(problem.b, block.n, count_.n * cuts_, !rows_outside_);
     // Kernels store whole blocks, so a triangle is computed aside even on the card.
-    if (on_host.c || symmetric()) {
+    if (on_host.c || has_triangle()) {
       c_ = Slots(std::min(kStepsInFlight, count_.batch * count_.m * count_.n), block.batch,
                  {block.m, block.n}, problem.c.type);
     }
@@ -150,7 +159,7 @@ class Scheduler {
     return {.block = block_,
             .depth = depth_,
             .lda = a_.ld(),
-            .ldb = symmetric() ? a_.ld() : b_.ld(),
+            .ldb = b_is_a(problem_) ? a_.ld() : b_.ld(),
             .ldc = c_.ld(),
             .ld_of_sums = sums_.ld(),
             .steps = {}};
@@ -163,7 +172,7 @@ class Scheduler {
     const bool swapped = !rows_outside_ || problem_.triangle == Triangle::upper;
     for (std::int64_t batch = 0; batch < count_.batch; ++batch) {
       for (std::int64_t outer = 0; outer < (swapped ? count_.n : count_.m); ++outer) {
-        const std::int64_t end = symmetric() ? outer + 1 : (swapped ? count_.m : count_.n);
+        const std::int64_t end = has_triangle() ? outer + 1 : (swapped ? count_.m : count_.n);
         for (std::int64_t inner = 0; inner < end; ++inner) {
           for (std::int64_t cut = 0; cut < cuts_; ++cut)
             add_step(schedule.steps, {batch, swapped ? inner : outer, swapped ? outer : inner},
@@ -174,7 +183,7 @@ class Scheduler {
   }
 
  private:
-  bool symmetric() const { return problem_.triangle != Triangle::none; }
+  bool has_triangle() const { return problem_.triangle != Triangle::none; }
 
   void add_step(std::vector<Step>& steps, const Extent& at, std::int64_t cut) {
     const Problem& problem = problem_;
@@ -186,7 +195,7 @@ class Scheduler {
     step.first = {at.batch * block_.batch, at.m * block_.m, at.n * block_.n};
     step.after = std::max(step.after, index - kStepsInFlight);
     step.a = a_.place((copy_of(problem.a) * count_.m + at.m) * cuts_ + cut, index, step.after);
-    step.b = (symmetric() ? a_ : b_)
+    step.b = (b_is_a(problem) ? a_ : b_)
                  .place((copy_of(problem.b) * count_.n + at.n) * cuts_ + cut, index, step.after);
     step.first_l = cut * depth_;
     step.ends_block = cut == cuts_ - 1;
@@ -213,8 +222,7 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
                                       const CardProfile& card, const PlanRequest& request,
                                       std::size_t limit) {
   Extent block = problem.size();
-  for (Extent smaller = block;
-       halve(smaller, problem.triangle) && suits_overlap(problem, smaller);) {
+  for (Extent smaller = block; halve(smaller, problem) && suits_overlap(problem, smaller);) {
     block = smaller;
   }
   PlanRequest bounded = request;
@@ -243,7 +251,7 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
     scheduler.add_steps(schedule);
     return schedule;
   } while (halve_depth(depth_per_side * std::max({block.m, block.n, kSmallestSide})) ||
-           halve(block, problem.triangle) || halve_depth(0));
+           halve(block, problem) || halve_depth(0));
   return std::nullopt;
 }
 

@@ -1,5 +1,5 @@
-// sgemm's modes, cuBLAS and OpenBLAS against FP64, for every distribution and k from 1 to 10^6.
-// With FASTGEMM_TEST_CSV naming a file, it also writes the figures there for plot.py.
+// sgemm's modes, cuBLAS and the reference against FP64, for every distribution and k from 1 to
+// 10^6. With FASTGEMM_TEST_CSV naming a file, it also writes the figures there for plot.py.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -127,9 +127,9 @@ struct Ratios {
 void check_methods(const Case& test, const Product& product, const Verdict& cublas,
                    Ratios& ratios) {
   INFO(to_string(test));
-  const Verdict openblas = product.judge_openblas();
+  const Verdict reference = product.judge_reference();
   record(test, "cuBLAS", cublas);
-  record(test, "OpenBLAS", openblas);
+  record(test, "reference", reference);
   // A wrong yardstick would pass anything.
   if (is_from_programs(test.data)) CHECK(cublas.in_norm < 1e-4);
   for (const Method& method : methods(test.k)) {
@@ -137,7 +137,7 @@ void check_methods(const Case& test, const Product& product, const Verdict& cubl
     const Verdict verdict = check_promises(test, product, method);
     record(test, method.name, verdict);
     if (!keeps_fp32(method.route)) continue;
-    if (is_random(test.data)) CHECK(verdict.in_norm <= 2 * openblas.in_norm);
+    if (is_random(test.data)) CHECK(verdict.in_norm <= 2 * reference.in_norm);
     if (is_from_programs(test.data)) CHECK(verdict.in_norm <= std::max(2 * cublas.in_norm, 2e-7));
     if (method.name != "fp32" || test.data > Data::positive || test.k < 128 || test.beta != 0)
       continue;

@@ -8,4 +8,4 @@ accuracy = executable(
   override_options: ['optimization=1'],
   dependencies: [harness_dep, gpu_backend, bench_dep, fastgemm_dep],
 )
-test('accuracy beside cuBLAS and OpenBLAS', accuracy, env: sharing_environment, kwargs: long_gpu_test)
+test('accuracy beside cuBLAS and the reference', accuracy, env: sharing_environment, kwargs: long_gpu_test)

@@ -24,6 +24,7 @@ conformance = static_library(
   'conformance',
   'arguments_test.cpp',
   'blas_test.cpp',
+  'equal_rows_test.cpp',
   'extremes_test.cpp',
   'fusion_test.cpp',
   'memory_test.cpp',
@@ -31,13 +32,15 @@ conformance = static_library(
   'random_test.cpp',
   'range_test.cpp',
   'shapes_test.cpp',
+  'short_sums_test.cpp',
   'subnormal_test.cpp',
+  'symmetry_test.cpp',
   'wide_types_test.cpp',
   override_options: ['optimization=1'],
   dependencies: harness_dep,
 )
 conformance_dep = declare_dependency(link_whole: conformance, dependencies: harness_dep)
-guard_test = files('guard_test.cpp')
+guard_test = files('guard_test.cpp', 'parts_test.cpp')
 
 conformance_host = executable('conformance-host', 'host_backend.cpp', dependencies: [conformance_dep, fastgemm_dep])
 test('conformance on the host', conformance_host, env: sharing_environment, timeout: 300)

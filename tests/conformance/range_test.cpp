@@ -26,9 +26,10 @@ float opposed_if(bool hostile, Place at) {
 }
 
 void check_accurate(const Case& test) {
-  check(test, splits_or_cpu, [](const Route&, const Product& product, const Verdict& verdict) {
-    CHECK(verdict.in_norm <= std::max(2e-7, 2 * product.judge_openblas().in_norm));
-  });
+  check(test, splits_or_cpu,
+        [](const Route& route, const Product& product, const Verdict& verdict) {
+          check_in_norm(route, product, verdict, 2e-7);
+        });
 }
 
 TEST_CASE("the repair covers any mix of rows and columns, and leaves the rest") {
@@ -119,9 +120,10 @@ TEST_CASE("sums of positive terms are not biased, however few bits one operand h
     const bool is_slow = backend().speed == Speed::emulated;
     const Case test{
         .m = is_slow ? 16 : 256, .n = is_slow ? 16 : 256, .k = 8192, .data = data, .split_k = 1};
-    check(test, splits_or_cpu, [](const Route&, const Product& product, const Verdict& verdict) {
-      CHECK(verdict.in_norm <= 2 * product.judge_openblas().in_norm);
-    });
+    check(test, splits_or_cpu,
+          [](const Route& route, const Product& product, const Verdict& verdict) {
+            check_in_norm(route, product, verdict);
+          });
   }
 }
 

@@ -53,6 +53,32 @@ def layers():
     check(odd @ odd.T, product(odd, odd.T))
 
 
+def what_programs_assume():
+    x = torch.randn(512, 4096, device="cuda")
+    covariance = x @ x.T
+    assert was_served() and torch.equal(covariance, covariance.T)
+    torch.distributions.MultivariateNormal(x[:, 0], covariance)
+    y = torch.randn(6, 2048, 1000, device="cuda")
+    grams = y.mT @ y
+    assert was_served() and torch.equal(grams, grams.mT)
+    grams = torch.baddbmm(grams, y.mT, y, beta=0.9, alpha=0.1)
+    assert was_served() and torch.equal(grams, grams.mT)
+    z = torch.randn(2048, 2048, device="cuda", dtype=torch.complex64)
+    gram = z @ z.mH
+    assert was_served() and torch.equal(gram, gram.mH)
+
+    identity = torch.eye(4096, device="cuda")
+    steps = torch.arange(4096, device="cuda")[:, None].expand(4096, 4096)
+    large_in_odd_rows = torch.randint_like(identity, 100) + steps % 2 * 1e7
+    for sign, b in ((-1, (300 + 0.001 * steps).contiguous()), (1, large_in_odd_rows)):
+        a = identity + sign * identity.roll(1, 1)
+        check(a @ b, product(a, b))
+        check(b.T @ a.T, product(b.T, a.T))
+
+    rows = torch.randn(8192, device="cuda").repeat(700, 1) @ torch.randn(8192, 520, device="cuda")
+    assert was_served() and torch.equal(rows, rows[:1].expand_as(rows))
+
+
 def calls_that_cublas_keeps():
     small, half = integers(64, 64), integers(2048, 64, dtype=torch.bfloat16).sign()
     check(small @ small, product(small, small), served=False)

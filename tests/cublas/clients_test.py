@@ -22,7 +22,7 @@ class Programs(unittest.TestCase):
     def test_pytorch_and_cupy(self):
         python_with("cupy")
         programs = "layers calls_that_cublas_keeps solve graphs streams_and_threads cupy_products"
-        served = run("run", *programs.split(), "graphs_with_one_workspace", "training", "compiled")
+        served = run("run", *programs.split(), "graphs_with_one_workspace", "what_programs_assume", "training", "compiled")
         self.assertLessEqual(
             {"cublasLtMatmul", "cublasSgemm_v2", "cublasSgemm_v2_64", "cublasGemmEx"}, served
         )

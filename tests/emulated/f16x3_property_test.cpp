@@ -34,18 +34,22 @@ struct SplitRow {
     const PowerOfTwo scale = PowerOfTwo::of(exponent);
     const LossLimits limits = LossLimits::of(tolerances, PowerOfTwo::of(-exponent));
     std::uint32_t loss = 0;
+    std::uint32_t vanishing = 0;
     for (std::size_t l = 0; l < row.size(); ++l) {
       const SplitPair pair = split_pair(scale.times(row[l]), 0);
       high[l] = widen(Half{static_cast<std::uint16_t>(pair.high)});
       low[l] = widen(Half{static_cast<std::uint16_t>(pair.low)});
       loss += loss_units(limits.loss_of({row[l]}), scale, 1);
+      vanishing += loss_units(limits.vanishing_of({row[l]}), scale, 1);
     }
     summary = summarise_row({scale.times(std::bit_cast<float>(peak)), exponent,
-                             static_cast<float>(loss) * kLossUnit, grain, kNotASelection});
+                             weighed_loss(tolerances, static_cast<float>(loss) * kLossUnit,
+                                          static_cast<float>(vanishing) * kLossUnit, kMostLoss),
+                             grain, kNoTerm});
   }
 };
 
-// As the wgmma kernel with the longest stretch does it, among neighbours that excuse anything.
+// As the wgmma kernel with the longest stretch does it.
 float split_dot(const Row& a_row, const Row& b_row, bool checks) {
   Guard guard{};
   guard.tolerances = tolerances_for(static_cast<std::int64_t>(a_row.size()));
@@ -64,8 +68,7 @@ float split_dot(const Row& a_row, const Row& b_row, bool checks) {
     sum += part;
   }
   const float magnitude = std::abs(part) + std::abs(sum - part);
-  return resolve(guard, a.summary, b.summary, sum,
-                 tolerated_error(guard.tolerances, magnitude, INFINITY), 3 * 0x1p-24F);
+  return resolve(guard, a.summary, b.summary, sum, magnitude, 3 * 0x1p-24F);
 }
 
 // Rows with a random range, a random share of zeros, and fractions that round badly.

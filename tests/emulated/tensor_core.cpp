@@ -50,7 +50,7 @@ using Column = std::array<double, kTensorRows>;
 
 template <int kDepth>
 [[gnu::always_inline]] inline void add_floats(std::uint32_t* __restrict sums, const Column* a,
-                                              const double* b) {
+                                              const double* b, double last_bit) {
   constexpr std::uint64_t kExponentBits = 0x7ffULL << 52;
   constexpr std::uint64_t kBelowFloat = (std::uint64_t{1} << 29) - 1;
   for (int i = 0; i < kTensorRows; ++i) {
@@ -61,7 +61,7 @@ template <int kDepth>
     for (int l = 0; l < kDepth; ++l) largest = std::max(largest, std::abs(a[l][i] * b[l]));
     largest = std::min(largest, 0x1p400);
     const double unit =
-        std::bit_cast<double>(std::bit_cast<std::uint64_t>(largest) & kExponentBits) * 0x1p-24;
+        std::bit_cast<double>(std::bit_cast<std::uint64_t>(largest) & kExponentBits) * last_bit;
     const double per_unit = 1 / unit;
     double units = std::trunc(start * per_unit);
 #pragma GCC unroll 16
@@ -83,7 +83,8 @@ template <int kDepth>
 }
 
 FASTGEMM_WIDEST_VECTORS void multiply_add_vectorised(std::uint32_t* sums, TensorOperand a,
-                                                     TensorOperand b, int columns) {
+                                                     TensorOperand b, int columns,
+                                                     double last_bit) {
   const int depth = depth_of(a.type);
   double row[sizeof(TensorRow)];
   alignas(64) Column a_by_k[sizeof(TensorRow)];
@@ -94,9 +95,9 @@ FASTGEMM_WIDEST_VECTORS void multiply_add_vectorised(std::uint32_t* sums, Tensor
   for (int j = 0; j < columns; ++j, sums += kTensorRows) {
     read_row(row, b.type, b.rows[j]);
     if (depth == 8) {
-      add_floats<8>(sums, a_by_k, row);
+      add_floats<8>(sums, a_by_k, row, last_bit);
     } else if (depth == 16) {
-      add_floats<16>(sums, a_by_k, row);
+      add_floats<16>(sums, a_by_k, row, last_bit);
     } else {
       add_integers(sums, a_by_k, row);
     }
@@ -105,8 +106,9 @@ FASTGEMM_WIDEST_VECTORS void multiply_add_vectorised(std::uint32_t* sums, Tensor
 
 }  // namespace
 
-void multiply_add(std::uint32_t* sums, TensorOperand a, TensorOperand b, int columns) {
-  multiply_add_vectorised(sums, a, b, columns);
+void multiply_add(std::uint32_t* sums, TensorOperand a, TensorOperand b, int columns,
+                  bool as_hopper) {
+  multiply_add_vectorised(sums, a, b, columns, as_hopper ? 0x1p-25 : 0x1p-24);
 }
 
 }  // namespace fastgemm::emulation

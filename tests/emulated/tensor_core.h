@@ -49,7 +49,9 @@ struct TensorOperand {
 };
 
 // Adds the product of row i of `a` and row j of `b` to sums[16 * j + i]. Those are the bits of
-// floats, or 32-bit integers if the operands are integers.
-void multiply_add(std::uint32_t* sums, TensorOperand a, TensorOperand b, int columns);
+// floats, or 32-bit integers if the operands are integers. Hopper keeps one more bit of each term,
+// and the wgmma kernels, which run nowhere else, give back just what it truncates.
+void multiply_add(std::uint32_t* sums, TensorOperand a, TensorOperand b, int columns,
+                  bool as_hopper = false);
 
 }  // namespace fastgemm::emulation

@@ -112,7 +112,7 @@ void finish(const Block& block, Warp& warp, PendingWgmma& pending) {
   const auto held = find_sums(warp, instruction);
   if (!instruction.accumulates) std::ranges::fill(held->values, 0);
   multiply_add(held->values.data(), {instruction.a_type, pending.a_fragments.data()},
-               {instruction.b_type, b.data()}, instruction.columns);
+               {instruction.b_type, b.data()}, instruction.columns, true);
   if (--held->users != 0) return;
   for_each_sum(*held, [](std::uint32_t& in_lane, std::uint32_t value) { in_lane = value; });
   warp.held_sums.erase(held);

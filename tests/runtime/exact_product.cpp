@@ -97,7 +97,7 @@ ExactProduct::ExactProduct(const Recipe& r) {
              r.alpha != 0);
   p.a.major = r.a;
   p.b.major = r.b;
-  if (r.triangle != Triangle::none) p.b = p.a;
+  if (r.triangle != Triangle::none || r.b_is_a) p.b = p.a;
   const Operand c = fill(original_, r.output, r.batch, {r.m, r.n}, r.gap, r.beta != 0, r.triangle);
   expected_ = storage_[kC] = original_;
   p.c = {expected_.data(), c.ld, c.batch_stride, r.output};

@@ -30,6 +30,7 @@ struct Recipe {
   std::int64_t gap = 3;  // between lines, and between matrices
   bool shared_b = false;
   Triangle triangle = Triangle::none;
+  bool b_is_a = false;  // as it always is with a triangle
 };
 
 class ExactProduct {

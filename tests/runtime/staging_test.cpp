@@ -114,6 +114,20 @@ TEST_CASE("a triangle uploads A once and computes only its own blocks") {
   }
 }
 
+TEST_CASE("a matrix times its own transpose reaches the GPU as one, and whole if it fits") {
+  for (const bool fits : {true, false}) {
+    Rig rig({.device_bytes = fits ? 0 : 64 * kKiB});
+    rig.run(ExactProduct({.m = 200, .n = 200, .k = 8, .batch = 2, .beta = 0, .b_is_a = true}));
+    CHECK(rig.device.counts.bytes_up == 2 * 200 * 8 * sizeof(float));
+    CHECK((rig.device.counts.kernels == 1) == fits);
+  }
+  Problem large = ExactProduct({.m = 1, .n = 1, .k = 1, .b_is_a = true}).problem();
+  large.m = large.n = large.c.ld = 8192;
+  const FakeDevice device;
+  CHECK(make_schedule(large, {true, true, true}, device.profile(), {}, kKiB << 30)->steps.size() ==
+        1);
+}
+
 TEST_CASE("pinned and device matrices skip the steps they do not need") {
   Rig rig({});
   ExactProduct product({.m = 128, .n = 128, .k = 128, .beta = 0});

@@ -80,6 +80,12 @@ void check_exact(const Case& test, const RouteFilter& wanted) {
         [](const Route&, const Product&, const Verdict& verdict) { CHECK(verdict.inexact == 0); });
 }
 
+void check_in_norm(const Route& route, const Product& product, const Verdict& verdict,
+                   double floor) {
+  if (route.on_gpu)
+    CHECK(verdict.in_norm <= std::max(floor, 2 * product.judge_reference().in_norm));
+}
+
 std::vector<Case> in_all_layouts(const Case& test) {
   static int next = 0;
   std::vector<Case> cases(backend().speed == Speed::emulated ? 2 : 8);

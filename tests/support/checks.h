@@ -30,6 +30,11 @@ void check(const Case& test, const RouteFilter& wanted, const Expectation& expec
 void check_bounded(const Case& test, const RouteFilter& wanted = any_route);
 void check_exact(const Case& test, const RouteFilter& wanted = any_route);
 
+// Checks that the error in norm is at most `floor`, or twice the reference's. The CPU's route is
+// exempt, since its sums are those of whichever kernel the host's BLAS picks.
+void check_in_norm(const Route& route, const Product& product, const Verdict& verdict,
+                   double floor = 0);
+
 // Both layouts with all four transposes. The emulation is slow, and takes the next two of the
 // eight.
 std::vector<Case> in_all_layouts(const Case& test);

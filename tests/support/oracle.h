@@ -1,4 +1,5 @@
-// OpenBLAS, through a handle of its own so that fastgemm cannot stand in for it.
+// OpenBLAS, through a handle of its own so that fastgemm cannot stand in for it. Its rounding
+// varies with the processor, so it only stands for the exact result: in FP64, or on small integers.
 #pragma once
 
 #include <dlfcn.h>

@@ -40,6 +40,26 @@ std::vector<double> widened(const std::vector<float>& values, std::int64_t copy,
   return {values.begin() + copy * count, values.begin() + (copy + 1) * count};
 }
 
+// FMA in order over each chunk of 256 k, and the chunks added in order. A CPU's BLAS sums much like
+// this, but its chunks and instructions vary with the processor.
+std::vector<float> reference_product(const std::vector<float>& a, const std::vector<float>& b,
+                                     const Case& test) {
+  constexpr std::int64_t kChunk = 256;
+  std::vector<float> result(static_cast<std::size_t>(test.m * test.n));
+#pragma omp parallel for
+  for (std::int64_t i = 0; i < test.m * test.n; ++i) {
+    const float* const row = a.data() + i / test.n * test.k;
+    const float* const column = b.data() + i % test.n * test.k;
+    for (std::int64_t first = 0; first < test.k; first += kChunk) {
+      float sum = 0;
+      for (std::int64_t l = first; l < std::min(first + kChunk, test.k); ++l)
+        sum = std::fma(row[l], column[l], sum);
+      result[static_cast<std::size_t>(i)] += sum;
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Case Case::in_layout(int layout) const {
@@ -165,8 +185,9 @@ Verdict Product::judge(Math math) const {
   return verdict;
 }
 
-Verdict Product::judge_openblas() const {
-  return judge_product(openblas_product(a_values_, b_values_, case_.m, case_.n, case_.k));
+Verdict Product::judge_reference() const {
+  if (by_reference_.empty()) by_reference_ = reference_product(a_values_, b_values_, case_);
+  return judge_product(by_reference_);
 }
 
 Verdict Product::judge_product(std::vector<float> values) const {

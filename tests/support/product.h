@@ -70,8 +70,8 @@ class Product {
   Verdict judge(Math math) const;
   bool inputs_unchanged() const { return a_->unchanged() && b_->unchanged(); }
 
-  // What OpenBLAS's sgemm makes of a single FP32 product.
-  Verdict judge_openblas() const;
+  // What the reference of docs/accuracy.md makes of a single FP32 product.
+  Verdict judge_reference() const;
 
   // Takes `values` for A B, and applies alpha and beta with one more rounding.
   Verdict judge_product(std::vector<float> values) const;
@@ -88,6 +88,7 @@ class Product {
   std::vector<float> c_values_;
   std::vector<double> exact_;
   std::vector<double> magnitudes_;
+  mutable std::vector<float> by_reference_;  // computed on first use
   std::optional<StoredMatrix> a_;
   std::optional<StoredMatrix> b_;
   std::optional<StoredMatrix> c_;

@@ -45,11 +45,12 @@ std::string to_string(const WideCase& t) {
 WideProduct::WideProduct(const WideCase& test, Element type) : case_(test), type_(type) {
   if (!is_complex(type)) case_.alpha.im = case_.beta.im = 0;
   for (Scalar* scalar : {&case_.alpha, &case_.beta}) {
-    if (part_of(type) == Element::f32) *scalar = scalar->as<Complex<float>>();
+    if (sum_of(part_of(type)) == Element::f32) *scalar = scalar->as<Complex<float>>();
   }
   a_ = make(test.m, test.k, test.transa, case_.alpha != 0, 1);
-  b_ = make(test.k, test.n, test.transb, case_.alpha != 0, 2);
+  b_ = test.b_is_a ? view_of_a() : make(test.k, test.n, test.transb, case_.alpha != 0, 2);
   c_ = make(test.m, test.n, FASTGEMM_NO_TRANS, case_.beta != 0, 3);
+  if (test.has_symmetric_c && case_.beta != 0) make_c_symmetric();
   for (std::int64_t line = 0; line < test.batch * test.m; ++line) {
     for (std::int64_t col = 0; col < test.n; ++col) {
       if (is_inside(test.triangle, line, col)) expect(line / test.m, line % test.m, col);
@@ -92,6 +93,33 @@ WideProduct::Matrix WideProduct::make(std::int64_t rows, std::int64_t cols, int 
   return matrix;
 }
 
+WideProduct::Value WideProduct::image_of(Value value) const {
+  return (case_.transa >= kConjTrans) != (case_.transb >= kConjTrans) ? std::conj(value) : value;
+}
+
+WideProduct::Matrix WideProduct::view_of_a() const {
+  Matrix matrix;
+  matrix.by_rows = !a_.by_rows;
+  matrix.ld = a_.ld;
+  matrix.stride = a_.stride;
+  for (const Value& value : a_.values) matrix.values.push_back(image_of(value));
+  return matrix;
+}
+
+void WideProduct::make_c_symmetric() {
+  for (std::int64_t line = 0; line < case_.batch * case_.m; ++line) {
+    const std::int64_t row = line % case_.m;
+    for (std::int64_t col = 0; col <= row; ++col) {
+      const Value below = c_.values[c_.place(line / case_.m, row, col)];
+      const Value image = col < row ? image_of(below) : (below + image_of(below)) / 2.0L;
+      const std::size_t place = c_.place(line / case_.m, col, row);
+      c_.values[place] = image;
+      store(type_, c_.image.data(), place,
+            {static_cast<double>(image.real()), static_cast<double>(image.imag())});
+    }
+  }
+}
+
 void WideProduct::expect(std::int64_t copy, std::int64_t row, std::int64_t col) {
   Value sum;
   Value size;
@@ -128,20 +156,21 @@ void WideProduct::call(const Route& route) const {
   options.kernel = route.kernel != nullptr ? c_name_of(*route.kernel) : nullptr;
   options.workspace_limit = t.workspace_limit;
   options.split_k = t.split_k;
+  options.math = FASTGEMM_MATH_FP32 + static_cast<int>(route.math);
   options.device = route.on_gpu ? FASTGEMM_DEVICE_GPU : FASTGEMM_DEVICE_CPU;
   alignas(16) std::array<std::byte, 32> scalars{};
-  store(type_, scalars.data(), 0, t.alpha);
-  store(type_, scalars.data(), 1, t.beta);
+  store(sum_of(type_), scalars.data(), 0, t.alpha);
+  store(sum_of(type_), scalars.data(), 1, t.beta);
   const void* const alpha = scalars.data();
-  const void* const beta = scalars.data() + size_of(type_);
+  const void* const beta = scalars.data() + size_of(sum_of(type_));
+  const void* const b = (t.b_is_a ? a_ : b_).data();
   if (t.batch == 1 && type_ == Element::f64) {
     fastgemm_dgemm(layout, t.transa, t.transb, t.m, t.n, t.k, t.alpha.re,
-                   static_cast<const double*>(a_.data()), a_.ld,
-                   static_cast<const double*>(b_.data()), b_.ld, t.beta.re,
-                   static_cast<double*>(c_.data()), c_.ld, &options);
-  } else if (t.batch == 1) {
+                   static_cast<const double*>(a_.data()), a_.ld, static_cast<const double*>(b),
+                   b_.ld, t.beta.re, static_cast<double*>(c_.data()), c_.ld, &options);
+  } else if (t.batch == 1 && is_complex(type_)) {
     (type_ == Element::c32 ? fastgemm_cgemm : fastgemm_zgemm)(
-        layout, t.transa, t.transb, t.m, t.n, t.k, alpha, a_.data(), a_.ld, b_.data(), b_.ld, beta,
+        layout, t.transa, t.transb, t.m, t.n, t.k, alpha, a_.data(), a_.ld, b, b_.ld, beta,
         c_.data(), c_.ld, &options);
   } else {
     const auto stride = [&](const Matrix& matrix) { return t.has_pointers ? 0 : matrix.stride; };
@@ -161,7 +190,7 @@ void WideProduct::call(const Route& route) const {
                                    .a = a_.data(),
                                    .lda = a_.ld,
                                    .stride_a = stride(a_),
-                                   .b = b_.data(),
+                                   .b = b,
                                    .ldb = b_.ld,
                                    .stride_b = stride(b_),
                                    .c = nullptr,
@@ -185,15 +214,23 @@ WideVerdict WideProduct::run(const Route& route) const {
   if (fastgemm_last_status() != FASTGEMM_SUCCESS) throw std::runtime_error(fastgemm_last_error());
   c_.block->copy(image.data(), c_.block->data(), image.size());
 
-  const ErrorBound bound = error_bound(type_, type_, Math::fp32, case_.k, case_.alpha);
+  const ErrorBound bound = error_bound(type_, type_, route.math, case_.k, case_.alpha);
   const auto bytes = static_cast<std::size_t>(size_of(type_));
   WideVerdict verdict;
+  for (std::int64_t i = 0; case_.b_is_a && i < case_.batch * case_.m * case_.m; ++i) {
+    const std::int64_t line = i / case_.m;
+    const auto at = [&](std::int64_t row, std::int64_t col) {
+      return load(type_, image, c_.place(line / case_.m, row, col));
+    };
+    verdict.unlike_mirror +=
+        at(line % case_.m, i % case_.m) != image_of(at(i % case_.m, line % case_.m)) ? 1 : 0;
+  }
   for (const auto& [place, exact, magnitude] : expected_) {
     const Value error = load(type_, image, place) - exact;
     for (const auto& [off, size] :
          {std::pair{error.real(), magnitude.real()}, {error.imag(), magnitude.imag()}}) {
-      const auto share =
-          static_cast<double>(std::abs(off) / bound.at(static_cast<double>(size), 0));
+      const auto share = static_cast<double>(
+          std::abs(off) / bound.at(static_cast<double>(size), static_cast<double>(exact.real())));
       verdict.of_bound = std::isnan(share) ? INFINITY : std::max(verdict.of_bound, share);
     }
     std::memcpy(&image[place * bytes], &c_.image[place * bytes], bytes);

@@ -28,6 +28,8 @@ struct WideCase {
   int split_k = 0;
   std::size_t workspace_limit = 0;
   Triangle triangle = Triangle::none;
+  bool b_is_a = false;           // the same memory, so exactly one of the two must be transposed
+  bool has_symmetric_c = false;  // or Hermitian, if exactly one of the two is conjugated
 };
 
 std::string to_string(const WideCase& test);
@@ -35,6 +37,7 @@ std::string to_string(const WideCase& test);
 struct WideVerdict {
   double of_bound = 0;  // the worst part of any element; infinite for a NaN
   bool gaps_intact = true;
+  std::int64_t unlike_mirror = 0;  // elements that differ from their image, if B is A
 };
 
 class WideProduct {
@@ -68,6 +71,9 @@ class WideProduct {
   };
 
   Matrix make(std::int64_t rows, std::int64_t cols, int trans, bool is_read, unsigned seed) const;
+  Matrix view_of_a() const;
+  Value image_of(Value value) const;
+  void make_c_symmetric();
   void expect(std::int64_t copy, std::int64_t row, std::int64_t col);
   void call(const Route& route) const;
 

@@ -46,6 +46,32 @@ TEST_CASE("the tile order visits every tile once") {
   }
 }
 
+TEST_CASE("a triangle's order visits each of its tiles once, and few others") {
+  for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+    for (const auto& [tile_m, tile_n] :
+         {std::pair{128, 128}, {256, 160}, {64, 256}, {192, 128}, {32, 4}}) {
+      for (const int side : {1, 100, 129, 300, 700, 1025, 4096, 5000}) {
+        const TileOrder order = make_tile_order(side, side, 2, tile_m, tile_n, triangle);
+        std::set<std::tuple<int, int, unsigned>> seen;
+        for (std::uint32_t position = 0; position < order.count(); ++position) {
+          const TileIndex tile = order.at(position);
+          REQUIRE((tile.m < order.tiles_m && tile.n < order.tiles_n && tile.layer < 2));
+          REQUIRE(seen.emplace(tile.m * tile_m, tile.n * tile_n, tile.layer).second);
+        }
+        for (int row = 0; row < side; row += tile_m) {
+          for (int col = 0; col < side; col += tile_n) {
+            if (is_inside(triangle, row + tile_m - 1, col) ||
+                is_inside(triangle, row, col + tile_n - 1))
+              REQUIRE(seen.erase({row, col, 0}) + seen.erase({row, col, 1}) == 2);
+          }
+        }
+        CHECK(seen.size() <= 2 * order.tiles_m * ceil_div(tile_m, tile_n));
+      }
+    }
+  }
+  CHECK(make_tile_order(4096, 4096, 1, 128, 128, Triangle::lower).count() == 32 * 33 / 2);
+}
+
 TEST_CASE("tiles that run together share most of their rows and columns") {
   const TileOrder order = make_tile_order(16384, 16384, 1, 128, 256);
   std::set<unsigned> rows;

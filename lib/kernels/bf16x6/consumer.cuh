@@ -2,7 +2,7 @@
 //
 // Scaled sums can overflow where the true ones do not. So after each tile the block votes on
 // whether any value was large, and if so, on whether any sum is not finite. Such a tile is
-// multiplied again, unscaled and by FMA.
+// multiplied again, unscaled and by FMA, for the sums that are not finite.
 #pragma once
 
 #include <cfloat>
@@ -11,6 +11,7 @@
 #include "kernels/bf16x6/strip_reader.cuh"
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/long_sum.cuh"
+#include "kernels/common/redo.cuh"
 
 namespace fastgemm::bf16x6 {
 
@@ -27,27 +28,28 @@ class Consumer {
   }
 
   // Ends by calling `finish(warp, sums)`, with the sums as place_of_sum lays them out.
-  template <class Finish>
-  FASTGEMM_DEVICE void run(const Tile& tile, Panel /*for producers*/, Finish finish) {
-    run_with<TensorCores::kTileCols>(tile, finish);
+  template <class Share, class Finish>
+  FASTGEMM_DEVICE void run(const Tile& tile, const Share& share, Panel /*for producers*/,
+                           Finish finish) {
+    run_with<TensorCores::kTileCols>(tile, share, finish);
   }
 
  private:
-  static constexpr int kStretchStages = 64;
-
-  template <int kCols, class Finish>
-  FASTGEMM_DEVICE void run_with(const Tile& tile, Finish finish) {
+  template <int kCols, class Share, class Finish>
+  FASTGEMM_DEVICE void run_with(const Tile& tile, const Share& share, Finish finish) {
     if constexpr (kCols > kPatchCols) {
-      if (tile.cols.count <= kCols / 2) return run_with<kCols / 2>(tile, finish);
+      if (tile.cols.count <= kCols / 2) return run_with<kCols / 2>(tile, share, finish);
     }
     float sums[kCols / 2];
-    const bool large = sum_pieces(tile, sums);
-    if (Stages::any_thread(large) && Stages::any_thread(has_non_finite(tile, sums))) {
-      sum_by_fma(tile, sums);
-    } else {
-      undo_lifts(tile, sums);
-    }
-    finish(warp_, sums);
+    bool large =
+        Stages::any_thread(sum_pieces(share.part_of(tile), share.stages_per_chunk(), sums));
+    const bool may_overflow = large || share.is_one_chunk();
+    const bool has_totals =
+        !share.is_one_chunk() || (has_rows(tile) && share.add_up(warp_, sums, large));
+    undo_lifts(tile, sums);
+    if (may_overflow && Stages::any_thread(has_totals && large && has_non_finite(tile, sums)))
+      redo_non_finite(sums, [&] { sum_by_fma(tile, share.stages_per_chunk(), sums); });
+    if (has_totals) finish(warp_, sums);
   }
 
   FASTGEMM_DEVICE bool has_rows(const Tile& tile) const {
@@ -60,11 +62,12 @@ class Consumer {
 
   // `multiply(rows, parts)` waits for the next stage, and sets `parts` to its product.
   template <int kCount, class Multiply>
-  FASTGEMM_DEVICE void sum_stages(const Tile& tile, float (&sums)[kCount], Multiply multiply) {
+  FASTGEMM_DEVICE void sum_stages(const Tile& tile, int stages_per_chunk, float (&sums)[kCount],
+                                  Multiply multiply) {
     StripReader rows(Stages::buffers_of(warp_), rows_in(args_, tile), tile, warp_,
                      has_rows(tile) ? tile.k_count : 0);
     float parts[kCount] = {};
-    sum_in_stretches(sums, ceil_div(tile.k_count, kStageDepth), kStretchStages, [&](int stages) {
+    sum_in_stretches(sums, ceil_div(tile.k_count, kStageDepth), stages_per_chunk, [&](int stages) {
 #pragma unroll 1
       for (; stages > 0; --stages) {
         ring_.request_stage();
@@ -79,18 +82,19 @@ class Consumer {
 
   // Returns whether any finite value may be large.
   template <int kCount>
-  FASTGEMM_DEVICE bool sum_pieces(const Tile& tile, float (&sums)[kCount]) {
+  FASTGEMM_DEVICE bool sum_pieces(const Tile& tile, int stages_per_chunk, float (&sums)[kCount]) {
     const Scaling scalings[2] = {scaling_of_row(tile, 0), scaling_of_row(tile, 1)};
     const float scales[2] = {power_of_two(scalings[0].lift), power_of_two(scalings[1].lift)};
     const bool care = ptx::warp_any(scalings[0].needs_care || scalings[1].needs_care);
     float peak = 0;
-    sum_stages(tile, sums, [&](StripReader& rows, float(&parts)[kCount]) {
+    sum_stages(tile, stages_per_chunk, sums, [&](StripReader& rows, float(&parts)[kCount]) {
       Fragments fragments;
       rows.with_layout([&](auto major) {
         peak = fmaxf(peak, split_stage<major>(rows, scales, care, fragments));
       });
       ring_.wait_until_full(warp_);
-      TensorCores::multiply(parts, fragments, ring_.stage(), warp_, [&] { rows.fetch(); });
+      TensorCores::multiply(parts, fragments, ring_.stage(), warp_, tile.swapped,
+                            [&] { rows.fetch(); });
     });
     return has_rows(tile) && peak * fmaxf(scales[0], scales[1]) >= kLeastLarge;
   }
@@ -129,8 +133,8 @@ class Consumer {
   }
 
   template <int kCount>
-  FASTGEMM_DEVICE void sum_by_fma(const Tile& tile, float (&sums)[kCount]) {
-    sum_stages(tile, sums, [&](StripReader& rows, float(&parts)[kCount]) {
+  FASTGEMM_DEVICE void sum_by_fma(const Tile& tile, int stages_per_chunk, float (&sums)[kCount]) {
+    sum_stages(tile, stages_per_chunk, sums, [&](StripReader& rows, float(&parts)[kCount]) {
       ring_.wait_until_full(warp_);
 #pragma unroll
       for (float& part : parts) part = 0;

@@ -33,8 +33,8 @@ struct AllTiles {
     for (std::uint32_t position = blockIdx.x; position < args.order.count();
          position += gridDim.x) {
       const Tile tile = tile_at<Config>(args, position);
-      role.run(tile, {}, [&](int warp, const auto& sums) {
-        const auto all = [](int /*row*/, int /*col*/) { return true; };
+      role.run(tile, AllChunks{}, {}, [&](int warp, const auto& sums) {
+        const EveryElement all;
         const bool in_runs = args.out.aligned && !tile.swapped && tile.cols.count % 2 == 0;
         if (args.out.is_fused) {
           store_fused_strip(args.out, tile, warp, sums, in_runs, all);

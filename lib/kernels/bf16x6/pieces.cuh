@@ -14,12 +14,13 @@ struct Product {
   Piece b;
 };
 
-// Small terms first, since tensor cores truncate each term to the largest so far.
+// Small terms first, since tensor cores truncate each term to the largest so far. A tile that has
+// swapped its operands swaps the pieces too, so that its sums round the same.
 inline constexpr int kProducts = 6;
-constexpr Product product_at(int index) {
+constexpr Product product_at(int index, bool swapped = false) {
   constexpr Product kOrder[kProducts] = {{kLow, kHigh},    {kHigh, kLow},    {kMiddle, kMiddle},
                                          {kMiddle, kHigh}, {kHigh, kMiddle}, {kHigh, kHigh}};
-  return kOrder[index];
+  return swapped ? Product{kOrder[index].b, kOrder[index].a} : kOrder[index];
 }
 
 // Products of smaller values cannot overflow, however many are summed.

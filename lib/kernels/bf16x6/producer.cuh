@@ -16,10 +16,12 @@ class Producer {
   FASTGEMM_DEVICE Producer(const GemmArgs& args, int warp) : args_(args), warp_(warp) {}
 
   // Takes part in the consumers' votes; see Consumer.
-  template <class Finish>
-  FASTGEMM_DEVICE void run(const Tile& tile, Panel panel, Finish /*for consumers*/) {
+  template <class Share, class Finish>
+  FASTGEMM_DEVICE void run(const Tile& whole, const Share& share, Panel panel,
+                           Finish /*for consumers*/) {
 #pragma unroll 1
     for (bool by_fma = false;; by_fma = true) {
+      const Tile tile = by_fma ? whole : share.part_of(whole);
       bool large = false;
       if (panel.pieces != nullptr && !by_fma) {
         copy_stages(tile, panel.pieces);
@@ -29,7 +31,9 @@ class Producer {
       } else {
         large = split_stages<Major::mn>(tile, by_fma);
       }
-      if (by_fma || !Stages::any_thread(large) || !Stages::any_thread(false)) break;
+      if (by_fma) break;
+      const bool may_overflow = Stages::any_thread(large) || share.is_one_chunk();
+      if (!may_overflow || !Stages::any_thread(false)) break;
     }
   }
 

@@ -58,6 +58,19 @@ struct Tile {
   bool swapped;
 };
 
+// A tile's k is summed in chunks, whose sums are then added in order. A Share says what one block
+// does of that. This one takes all chunks; the repair has another, which may take only one.
+struct AllChunks {
+  static constexpr int stages_per_chunk() { return 64; }
+  static constexpr bool is_one_chunk() { return false; }
+  static FASTGEMM_DEVICE Tile part_of(const Tile& tile) { return tile; }
+  // Returns whether `sums`, and whether any value was `large`, now cover all of the tile's k.
+  template <int kCount>
+  static FASTGEMM_DEVICE bool add_up(int /*warp*/, float (&/*sums*/)[kCount], bool& /*large*/) {
+    return true;
+  }
+};
+
 // Where a consumer's sum lies in the tile. Its two rows are neighbours, which one read can bring.
 FASTGEMM_DEVICE Position place_of_sum(int warp, int index) {
   const Position held = accumulator_position(lane_index(), index);

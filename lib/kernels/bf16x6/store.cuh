@@ -7,11 +7,16 @@
 
 namespace fastgemm::bf16x6 {
 
-// In runs of kLength columns; longer ones need a tile whose columns are a plain range of C's. Where
-// beta needs C's old values, it leaves those alone that `is_old(row, col)` denies are still there.
-template <int kLength, int kCount, class IsOld>
+// Says which elements of C to store. `all` lets a store skip the question.
+struct EveryElement {
+  static constexpr bool all = true;
+  FASTGEMM_DEVICE bool operator()(int /*row*/, int /*col*/) const { return true; }
+};
+
+// In runs of kLength columns; longer ones need a tile whose columns are a plain range of C's.
+template <int kLength, int kCount, class Wanted>
 FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp,
-                                 const float (&sums)[kCount], IsOld is_old) {
+                                 const float (&sums)[kCount], const Wanted& wanted) {
   using Stored = Run<float, kLength>;
   constexpr int kRuns = kSumsPerPatch / kLength;
   const Position mine = place_of_sum(warp, 0);
@@ -54,14 +59,20 @@ FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp
       return memory_as<Stored>(columns[run] + row_offsets[half_of(run)]);
     };
     // A patch's old values are all read before any is written, so that their loads overlap.
-    Stored old[kRuns] = {};
+    Stored old[kRuns];
+    fill_as_unread(old);
     if (out.transform.reads_c()) {
 #pragma unroll
       for (int run = 0; run < kRuns; ++run) {
         if (is_inside(run)) old[run] = element(run);
+      }
+    }
+    if (!wanted.all) {
+#pragma unroll
+      for (int run = 0; run < kRuns; ++run) {
         const int row = rows[half_of(run)];
         const int col = ptx::shuffle_from(lanes_cols[patch], col_of(run));
-        kept |= is_old(swapped ? col : row, swapped ? row : col) ? 0 : 1U << run;
+        kept |= wanted(swapped ? col : row, swapped ? row : col) ? 0 : 1U << run;
       }
     }
 #pragma unroll
@@ -79,9 +90,10 @@ FASTGEMM_DEVICE void store_strip(const Epilogue& out, const Tile& tile, int warp
 
 // The same for a fused epilogue. That is long, so it runs in a real loop over a copy in memory.
 // Each turn takes two columns of two rows, which with `in_runs` are neighbours in C.
-template <int kCount, class IsOld>
+template <int kCount, class Wanted>
 FASTGEMM_DEVICE void store_fused_strip(const Epilogue& out, const Tile& tile, int warp,
-                                       const float (&sums)[kCount], bool in_runs, IsOld is_old) {
+                                       const float (&sums)[kCount], bool in_runs,
+                                       const Wanted& wanted) {
   Run<float, 4> storage[kCount / 4];
   Run<float, 4>* const squares = ptx::opaque(storage);
 #pragma unroll
@@ -106,7 +118,7 @@ FASTGEMM_DEVICE void store_fused_strip(const Epilogue& out, const Tile& tile, in
     const int row = tile.rows.at(at.row);
     const int col = tile.cols.at(at.col);
     const Target target{tile.layer, tile.swapped ? col : row, tile.swapped ? row : col};
-    if (!out.transform.reads_c() || is_old(target.row, target.col))
+    if (wanted.all || wanted(target.row, target.col))
       store_element<float>(out, target, squares[i / 4].at[i % 4]);
   }
 }

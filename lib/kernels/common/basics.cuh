@@ -67,6 +67,17 @@ FASTGEMM_DEVICE const T& memory_as(const void* address) {
   return *static_cast<const T*>(address);
 }
 
+// A thread's array that is too seldom used to be worth registers. As a bare array it could share
+// its place with another of the same type, which would then lose its registers too.
+template <class Array>
+class InMemory {
+ public:
+  FASTGEMM_DEVICE auto* get() { return ptx::opaque(&array_[0]); }
+
+ private:
+  alignas(16) Array array_;
+};
+
 // Reads the first `valid` elements of a run that may be misaligned. The rest are zero.
 template <int kLength, class T>
 FASTGEMM_DEVICE Run<T, kLength> load_ragged(const T* from, int valid) {

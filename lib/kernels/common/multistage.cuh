@@ -47,8 +47,6 @@ __global__ __launch_bounds__(Config::kThreads,
   ptx::wait_for_earlier_kernels();
   if constexpr (Config::kFormat == Format::f16x3) {
     if (WarpTile::declines(args, work)) return;
-  } else if constexpr (Config::kFormat == Format::f64) {
-    if (is_masked_out(args.out, work.row, work.col, Config::kTileM, Config::kTileN)) return;
   }
 #pragma unroll 1
   for (int stage = 0; stage < kStages - 1; ++stage) {

@@ -66,6 +66,19 @@ FASTGEMM_DEVICE TransformOf<Sum> transform_in(const Epilogue& out) {
   }
 }
 
+// Stands in for the old values of a C that is not read. Adding -0 keeps the sign of a zero, as the
+// stores do that add nothing.
+template <class T, int kLength, int kCount>
+FASTGEMM_DEVICE void fill_as_unread(Run<T, kLength> (&old)[kCount]) {
+  for_each_value(old, [](T& value, int /*i*/, int /*j*/) {
+    if constexpr (kIsComplex<T>) {
+      value = {};
+    } else {
+      value = from_sum<T>(-0.0F);
+    }
+  });
+}
+
 // Stores kCount runs, `row_step` rows apart, for which `wanted(i)` holds. All old values are read
 // before any is written, so that their loads overlap. A triangle needs runs of one element.
 template <class T, int kLength, int kCount, class Wanted>
@@ -86,7 +99,8 @@ FASTGEMM_DEVICE void store_runs(const Epilogue& out, Target at, int row_step,
   if (out.is_fused && !transform.reads_inputs()) {
     for_each_value(values, [](Sum& value, int /*i*/, int /*j*/) { value = {}; });
   }
-  Stored old[kCount] = {};
+  Stored old[kCount];
+  fill_as_unread(old);
   if (transform.reads_c()) {
     const Output& addend = out.fusion.addend;
     const T* const first = first_in(addend);
@@ -126,12 +140,6 @@ FASTGEMM_DEVICE void with_output_type(const Epilogue& out, Body body) {
     if (out.c.type != Element::f32) return body(Input{});
   }
   body(SumOf<Input>{});
-}
-
-// Whether a tile lies wholly outside the triangle.
-FASTGEMM_DEVICE bool is_masked_out(const Epilogue& out, int row, int col, int rows, int cols) {
-  return !is_inside(out.triangle, row + rows - 1, col) &&
-         !is_inside(out.triangle, row, col + cols - 1);
 }
 
 }  // namespace fastgemm

@@ -20,7 +20,7 @@ struct Work {
 template <class Config>
 GemmArgs with_tile_order(GemmArgs args) {
   args.order = make_tile_order(args.m, args.n, std::int64_t{args.batch} * args.slices,
-                               Config::kTileM * args.tuning.cluster, Config::kTileN);
+                               Config::kTileM * args.tuning.cluster, Config::kTileN, args.triangle);
   return args;
 }
 

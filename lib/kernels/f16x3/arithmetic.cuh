@@ -6,7 +6,8 @@
 //
 // Values far below their row's peak lose bits. The pre-pass adds up each row's `loss`, and the
 // guard marks the results in which it could cause too large an error, for repair with the full
-// range.
+// range. Every rule here looks at one row, or one pair of rows, so that no result depends on its
+// neighbours.
 #pragma once
 
 #include <cfloat>
@@ -14,10 +15,11 @@
 
 #include "kernels/args.h"
 #include "kernels/common/magnitudes.cuh"
+#include "kernels/f16x3/choice.cuh"
 
 namespace fastgemm {
 
-// Exact if the values hold at most one that is not zero. Otherwise it may be too high.
+// Exact if the values hold at most one that is not zero. Otherwise it may be up to kCount.
 template <int kCount>
 FASTGEMM_DEVICE std::uint32_t count_nonzeros(const float (&values)[kCount]) {
   if (values[0] != 0 && values[1] != 0) return kCount;
@@ -86,7 +88,26 @@ struct LossLimits {
     }
     return chains[0] + chains[1];
   }
+
+  // The part of that loss from values which round to nothing.
+  template <int kCount>
+  FASTGEMM_DEVICE float vanishing_of(const float (&values)[kCount]) const {
+    float sum = 0;
+#pragma unroll
+    for (const float value : values) sum += fabsf(value) <= most_loss ? fabsf(value) : 0;
+    return sum;
+  }
 };
+
+// A loss that the bound tolerates could still far exceed FMA's typical error. So the loss that is
+// typical counts `over_typical` times. Roundings add up as a random walk does, to the geometric
+// mean of one and of all, but values that vanish may all err the same way.
+FASTGEMM_DEVICE float weighed_loss(const Tolerances& tolerances, float loss, float vanishing,
+                                   float most_loss) {
+  // Within 7%, and unlike sqrtf it is no call, which would stall wgmma.
+  const float mean = __uint_as_float((__float_as_uint(loss) + __float_as_uint(most_loss)) / 2);
+  return fmaxf(loss, tolerances.over_typical * fminf(loss, vanishing + mean));
+}
 
 // The pre-pass counts losses in integers, so that their sum does not depend on its order.
 inline constexpr float kLossUnit = 0x1p-32F;
@@ -111,18 +132,18 @@ struct RowStatistics {
   int exponent;
   float loss;
   std::uint32_t grain;  // the least of some of its values
-  int only;             // the k of its one value that is not zero, or kNotASelection
+  int first_term;       // kNoTerm, unless the row is short
 };
 
-// A selection's results are looked up. So it neither causes an error nor suffers one.
+// A short row's results are summed apart. So it neither causes an error nor suffers one.
 FASTGEMM_DEVICE RowSummary summarise_row(const RowStatistics& row) {
   constexpr int kMostGrain = 100;
   const bool finite = row.peak <= FLT_MAX;
-  const bool selects = finite && row.only != kNotASelection;
+  const bool is_short = finite && row.first_term != kNoTerm;
   RowSummary summary{};
-  summary.loss = finite ? (selects ? 0 : row.loss * kLossMargin) : row.peak;
-  summary.peak = selects ? 0 : row.peak;
-  summary.only = selects ? row.only : kNotASelection;
+  summary.loss = finite ? (is_short ? 0 : row.loss * kLossMargin) : row.peak;
+  summary.peak = is_short ? 0 : row.peak;
+  summary.first_term = is_short ? row.first_term : kNoTerm;
   summary.exponent = row.exponent;
   summary.grain = greatest(
       -kMostGrain, least(static_cast<int>(row.grain) - kGrainBias + row.exponent, kMostGrain));
@@ -142,12 +163,9 @@ FASTGEMM_DEVICE int lift_for(float peak, float smallest) {
   return peak < 0x1p127F ? 0 : -1;  // the largest floats round to Inf in BF16
 }
 
-// Truncation shrinks a sum by about `bias`, so that much is given back. But a sum of fewer than
-// 2^24 of its terms' common grain may well be exact, as one of small integers is.
-FASTGEMM_DEVICE float grain_factor(const RowSummary& row) { return power_of_two(row.grain + 12); }
-
-FASTGEMM_DEVICE float unbiased(float sum, float a_grain, float b_grain, float bias) {
-  return fabsf(sum) > a_grain * b_grain ? fmaf(sum, bias, sum) : sum;
+// Two such rows have terms of more than 32 bits.
+FASTGEMM_DEVICE bool has_many_bits(const RowSummary& row) {
+  return row.peak > power_of_two(row.grain + 16);
 }
 
 // Where a few terms make up a sum, fewer instructions truncate it.
@@ -155,35 +173,30 @@ FASTGEMM_DEVICE float bias_for(bool is_uneven, float bias) {
   return is_uneven ? 0.625F * bias : bias;
 }
 
-// Two such rows have terms of more than 32 bits.
-FASTGEMM_DEVICE bool has_many_bits(const RowSummary& row) {
-  return row.peak > power_of_two(row.grain + 16);
+// What `unbiased` needs to know of a row, in one word that lanes can exchange: its grain times 2^12
+// as a float, with two flags in the empty fraction.
+inline constexpr std::uint32_t kManyBitsFlag = 1;
+inline constexpr std::uint32_t kUnevenFlag = 2;
+FASTGEMM_DEVICE std::uint32_t bias_traits(const RowSummary& row) {
+  return __float_as_uint(power_of_two(row.grain + 12)) | (has_many_bits(row) ? kManyBitsFlag : 0) |
+         (row.uneven != 0 ? kUnevenFlag : 0);
+}
+
+// Truncation shrinks a sum by about `bias`, so that much is given back. But a sum of fewer than
+// 2^24 of its terms' common grain may well be exact, as one of small integers is.
+FASTGEMM_DEVICE float unbiased(float sum, std::uint32_t a_traits, std::uint32_t b_traits,
+                               float bias) {
+  const float exact_up_to =
+      __uint_as_float(a_traits & kInfinityBits) * __uint_as_float(b_traits & kInfinityBits);
+  const bool is_truncated =
+      ((a_traits & b_traits & kManyBitsFlag) != 0) | (fabsf(sum) > exact_up_to);
+  return is_truncated ? fmaf(sum, bias_for(((a_traits | b_traits) & kUnevenFlag) != 0, bias), sum)
+                      : sum;
 }
 
 // The sum that stands for a marked element: a NaN that no arithmetic makes.
 inline constexpr std::uint32_t kMarkedBits = 0xffc0ffeeU;
 FASTGEMM_DEVICE bool is_marked(float sum) { return __float_as_uint(sum) == kMarkedBits; }
-
-// The largest error from lost bits that a result may have. `magnitude` is any lower bound on the
-// sum of its terms' magnitudes, and `greatest_nearby` the greatest such bound of some of its
-// neighbours.
-FASTGEMM_DEVICE float tolerated_error(const Tolerances& tolerances, float magnitude,
-                                      float greatest_nearby) {
-  return fminf(tolerances.each * magnitude, tolerances.in_norm * fmaxf(magnitude, greatest_nearby));
-}
-
-// The unscaled product of two rows, or the mark if it needs repair. A row with a NaN needs none.
-FASTGEMM_DEVICE float resolve(const Guard& guard, const RowSummary& a, const RowSummary& b,
-                              float sum, float tolerated, float bias) {
-  const PowerOfTwo of_a = PowerOfTwo::of(-a.exponent);
-  const PowerOfTwo of_b = PowerOfTwo::of(-b.exponent);
-  const float product = PowerOfTwo{of_a.first * of_b.first, of_a.second * of_b.second}.times(
-      unbiased(sum, grain_factor(a), grain_factor(b), bias));
-  const bool within_tolerance =
-      (a.loss * b.peak + b.loss * a.peak <= tolerated) & (fabsf(product) <= FLT_MAX);
-  const float otherwise = is_nan(a.loss + b.loss) ? NAN : __uint_as_float(kMarkedBits);
-  return within_tolerance | !guard.checks ? product : otherwise;
-}
 
 // No scaled peak is larger.
 inline constexpr float kLargestPeak = 0x1p16F;
@@ -194,5 +207,27 @@ FASTGEMM_DEVICE bool is_plain(const RowSummary& row) {
 }
 
 FASTGEMM_DEVICE float plain_factor(const RowSummary& row) { return power_of_two(-row.exponent); }
+
+// The most that lost bits can change a result by.
+FASTGEMM_DEVICE float harm_of(const RowSummary& a, float b_loss, float b_peak) {
+  return fmaf(a.loss, b_peak, b_loss * a.peak);
+}
+
+// The unscaled product of two rows, or the mark if it needs repair. A row with a NaN needs none.
+// `magnitude` is any lower bound on the sum of its terms' magnitudes.
+FASTGEMM_DEVICE float resolve(const Guard& guard, const RowSummary& a, const RowSummary& b,
+                              float sum, float magnitude, float bias) {
+  const PowerOfTwo of_a = PowerOfTwo::of(-a.exponent);
+  const PowerOfTwo of_b = PowerOfTwo::of(-b.exponent);
+  // Plain rows take one step here too, since a subnormal result would round twice in two.
+  const PowerOfTwo unscale = is_plain(a) & is_plain(b)
+                                 ? PowerOfTwo{plain_factor(a) * plain_factor(b), 1}
+                                 : PowerOfTwo{of_a.first * of_b.first, of_a.second * of_b.second};
+  const float product = unscale.times(unbiased(sum, bias_traits(a), bias_traits(b), bias));
+  const bool is_good = (harm_of(a, b.loss, b.peak) <= guard.tolerances.each * magnitude) &
+                       (fabsf(product) <= FLT_MAX) & !is_declined(guard, a.risk, b.risk);
+  const float otherwise = is_nan(a.loss + b.loss) ? NAN : __uint_as_float(kMarkedBits);
+  return is_good | !guard.checks ? product : otherwise;
+}
 
 }  // namespace fastgemm

@@ -1,5 +1,6 @@
-// The guard in a tensor-core epilogue: unscales a warp's sums, looks up the results of selections,
-// and marks those that need repair.
+// The guard in a tensor-core epilogue: unscales a warp's sums, redoes those of short rows, and
+// marks those that need repair. Its shortcuts look at many elements at once, but change no bit of
+// any.
 #pragma once
 
 #include <cstring>
@@ -7,7 +8,7 @@
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/work.cuh"
 #include "kernels/f16x3/arithmetic.cuh"
-#include "kernels/f16x3/lookup.cuh"
+#include "kernels/f16x3/short_sums.cuh"
 
 namespace fastgemm {
 
@@ -25,6 +26,7 @@ template <int kCount>
 class StripGuard {
   static constexpr int kPerWord = 16 * kMarksPerWord / kWarpSize;
   static constexpr int kWords = kCount / kPerWord;
+  using Magnitudes = float[kPerWord];
 
  public:
   // `bias` is the share of a sum that the kernel's tensor cores are expected to truncate away.
@@ -33,6 +35,7 @@ class StripGuard {
         at_{work.layer, work.row + corner.row + accumulator_position(lane_index(), 0).row,
             work.col + corner.col},
         batch_(work.batch),
+        slice_(work.slice),
         a_rows_(args.guard.a.of(work.batch, work.slice)),
         b_rows_(args.guard.b.of(work.batch, work.slice)),
         bias_(bias) {}
@@ -48,11 +51,17 @@ class StripGuard {
   // For an A that the pre-pass split.
   FASTGEMM_DEVICE bool resolve_all(float (&sums)[kCount], const float (&parts)[kCount]) const {
     const RowSummary a[2] = {read(a_rows_[row_of(0)]), read(a_rows_[row_of(1)])};
-    return resolve_all(a, true, sums, parts);
+    const auto terms_of = [&](int half, bool /*is_short*/) {
+      return ListedTerms(a[half], args_.guard.a.later_terms_of(batch_, slice_)[row_of(half)]);
+    };
+    return resolve_all(a, terms_of, true, sums, parts);
   }
 
   // For an A that was split in registers. Its sums are in its own units, and may be anything.
-  FASTGEMM_DEVICE bool resolve_all(const RowSummary (&a)[2], float (&sums)[kCount]) const {
+  // `terms_of(half, is_short)` gives the terms of this lane's upper or lower row.
+  template <class TermsOf>
+  FASTGEMM_DEVICE bool resolve_unsplit(const RowSummary (&a)[2], TermsOf terms_of,
+                                       float (&sums)[kCount]) const {
     constexpr float kCannotOverflow = 0x1p90F;
     float totals[2] = {};
 #pragma unroll
@@ -62,70 +71,57 @@ class StripGuard {
     const auto cannot_overflow = [&](int half) {
       return !has_row(half) || totals[half] < kCannotOverflow;
     };
-    return resolve_all(a, cannot_overflow(0) && cannot_overflow(1), sums, sums);
+    return resolve_all(a, terms_of, cannot_overflow(0) && cannot_overflow(1), sums, sums);
   }
 
  private:
-  // Lower bounds on the sums of the terms' magnitudes, in this lane's two rows. The least for eight
-  // neighbours is nearly as good as one each, in far fewer registers.
-  struct Magnitudes {
-    float least[kWords][2];
-    float greatest[2];
-  };
-
   // Returns whether C must keep any of its old values. `parts` are any partial sums within `sums`:
   // where terms cancel, they show that the terms were large, and so spare the element a repair.
-  FASTGEMM_DEVICE bool resolve_all(const RowSummary (&a)[2], bool cannot_overflow,
+  template <class TermsOf>
+  FASTGEMM_DEVICE bool resolve_all(const RowSummary (&a)[2], TermsOf terms_of, bool cannot_overflow,
                                    float (&sums)[kCount], const float (&parts)[kCount]) const {
     // Each lane looks at one column of every word. Branches would keep these reads apart.
     const bool a_is_plain = cannot_overflow & is_plain(a[0]) & is_plain(a[1]);
+    const unsigned a_risk = ptx::warp_max(greatest<unsigned>(a[0].risk, a[1].risk));
     bool lossless = a_is_plain & (a[0].loss == 0) & (a[1].loss == 0);
-    bool inexact = (!has_row(0) | has_many_bits(a[0])) & (!has_row(1) | has_many_bits(a[1]));
-    bool selects = greatest(a[0].only, a[1].only) != kNotASelection;
-    bool meets_uneven = false;
+    bool has_one_bias = (!has_row(0) | has_many_bits(a[0])) & (!has_row(1) | has_many_bits(a[1]));
+    bool has_short = greatest(a[0].first_term, a[1].first_term) != kNoTerm;
     float factors[kWords];
-    float grains[kWords];
+    std::uint32_t traits[kWords];
     float losses[kWords];
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
       const RowSummary b = read(b_rows_[col_of(word * kMarksPerWord + lane_index())]);
       factors[word] = plain_factor(b);
-      grains[word] = grain_factor(b);
-      losses[word] = is_plain(b) ? b.loss : INFINITY;
+      traits[word] = bias_traits(b);
+      losses[word] = is_plain(b) & !is_declined(args_.guard, a_risk, b.risk) ? b.loss : INFINITY;
       lossless &= losses[word] == 0;
-      inexact &= has_many_bits(b);
-      selects |= b.only != kNotASelection;
-      meets_uneven |= b.uneven != 0;
+      has_one_bias &= has_many_bits(b) & (b.uneven == 0);
+      has_short |= b.first_term != kNoTerm;
     }
-    meets_uneven = ptx::warp_any(meets_uneven);
-    const float biases[2] = {bias_for(meets_uneven | (a[0].uneven != 0), bias_),
-                             bias_for(meets_uneven | (a[1].uneven != 0), bias_)};
-    Magnitudes magnitudes{};
-    std::uint32_t doubtful = 0;
-    if (ptx::warp_any(!lossless)) {
-      bound_magnitudes(sums, parts, magnitudes);
-#pragma unroll
-      for (int word = 0; word < kWords; ++word) {
-        const bool within_tolerance =
-            is_within_tolerance(a, losses[word], magnitudes.least[word], magnitudes.greatest);
-        doubtful |= within_tolerance & a_is_plain ? 0 : 1U << word;
-      }
-      doubtful = ptx::warp_or(doubtful);
-    }
+    const std::uint32_t doubtful =
+        ptx::warp_any(!lossless) ? find_doubtful_words(a, a_is_plain, losses, sums, parts) : 0;
+    InMemory<Magnitudes[kWords]> storage;
+    Magnitudes* const magnitudes = storage.get();
     // Most rows have so many bits that no sum is exact, which spares a test for each element.
-    if (ptx::warp_any(doubtful != 0 || !inexact)) {
+    if (ptx::warp_any(doubtful != 0 || !has_one_bias)) {
 #pragma unroll
       for (int word = 0; word < kWords; ++word) {
-        if ((doubtful >> word & 1) == 0)
-          unscale_word<true>(a, biases, factors[word], grains[word], &sums[word * kPerWord]);
+        if ((doubtful >> word & 1) == 0) {
+          unscale_word<true>(a, factors[word], traits[word], &sums[word * kPerWord]);
+        } else {
+#pragma unroll
+          for (int i = 0; i < kPerWord; ++i)
+            magnitudes[word][i] = magnitude_at(word * kPerWord + i, sums, parts);
+        }
       }
     } else {
 #pragma unroll
       for (int word = 0; word < kWords; ++word)
-        unscale_word<false>(a, biases, factors[word], 0, &sums[word * kPerWord]);
+        unscale_word<false>(a, factors[word], 0, &sums[word * kPerWord]);
     }
-    const bool marked = doubtful != 0 && check_words(a, biases, doubtful, magnitudes, sums);
-    if (ptx::warp_any(selects) && args_.guard.checks) look_up_selections(a, sums);
+    const bool marked = doubtful != 0 && check_words(a, doubtful, magnitudes, sums);
+    if (ptx::warp_any(has_short) && args_.guard.checks) redo_short_sums(a, terms_of, sums);
     return marked && args_.out.transform.reads_c();
   }
 
@@ -144,73 +140,71 @@ class StripGuard {
   FASTGEMM_DEVICE int row_of(int half) const { return least(at_.row + 8 * half, args_.m - 1); }
   FASTGEMM_DEVICE int col_of(int col) const { return least(at_.col + col, args_.n - 1); }
 
-  FASTGEMM_DEVICE void bound_magnitudes(const float (&sums)[kCount], const float (&parts)[kCount],
-                                        Magnitudes& bounds) const {
+  // A lower bound on the sum of an element's terms' magnitudes.
+  static FASTGEMM_DEVICE float magnitude_at(int i, const float (&sums)[kCount],
+                                            const float (&parts)[kCount]) {
+    return fabsf(parts[i]) + fabsf(sums[i] - parts[i]);
+  }
+
+  // Nearly always, even the least of a lane's sums tolerates the worst harm in its whole word.
+  FASTGEMM_DEVICE std::uint32_t find_doubtful_words(const RowSummary (&a)[2], bool a_is_plain,
+                                                    const float (&losses)[kWords],
+                                                    const float (&sums)[kCount],
+                                                    const float (&parts)[kCount]) const {
+    std::uint32_t doubtful = 0;
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      float& least = bounds.least[i / kPerWord][half_of(i)];
-      float& greatest = bounds.greatest[half_of(i)];
-      if (i % kPerWord == 0 || i % kPerWord == 2) least = INFINITY;
-      // Sums past the edge may be anything, and must not affect the check of their neighbours.
-      const float magnitude = has_col(accumulator_position(lane_index(), i).col)
-                                  ? fabsf(parts[i]) + fabsf(sums[i] - parts[i])
-                                  : NAN;
-      least = fminf(least, magnitude);
-      greatest = fmaxf(greatest, magnitude);
+    for (int word = 0; word < kWords; ++word) {
+      float least[2] = {INFINITY, INFINITY};
+#pragma unroll
+      for (int i = word * kPerWord; i < (word + 1) * kPerWord; ++i) {
+        // Sums past the edge may be anything.
+        if (has_col(accumulator_position(lane_index(), i).col))
+          least[half_of(i)] = fminf(least[half_of(i)], magnitude_at(i, sums, parts));
+      }
+      const float b_loss = __uint_as_float(ptx::warp_max(magnitude_bits(losses[word])));
+      const auto tolerates = [&](int half) {
+        const float tolerated = fminf(args_.guard.tolerances.each * least[half], FLT_MAX);
+        return !has_row(half) | (harm_of(a[half], b_loss, kLargestPeak) <= tolerated);
+      };
+      doubtful |= tolerates(0) & tolerates(1) & a_is_plain ? 0 : 1U << word;
     }
+    return ptx::warp_or(doubtful);
   }
 
-  // Nearly always, even the least of a lane's sums tolerates the worst error in the whole word.
-  FASTGEMM_DEVICE bool is_within_tolerance(const RowSummary (&a)[2], float lanes_loss,
-                                           const float (&least)[2],
-                                           const float (&greatest)[2]) const {
-    const float b_loss = __uint_as_float(ptx::warp_max(magnitude_bits(lanes_loss)));
-    const auto tolerates = [&](int half) {
-      const float error = a[half].loss * kLargestPeak + b_loss * a[half].peak;
-      const float tolerated = tolerated_error(args_.guard.tolerances, least[half], greatest[half]);
-      return !has_row(half) | (error <= fminf(tolerated, FLT_MAX));
-    };
-    return tolerates(0) & tolerates(1);
-  }
-
-  template <bool kMayBeExact>
-  FASTGEMM_DEVICE void unscale_word(const RowSummary (&a)[2], const float (&biases)[2],
-                                    float lanes_factor, float lanes_grain, float* sums) const {
+  template <bool kBiasVaries>
+  FASTGEMM_DEVICE void unscale_word(const RowSummary (&a)[2], float lanes_factor,
+                                    std::uint32_t lanes_traits, float* sums) const {
 #pragma unroll
     for (int i = 0; i < kPerWord; ++i) {
       if (half_of(i) != 0) continue;
       const int col = accumulator_position(lane_index(), i).col;
       const float factor = ptx::shuffle_from(lanes_factor, col);
-      const float grain = kMayBeExact ? ptx::shuffle_from(lanes_grain, col) : 0;
+      const std::uint32_t traits = kBiasVaries ? ptx::shuffle_from(lanes_traits, col) : 0;
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
         float& sum = sums[i + 2 * half];
-        sum = kMayBeExact ? unbiased(sum, grain_factor(a[half]), grain, biases[half])
-                          : fmaf(sum, biases[half], sum);
+        sum = kBiasVaries ? unbiased(sum, bias_traits(a[half]), traits, bias_)
+                          : fmaf(sum, bias_for(a[half].uneven != 0, bias_), sum);
         sum *= plain_factor(a[half]) * factor;
       }
     }
   }
 
   // Takes the `doubtful` words element by element. Returns whether the warp marked anything.
-  FASTGEMM_DEVICE bool check_words(const RowSummary (&a)[2], const float (&biases)[2],
-                                   std::uint32_t doubtful, const Magnitudes& magnitudes,
-                                   float (&sums)[kCount]) const {
+  FASTGEMM_DEVICE bool check_words(const RowSummary (&a)[2], std::uint32_t doubtful,
+                                   const Magnitudes* magnitudes, float (&sums)[kCount]) const {
     bool marked = false;
     // A real loop, so that the long part is in the kernel once.
 #pragma unroll 1
     for (; doubtful != 0; doubtful &= doubtful - 1) {
       const int word = __ffs(static_cast<int>(doubtful)) - 1;
       float held[kPerWord] = {};
-      float least[2] = {};
       static_for<kWords>([&](auto each) {
         if (word != each) return;
 #pragma unroll
         for (int i = 0; i < kPerWord; ++i) held[i] = sums[each * kPerWord + i];
-        least[0] = magnitudes.least[each][0];
-        least[1] = magnitudes.least[each][1];
       });
-      marked |= check_word(a, biases, word * kMarksPerWord, least, magnitudes.greatest, held);
+      marked |= check_word(a, word * kMarksPerWord, magnitudes[word], held);
       static_for<kWords>([&](auto each) {
         if (word != each) return;
 #pragma unroll
@@ -221,10 +215,8 @@ class StripGuard {
   }
 
   // Returns whether this lane marked anything.
-  FASTGEMM_DEVICE bool check_word(const RowSummary (&a)[2], const float (&biases)[2], int word_col,
-                                  const float (&least)[2], const float (&greatest)[2],
-                                  float (&sums)[kPerWord]) const {
-    const Guard& guard = args_.guard;
+  FASTGEMM_DEVICE bool check_word(const RowSummary (&a)[2], int word_col,
+                                  const Magnitudes& magnitudes, float (&sums)[kPerWord]) const {
     const int first_col = accumulator_position(lane_index(), 0).col;
     std::uint32_t bits[2] = {};
 #pragma unroll
@@ -232,9 +224,7 @@ class StripGuard {
       const int half = half_of(i);
       const int col = word_col + first_col + accumulator_position(0, i).col;
       const RowSummary b = read(b_rows_[col_of(col)]);
-      const float tolerated =
-          tolerated_error(guard.tolerances, fmaxf(fabsf(sums[i]), least[half]), greatest[half]);
-      sums[i] = resolve(guard, a[half], b, sums[i], tolerated, biases[half]);
+      sums[i] = resolve(args_.guard, a[half], b, sums[i], magnitudes[i], bias_);
       bits[half] |= is_marked(sums[i]) & has_col(col) ? 1U << accumulator_position(0, i).col : 0;
     }
     bool marked = false;
@@ -247,15 +237,21 @@ class StripGuard {
     return marked;
   }
 
-  FASTGEMM_DEVICE void look_up_selections(const RowSummary (&a)[2], float (&sums)[kCount]) const {
-    const StripLookup<kCount> lookup(args_, batch_, {at_.row, at_.col});
-    if (ptx::warp_any(a[0].only != kNotASelection || a[1].only != kNotASelection))
-      lookup.look_up_rows({a[0].only, a[1].only}, sums);
+  template <class TermsOf>
+  FASTGEMM_DEVICE void redo_short_sums(const RowSummary (&a)[2], TermsOf terms_of,
+                                       float (&sums)[kCount]) const {
+    const ShortSums<kCount> strip(args_, batch_, {at_.row, at_.col});
+    const bool is_short[2] = {a[0].first_term != kNoTerm, a[1].first_term != kNoTerm};
+    if (ptx::warp_any(is_short[0] || is_short[1]))
+      strip.redo_rows(terms_of(0, is_short[0]), terms_of(1, is_short[1]), sums);
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
-      const int only = b_rows_[col_of(word * kMarksPerWord + lane_index())].only;
-      if (ptx::warp_any(only != kNotASelection))
-        lookup.look_up_columns(word * kMarksPerWord, only, &sums[word * kPerWord]);
+      const int col = col_of(word * kMarksPerWord + lane_index());
+      const RowSummary b = read(b_rows_[col]);
+      if (!ptx::warp_any(b.first_term != kNoTerm)) continue;
+      strip.redo_columns(word * kMarksPerWord,
+                         {b, args_.guard.b.later_terms_of(batch_, slice_)[col]},
+                         &sums[word * kPerWord]);
     }
   }
 
@@ -276,6 +272,7 @@ class StripGuard {
   const GemmArgs& args_;
   Target at_;
   int batch_;
+  int slice_;
   const RowSummary* a_rows_;
   const RowSummary* b_rows_;
   float bias_;

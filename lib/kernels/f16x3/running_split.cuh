@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/f16x3/arithmetic.cuh"
+#include "kernels/f16x3/short_sums.cuh"
 
 namespace fastgemm {
 
@@ -12,6 +13,30 @@ template <int kStretch>
 class RunningSplit {
  public:
   static constexpr int kCount = kStretch / 4;
+  static_assert(kMostShortTerms < kCount, "a stretch without zeros must rule a short row out");
+
+  // The k of this lane's values that are not zero. They are kept apart, since they live in memory.
+  using Positions = int[kMostShortTerms];
+
+  // Merges the four lanes' positions, as short_sums.cuh takes them.
+  class Terms {
+   public:
+    FASTGEMM_DEVICE Terms(const Positions& positions, int count)
+        : positions_(positions), count_(count) {}
+
+    FASTGEMM_DEVICE int next() {
+      const int mine = taken_ < count_ ? positions_[taken_] : kNoTerm;
+      // Without a sign, kNoTerm comes after all others.
+      const int first = across_row(mine, [](unsigned x, unsigned y) { return least(x, y); });
+      taken_ += first == mine ? 1 : 0;
+      return first;
+    }
+
+   private:
+    const Positions& positions_;
+    int count_;
+    int taken_ = 0;
+  };
 
   // A row past the operand's edge may hold anything, and need not be split accurately.
   explicit FASTGEMM_DEVICE RunningSplit(bool exists) : exists_(exists) {}
@@ -24,8 +49,8 @@ class RunningSplit {
   // Splits this lane's share of a stretch.
   FASTGEMM_DEVICE void split(const float (&values)[kCount], SplitPair (&pairs)[kCount / 2]) {
     const float lanes_peak = peak_or_nan_of(values);
-    if (lanes_peak == 0 && only_ == kNone) fractions_ |= kStartsEmpty;
-    if (lanes_peak != 0) only_ = only_ == kNone ? kJustSeen : kSeveral;
+    if (lanes_peak == 0 && terms_ == 0) fractions_ |= kStartsEmpty;
+    if (lanes_peak != 0) terms_ = least(terms_ + kUnlisted, kTooMany);
     const float peak = across_row(lanes_peak, ptx::max_or_nan);
     peak_ = ptx::max_or_nan(peak_, peak);
     // Clamped, so that the unscaled sums stay in range. Smaller values then count as loss, and
@@ -42,45 +67,65 @@ class RunningSplit {
   }
 
   FASTGEMM_DEVICE void add_loss(const float (&values)[kCount], const Tolerances& tolerances) {
-    loss_ +=
-        LossLimits{tolerances.least_lossless * unscale(), kMostLoss * unscale()}.loss_of(values);
+    const LossLimits limits{tolerances.least_lossless * unscale(), kMostLoss * unscale()};
+    const float loss = limits.loss_of(values);
+    // There is no register for the vanishing part, so it is weighed at once.
+    if (loss != 0) loss_ += fmaf(tolerances.over_typical - 1, limits.vanishing_of(values), loss);
   }
 
-  // Whether the stretch just split is the first in which this lane had anything. If it also has
-  // zeros, the row may be a selection, and `find_only_value` must follow.
-  FASTGEMM_DEVICE bool has_first_values() const { return only_ == kJustSeen; }
+  // Whether this lane had anything in the stretch just split, and its row may still be short. If
+  // the stretch also has zeros, `list_terms` must follow.
+  FASTGEMM_DEVICE bool has_new_terms() const { return (terms_ & kUnlisted) != 0; }
 
   // The stretch starts at `first_l`.
-  FASTGEMM_DEVICE void find_only_value(const float (&values)[kCount], int first_l) {
-    int nonzeros = 0;
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) nonzeros |= values[i] != 0 ? 1 << i : 0;
-    if (!has_first_values()) return;
-    only_ = __popc(nonzeros) == 1 ? first_l + depth_of(__ffs(nonzeros) - 1) : kSeveral;
+  FASTGEMM_DEVICE void list_terms(const float (&values)[kCount], int first_l,
+                                  Positions& positions) {
+    std::uint32_t nonzeros = nonzeros_in(values);
+    const int long_fractions = have_few_bits(values) ? terms_ & kLongFractions : kLongFractions;
+    if (!has_new_terms()) return;
+    int count = terms_ % kLongFractions;
+    // With no new terms, those that are unlisted filled an earlier stretch.
+    if (nonzeros == 0 || !is_short_row(count + __popc(nonzeros), long_fractions == 0)) {
+      terms_ = kTooMany;
+      return;
+    }
+#pragma unroll 1
+    for (; nonzeros != 0; nonzeros &= nonzeros - 1)
+      positions[count++] = first_l + depth_of(__ffs(static_cast<int>(nonzeros)) - 1);
+    terms_ = count + long_fractions;
+  }
+
+  FASTGEMM_DEVICE Terms terms(const Positions& positions, bool is_short) const {
+    return {positions, is_short ? terms_ % kLongFractions : 0};
   }
 
   // Undoes the scale of the stretch just split.
   FASTGEMM_DEVICE float unscale() const { return __uint_as_float(exponent_) * 0x1p-14F; }
 
-  // In the row's own units.
-  FASTGEMM_DEVICE RowSummary summary() const {
-    const int only = across_row(
-        only_, [](int x, int y) { return x == kNone ? y : (y == kNone ? x : kSeveral); });
-    const float loss = across_row(loss_, [](float x, float y) { return x + y; });
+  // In the row's own units. Its first term says only whether it is short.
+  FASTGEMM_DEVICE RowSummary summary(const Tolerances& tolerances) const {
+    const int count = across_row(terms_ < kUnlisted ? terms_ % kLongFractions : kTooMany,
+                                 [](int x, int y) { return x + y; });
+    const bool is_short = is_short_row(
+        count, (across_row(terms_, [](int x, int y) { return x | y; }) & kLongFractions) == 0);
+    const float loss =
+        weighed_loss(tolerances, across_row(loss_, [](float x, float y) { return x + y; }), 0,
+                     kMostLoss * 0x1p-14F * fmaxf(peak_, 0x1p-60F));
     // No stretch had a larger unit than the peak's, so this errs towards a coarser grain.
     const std::uint32_t fractions = across_row(fractions_, [](auto x, auto y) { return x | y; });
     const float grain = (fabsf(__uint_as_float(fractions)) - kAboveAllPeaks) *
                         __uint_as_float(__float_as_uint(peak_) & kInfinityBits) * 0x1p-14F;
     RowSummary summary = summarise_row({exists_ ? peak_ : 0, 0, exists_ ? loss : 0, grain_of(grain),
-                                        exists_ && only >= 0 ? only : kNotASelection});
+                                        exists_ && is_short ? 0 : kNoTerm});
     summary.uneven = (fractions & kStartsEmpty) != 0;
     return summary;
   }
 
  private:
-  static constexpr int kNone = -1;
-  static constexpr int kJustSeen = -2;
-  static constexpr int kSeveral = -3;
+  // What `terms_` holds above the count of this lane's listed terms.
+  static constexpr int kLongFractions = 32;
+  static constexpr int kUnlisted = 64;
+  static constexpr int kTooMany = 2 * kUnlisted;
   // Kept in the sign of `fractions_`, for want of a register.
   static constexpr std::uint32_t kStartsEmpty = 1U << 31;
   // Added to a scaled value, it leaves that value in the fraction's bits, in fixed point.
@@ -101,7 +146,7 @@ class RunningSplit {
   float peak_ = 0;
   float loss_ = 0;
   std::uint32_t fractions_ = 0;  // of one value in each stretch
-  int only_ = kNone;             // the k of this lane's one value that is not zero
+  int terms_ = 0;
 };
 
 }  // namespace fastgemm

@@ -10,6 +10,7 @@
 
 #include "kernels/common/block_reader.cuh"
 #include "kernels/f16x3/arithmetic.cuh"
+#include "kernels/f16x3/short_sums.cuh"
 #include "kernels/kernels.h"
 #include "kernels/ptx/cluster.cuh"
 #include "tile/shared_layout.h"
@@ -43,6 +44,7 @@ struct SplitArgs {
 };
 
 constexpr std::uint32_t kOneExponent = 1U << 20;
+constexpr std::uint32_t kLongFractions = 1U << 16;
 
 // What the first sweep finds in a row.
 struct alignas(16) Sweep {
@@ -61,17 +63,19 @@ struct RowTotals {
   PowerOfTwo scale;
   LossLimits limits;
   // From the second, gathered in the team's first block.
-  unsigned long long loss;  // NOLINT(google-runtime-int): as atomicAdd spells it
+  unsigned long long loss;       // NOLINT(google-runtime-int): as atomicAdd spells it
+  unsigned long long vanishing;  // NOLINT(google-runtime-int)
   std::uint32_t smallest_lossy;
   std::uint32_t subnormal_halves;  // about how many
-  int only;
-  bool selects;
+  std::uint32_t terms;  // how many were listed, plus kLongFractions for each run that has such
+  bool may_be_short;
 };
 
 // What a thread has found in a row, in the second sweep. Most find nothing, so it is not worth
 // registers.
 struct Losses {
   std::uint32_t units;
+  std::uint32_t vanishing_units;
   std::uint32_t smallest;
   std::uint32_t subnormal_halves;
 };
@@ -79,6 +83,7 @@ struct Losses {
 struct Shared {
   RowTotals totals[kMaxStripRows];
   Losses losses[kBlockRows][kThreads];
+  int terms[kMaxStripRows][kMostShortTerms];  // their k, in any order, in the team's first block
 };
 
 // Most products have one layer, and a thread has so little to do that a division shows.
@@ -101,7 +106,7 @@ class StripThread {
     const int row = thread_index();
     const bool keeps_a_row = row < strip_rows();
     if (keeps_a_row) {
-      totals()[row] = {empty_sweep(), {}, {}, 0, kInfinityBits, 0, kNotASelection, false};
+      totals()[row] = {empty_sweep(), {}, {}, 0, 0, kInfinityBits, 0, 0, false};
     }
     __syncthreads();
     ptx::wait_for_earlier_kernels();
@@ -117,14 +122,15 @@ class StripThread {
                least(all.grain, found.grain), all.exponents + found.exponents};
       }
       const int exponent = scale_exponent(all.peak);
-      totals()[row].selects = all.nonzeros == 1;
+      // count_nonzeros may take two values for a whole run.
+      totals()[row].may_be_short = all.nonzeros <= kMostShortTerms * kBlockDepth / 2;
       totals()[row].scale = PowerOfTwo::of(exponent);
       totals()[row].limits = LossLimits::of(tolerances, PowerOfTwo::of(-exponent));
     }
     __syncthreads();
     sync_team(split_backwards());
     if (keeps_a_row && team_rank() == 0 && first_row_ + row < job_.matrix.rows) {
-      job_.summaries.of(copy_, slice_)[first_row_ + row] = summarise(totals()[row], all);
+      job_.summaries.of(copy_, slice_)[first_row_ + row] = summarise(row, all, tolerances);
     }
   }
 
@@ -216,7 +222,9 @@ class StripThread {
       }
       if (!lacks_grain) continue;
 #pragma unroll
-      for (int i = 0; i < kRows; ++i) grain[i] = least(grain[i], grain_of(block_.at[i][0]));
+      for (int i = 0; i < kRows; ++i) {
+        if (grain[i] == kGrainOfZero) grain[i] = grain_of(block_.at[i][0]);
+      }
     }
     for_each_lane_distance([&](int lanes) {
 #pragma unroll
@@ -255,10 +263,9 @@ class StripThread {
         if (first_row_ + row >= job_.matrix.rows || run_l >= round_up(k_count_, kSplitGroup)) break;
         const RowTotals& known = totals()[row];
         write_halves(high, block_.at[run], known.scale);
-        if (smallest_of(block_.at[run]) <= known.limits.least_lossless) {
+        if (smallest_of(block_.at[run]) <= known.limits.least_lossless)
           add_losses(lossy_rows, run % kRows, block_.at[run], known);
-          if (known.selects) wrote |= find_only_value(row, block_.at[run], k_begin_ + run_l);
-        }
+        if (known.may_be_short) wrote |= list_terms(row, block_.at[run], k_begin_ + run_l);
       }
       if (l_ >= step()) read(l_ - step());
     }
@@ -282,6 +289,8 @@ class StripThread {
     if (loss == 0) return;
     Losses losses = losses_so_far(lossy_rows, row);
     losses.units += loss_units(loss, known.scale, kBlockDepth);
+    losses.vanishing_units +=
+        loss_units(known.limits.vanishing_of(values), known.scale, kBlockDepth);
     // Subtracting one makes the bits of a zero the greatest, so the minimum passes over zeros.
 #pragma unroll
     for (const float value : values)
@@ -294,15 +303,23 @@ class StripThread {
   }
 
   static FASTGEMM_DEVICE Losses losses_so_far(std::uint32_t lossy_rows, int row) {
-    return (lossy_rows >> row & 1) != 0 ? losses_in(row) : Losses{0, kInfinityBits, 0};
+    return (lossy_rows >> row & 1) != 0 ? losses_in(row) : Losses{0, 0, kInfinityBits, 0};
   }
 
-  static FASTGEMM_DEVICE bool find_only_value(int row, const float (&values)[kBlockDepth], int l) {
-    int only = kNotASelection;
-#pragma unroll
-    for (int i = 0; i < kBlockDepth; ++i) only = values[i] != 0 ? l + i : only;
-    if (only != kNotASelection) totals_in(0)[row].only = only;
-    return only != kNotASelection;
+  // Returns whether there were any.
+  static FASTGEMM_DEVICE bool list_terms(int row, const float (&values)[kBlockDepth], int l) {
+    if (peak_of(values) == 0) return false;
+    std::uint32_t nonzeros = nonzeros_in(values);
+    Shared* const own = &memory_as<Shared>(ptx::shared_memory());
+    Shared& first = *(kByK ? own : ptx::in_block(own, 0));
+    const auto found = static_cast<std::uint32_t>(__popc(nonzeros));
+    std::uint32_t slot =
+        atomicAdd(&first.totals[row].terms, found + (have_few_bits(values) ? 0 : kLongFractions)) %
+        kLongFractions;
+#pragma unroll 1
+    for (; nonzeros != 0 && slot < kMostShortTerms; nonzeros &= nonzeros - 1)
+      first.terms[row][slot++] = l + __ffs(static_cast<int>(nonzeros)) - 1;
+    return true;
   }
 
   FASTGEMM_DEVICE bool report(std::uint32_t lossy_rows) const {
@@ -312,14 +329,17 @@ class StripThread {
       const int i = __ffs(static_cast<int>(left)) - 1;
       Losses mine = losses_so_far(lossy_rows, i);
       auto units = static_cast<float>(mine.units);
+      auto vanishing = static_cast<float>(mine.vanishing_units);
       for_each_lane_distance([&](int lanes) {
         units += ptx::shuffle_xor(units, lanes);
+        vanishing += ptx::shuffle_xor(vanishing, lanes);
         mine.smallest = least(mine.smallest, ptx::shuffle_xor(mine.smallest, lanes));
         mine.subnormal_halves += ptx::shuffle_xor(mine.subnormal_halves, lanes);
       });
       if (!is_first_lane_of_its_rows() || units == 0) continue;
       RowTotals& all = totals_in(0)[row_of(i)];
       atomicAdd(&all.loss, static_cast<decltype(all.loss)>(units));
+      if (vanishing != 0) atomicAdd(&all.vanishing, static_cast<decltype(all.loss)>(vanishing));
       atomicMin(&all.smallest_lossy, mine.smallest);
       atomicAdd(&all.subnormal_halves, mine.subnormal_halves);
       wrote = true;
@@ -327,27 +347,59 @@ class StripThread {
     return wrote;
   }
 
-  FASTGEMM_DEVICE RowSummary summarise(const RowTotals& row, const Sweep& all) const {
+  // Writes a short row's later terms in order, and returns its first.
+  FASTGEMM_DEVICE int sort_terms(int row, int count) const {
+    const int* const terms = memory_as<Shared>(ptx::shared_memory()).terms[row];
+    if (count == 1) return terms[0];
+    LaterTerms& later = job_.summaries.later_terms_of(copy_, slice_)[first_row_ + row];
+    later.at[count - 1] = kNoTerm;
+    int first = kNoTerm;
+#pragma unroll 1
+    for (int i = 0; i < count; ++i) {
+      int rank = 0;
+#pragma unroll
+      for (int j = 0; j < kMostShortTerms; ++j) rank += j < count && terms[j] < terms[i] ? 1 : 0;
+      if (rank == 0) {
+        first = terms[i];
+      } else {
+        later.at[rank - 1] = terms[i];
+      }
+    }
+    return first;
+  }
+
+  FASTGEMM_DEVICE RowSummary summarise(int index, const Sweep& all,
+                                       const Tolerances& tolerances) const {
+    const RowTotals& row = totals()[index];
     const float peak = __uint_as_float(all.peak);
-    RowSummary summary =
-        summarise_row({row.scale.times(peak), scale_exponent(all.peak),
-                       static_cast<float>(row.loss) * kLossUnit, all.grain, row.only});
+    const float loss = static_cast<float>(row.loss) * kLossUnit;
+    const auto terms = static_cast<int>(row.terms % kLongFractions);
+    const bool is_short = is_short_row(terms, row.terms < kLongFractions);
+    RowSummary summary = summarise_row(
+        {row.scale.times(peak), scale_exponent(all.peak),
+         weighed_loss(tolerances, loss, static_cast<float>(row.vanishing) * kLossUnit, kMostLoss),
+         all.grain, is_short ? sort_terms(index, terms) : kNoTerm});
+    summary.has_later_terms = terms > 1;
     summary.lift =
         lift_for(peak, fminf(__uint_as_float(row.smallest_lossy), row.limits.least_lossless));
-    if (all.nonzeros > 1 && all.peak < kInfinityBits) {
-      constexpr std::uint32_t kUnevenBits = 5;
-      constexpr std::uint32_t kSpikyBits = 38;
-      const float lossy_values = summary.loss / kMostLoss;
-      const std::uint32_t runs = all.exponents / kOneExponent;
-      summary.very_lossy =
-          lossy_values > k_count_ / 8.0F || row.subnormal_halves > all.nonzeros / 8;
-      summary.lossy = lossy_values > greatest(k_count_ / 128.0F, 2.0F) || summary.very_lossy != 0;
-      const auto is_mostly_below_peak_by = [&](std::uint32_t bits) {
-        return all.exponents % kOneExponent + bits * runs < (all.peak >> 23) * runs;
-      };
-      summary.uneven = is_mostly_below_peak_by(kUnevenBits);
-      summary.spiky = summary.very_lossy != 0 && is_mostly_below_peak_by(kSpikyBits);
-      summary.has_zeros = all.nonzeros < k_count_ * 0.75F;
+    if (is_short || all.peak == 0 || all.peak >= kInfinityBits) return summary;
+
+    constexpr std::uint32_t kUnevenBits = 5;
+    constexpr std::uint32_t kSpikyBits = 38;
+    const std::uint32_t runs = all.exponents / kOneExponent;
+    const auto is_mostly_below_peak_by = [&](std::uint32_t bits) {
+      return all.exponents % kOneExponent + bits * runs < (all.peak >> 23) * runs;
+    };
+    const float lossy_values = loss / kMostLoss;
+    summary.uneven = is_mostly_below_peak_by(kUnevenBits);
+    if (lossy_values > k_count_ / 8.0F || row.subnormal_halves > all.nonzeros / 8) {
+      summary.risk = is_mostly_below_peak_by(kSpikyBits) ? kSpiky : kVeryLossy;
+    } else if (lossy_values > greatest(k_count_ / 128.0F, 2.0F)) {
+      summary.risk = kLossy;
+    } else if (summary.uneven != 0) {
+      summary.risk = kUneven;
+    } else if (all.nonzeros < k_count_ * 0.75F) {
+      summary.risk = kHasZeros;
     }
     return summary;
   }

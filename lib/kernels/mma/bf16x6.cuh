@@ -16,13 +16,20 @@ struct TensorCoresOf<Family::mma> {
   static FASTGEMM_DEVICE void start_consumer(int /*warp*/) {}
   static FASTGEMM_DEVICE void fence_writes() {}
 
-  // Older tensor cores keep a bit less than Hopper's, so they sum only one step at a time.
   template <int kCount, class Overlapped>
   static FASTGEMM_DEVICE void multiply(float (&parts)[kCount], const Fragments& a,
-                                       const std::byte* stage, int /*warp*/,
+                                       const std::byte* stage, int /*warp*/, bool swapped,
                                        Overlapped overlapped) {
-    const FragmentReader<BFloat16, Side::b, Major::k, kTileCols, kStageDepth> cols(0);
     overlapped();
+    swapped ? multiply_steps<true>(parts, a, stage) : multiply_steps<false>(parts, a, stage);
+  }
+
+ private:
+  // Older tensor cores keep a bit less than Hopper's, so they sum only one step at a time.
+  template <bool kSwapped, int kCount>
+  static FASTGEMM_DEVICE void multiply_steps(float (&parts)[kCount], const Fragments& a,
+                                             const std::byte* stage) {
+    const FragmentReader<BFloat16, Side::b, Major::k, kTileCols, kStageDepth> cols(0);
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
 #pragma unroll
@@ -36,7 +43,7 @@ struct TensorCoresOf<Family::mma> {
         float sums[8] = {};
 #pragma unroll
         for (int i = 0; i < kProducts; ++i) {
-          const Product product = product_at(i);
+          const Product product = product_at(i, kSwapped);
           ptx::mma<BFloat16>(&sums[0], a[product.a][step], b[product.b][0], b[product.b][1]);
           ptx::mma<BFloat16>(&sums[4], a[product.a][step], b[product.b][2], b[product.b][3]);
         }

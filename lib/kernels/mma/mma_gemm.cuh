@@ -74,7 +74,7 @@ class MmaWarpTile {
 
   // Leaves a tile that needs the full range to the repair.
   static FASTGEMM_DEVICE bool declines(const GemmArgs& args, const Work& work) {
-    if (!needs_full_range<Config::kTileM>(args, work, work.row)) return false;
+    if (!is_all_declined<Config::kTileM, Config::kTileN>(args, work, work.row)) return false;
     mark_tile<Config::kTileM, Config::kTileN, Config::kThreads>(args, work, thread_index());
     return true;
   }

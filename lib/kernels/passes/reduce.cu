@@ -1,7 +1,7 @@
 // Adds up the slices of k, always in the same order, and stores the result.
 //
-// A team of lanes owns 16 bytes of sums in a row. Teams are one lane wide unless C is so small, and
-// the slices so many, that the card would stand idle.
+// A team of lanes owns 16 bytes of sums in a row. Many slices come with a small C, and then wider
+// teams keep the GPU busy. The width sets the order of the sums, so it depends on the slices alone.
 #include "kernels/common/epilogue.cuh"
 #include "kernels/kernels.h"
 
@@ -91,9 +91,8 @@ void launch_reduce(const Queue& queue, const ReduceArgs& args) {
   const std::int64_t runs =
       std::int64_t{ceil_div(args.out.n, 16 / size_of(sum_of(args.out.c.type)))} * args.out.m *
       args.batch;
-  const std::int64_t room = std::int64_t{queue.device->multiprocessors} * 4 * kThreads;
   int team = 1;
-  while (team < kMaxTeam && kInFlight * team < args.slices && 2 * runs * team <= room) team *= 2;
+  while (team < kMaxTeam && 3 * kInFlight * team < 2 * args.slices) team *= 2;
   const std::int64_t blocks =
       blocks_to_fill(queue, ceil_div(runs * team, kThreads), kBlocksPerMultiprocessor);
   with_type(args.out.c.type, [&]<class T>(T /*type*/) {

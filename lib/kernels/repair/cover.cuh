@@ -122,6 +122,12 @@ class Cover {
             job.set_of_rows % 2 != 0};
   }
 
+  // For one of a tile's rows, which is a row or a column of C.
+  FASTGEMM_DEVICE bool is_all_marked(const bf16x6::Tile& tile, int row) const {
+    const int* const counts = space_.counts + tile.layer * (std::int64_t{args_.m} + args_.n);
+    return tile.swapped ? counts[args_.m + row] == args_.m : counts[row] == args_.n;
+  }
+
  private:
   // The shorter side becomes the tiles' columns, which can be narrow and take room to split. Of two
   // long sides an MN-major one does, since it is the slower to gather and is then read only once.

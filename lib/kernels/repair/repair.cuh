@@ -2,18 +2,17 @@
 //
 // The kernel is always queued, so that the host never has to ask; with no marks it returns at once.
 // Otherwise it gathers the marked rows and columns into dense tiles. Where those are many, it
-// splits their columns once for all. Where they are few, it cuts their k into parts. Which block
-// takes a tile varies from run to run, but the tile itself, and so each bit of the result, does
-// not.
+// splits their columns once for all. Where they are few, blocks share their k. None of that changes
+// a bit of a marked element, and those that a tile only happens to cover are left alone.
 #pragma once
 
 #include "kernels/bf16x6/roles.cuh"
 #include "kernels/bf16x6/store.cuh"
 #include "kernels/kernels.h"
 #include "kernels/ptx/dependent_launch.cuh"
+#include "kernels/repair/chunks.cuh"
 #include "kernels/repair/cover.cuh"
 #include "kernels/repair/phase.cuh"
-#include "kernels/repair/tile_parts.cuh"
 
 namespace fastgemm {
 
@@ -22,7 +21,17 @@ struct RepairArgs {
   RepairSpace space;
 };
 
-// What all blocks agree on, once the jobs are known. Parts and panels both need the scratch memory.
+// Which elements of a strip the repair stores.
+struct MarkedElements {
+  const Marks& marks;
+  int layer;
+  bool all;
+
+  FASTGEMM_DEVICE bool operator()(int row, int col) const { return marks.is_set(layer, row, col); }
+};
+
+// What all blocks agree on, once the jobs are known. Chunks and panels both need the scratch
+// memory.
 template <class TensorCores>
 class RepairSchedule {
   static constexpr int kTileCols = TensorCores::kTileCols;
@@ -33,10 +42,10 @@ class RepairSchedule {
       : gemm_(args.gemm),
         space_(args.space),
         jobs_(space_.counters->jobs),
-        most_parts_(TileParts<kTileCols>::best_count(gemm_, space_, jobs_)) {
+        chunking_(gemm_, space_, jobs_) {
     constexpr std::uint32_t kLeastTilesPerPanel = 6;
     const std::uint32_t panels = space_.counters->panels;
-    has_panels_ = most_parts_ == 1 && jobs_ / kLeastTilesPerPanel >= panels &&
+    has_panels_ = chunking_.blocks_per_tile == 1 && jobs_ / kLeastTilesPerPanel >= panels &&
                   panels * block_bytes() <= space_.scratch_floats * std::int64_t{sizeof(float)};
   }
 
@@ -74,31 +83,26 @@ class RepairSchedule {
 
   template <class Role>
   FASTGEMM_DEVICE void multiply_tiles(Role& role) const {
-    const int k_per_part = ceil_div(stages(), most_parts_) * bf16x6::kStageDepth;
+    const Cover cover(gemm_, space_);
 #pragma unroll 1
-    for (std::uint32_t item = blockIdx.x; item < jobs_ * most_parts_; item += gridDim.x) {
-      const std::uint32_t index = item % jobs_;
-      const int part = static_cast<int>(item / jobs_);
-      const RepairJob job = space_.jobs[index];
-      bf16x6::Tile tile = Cover(gemm_, space_).tile_of(job);
-      const int parts = ceil_div(tile.k_count, k_per_part);
-      if (part >= parts) continue;
-      tile.k_begin += part * k_per_part;
-      tile.k_count = least(k_per_part, tile.k_count - part * k_per_part);
+    for (std::uint32_t item = blockIdx.x; item < jobs_ * chunking_.blocks_per_tile;
+         item += gridDim.x) {
+      const RepairJob job = space_.jobs[item % jobs_];
+      const bf16x6::Tile tile = cover.tile_of(job);
+      const RepairShare<kTileCols> share(chunking_, space_, static_cast<int>(item % jobs_),
+                                         static_cast<int>(item / jobs_), tile.k_count);
+      if (share.is_empty()) continue;
       const bf16x6::Panel panel{has_panels_ ? panel_of(job) : nullptr,
                                 space_.counters->any_large != 0};
-      role.run(tile, panel, [&](int warp, auto& sums) {
+      role.run(tile, share, panel, [&](int warp, auto& sums) {
         if (warp * bf16x6::kStripRows >= tile.rows.count) return;
-        if (parts > 1 &&
-            !TileParts<kTileCols>::add_up(space_, index, warp, part, parts, most_parts_, sums))
-          return;
-        const auto is_old = [&](int row, int col) {
-          return gemm_.guard.marks.is_set(tile.layer, row, col);
-        };
+        const int row = tile.rows.at(warp * bf16x6::kStripRows + lane_index() % bf16x6::kStripRows);
+        const MarkedElements marked{gemm_.guard.marks, tile.layer,
+                                    !ptx::warp_any(!cover.is_all_marked(tile, row))};
         if (gemm_.out.is_fused) {
-          bf16x6::store_fused_strip(gemm_.out, tile, warp, sums, false, is_old);
+          bf16x6::store_fused_strip(gemm_.out, tile, warp, sums, false, marked);
         } else {
-          bf16x6::store_strip<1>(gemm_.out, tile, warp, sums, is_old);
+          bf16x6::store_strip<1>(gemm_.out, tile, warp, sums, marked);
         }
       });
     }
@@ -118,7 +122,7 @@ class RepairSchedule {
   const GemmArgs& gemm_;
   const RepairSpace& space_;
   std::uint32_t jobs_;
-  int most_parts_;
+  Chunking<kTileCols> chunking_;
   bool has_panels_;
 };
 

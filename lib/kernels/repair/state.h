@@ -9,7 +9,7 @@ namespace fastgemm {
 // A split row alternates this many high halves with their low halves.
 inline constexpr int kSplitGroup = 32;
 // Bytes that the guard keeps about each row of A and B.
-inline constexpr int kRowSummaryBytes = 16;
+inline constexpr int kRowSummaryBytes = 64;
 
 // One word of marks covers this many columns of one row of C.
 inline constexpr int kMarksPerWord = 32;

@@ -128,7 +128,6 @@ __global__ __launch_bounds__(Config::kThreads, kBlocksToFit<Config>) void plain_
 #pragma unroll 1
   for (std::uint32_t position = blockIdx.x; position < args.order.count(); position += gridDim.x) {
     const Work work = work_at<Config>(args, position);
-    if (is_masked_out(args.out, work.row, work.col, Config::kTileM, Config::kTileN)) continue;
     PlainTile<Config> tile;
     tile.multiply(args, work);
     tile.store(args.out, work);

@@ -9,6 +9,7 @@
 
 #include "kernels/common/config.cuh"
 #include "kernels/common/epilogue.cuh"
+#include "kernels/common/redo.cuh"
 #include "kernels/mma/fragment_reader.cuh"
 #include "kernels/ptx/named_barrier.cuh"
 #include "kernels/staged/square_loader.cuh"
@@ -117,7 +118,8 @@ __global__ __launch_bounds__(
   // After either barrier, the squares become the warps' patches.
   if constexpr (requires { typename Warp::Fallback; }) {
     if (ptx::barrier_any(1, Config::kThreads, !Warp::finish(sums))) {
-      sum_staged_tile<Config, typename Warp::Fallback>(args, work, sums);
+      redo_non_finite(memory_as<float[sizeof sums / sizeof(float)]>(sums),
+                      [&] { sum_staged_tile<Config, typename Warp::Fallback>(args, work, sums); });
       __syncthreads();
     }
   } else {

@@ -13,6 +13,7 @@
 
 #include "kernels/common/config.cuh"
 #include "kernels/common/epilogue.cuh"
+#include "kernels/common/redo.cuh"
 #include "kernels/ptx/named_barrier.cuh"
 #include "kernels/thin/skewed_tile.cuh"
 
@@ -150,15 +151,23 @@ FASTGEMM_DEVICE bool has_non_finite(const Strips<Config>& strips, const GemmArgs
   return found;
 }
 
+// The rare fallback must not take so many registers that a second block no longer fits. 0 leaves
+// the choice to the compiler.
 template <class Config, class Warp>
-__global__ __launch_bounds__(Config::kThreads) void thin_gemm(
+inline constexpr int kLeastThinBlocks =
+    Config::kThreads > 128 && requires { typename Warp::Fallback; } ? 2 : 0;
+
+template <class Config, class Warp>
+__global__ __launch_bounds__(Config::kThreads, kLeastThinBlocks<Config, Warp>) void thin_gemm(
     const __grid_constant__ GemmArgs args) {
   const Work work = work_at<Config>(args, blockIdx.x);
   ptx::wait_for_earlier_kernels();
   Strips<Config> strips = sum_tile<Config, Warp>(args, work);
   if constexpr (requires { typename Warp::Fallback; }) {
-    if (ptx::barrier_any(1, Config::kThreads, has_non_finite(strips, args, work)))
-      strips = sum_tile<Config, typename Warp::Fallback>(args, work);
+    if (ptx::barrier_any(1, Config::kThreads, has_non_finite(strips, args, work))) {
+      redo_non_finite(memory_as<float[sizeof strips / sizeof(float)]>(&strips),
+                      [&] { strips = sum_tile<Config, typename Warp::Fallback>(args, work); });
+    }
   }
 
   __syncthreads();  // the ring becomes the warps' sums

@@ -24,22 +24,25 @@ struct TensorCoresOf<Family::wgmma> {
   // `overlapped` runs beside the products.
   template <int kCount, class Overlapped>
   static FASTGEMM_DEVICE void multiply(float (&parts)[kCount], Fragments& a, const std::byte* stage,
-                                       int warp, Overlapped overlapped) {
+                                       int warp, bool swapped, Overlapped overlapped) {
     // Shuffled, so that the compiler keeps all the descriptors in uniform registers.
     const std::uint64_t b =
         wgmma_descriptor(ptx::shuffle_from(ptx::shared_address(stage), 0), kGroupBytes);
 #pragma unroll
     for (int i = 0; i < kPieces * kSteps; ++i) ptx::fence_registers(a[i / kSteps][i % kSteps]);
     Turns::take(warp);
-    ptx::begin_wgmma();
+    const auto add_products = [&](auto is_swapped) {
+      ptx::begin_wgmma();
 #pragma unroll
-    for (int i = 0; i < kProducts * kSteps; ++i) {
-      const Product product = product_at(i / kSteps);
-      ptx::wgmma<BFloat16>(
-          parts, a[product.a][i % kSteps],
-          moved_descriptor(b, product.b * Stages::kPieceBytes + i % kSteps * kStepBytes), i != 0);
-    }
-    ptx::commit_wgmma();
+      for (int i = 0; i < kProducts * kSteps; ++i) {
+        const Product product = product_at(i / kSteps, is_swapped);
+        ptx::wgmma<BFloat16>(
+            parts, a[product.a][i % kSteps],
+            moved_descriptor(b, product.b * Stages::kPieceBytes + i % kSteps * kStepBytes), i != 0);
+      }
+      ptx::commit_wgmma();
+    };
+    swapped ? add_products(std::true_type{}) : add_products(std::false_type{});
     Turns::release(warp);
     overlapped();
     ptx::finish_wgmma(parts);

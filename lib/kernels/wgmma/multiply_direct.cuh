@@ -79,6 +79,7 @@ using DirectRow = RunningSplit<kSplitStages * kSplitGroup>;
 template <class Config>
 FASTGEMM_DEVICE void multiply_direct_f16x3(Consumer<Config>& consumer, int first_l, int stages,
                                            const Tolerances& tolerances, DirectRow (&a_rows)[2],
+                                           DirectRow::Positions (&positions)[2],
                                            float (&sums)[Config::kTileN / 2],
                                            float (&parts)[Config::kTileN / 2]) {
   constexpr int kSteps = kSplitStages * kSplitStepsPerStage;
@@ -119,9 +120,9 @@ FASTGEMM_DEVICE void multiply_direct_f16x3(Consumer<Config>& consumer, int first
       if (__builtin_expect(ptx::warp_any(lossy[0] || lossy[1]), 0)) {
         a_rows[0].add_loss(values[0], tolerances);
         a_rows[1].add_loss(values[1], tolerances);
-        if (ptx::warp_any(a_rows[0].has_first_values() || a_rows[1].has_first_values())) {
-          a_rows[0].find_only_value(values[0], l);
-          a_rows[1].find_only_value(values[1], l);
+        if (ptx::warp_any(a_rows[0].has_new_terms() || a_rows[1].has_new_terms())) {
+          a_rows[0].list_terms(values[0], l, positions[0]);
+          a_rows[1].list_terms(values[1], l, positions[1]);
         }
       }
     };

@@ -20,7 +20,7 @@ FASTGEMM_DEVICE void for_each_position(const GemmArgs& args, Body body) {
 }
 
 // Such a kernel leaves a tile that needs the full range to the repair. Its producers then send one
-// empty stage, and a Work without any k.
+// empty stage, and a Work without any k. Looking at a tile's rows takes a producer's whole warp.
 template <class Config>
 inline constexpr bool kChoosesFormat =
     Config::kFormat == Format::f16x3&& Config::kStyle == Style::tiled;
@@ -39,13 +39,7 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
   const int my_first_row = kSharers == 1 ? 0 : ptx::cluster_rank() * kBoxRows;
 
   typename Tiles::Cursor cursor;
-  for_each_position(gemm, [&](std::uint32_t position) {
-    Work work = work_at<Config>(gemm, position, ptx::cluster_rank());
-    if constexpr (kChoosesFormat<Config>) {
-      // The blocks of a cluster share their stages, so both decide by the first one's rows.
-      const int row = work.row - ptx::cluster_rank() * Config::kTileM;
-      if (needs_full_range<Config::kTileM>(gemm, work, row)) work.k_count = 0;
-    }
+  const auto load_tile = [&](const Work& work) {
     const int corner = kIsA ? work.row : work.col;
     const int matrix = (kIsA ? gemm.a : gemm.b).batch_stride == 0 ? 0 : work.batch;
     // Filling with zeros is slow, so rows past the edge are left out. What a stage holds there
@@ -84,7 +78,21 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
       if (left > 1) l += Tiles::kStageDepth * kWidth;  // one more step could overflow
       cursor = cursor.next();
     }
+  };
+  for_each_position(gemm, [&](std::uint32_t position) {
+    Work work = work_at<Config>(gemm, position, ptx::cluster_rank());
+    if constexpr (kChoosesFormat<Config>) {
+      // The blocks of a cluster share their stages, so they decide together.
+      const int row = work.row - ptx::cluster_rank() * Config::kTileM;
+      if (is_all_declined<Config::kTileM, Config::kTileN, 2>(gemm, work, row, gemm.tuning.cluster))
+        work.k_count = 0;
+      if (ptx::elect_one_lane()) load_tile(work);
+      __syncwarp();
+    } else {
+      load_tile(work);
+    }
   });
+  if (kChoosesFormat<Config> && !ptx::elect_one_lane()) return;
   // The other block signals this one's barriers, so they must last until it has finished.
   if constexpr (kSharers > 1) {
     for (int stage = 0; stage < Tiles::kStages; ++stage, cursor = cursor.next()) {

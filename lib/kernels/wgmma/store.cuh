@@ -39,7 +39,7 @@ class WarpStore {
     // TMA writes whole chunks, so at a ragged edge it would overwrite C's padding.
     const int end = kSwapped ? at.row + kPatchRows : at.col + Config::kTileN;
     const bool whole_chunks = end <= out.n || out.n % (kChunkBytes / output_bytes(out)) == 0;
-    const bool by_tma = c_map_ != nullptr && whole_chunks;
+    const bool by_tma = c_map_ != nullptr && whole_chunks && is_all_inside(args, at);
     if constexpr (kHolds) {
       if (by_tma && out.c.type != Element::f32) {
         return out.transform.is_identity() ? hold(at, sums, {}) : hold(at, sums, out.transform);
@@ -49,7 +49,7 @@ class WarpStore {
       wait_for_patches<0>();
       store_transposed(out, in_c(args, at), sums, keep);
     } else if (by_tma) {
-      const bool is_fused = !kHolds && out.is_fused;
+      const bool is_fused = !kHolds && out.fusion.bias.data != nullptr;
       if (is_fused) add_bias_by_column(out, at, sums);
       store_floats(at, sums, is_fused ? Transform{} : out.transform);
     } else {
@@ -81,6 +81,11 @@ class WarpStore {
   }
 
  private:
+  static FASTGEMM_DEVICE bool is_all_inside(const GemmArgs& args, Target at) {
+    return is_inside(args.triangle, at.row, at.col + Config::kTileN - 1) &&
+           is_inside(args.triangle, at.row + kPatchRows - 1, at.col);
+  }
+
   template <int kStillBusy>
   static FASTGEMM_DEVICE void wait_for_patches() {
     ptx::wait_for_stores<kStillBusy>();

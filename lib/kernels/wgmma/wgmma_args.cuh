@@ -29,7 +29,8 @@ inline constexpr int kWidthOfB = Config::kFormat == Format::f16x3 ? 2 : 1;
 template <class Config>
 inline constexpr int kWidthOfA = Config::kStyle == Style::direct ? 1 : kWidthOfB<Config>;
 
-// Of all fusions, TMA's store takes only that of an FP32 linear layer.
+// Of all fusions, TMA's store takes only that of an FP32 linear layer. It also takes the tiles that
+// lie wholly inside a triangle.
 template <class Config>
 bool suits_mapped_store(const Epilogue& out) {
   const Fusion& fusion = out.fusion;
@@ -37,7 +38,9 @@ bool suits_mapped_store(const Epilogue& out) {
                                fusion.bias.data != nullptr && fusion.bias.major == Major::k &&
                                fusion.activation != Activation::gelu && fusion.alpha == nullptr &&
                                fusion.beta == nullptr;
-  return (!out.is_fused || is_linear_layer) && !out.transform.reads_c() && suits_async_copy(out.c);
+  const bool is_plain = fusion.bias.data == nullptr && fusion.activation == Activation::none &&
+                        fusion.alpha == nullptr && fusion.beta == nullptr;
+  return (is_plain || is_linear_layer) && !out.transform.reads_c() && suits_async_copy(out.c);
 }
 
 template <class Config>

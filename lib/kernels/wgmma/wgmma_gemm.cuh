@@ -27,6 +27,7 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
   float parts[Config::kTileN / 2] = {};  // left unset, their registers would count as always in use
   const int row = work.row + consumer.warp * kPatchRows + accumulator_position(lane_index(), 0).row;
   DirectRow a_rows[2] = {DirectRow(row < gemm.m), DirectRow(row + 8 < gemm.m)};
+  DirectRow::Positions positions[2];
   const auto make_guard = [&] {
     return StripGuard<Config::kTileN / 2>(gemm, work, {consumer.warp * kPatchRows, 0}, kF16x3Bias);
   };
@@ -34,14 +35,19 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
   int l = work.k_begin;
   sum_in_stretches(sums, Ring<Config>::stages_for(work.k_count), kStretchStages, [&](int stages) {
     if constexpr (kDirect) {
-      multiply_direct_f16x3(consumer, l, stages, gemm.guard.tolerances, a_rows, sums, parts);
+      multiply_direct_f16x3(consumer, l, stages, gemm.guard.tolerances, a_rows, positions, sums,
+                            parts);
       l += stages * kSplitGroup;
     } else {
       multiply_f16x3_tile(consumer, stages, sums, parts);
     }
   });
   if constexpr (kDirect) {
-    return {!make_guard().resolve_all({a_rows[0].summary(), a_rows[1].summary()}, sums)};
+    const Tolerances& tolerances = gemm.guard.tolerances;
+    return {!make_guard().resolve_unsplit(
+        {a_rows[0].summary(tolerances), a_rows[1].summary(tolerances)},
+        [&](int half, bool is_short) { return a_rows[half].terms(positions[half], is_short); },
+        sums)};
   } else {
     return {!make_guard().resolve_all(sums, parts)};
   }
@@ -103,7 +109,8 @@ __global__ __launch_bounds__(kGroupThreads + Config::kThreads,
 
   if (warp < kWarpsPerGroup) {
     if constexpr (kSharesRegisters) ptx::shrink_registers_to<24>();
-    if (warp < kProducers && ptx::elect_one_lane()) produce(ring, args, warp);
+    if (warp < kProducers && (kChoosesFormat<Config> || ptx::elect_one_lane()))
+      produce(ring, args, warp);
   } else {
     if constexpr (kSharesRegisters) ptx::grow_registers_to<kConsumerRegisters<Config>>();
     consume(ring, args, warp - kWarpsPerGroup);

@@ -19,7 +19,8 @@ class Bf16x6 final : public KernelScheme {
 
   std::int64_t longest_slice(const KernelSpec& spec) const override {
     if (spec.style == Style::tiled) return kMaxSize;
-    return spec.family == Family::mma && spec.style == Style::staged ? 2048 : 8192;
+    if (spec.style != Style::staged) return 8192;
+    return spec.family == Family::mma ? 2048 : 4096;
   }
 };
 

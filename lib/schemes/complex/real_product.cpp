@@ -29,13 +29,16 @@ bool can_take_form(const Problem& problem, ComplexForm form) {
 
 RealProduct as_real_product(const Problem& problem, ComplexForm form, void* workspace) {
   const bool has_real_scalars = problem.alpha.im == 0 && problem.beta.im == 0;
-  RealProduct real{problem,
-                   rewrite_for(problem.a, form, ComplexForm::expand_a),
-                   rewrite_for(problem.b, form, ComplexForm::expand_b),
-                   form != ComplexForm::expand_b || !has_real_scalars,
-                   0,
-                   0};
+  RealProduct real{
+      problem,
+      rewrite_for(problem.a, form, ComplexForm::expand_a),
+      rewrite_for(problem.b, form, ComplexForm::expand_b),
+      form != ComplexForm::expand_b || !has_real_scalars || problem.triangle != Triangle::none,
+      0,
+      0};
   Problem& to = real.problem;
+  to.triangle =
+      Triangle::none;  // the real product has other rows and columns, so the last pass masks
   if (form != ComplexForm::expand_b) to.m *= 2;
   if (form != ComplexForm::expand_a) to.n *= 2;
   if (form != ComplexForm::planar) to.k *= 2;

@@ -7,8 +7,18 @@
 namespace fastgemm::schemes::complex {
 namespace {
 
-RealProduct first_part(const Problem& problem, const Plan& plan) {
-  return as_real_product(problem.part({}, plan.part_size), form_of(plan), nullptr);
+RealProduct first_real_part(const Problem& problem, const Plan& plan) {
+  return as_real_product(first_part(problem, plan), form_of(plan), nullptr);
+}
+
+// The real product computes whole squares, so a triangle is cut into several.
+Extent largest_part(const Problem& problem) {
+  constexpr std::int64_t kLeastSide = 1024;
+  Extent size = problem.size();
+  if (problem.triangle == Triangle::none) return size;
+  for (int cuts = 0; cuts < 2 && size.m >= 2 * kLeastSide && !problem.c.has_pointers; ++cuts)
+    size.m = size.n = round_up(ceil_div(size.m, 2), 128);
+  return size;
 }
 
 double microseconds_of_passes(const RealProduct& real, const CardProfile& card) {
@@ -27,17 +37,18 @@ class AsReal final : public Scheme {
       const Problem real = as_real_product(problem, form, nullptr).problem;
       if (real.k > kMaxSize) continue;
       const std::size_t first = plans.size();
-      propose_all(real, card, request, plans);
+      propose_inner(real, card, request, plans);
       for (Plan& plan : std::span(plans).subspan(first)) {
         plan.wrap({this, static_cast<int>(form)});
-        plan.part_size = problem.size();
+        plan.part_size = largest_part(problem);
+        plan.has_square_parts = problem.triangle != Triangle::none;
       }
     }
   }
 
   std::optional<std::size_t> workspace_bytes(const Problem& problem,
                                              const Plan& plan) const override {
-    const RealProduct real = first_part(problem, plan);
+    const RealProduct real = first_real_part(problem, plan);
     const Plan inner = plan_of(real, plan);
     const std::optional<std::size_t> bytes = inner.scheme().workspace_bytes(real.problem, inner);
     return bytes ? std::optional(real.workspace_bytes + *bytes) : bytes;
@@ -45,7 +56,7 @@ class AsReal final : public Scheme {
 
   Estimate estimate(const Problem& problem, const Plan& plan,
                     const CardProfile& card) const override {
-    const RealProduct real = first_part(problem, plan);
+    const RealProduct real = first_real_part(problem, plan);
     const Plan inner = plan_of(real, plan);
     Estimate part = inner.scheme().estimate(real.problem, inner, card);
     part.microseconds += microseconds_of_passes(real, card);

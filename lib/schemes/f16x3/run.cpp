@@ -29,7 +29,8 @@ Guard guard_of(const Problem& part, const Plan& plan, std::byte* workspace, cons
   };
   const bool is_guarded = plan.variant() != kUnguarded;
   return {.a = summaries(layout.summaries_a, plan.prepass_a),
-          .b = summaries(layout.summaries_b, plan.prepass_b),
+          .b = summaries(shares_prepass(part, plan) ? layout.summaries_a : layout.summaries_b,
+                         plan.prepass_b),
           .unsplit_a = part.a,
           .unsplit_b = part.b,
           .marks = {at<std::uint32_t>(workspace, layout.marks), layout.marks.ld,

@@ -21,16 +21,6 @@ std::int64_t count_tiles(const Plan& plan, const Extent& size) {
          ceil_div(plan.swapped ? size.m : size.n, plan.kernel->tile_n) * size.batch;
 }
 
-// The FP64 kernels pass over the tiles outside a triangle. For the others it is cut into squares.
-Extent largest_part(const KernelSpec& spec, const Problem& problem) {
-  constexpr std::int64_t kLeastSide = 2048;
-  Extent size = problem.size();
-  if (problem.triangle == Triangle::none || spec.format == Format::f64) return size;
-  for (int cuts = 0; cuts < 2 && size.m >= 2 * kLeastSide; ++cuts)
-    size.m = size.n = round_up(ceil_div(size.m, 2), 128);
-  return size;
-}
-
 // Where a GPU has mma.sync, WMMA drives the same tensor cores, and never better. The one-warp
 // kernels are for tiny matrices, and a long k would make their running sums long.
 bool is_outdone(const KernelSpec& spec, const Problem& problem, const DeviceInfo& device) {
@@ -57,7 +47,9 @@ void propose_slices(Plan plan, std::int64_t fewest, std::int64_t wanted, const P
   add(std::max(fewest, wanted));
   if (wanted != 0) return;
   // Slicing pays only when it fills idle multiprocessors, so try the counts that just fill waves.
-  const std::int64_t tiles = count_tiles(plan, problem.size());
+  const std::int64_t tiles = problem.triangle == Triangle::none
+                                 ? count_tiles(plan, problem.size())
+                                 : count_tiles_in_triangle(problem, spec, 1);
   const std::int64_t most = std::min(limit, problem.k / (2 * std::int64_t{spec.tile_k}));
   for (const int half_waves : {1, 2, 4, 6, 8, 16, 32}) {
     if (half_waves == 32 && spec.style != Style::deep) break;
@@ -130,7 +122,7 @@ void KernelScheme::propose(const Problem& problem, const CardProfile& card,
                     .prepass_a = prepass_for(spec, problem.a, !swapped),
                     .prepass_b = prepass_for(spec, problem.b, swapped),
                     .handicap = handicap_for(problem),
-                    .part_size = largest_part(spec, problem),
+                    .part_size = problem.size(),
                     .has_square_parts = problem.triangle != Triangle::none};
     propose_slices(plan, ceil_div(problem.k, longest_slice(spec)), request.slices, problem,
                    card.info, plans);
@@ -147,10 +139,11 @@ std::optional<std::size_t> KernelScheme::workspace_bytes(const Problem& problem,
 
 Estimate KernelScheme::estimate(const Problem& problem, const Plan& plan,
                                 const CardProfile& card) const {
-  const Problem part = problem.part({}, plan.part_size);
   Plan tuned = plan;
-  tuned.tuning = tune(part, plan, card.info);
-  return {count_parts(problem, plan) * modelled_time(part, tuned, card).in_all(), tuned.tuning};
+  tuned.tuning = tune(first_part(problem, plan), plan, card.info);
+  return estimate_parts(problem, plan, [&](const Problem& part) {
+    return Estimate{modelled_time(part, tuned, card).in_all(), tuned.tuning};
+  });
 }
 
 }  // namespace fastgemm

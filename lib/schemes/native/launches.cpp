@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/symmetry.h"
 #include "schemes/schemes.h"
 
 namespace fastgemm {
@@ -41,6 +42,11 @@ Epilogue make_epilogue(const Problem& problem) {
           .fusion = fusion};
 }
 
+bool shares_prepass(const Problem& part, const Plan& plan) {
+  return plan.prepass_a != Prepass::none && plan.prepass_a == plan.prepass_b &&
+         part.a.major == part.b.major && has_one_operand(part);
+}
+
 Launches::Launches(const Problem& part, const Plan& plan, const KernelLayout& layout,
                    void* workspace, const Queue& queue)
     : part_(part),
@@ -67,7 +73,8 @@ GemmArgs Launches::arguments() const {
           .batch = static_cast<int>(part_.batch),
           .slices = static_cast<int>(plan_.slices),
           .k_per_slice = plan_.k_per_slice,
-          .tuning = plan_.tuning};
+          .tuning = plan_.tuning,
+          .triangle = part_.triangle};
 }
 
 std::array<RepackArgs, 2> Launches::repack(GemmArgs& args) const {
@@ -82,6 +89,10 @@ std::array<RepackArgs, 2> Launches::repack(GemmArgs& args) const {
   };
   std::array repacks{redirect(args.a, args.m, plan_.prepass_a, layout_.a),
                      redirect(args.b, args.n, plan_.prepass_b, layout_.b)};
+  if (shares_prepass(part_, plan_)) {
+    args.b = args.a;
+    repacks[1] = {};
+  }
   std::array<RepackArgs, 2> splits{};
   for (std::size_t i = 0; i < 2; ++i) {
     if (repacks[i].prepass == Prepass::split) std::swap(repacks[i], splits[i]);
@@ -95,6 +106,8 @@ void Launches::multiply(GemmArgs args) const {
   if (args.swapped) {
     std::swap(args.a, args.b);
     std::swap(args.m, args.n);
+    if (args.triangle != Triangle::none)
+      args.triangle = args.triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
     std::swap(args.guard.a, args.guard.b);
     std::swap(args.guard.unsplit_a, args.guard.unsplit_b);
   }

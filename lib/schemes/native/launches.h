@@ -10,6 +10,9 @@ namespace fastgemm {
 
 Epilogue make_epilogue(const Problem& problem);
 
+// Whether A's pre-pass also serves for B, as in a matrix times its own transpose.
+bool shares_prepass(const Problem& part, const Plan& plan);
+
 // Its functions are called in this order.
 class Launches {
  public:
