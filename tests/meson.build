@@ -37,6 +37,7 @@ subdir('conformance')
 subdir('emulated')
 subdir('gpu')
 subdir('accuracy')
+subdir('residues')
 
 # The library inside other programs.
 subdir('process')

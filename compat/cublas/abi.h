@@ -18,12 +18,15 @@ inline constexpr int kOpN = 0;
 inline constexpr int kOpC = 2;
 
 inline constexpr int kR32F = 0;
+inline constexpr int kR64F = 1;
 inline constexpr int kR16F = 2;
 inline constexpr int kC32F = 4;
+inline constexpr int kC64F = 5;
 inline constexpr int kR16BF = 14;
 
 inline constexpr int kCompute16F = 64;
 inline constexpr int kCompute32F = 68;
+inline constexpr int kCompute64F = 70;
 inline constexpr int kComputeTf32 = 77;
 
 inline constexpr int kDefaultMath = 0;

@@ -33,7 +33,8 @@ const char* objection() {
 
 Environment read_environment() {
   const std::string_view tf32 = variable("NVIDIA_TF32_OVERRIDE");
-  return {objection(), tf32 == "0" || tf32 == "1" ? std::optional(tf32 == "1") : std::nullopt};
+  return {objection(), tf32 == "0" || tf32 == "1" ? std::optional(tf32 == "1") : std::nullopt,
+          is_on("CUBLAS_EMULATE_DOUBLE_PRECISION")};
 }
 
 }  // namespace fastgemm::cublas

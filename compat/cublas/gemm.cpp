@@ -9,6 +9,7 @@ namespace {
 // Older programs, CuPy and cublasSgemmEx give a cudaDataType here, which is that of the scalars.
 int compute_type_of(const Gemm& gemm) {
   if (gemm.compute_type == (gemm.a.type == kC32F ? kC32F : kR32F)) return kCompute32F;
+  if (gemm.compute_type == (gemm.a.type == kC64F ? kC64F : kR64F)) return kCompute64F;
   return gemm.compute_type == kR16F ? kCompute16F : gemm.compute_type;
 }
 

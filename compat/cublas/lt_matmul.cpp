@@ -94,8 +94,8 @@ Objection Translation::begin() {
   const int compute_type = read<int>(MatmulAttribute::compute_type);
   offer_.allows_tf32 = library_.environment().tf32.value_or(compute_type == kComputeTf32);
   if (!is_valid_) return kInvalid;
-  return scalar_type_of(call_, compute_type) < 0 || call_.input == FASTGEMM_C32 ? kOtherTypes
-                                                                                : nullptr;
+  const bool is_complex = call_.input == FASTGEMM_C32 || call_.input == FASTGEMM_C64;
+  return scalar_type_of(call_, compute_type) < 0 || is_complex ? kOtherTypes : nullptr;
 }
 
 bool Translation::layouts_agree() const {
@@ -138,6 +138,7 @@ Objection Translation::set_epilogue() {
   if (epilogue == kPlainEpilogue) return nullptr;
   const std::uint32_t activation = epilogue & ~kBias;
   if (epilogue != kBias && activation != kRelu && activation != kGelu) return kOtherEpilogue;
+  if (activation == kGelu && d_.type == kR64F) return kOtherEpilogue;
   if (d_.order != kColumnOrder) return kOtherEpilogue;  // which cuBLASLt refuses
   if (activation != 0) fusion_.activation = activation == kRelu ? FASTGEMM_RELU : FASTGEMM_GELU;
   if ((epilogue & kBias) == 0) return nullptr;

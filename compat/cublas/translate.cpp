@@ -12,6 +12,10 @@ fastgemm_type type_of(int data_type) {
       return FASTGEMM_F16;
     case kC32F:
       return FASTGEMM_C32;
+    case kR64F:
+      return FASTGEMM_F64;
+    case kC64F:
+      return FASTGEMM_C64;
     case kR16BF:
       return FASTGEMM_BF16;
     default:
@@ -24,6 +28,10 @@ int transpose_of(int operation) {
 }
 
 int scalar_type_of(const Call& call, int compute_type) {
+  if (call.input == FASTGEMM_F64 || call.input == FASTGEMM_C64) {
+    if (call.output != call.input || compute_type != kCompute64F) return -1;
+    return call.input == FASTGEMM_F64 ? kR64F : kC64F;
+  }
   if (call.input == FASTGEMM_C32)
     return call.output == call.input && compute_type == kCompute32F ? kC32F : -1;
   if (call.input == kOtherType || (call.output != call.input && call.output != FASTGEMM_F32))
@@ -36,9 +44,10 @@ int scalar_type_of(const Call& call, int compute_type) {
 Objection set_scalars(Call& call, CallFusion& fusion, const void* alpha, const void* beta,
                       int scalar_type, int pointer_mode) {
   if (alpha == nullptr || beta == nullptr) return kInvalid;
+  fusion.may_be_declined = true;
   fusion.scalar_type = static_cast<Element>(type_of(scalar_type));
   if (pointer_mode == kScalarsOnDevice) {
-    if (scalar_type == kC32F) return "complex scalars on the card";
+    if (is_complex(fusion.scalar_type)) return "complex scalars on the card";
     fusion.alpha = alpha;
     fusion.beta = beta;
     return nullptr;
@@ -51,6 +60,8 @@ Objection set_scalars(Call& call, CallFusion& fusion, const void* alpha, const v
 
 Status offer_or_pass_on(const Library& library, Offer& offer, FunctionRef<Status> original) {
   if (offer.objection == nullptr) offer.objection = library.environment().objection;
+  const bool is_double = offer.call.input == FASTGEMM_F64 || offer.call.input == FASTGEMM_C64;
+  if (is_double && library.environment().emulates_doubles) offer.objection = "an emulation mode";
   const auto run_cublas = [&] { return original() == kSuccess; };
   offer.run_cublas = run_cublas;
   return fastgemm_private_offer(offer) ? kSuccess : original();

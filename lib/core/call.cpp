@@ -154,7 +154,10 @@ Triangle row_major_triangle(const Call& call) {
                    per_column ? Major::k : Major::mn, c.type};
     check_storage(kBias, fusion.bias, {}, problem.batch);
   }
-  if (fusion.any() && sum_of(c.type) != Element::f32) {
+  const bool is_fusable =
+      sum_of(c.type) == Element::f32 ||
+      (c.type == Element::f64 && given.may_be_declined && fusion.activation != Activation::gelu);
+  if (fusion.any() && !is_fusable) {
     throw Error(FASTGEMM_NOT_SUPPORTED,
                 "double and complex products have no bias, activation, C apart from D or scalars "
                 "on the card");

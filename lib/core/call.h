@@ -29,6 +29,7 @@ struct CallFusion {
   const void* alpha = nullptr;  // on the card, in place of the call's own
   const void* beta = nullptr;
   Element scalar_type = Element::f32;
+  bool may_be_declined = false;  // so doubles, which only large products fuse, need not be refused
 };
 
 struct Call {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "core/error.h"
@@ -52,7 +53,7 @@ std::string describe_settings() {
 
 std::string describe_kernels(const Cards& cards) {
   std::string text = "kernels\n";
-  for (const KernelSpec& spec : kCatalog) {
+  const auto describe = [&](const auto& spec) {
     std::string ordinals;
     for (std::size_t ordinal = 0; ordinal < cards.size(); ++ordinal) {
       if (cards[ordinal] != nullptr && runs_on(spec, *cards[ordinal])) {
@@ -61,7 +62,9 @@ std::string describe_kernels(const Cards& cards) {
     }
     text += fmt::format("  {:<30} {}\n", c_name_of(spec),
                         ordinals.empty() ? "no device here" : "runs on device" + ordinals);
-  }
+  };
+  std::ranges::for_each(kCatalog, describe);
+  std::ranges::for_each(kResidueKernels, describe);
   return text;
 }
 

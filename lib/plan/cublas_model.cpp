@@ -8,8 +8,11 @@
 namespace fastgemm {
 namespace {
 
+bool is_double(const Problem& problem) { return part_of(problem.a.type) == Element::f64; }
+
 bool uses_tensor_cores(const Problem& problem) {
-  return is_tensor_core_input(problem.a.type) || problem.math == Math::tf32;
+  return is_tensor_core_input(problem.a.type) ||
+         (problem.math == Math::tf32 && !is_double(problem));
 }
 
 bool all_aligned(const Problem& problem, int bytes) {
@@ -29,7 +32,9 @@ double microseconds_to_move(double count, Element type, const DeviceInfo& card) 
 // Their narrow loads hold them to these shares of mma.sync's rate on Hopper, but hardly slow down
 // the slower tensor cores of a GeForce.
 double multiply_adds_per_cycle(const Problem& problem, const Rates& rates) {
-  if (!uses_tensor_cores(problem)) return 0.79 * rates.fma / (is_complex(problem.a.type) ? 4 : 1);
+  const int real_products = is_complex(problem.a.type) ? 4 : 1;
+  if (is_double(problem)) return 0.88 * std::max(rates.fma64, rates.mma64) / real_products;
+  if (!uses_tensor_cores(problem)) return 0.79 * rates.fma / real_products;
   const bool is_tf32 = problem.a.type == Element::f32;
   const double share = is_tf32 || !all_aligned(problem, 4) ? 0.27 : 0.4;
   return std::min(share * std::max(rates.mma, kHopperRates.mma),
@@ -46,7 +51,7 @@ bool plainly_suits_cublas(const Problem& problem) {
     if (__builtin_mul_overflow(work, size, &work)) work = INT64_MAX;
   }
   return work < kLeastMultiplyAdds / (is_complex(problem.a.type) ? 4 : 1) ||
-         (is_complex(problem.a.type) && problem.math == Math::tf32) ||
+         (problem.a.type == Element::c32 && problem.math == Math::tf32) ||
          (uses_tensor_cores(problem) && (problem.c.has_pointers || all_aligned(problem, 16)));
 }
 

@@ -20,6 +20,10 @@ std::optional<KernelFilter> parse_kernel_filter(std::string_view name) {
     }
     if (wanted == c_name_of(spec)) return KernelFilter{.family = {}, .kernel = &spec};
   }
+  for (const char* residues :
+       {kResidueFamilyName, c_name_of(ResidueKernel::wgmma), c_name_of(ResidueKernel::mma)}) {
+    if (wanted == residues) return KernelFilter{.family = {}, .residues = residues};
+  }
   return std::nullopt;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "plan/catalog.h"
+#include "plan/residue_kernels.h"
 
 namespace fastgemm {
 
@@ -13,10 +14,16 @@ namespace fastgemm {
 struct KernelFilter {
   std::optional<Family> family;
   const KernelSpec* kernel = nullptr;
+  const char* residues = nullptr;  // the name of the residue scheme, or of one of its kernels
 
-  bool restricts() const { return family.has_value() || kernel != nullptr; }
+  bool restricts() const { return family.has_value() || kernel != nullptr || residues != nullptr; }
   bool admits(const KernelSpec& spec) const {
-    return (!family || spec.family == *family) && (kernel == nullptr || kernel == &spec);
+    return (!family || spec.family == *family) && (kernel == nullptr || kernel == &spec) &&
+           residues == nullptr;
+  }
+  bool admits(ResidueKernel of_residues) const {
+    return residues != nullptr ? std::string_view(c_name_of(of_residues)).starts_with(residues)
+                               : !restricts();
   }
 };
 
@@ -28,6 +35,6 @@ std::optional<KernelFilter> parse_kernel_filter(std::string_view name);
 
 // For messages: what parse_kernel_filter accepts.
 inline constexpr std::string_view kKernelFilterChoices =
-    "simt, wmma, mma, wgmma, or a kernel that `fastgemm info` lists";
+    "simt, wmma, mma, wgmma, residues, or a kernel that `fastgemm info` lists";
 
 }  // namespace fastgemm

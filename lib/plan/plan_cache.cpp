@@ -19,6 +19,7 @@ struct Fields {
   std::int64_t slices;
   std::size_t workspace_limit;
   const KernelSpec* kernel;
+  const char* residues;
   const CardProfile* card;
   std::array<std::uint8_t, 24> small;
 };
@@ -40,7 +41,7 @@ Key key_of(const Problem& problem, const CardProfile& card, const PlanRequest& r
   const std::optional<Family>& family = request.filter.family;
   return std::bit_cast<Key>(Fields{
       problem.m, problem.n, problem.k, problem.batch, request.slices,
-      request.workspace_limit_for(problem), request.filter.kernel, &card,
+      request.workspace_limit_for(problem), request.filter.kernel, request.filter.residues, &card,
       as_bytes(storage(a), storage(b), storage(problem.c), a.major, b.major, a.type, problem.c.type,
                problem.math, problem.triangle, problem.alpha.im == 0 && problem.beta.im == 0,
                problem.fusion.any(), family.has_value(), family.value_or(Family{}),

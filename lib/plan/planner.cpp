@@ -9,12 +9,19 @@
 namespace fastgemm {
 namespace {
 
+bool wraps_what_needs_whole_product(const Plan& plan) {
+  return std::any_of(plan.schemes.begin() + 1, plan.schemes.end(), [](const SchemeChoice& inner) {
+    return inner.scheme != nullptr && inner.scheme->needs_whole_product();
+  });
+}
+
 std::optional<Plan> best_plan(const Problem& problem, const CardProfile& card,
                               const PlanRequest& request) {
   std::vector<Plan> proposed;
   propose_all(problem, card, request, proposed);
   std::optional<Plan> best;
   for (Plan& plan : proposed) {
+    if (wraps_what_needs_whole_product(plan)) continue;
     if (!plan.scheme().fit(problem, plan, request.workspace_limit_for(problem))) continue;
     const Estimate estimate = plan.scheme().estimate(problem, plan, card);
     plan.microseconds = estimate.microseconds;

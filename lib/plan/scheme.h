@@ -27,6 +27,9 @@ class Scheme {
   // Whether the schemes after it in the list must keep away, since they would break a promise.
   virtual bool claims(const Problem& /*problem*/) const { return false; }
 
+  // If so no other scheme may wrap it, since that one's parts would change its bits.
+  virtual bool needs_whole_product() const { return false; }
+
   // Nothing, if the plan's parts are too large for its kernels to count.
   virtual std::optional<std::size_t> workspace_bytes(const Problem& problem,
                                                      const Plan& plan) const = 0;

@@ -34,6 +34,7 @@ bool too_large_for_kernels(const Problem& problem) {
 bool gpu_is_demanded(const Problem& problem, const CallOptions& options) {
   if (options.placement != Placement::automatic) return options.placement == Placement::gpu;
   const KernelFilter& filter = options.request.filter;
+  if (filter.residues != nullptr) return residues_serve(problem);
   return filter.restricts() && std::ranges::any_of(kCatalog, [&](const KernelSpec& spec) {
            return filter.admits(spec) && serves(spec, problem);
          });

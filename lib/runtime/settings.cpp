@@ -76,6 +76,7 @@ std::string name_in(const Names& names, Choice choice) {
 std::string show_kernel(const Settings& settings) {
   const KernelFilter& filter = settings.defaults.request.filter;
   if (filter.kernel != nullptr) return name_of(*filter.kernel);
+  if (filter.residues != nullptr) return filter.residues;
   return filter.family ? name_in(kFamilyNames, *filter.family) : "";
 }
 

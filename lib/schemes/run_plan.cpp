@@ -27,7 +27,8 @@ void store_on_device(const Problem& problem, const Output& sums, const Queue& qu
 
 int judge_on_device(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
                     const Queue& queue) {
-  const auto least = static_cast<float>(magnitude_of(problem.a.type, 0x1p-149));
+  const bool is_raised = is_tensor_core_input(problem.a.type);
+  const auto least = static_cast<float>(is_raised ? magnitude_of(problem.a.type, 0x1p-149) : 0);
   const int parts = count_parts(problem.a.type);
   Epilogue out = make_epilogue(problem);
   out.n *= parts;

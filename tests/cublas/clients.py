@@ -79,6 +79,39 @@ def what_programs_assume():
     assert was_served() and torch.equal(rows, rows[:1].expand_as(rows))
 
 
+def doubles():
+    """Whole numbers whose products need more than FP32, checked by a vector on the CPU."""
+
+    def check_by_vector(result, a, b, bias=0):
+        assert last_kernel().startswith(b"residues"), last_kernel()
+        x = integers(b.shape[1], dtype=b.dtype).cpu()
+        added = (bias * x.cuda()).sum().cpu()
+        assert torch.equal(result.cpu() @ x, a.cpu() @ (b.cpu() @ x) + added)
+
+    a, b = (torch.randint(-9999, 10000, (6144, 6144), device="cuda").double() for _ in range(2))
+    check_by_vector(a @ b, a, b)
+    bias = b[0].clone()
+    check_by_vector(functional.linear(a, b, bias), a, b.T, bias)
+    z = torch.complex(a[:3000, :2500], b[:3000, :2500])
+    check_by_vector(z @ z.flip(0).mH, z, z.flip(0).mH)
+    check(a[:512] @ b[:, :512], lambda: (a[:512].cpu() @ b[:, :512].cpu()).cuda(), served=False)
+
+
+def doubles_in_a_graph():
+    """The guard runs on the GPU, so a replay follows the data, and has a plain call's bits."""
+    a, b = (torch.randn(6144, 6144, device="cuda", dtype=torch.float64) for _ in range(2))
+    a @ b
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        c = a @ b
+    assert last_kernel().startswith(b"residues"), last_kernel()
+    graph.replay()
+    assert torch.equal(c, a @ b)
+    a.copy_(torch.eye(6144))
+    graph.replay()
+    assert torch.equal(c, b)
+
+
 def calls_that_cublas_keeps():
     small, half = integers(64, 64), integers(2048, 64, dtype=torch.bfloat16).sign()
     check(small @ small, product(small, small), served=False)

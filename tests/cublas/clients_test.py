@@ -30,13 +30,18 @@ class Programs(unittest.TestCase):
     def test_no_split_k(self):
         run("run", "no_split_k")
 
+    def test_doubles(self):
+        served = run("run", "doubles", "doubles_in_a_graph")
+        self.assertLessEqual({"cublasDgemm_v2", "cublasZgemm_v2"}, served)
+
     def test_compare_runs_cublas_too(self):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "report.json")
-            run("compare", "layers", "calls_that_cublas_keeps", flags=["--json", path])
+            programs = "layers", "doubles", "calls_that_cublas_keeps"
+            run("compare", *programs, flags=["--json", path])
             report = json.loads(path.read_text())
         self.assertTrue(report["within_bounds"])
-        self.assertGreaterEqual(len(report["rows"]), 4)
+        self.assertGreaterEqual(len(report["rows"]), 7)
         for row in report["rows"]:
             self.assertEqual(row["peer"], "cuBLAS")
             self.assertGreater(row["host_seconds"], 0)

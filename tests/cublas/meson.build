@@ -45,6 +45,7 @@ endif
 
 cublas_cases = static_library(
   'cublas_cases',
+  'double_test.cpp',
   'gemm_test.cpp',
   'lt_test.cpp',
   include_directories: include_directories('../../compat'),

@@ -11,58 +11,68 @@ constexpr int kSquare = 4;  // of elements, for each thread
 constexpr int kTile = 64;
 constexpr int kDepth = 16;
 
+// `Real` is the type of the sums: double for doubles, and otherwise float.
+template <class Real>
 struct Tiles {
-  float a[kDepth][kTile + 1];
-  float b[kDepth][kTile + 1];
+  Real a[kDepth][kTile + 1];
+  Real b[kDepth][kTile + 1];
 };
 
 // A complex matrix counts as a real one with twice the columns.
-template <class Matrix>
-FASTGEMM_DEVICE float element_of(const Matrix& matrix, int batch, std::int64_t row,
-                                 std::int64_t col) {
-  if (matrix.type == Element::c32) {
-    const auto value =
-        start_of<const Complex<float>>(matrix, batch)[matrix.offset(0, row, col / 2)];
+template <class Real, class Matrix>
+FASTGEMM_DEVICE Real element_of(const Matrix& matrix, int batch, std::int64_t row,
+                                std::int64_t col) {
+  if (is_complex(matrix.type)) {
+    const auto value = start_of<const Complex<Real>>(matrix, batch)[matrix.offset(0, row, col / 2)];
     return col % 2 == 0 ? value.re : value.im;
   }
-  return with_single_type(matrix.type, [&](auto type) {
-    return ptx::to_float(start_of<const decltype(type)>(matrix, batch)[matrix.offset(0, row, col)]);
-  });
+  const auto read = [&](auto type) {
+    return to_sum(start_of<const decltype(type)>(matrix, batch)[matrix.offset(0, row, col)]);
+  };
+  if constexpr (std::is_same_v<Real, double>) {
+    return read(double{});
+  } else {
+    return with_single_type(matrix.type, read);
+  }
 }
 
 // A complex B is expanded, as in schemes/complex/real_product.h.
-FASTGEMM_DEVICE float factor_of(const Operand& operand, bool is_b, int batch, std::int64_t row,
-                                std::int64_t l) {
-  if (operand.type != Element::c32) return element_of(operand, batch, row, l);
+template <class Real>
+FASTGEMM_DEVICE Real factor_of(const Operand& operand, bool is_b, int batch, std::int64_t row,
+                               std::int64_t l) {
+  if (!is_complex(operand.type)) return element_of<Real>(operand, batch, row, l);
   const std::int64_t part = is_b ? (row + l) % 2 : l % 2;
-  const float value = element_of(operand, batch, is_b ? row / 2 : row, l / 2 * 2 + part);
+  const Real value = element_of<Real>(operand, batch, is_b ? row / 2 : row, l / 2 * 2 + part);
   return part == 1 && operand.conjugate != (is_b && row % 2 == 0) ? -value : value;
 }
 
+template <class Real>
 struct Terms {
-  float stretch;  // the sum over the current stretch of k
-  float sum;
-  float magnitude;
-  float drift;  // the sum of the stretches' sizes
+  Real stretch;  // the sum over the current stretch of k
+  Real sum;
+  Real magnitude;
+  Real drift;  // the sum of the stretches' sizes
 };
 
-FASTGEMM_DEVICE void load(float (&tile)[kDepth][kTile + 1], const Operand& operand, bool is_b,
+template <class Real>
+FASTGEMM_DEVICE void load(Real (&tile)[kDepth][kTile + 1], const Operand& operand, bool is_b,
                           int batch, int first_row, int rows, std::int64_t first_l,
                           std::int64_t end_l) {
   for (int i = thread_index(); i < kTile * kDepth; i += kThreads) {
     const int row = operand.major == Major::k ? i / kDepth : i % kTile;
     const int l = operand.major == Major::k ? i % kDepth : i / kTile;
     const bool exists = row < rows - first_row && first_l + l < end_l;
-    tile[l][row] = exists ? factor_of(operand, is_b, batch, first_row + row, first_l + l) : 0;
+    tile[l][row] = exists ? factor_of<Real>(operand, is_b, batch, first_row + row, first_l + l) : 0;
   }
 }
 
+template <class Real>
 FASTGEMM_DEVICE void add_stretch(const JudgeArgs& args, Target corner, Position mine,
                                  std::int64_t first_l, std::int64_t end_l,
-                                 Terms (&terms)[kSquare * kSquare]) {
-  auto& tiles = memory_as<Tiles>(ptx::shared_memory());
-  const auto size = [&](float value) {
-    return value == 0 ? 0 : fmaxf(fabsf(value), args.least_magnitude);
+                                 Terms<Real> (&terms)[kSquare * kSquare]) {
+  auto& tiles = memory_as<Tiles<Real>>(ptx::shared_memory());
+  const auto size = [&](Real value) {
+    return value == 0 ? 0 : std::fmax(std::fabs(value), Real{args.least_magnitude});
   };
   for (; first_l < end_l; first_l += kDepth) {
     load(tiles.a, args.a, false, corner.layer, corner.row, args.out.m, first_l, end_l);
@@ -71,35 +81,53 @@ FASTGEMM_DEVICE void add_stretch(const JudgeArgs& args, Target corner, Position 
     for (int l = 0; l < kDepth; ++l) {
 #pragma unroll
       for (int i = 0; i < kSquare * kSquare; ++i) {
-        const float a = tiles.a[l][mine.row + i / kSquare];
-        const float b = tiles.b[l][mine.col + i % kSquare];
-        terms[i].stretch = fmaf(a, b, terms[i].stretch);
-        terms[i].magnitude = fmaf(size(a), size(b), terms[i].magnitude);
+        const Real a = tiles.a[l][mine.row + i / kSquare];
+        const Real b = tiles.b[l][mine.col + i % kSquare];
+        terms[i].stretch = std::fma(a, b, terms[i].stretch);
+        terms[i].magnitude = std::fma(size(a), size(b), terms[i].magnitude);
       }
     }
     __syncthreads();
   }
 #pragma unroll
-  for (Terms& each : terms)
-    each = {0, each.sum + each.stretch, each.magnitude, each.drift + fabsf(each.stretch)};
+  for (Terms<Real>& each : terms)
+    each = {0, each.sum + each.stretch, each.magnitude, each.drift + std::fabs(each.stretch)};
 }
 
-FASTGEMM_DEVICE void judge_element(const JudgeArgs& args, Target at, const Terms& terms,
+template <class Real>
+FASTGEMM_DEVICE TransformOf<Real> transform_of(const Epilogue& out) {
+  TransformOf<Real> transform = transform_in<Real>(out);
+  if constexpr (std::is_same_v<Real, double>) {
+    if (out.fusion.alpha != nullptr) transform.set_alpha(memory_as<double>(out.fusion.alpha));
+    if (out.fusion.beta != nullptr) transform.set_beta(memory_as<double>(out.fusion.beta));
+  }
+  return transform;
+}
+
+template <class Real>
+FASTGEMM_DEVICE void judge_element(const JudgeArgs& args, Target at, const Terms<Real>& terms,
                                    CardVerdict& verdict) {
   const Fusion& fusion = args.out.fusion;
-  const auto in = [&](const auto& matrix) { return element_of(matrix, at.layer, at.row, at.col); };
-  const Transform transform = with_scalars_on_card(args.out);
-  const Terms used = transform.reads_inputs() ? terms : Terms{};
-  const float old = transform.reads_c() ? in(fusion.addend) : 0;
-  const float bias = fusion.bias.data != nullptr ? in(fusion.bias) : 0;
-  float expected = transform(used.sum, old) + bias;
-  const float added = fabsf(transform(0, old)) + fabsf(bias);
+  const auto in = [&](const auto& matrix) {
+    return element_of<Real>(matrix, at.layer, at.row, at.col);
+  };
+  const TransformOf<Real> transform = transform_of<Real>(args.out);
+  const Terms<Real> used = transform.reads_inputs() ? terms : Terms<Real>{};
+  const Real old = transform.reads_c() ? in(fusion.addend) : 0;
+  const Real bias = fusion.bias.data != nullptr ? in(fusion.bias) : 0;
+  Real expected = transform(used.sum, old) + bias;
+  const Real added = std::fabs(transform(0, old)) + std::fabs(bias);
   // GELU's slope passes 1, and it has roundings of its own.
   const float slope = fusion.activation == Activation::gelu ? 2 : 1;
-  const double magnitude = slope * (fabsf(transform(used.magnitude)) + added);
-  const double drift = args.judge.gate().drift(
-      magnitude, slope * (fabsf(transform(used.drift)) + added), NormGate::stretches_of(args.k));
-  with_activation(fusion.activation, [&](auto activate) { expected = activate(expected); });
+  const double magnitude = slope * (std::fabs(transform(used.magnitude)) + added);
+  const double drift =
+      args.judge.gate().drift(magnitude, slope * (std::fabs(transform(used.drift)) + added),
+                              NormGate::stretches_of(args.k));
+  if constexpr (std::is_same_v<Real, float>) {
+    with_activation(fusion.activation, [&](auto activate) { expected = activate(expected); });
+  } else if (fusion.activation == Activation::relu && expected < 0) {
+    expected = 0;
+  }
   const double ours = in(args.out.c);
   args.judge.add(verdict.from_fma, ours, expected, magnitude, drift);
 
@@ -109,6 +137,7 @@ FASTGEMM_DEVICE void judge_element(const JudgeArgs& args, Target at, const Terms
   verdict.squares_apart += (ours - theirs) * (ours - theirs);
 }
 
+template <class Real>
 __global__ __launch_bounds__(kThreads) void judge_result(const __grid_constant__ JudgeArgs args) {
   ptx::wait_for_earlier_kernels();
   const std::int64_t down = ceil_div(args.out.m, kTile);
@@ -121,7 +150,7 @@ __global__ __launch_bounds__(kThreads) void judge_result(const __grid_constant__
     const Target corner{static_cast<int>(tile / across / down),
                         static_cast<int>(tile / across % down) * kTile,
                         static_cast<int>(tile % across) * kTile};
-    Terms terms[kSquare * kSquare] = {};
+    Terms<Real> terms[kSquare * kSquare] = {};
     for (std::int64_t i = 0; i < stretches; ++i)
       add_stretch(args, corner, mine, args.k * i / stretches, args.k * (i + 1) / stretches, terms);
 #pragma unroll
@@ -142,7 +171,11 @@ int launch_judge(const Queue& queue, const JudgeArgs& args) {
   const auto blocks = static_cast<int>(
       least<std::int64_t>(args.batch * ceil_div(args.out.m, kTile) * ceil_div(args.out.n, kTile),
                           kCardVerdicts / kThreads));
-  launch<judge_result>(queue, {blocks, kThreads, sizeof(Tiles)}, args);
+  if (part_of(args.a.type) == Element::f64) {
+    launch<judge_result<double>>(queue, {blocks, kThreads, sizeof(Tiles<double>)}, args);
+  } else {
+    launch<judge_result<float>>(queue, {blocks, kThreads, sizeof(Tiles<float>)}, args);
+  }
   return blocks * kThreads;
 }
 

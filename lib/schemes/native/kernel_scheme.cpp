@@ -108,6 +108,9 @@ bool KernelScheme::should_swap(const KernelSpec& spec, const Problem& problem) c
 
 void KernelScheme::propose(const Problem& problem, const CardProfile& card,
                            const PlanRequest& request, std::vector<Plan>& plans) const {
+  // The FP64 kernels fuse nothing, and only match cuBLAS.
+  if (part_of(problem.a.type) == Element::f64 && (problem.fusion.any() || request.must_beat_cublas))
+    return;
   const bool is_forced = request.filter.restricts();
   for (const KernelSpec& spec : kCatalog) {
     if (input_of(spec.format) != problem.a.type || !takes(spec, problem, is_forced) ||
