@@ -6,6 +6,7 @@ project(
   meson_version: '>=1.4',
   default_options: [
     'buildtype=release',
+    'b_ndebug=if-release',  # or the C++ library's own checks could end the host process
     'c_std=c99',
     'cpp_std=c++20',
     'warning_level=2',
