@@ -54,12 +54,17 @@ preloadable = [
   '-static-libgcc',
 ]
 version_script = '-Wl,--version-script=' + meson.project_source_root()
+library_link_args = [
+  preloadable,
+  '-Wl,--version-script=' + export_map.full_path(),
+  '-Wl,-e,fastgemm_worker_main',  # see lib/worker/process.h
+]
 libfastgemm = shared_library(
   'fastgemm',
   gpu_objects,
   link_whole: [common_lib, portable_lib, platform_lib, compat_lib],
   dependencies: [system_deps, library_gpu_deps],
-  link_args: [preloadable, '-Wl,--version-script=' + export_map.full_path()],
+  link_args: library_link_args,
   link_depends: [export_map, 'lib/kernels/link_cudart.ld', 'lib/kernels/link_cudart.py'],
   install: true,
   install_dir: libdir,

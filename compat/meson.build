@@ -26,6 +26,8 @@ cublas_lib = static_library(
   'cublas_names',
   'cublas/environment.cpp',
   'cublas/gemm.cpp',
+  'cublas/level3.cpp',
+  'cublas/level3_symbols.cpp',
   'cublas/library.cpp',
   'cublas/lookup.cpp',
   'cublas/lt_defaults.cpp',

@@ -46,6 +46,7 @@ subdir('cublas')
 subdir('scratch')
 subdir('python')
 subdir('runtime')
+subdir('worker')
 
 # What is shipped.
 subdir('abi')

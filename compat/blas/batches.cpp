@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "host/unaligned.h"
+#include "core/unaligned.h"
 #include "runtime/operand_location.h"
 
 namespace fastgemm {
@@ -85,7 +85,8 @@ void for_each_run(const Caller& caller, const Groups& groups, Body body) {
                 .beta = scalar_in(groups.beta),
                 .c = groups.c[i],
                 .ldc = caller.read(groups.ldc, g)};
-      caller.complete(call, {false, groups.transa[g], groups.transb[g]});
+      caller.complete(
+          call, {.are_letters = false, .transa = groups.transa[g], .transb = groups.transb[g]});
       take_run(groups, i, end, call);
       if (!body(call)) return;
       i += call.batch;

@@ -12,66 +12,55 @@ namespace {
 // The C of the call that this thread has passed on and is waiting for.
 thread_local const void* result_passed_on = nullptr;
 
-// CBLAS's names for the triangles of a symmetric matrix.
-constexpr int kUpper = 121;
-constexpr int kLower = 122;
+// Fortran's letters for a flag, in the order of CBLAS's constants.
+struct Letters {
+  const char* name;
+  Argument argument;
+  std::string_view letters;
+  int first_constant;
+  const char* choices;
+};
+constexpr Letters kSide{"side", Argument::side, "LR", FASTGEMM_LEFT, "'L' or 'R'"};
+constexpr Letters kUplo{"uplo", Argument::uplo, "UL", FASTGEMM_UPPER, "'U' or 'L'"};
+constexpr Letters kDiag{"diag", Argument::diag, "NU", FASTGEMM_NON_UNIT, "'N' or 'U'"};
+constexpr Letters kTransA{"transa", Argument::transa, "NTCR", FASTGEMM_NO_TRANS, "'N', 'T' or 'C'"};
+constexpr Letters kTransB{"transb", Argument::transb, "NTCR", FASTGEMM_NO_TRANS, "'N', 'T' or 'C'"};
 
-[[noreturn, gnu::noinline]] void reject(const char* name, int value, bool is_letter,
-                                        const char* choices, Argument argument) {
-  const std::string shown = is_letter && value >= ' ' && value <= '~'
-                                ? fmt::format("'{}'", static_cast<char>(value))
-                                : std::to_string(value);
-  throw ArgumentError(fmt::format("{} = {}, but it must be {}", name, shown, choices), argument);
+[[noreturn, gnu::noinline]] void reject(const Letters& flag, int letter) {
+  const std::string shown = letter >= ' ' && letter <= '~'
+                                ? fmt::format("'{}'", static_cast<char>(letter))
+                                : std::to_string(letter);
+  throw ArgumentError(fmt::format("{} = {}, but it must be {}", flag.name, shown, flag.choices),
+                      flag.argument);
 }
 
-constexpr int in_upper_case(int letter) {
-  return letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;
-}
-
-int transpose_of(int letter, const char* name, Argument argument) {
-  switch (in_upper_case(letter)) {
-    case 'N':
-      return FASTGEMM_NO_TRANS;
-    case 'T':
-      return FASTGEMM_TRANS;
-    case 'C':
-      return kConjTrans;
-    case 'R':
-      return kConjNoTrans;
-    default:
-      reject(name, letter, true, "'N', 'T' or 'C'", argument);
+int constant_of(const Letters& flag, int letter) {
+  for (std::size_t i = 0; i < flag.letters.size(); ++i) {
+    if (letter == flag.letters[i] || letter == flag.letters[i] - 'A' + 'a')
+      return flag.first_constant + static_cast<int>(i);
   }
-}
-
-Triangle triangle_of(const Flags& flags) {
-  const int uplo = flags.are_letters ? in_upper_case(flags.uplo) : flags.uplo;
-  if (uplo == (flags.are_letters ? 'U' : kUpper)) return Triangle::upper;
-  if (uplo == (flags.are_letters ? 'L' : kLower)) return Triangle::lower;
-  reject("uplo", flags.uplo, flags.are_letters,
-         flags.are_letters ? "'U' or 'L'" : "121 (upper) or 122 (lower)", Argument::uplo);
+  reject(flag, letter);
 }
 
 }  // namespace
 
 void Caller::complete(Call& call, const Flags& flags) const {
   const Routine& routine = symbol_.routine;
-  const bool is_syrk = routine.signature == Signature::SYRK;
+  const Signature signature = routine.signature;
   call.routine = symbol_.name;
+  call.signature = signature;
   call.input = routine.input;
   call.output = routine.output;
   call.any_size = wide_;
-  if (is_syrk) call.triangle = triangle_of(flags);
-  call.transa =
-      flags.are_letters ? transpose_of(flags.transa, "transa", Argument::transa) : flags.transa;
-  if (is_syrk) {
-    call.transb = transposes(call.transa) ? FASTGEMM_NO_TRANS : FASTGEMM_TRANS;
-    call.m = call.n;
-    call.b = call.a;
-    call.ldb = call.lda;
-  } else {
-    call.transb =
-        flags.are_letters ? transpose_of(flags.transb, "transb", Argument::transb) : flags.transb;
-  }
+  const auto read_flag = [&](const Letters& flag, int given) {
+    return flags.are_letters ? constant_of(flag, given) : given;
+  };
+  if (has_side(signature)) call.side = read_flag(kSide, flags.side);
+  if (signature != Signature::GEMM) call.uplo = read_flag(kUplo, flags.uplo);
+  if (!has_side(signature) || has_diag(signature)) call.transa = read_flag(kTransA, flags.transa);
+  if (signature <= Signature::GEMMT) call.transb = read_flag(kTransB, flags.transb);
+  if (has_diag(signature)) call.diag = read_flag(kDiag, flags.diag);
+  if (signature != Signature::GEMM) as_product(call);
 }
 
 bool Caller::pass_on(const Original& original, const void* c) const {

@@ -17,9 +17,11 @@ using BlasInts = const void*;
 // What BLAS spells with constants of its own, or in Fortran with letters.
 struct Flags {
   bool are_letters;
-  int transa;
-  int transb = 0;
+  int side = 0;
   int uplo = 0;
+  int transa = 0;
+  int transb = 0;
+  int diag = 0;
 };
 
 class Caller {
@@ -37,8 +39,8 @@ class Caller {
                  : static_cast<const std::int32_t*>(values)[index];
   }
 
-  // Adds the routine's name, its types and the flags to the call, and lowers a syrk to a product
-  // with a triangle. Throws an ArgumentError for a bad flag.
+  // Adds the routine's name, its types and the flags to the call, and spells it as a product.
+  // Throws an ArgumentError for a bad letter.
   void complete(Call& call, const Flags& flags) const;
 
   // Makes the original call again, to this address.

@@ -1,8 +1,8 @@
 // One exported name of a routine.
 #pragma once
 
+#include "core/routine_table.h"
 #include "host/blas_library.h"
-#include "runtime/routine_set.h"
 
 namespace fastgemm {
 

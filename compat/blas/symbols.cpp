@@ -4,7 +4,7 @@
 
 #include "blas/batches.h"
 #include "blas/caller.h"
-#include "host/unaligned.h"
+#include "core/unaligned.h"
 #include "loader/forwarder.h"
 
 namespace fastgemm {
@@ -37,6 +37,9 @@ constexpr Batch batch_of(std::string_view form) {
 template <class T>
 using InCblas = std::conditional_t<kIsComplex<T>, const T*, T>;
 
+template <class T>
+using RealOf = decltype(T::re);
+
 // `Int` is BlasInt for CBLAS, or BlasInts for Fortran.
 template <class Int>
 Call gemm_call(const Caller& caller, int layout, Int m, Int n, Int k, Scalar alpha, const void* a,
@@ -55,13 +58,14 @@ Call gemm_call(const Caller& caller, int layout, Int m, Int n, Int k, Scalar alp
           .ldc = caller.read(ldc)};
 }
 
-// Repeats a call to another function like `ours`. Fortran's two string lengths follow its
+// Repeats a call to another function like `ours`. Fortran's string lengths follow its
 // arguments, and a C function ignores them.
 template <class... Arguments>
 auto original(void (* /*ours*/)(Arguments...), Arguments... arguments) {
   return [=](void* function) {
-    reinterpret_cast<void (*)(Arguments..., std::size_t, std::size_t)>(function)(arguments..., 1,
-                                                                                 1);
+    using Length = std::size_t;
+    reinterpret_cast<void (*)(Arguments..., Length, Length, Length, Length)>(function)(arguments...,
+                                                                                       1, 1, 1, 1);
   };
 }
 
@@ -92,24 +96,125 @@ auto original(void (* /*ours*/)(Arguments...), Arguments... arguments) {
                original(function, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)); \
   }
 
-#define CBLAS_SYRK(function, symbol, T)                                                     \
-  void function(int layout, int uplo, int trans, BlasInt n, BlasInt k, InCblas<T> alpha,    \
-                const void* a, BlasInt lda, InCblas<T> beta, void* c, BlasInt ldc) {        \
-    const Caller caller(symbol, __builtin_return_address(0));                               \
-    caller.run(gemm_call(caller, layout, n, n, k, alpha, a, lda, a, lda, beta, c, ldc),     \
-               {.are_letters = false, .transa = trans, .uplo = uplo},                       \
-               original(function, layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc)); \
+#define CBLAS_GEMMT(function, symbol, T)                                                         \
+  void function(int layout, int uplo, int transa, int transb, BlasInt n, BlasInt k,              \
+                InCblas<T> alpha, const void* a, BlasInt lda, const void* b, BlasInt ldb,        \
+                InCblas<T> beta, void* c, BlasInt ldc) {                                         \
+    const Caller caller(symbol, __builtin_return_address(0));                                    \
+    caller.run(                                                                                  \
+        gemm_call(caller, layout, n, n, k, scalar(alpha), a, lda, b, ldb, scalar(beta), c, ldc), \
+        {.are_letters = false, .uplo = uplo, .transa = transa, .transb = transb},                \
+        original(function, layout, uplo, transa, transb, n, k, alpha, a, lda, b, ldb, beta, c,   \
+                 ldc));                                                                          \
   }
 
-#define FORTRAN_SYRK(function, symbol, T)                                                      \
-  void function(const char* uplo, const char* trans, BlasInts n, BlasInts k, const T* alpha,   \
-                const void* a, BlasInts lda, const T* beta, void* c, BlasInts ldc) {           \
-    const Caller caller(symbol, __builtin_return_address(0));                                  \
-    caller.run(                                                                                \
-        gemm_call(caller, FASTGEMM_COL_MAJOR, n, n, k, *alpha, a, lda, a, lda, *beta, c, ldc), \
-        {.are_letters = true, .transa = *trans, .uplo = *uplo},                                \
-        original(function, uplo, trans, n, k, alpha, a, lda, beta, c, ldc));                   \
+#define FORTRAN_GEMMT(function, symbol, T)                                                        \
+  void function(const char* uplo, const char* transa, const char* transb, BlasInts n, BlasInts k, \
+                const T* alpha, const void* a, BlasInts lda, const void* b, BlasInts ldb,         \
+                const T* beta, void* c, BlasInts ldc) {                                           \
+    const Caller caller(symbol, __builtin_return_address(0));                                     \
+    caller.run(                                                                                   \
+        gemm_call(caller, FASTGEMM_COL_MAJOR, n, n, k, scalar(alpha), a, lda, b, ldb,             \
+                  scalar(beta), c, ldc),                                                          \
+        {.are_letters = true, .uplo = *uplo, .transa = *transa, .transb = *transb},               \
+        original(function, uplo, transa, transb, n, k, alpha, a, lda, b, ldb, beta, c, ldc));     \
   }
+
+// Here T is the type of the scalars.
+#define CBLAS_SYRK(function, symbol, T)                                                          \
+  void function(int layout, int uplo, int transa, BlasInt n, BlasInt k, InCblas<T> alpha,        \
+                const void* a, BlasInt lda, InCblas<T> beta, void* c, BlasInt ldc) {             \
+    const Caller caller(symbol, __builtin_return_address(0));                                    \
+    caller.run(                                                                                  \
+        gemm_call(caller, layout, n, n, k, scalar(alpha), a, lda, a, lda, scalar(beta), c, ldc), \
+        {.are_letters = false, .uplo = uplo, .transa = transa},                                  \
+        original(function, layout, uplo, transa, n, k, alpha, a, lda, beta, c, ldc));            \
+  }
+
+#define FORTRAN_SYRK(function, symbol, T)                                                     \
+  void function(const char* uplo, const char* transa, BlasInts n, BlasInts k, const T* alpha, \
+                const void* a, BlasInts lda, const T* beta, void* c, BlasInts ldc) {          \
+    const Caller caller(symbol, __builtin_return_address(0));                                 \
+    caller.run(gemm_call(caller, FASTGEMM_COL_MAJOR, n, n, k, scalar(alpha), a, lda, a, lda,  \
+                         scalar(beta), c, ldc),                                               \
+               {.are_letters = true, .uplo = *uplo, .transa = *transa},                       \
+               original(function, uplo, transa, n, k, alpha, a, lda, beta, c, ldc));          \
+  }
+
+#define CBLAS_RANK_2K(function, symbol, T, Beta)                                                 \
+  void function(int layout, int uplo, int transa, BlasInt n, BlasInt k, InCblas<T> alpha,        \
+                const void* a, BlasInt lda, const void* b, BlasInt ldb, InCblas<Beta> beta,      \
+                void* c, BlasInt ldc) {                                                          \
+    const Caller caller(symbol, __builtin_return_address(0));                                    \
+    caller.run(                                                                                  \
+        gemm_call(caller, layout, n, n, k, scalar(alpha), a, lda, b, ldb, scalar(beta), c, ldc), \
+        {.are_letters = false, .uplo = uplo, .transa = transa},                                  \
+        original(function, layout, uplo, transa, n, k, alpha, a, lda, b, ldb, beta, c, ldc));    \
+  }
+
+#define FORTRAN_RANK_2K(function, symbol, T, Beta)                                            \
+  void function(const char* uplo, const char* transa, BlasInts n, BlasInts k, const T* alpha, \
+                const void* a, BlasInts lda, const void* b, BlasInts ldb, const Beta* beta,   \
+                void* c, BlasInts ldc) {                                                      \
+    const Caller caller(symbol, __builtin_return_address(0));                                 \
+    caller.run(gemm_call(caller, FASTGEMM_COL_MAJOR, n, n, k, scalar(alpha), a, lda, b, ldb,  \
+                         scalar(beta), c, ldc),                                               \
+               {.are_letters = true, .uplo = *uplo, .transa = *transa},                       \
+               original(function, uplo, transa, n, k, alpha, a, lda, b, ldb, beta, c, ldc));  \
+  }
+
+#define CBLAS_SYMM(function, symbol, T)                                                           \
+  void function(int layout, int side, int uplo, BlasInt m, BlasInt n, InCblas<T> alpha,           \
+                const void* a, BlasInt lda, const void* b, BlasInt ldb, InCblas<T> beta, void* c, \
+                BlasInt ldc) {                                                                    \
+    const Caller caller(symbol, __builtin_return_address(0));                                     \
+    caller.run(                                                                                   \
+        gemm_call(caller, layout, m, n, n, scalar(alpha), a, lda, b, ldb, scalar(beta), c, ldc),  \
+        {.are_letters = false, .side = side, .uplo = uplo},                                       \
+        original(function, layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc));       \
+  }
+
+#define FORTRAN_SYMM(function, symbol, T)                                                         \
+  void function(const char* side, const char* uplo, BlasInts m, BlasInts n, const T* alpha,       \
+                const void* a, BlasInts lda, const void* b, BlasInts ldb, const T* beta, void* c, \
+                BlasInts ldc) {                                                                   \
+    const Caller caller(symbol, __builtin_return_address(0));                                     \
+    caller.run(gemm_call(caller, FASTGEMM_COL_MAJOR, m, n, n, scalar(alpha), a, lda, b, ldb,      \
+                         scalar(beta), c, ldc),                                                   \
+               {.are_letters = true, .side = *side, .uplo = *uplo},                               \
+               original(function, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc));        \
+  }
+
+#define CBLAS_TRMM(function, symbol, T)                                                            \
+  void function(int layout, int side, int uplo, int transa, int diag, BlasInt m, BlasInt n,        \
+                InCblas<T> alpha, const void* a, BlasInt lda, void* b, BlasInt ldb) {              \
+    const Caller caller(symbol, __builtin_return_address(0));                                      \
+    caller.run(gemm_call(caller, layout, m, n, n, scalar(alpha), a, lda, b, ldb, 0, b, ldb),       \
+               {.are_letters = false, .side = side, .uplo = uplo, .transa = transa, .diag = diag}, \
+               original(function, layout, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb)); \
+  }
+
+#define FORTRAN_TRMM(function, symbol, T)                                                         \
+  void function(const char* side, const char* uplo, const char* transa, const char* diag,         \
+                BlasInts m, BlasInts n, const T* alpha, const void* a, BlasInts lda, void* b,     \
+                BlasInts ldb) {                                                                   \
+    const Caller caller(symbol, __builtin_return_address(0));                                     \
+    caller.run(                                                                                   \
+        gemm_call(caller, FASTGEMM_COL_MAJOR, m, n, n, scalar(alpha), a, lda, b, ldb, 0, b, ldb), \
+        {.are_letters = true, .side = *side, .uplo = *uplo, .transa = *transa, .diag = *diag},    \
+        original(function, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb));               \
+  }
+
+#define CBLAS_HERK(function, symbol, T) CBLAS_SYRK(function, symbol, RealOf<T>)
+#define CBLAS_SYR2K(function, symbol, T) CBLAS_RANK_2K(function, symbol, T, T)
+#define CBLAS_HER2K(function, symbol, T) CBLAS_RANK_2K(function, symbol, T, RealOf<T>)
+#define CBLAS_HEMM CBLAS_SYMM
+#define CBLAS_TRSM CBLAS_TRMM
+#define FORTRAN_HERK(function, symbol, T) FORTRAN_SYRK(function, symbol, RealOf<T>)
+#define FORTRAN_SYR2K(function, symbol, T) FORTRAN_RANK_2K(function, symbol, T, T)
+#define FORTRAN_HER2K(function, symbol, T) FORTRAN_RANK_2K(function, symbol, T, RealOf<T>)
+#define FORTRAN_HEMM FORTRAN_SYMM
+#define FORTRAN_TRSM FORTRAN_TRMM
 
 #define CBLAS_GROUPS(function, symbol, T)                                                      \
   void function(int layout, const int* transa, const int* transb, BlasInts m, BlasInts n,      \

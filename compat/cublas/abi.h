@@ -17,6 +17,13 @@ inline constexpr Status kNotInitialized = 1;
 inline constexpr int kOpN = 0;
 inline constexpr int kOpC = 2;
 
+inline constexpr int kFillLower = 0;
+inline constexpr int kFillUpper = 1;
+inline constexpr int kNonUnit = 0;
+inline constexpr int kUnit = 1;
+inline constexpr int kSideLeft = 0;
+inline constexpr int kSideRight = 1;
+
 inline constexpr int kR32F = 0;
 inline constexpr int kR64F = 1;
 inline constexpr int kR16F = 2;
@@ -101,6 +108,7 @@ inline constexpr Function<Status(Descriptor*, int, std::uint64_t, std::uint64_t,
 inline constexpr Function<Getter>                 kGetOfPreference {"cublasLtMatmulPreferenceGetAttribute", 13};
 // clang-format on
 inline constexpr int kFirstExportedSlot = 14;
-inline constexpr int kSlots = 64;
+inline constexpr int kFirstLevel3Slot = 64;
+inline constexpr int kSlots = 136;
 
 }  // namespace fastgemm::cublas

@@ -1,7 +1,6 @@
 #include "cublas/gemm.h"
 
 #include "cublas/translate.h"
-#include "cublas/workspaces.h"
 
 namespace fastgemm::cublas {
 namespace {
@@ -36,24 +35,11 @@ Call call_of(const char* name, const Gemm& gemm) {
 }
 
 Objection add_handle(const Library& library, const Gemm& gemm, Offer& offer, CallFusion& fusion) {
-  if (!library.is_known_version(kGetProperty)) return kOtherVersion;
-  int math = 0;
-  int sm_count = 0;
   int pointer_mode = 0;
-  if (library.call(kGetMathMode, gemm.handle, &math) != kSuccess ||
-      library.call(kGetSmCountTarget, gemm.handle, &sm_count) != kSuccess ||
-      library.call(kGetPointerMode, gemm.handle, &pointer_mode) != kSuccess ||
-      library.call(kGetStream, gemm.handle, &offer.stream) != kSuccess) {
-    return kInvalid;
-  }
-  math &= ~kNoReducedPrecisionReduction;
-  if (math != kDefaultMath && math != kTf32Math) return "a pedantic, emulated or unknown math mode";
-  if (sm_count != 0) return kSmCountTarget;
-  if (has_tiny_workspace(gemm.handle)) return kTinyWorkspace;
-
+  if (const Objection objection = read_handle(library, gemm.handle, offer, pointer_mode))
+    return objection;
   const int compute_type = compute_type_of(gemm);
-  offer.allows_tf32 =
-      library.environment().tf32.value_or(math == kTf32Math || compute_type == kComputeTf32);
+  if (compute_type == kComputeTf32) offer.allows_tf32 = library.environment().tf32.value_or(true);
   offer.call.fusion = &fusion;
   return set_scalars(offer.call, fusion, gemm.alpha, gemm.beta,
                      scalar_type_of(offer.call, compute_type), pointer_mode);

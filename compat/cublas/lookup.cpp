@@ -103,7 +103,7 @@ void* fastgemm::fastgemm_private_cublas_entry(const char* name, Route route,
                                               const void* address) noexcept {
   void* const ours = cublas::our_function(name);
   if (ours == nullptr) return nullptr;
-  return EntryPoints<cublas::Entry, 512>::address_for({ours, route, address});
+  return EntryPoints<cublas::Entry, 1024>::address_for({ours, route, address});
 }
 
 void fastgemm::fastgemm_private_watch_lookups(LookupWatcher* watcher) noexcept {

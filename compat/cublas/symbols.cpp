@@ -1,59 +1,15 @@
-// Every symbol of libfastgemm-cublas.so: a macro for each signature, and then the table.
-#include <fastgemm/fastgemm.h>
-
+// The GEMMs of libfastgemm-cublas.so: a macro for each signature, and then the table.
+#include "cublas/exported.h"
 #include "cublas/gemm.h"
 #include "cublas/lt_matmul.h"
 #include "cublas/preferences.h"
 #include "cublas/workspaces.h"
-#include "diagnostics/usage/call_meter.h"
 
 namespace fastgemm::cublas {
-namespace {
-
-// Lets a summary time a call, whichever library runs it.
-class Metered {
- public:
-  // cuBLASLt's handle has no stream, so its calls give one.
-  Metered(const Library& library, Handle handle, std::optional<Stream> stream = {})
-      : stream_of_call_{library, handle, stream} {
-    meter_.queues_on(stream_of_call_);
-  }
-  Metered(const Metered&) = delete;
-  Metered& operator=(const Metered&) = delete;
-  ~Metered() { fastgemm_private_end_metering(outer_); }
-
- private:
-  struct {
-    std::optional<Stream> operator()() const {
-      Stream found = nullptr;
-      return given || library.call(kGetStream, handle, &found) != kSuccess ? given : found;
-    }
-
-    const Library& library;
-    Handle handle;
-    std::optional<Stream> given;
-  } stream_of_call_;
-  CallMeter meter_;
-  CallMeter* outer_ = fastgemm_private_begin_metering(&meter_);
-};
-
-Status serve(const Library& library, const char* name, const Gemm& gemm,
-             FunctionRef<Status> original) {
-  const Metered metered(library, gemm.handle);
-  return run(library, name, gemm, original);
-}
-
-}  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): their arguments are names and types
 
-#define EXPORTED extern "C" FASTGEMM_API Status
-
-// Inside the function `name`, whose return address tells who called.
-#define BIND_ORIGINAL(name, ...)                                                                \
-  static constexpr Function<decltype(name)> kOriginal{#name, kFirstExportedSlot + __COUNTER__}; \
-  const Library& library = Library::of(__builtin_return_address(0));                            \
-  const auto original = [&] { return library.pass_on(kOriginal, __VA_ARGS__); }
+constexpr int kFirstSlot = kFirstExportedSlot;
 
 // What every GEMM starts with, as parameters and as arguments.
 #define HEAD(Int) Handle handle, int transa, int transb, Int m, Int n, Int k, const void *alpha
@@ -167,10 +123,6 @@ Status serve(const Library& library, const char* name, const Gemm& gemm,
                  original);                                                                    \
   }
 
-#define BOTH_WIDTHS(DEFINE, name, ...)         \
-  DEFINE(name, int __VA_OPT__(, ) __VA_ARGS__) \
-  DEFINE(name##_64, std::int64_t __VA_OPT__(, ) __VA_ARGS__)
-
 // clang-format off
 BOTH_WIDTHS(GEMM,       cublasSgemm_v2,            kR32F, kCompute32F)
 BOTH_WIDTHS(BATCHED,    cublasSgemmBatched,        kR32F, kCompute32F)
@@ -248,7 +200,7 @@ EXPORTED cublasDestroy_v2(Handle handle) {
   return original();
 }
 
-static_assert(kFirstExportedSlot + __COUNTER__ <= kSlots);
+static_assert(kFirstSlot + __COUNTER__ <= kFirstLevel3Slot);
 // NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace fastgemm::cublas

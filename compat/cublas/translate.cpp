@@ -1,6 +1,7 @@
 #include "cublas/translate.h"
 
-#include "host/unaligned.h"
+#include "core/unaligned.h"
+#include "cublas/workspaces.h"
 
 namespace fastgemm::cublas {
 
@@ -39,6 +40,24 @@ int scalar_type_of(const Call& call, int compute_type) {
   if (compute_type == kCompute16F) return call.output == FASTGEMM_F16 ? kR16F : -1;
   if (compute_type == kComputeTf32) return call.input == FASTGEMM_F32 ? kR32F : -1;
   return compute_type == kCompute32F ? kR32F : -1;
+}
+
+Objection read_handle(const Library& library, Handle handle, Offer& offer, int& pointer_mode) {
+  if (!library.is_known_version(kGetProperty)) return kOtherVersion;
+  int math = 0;
+  int sm_count = 0;
+  if (library.call(kGetMathMode, handle, &math) != kSuccess ||
+      library.call(kGetSmCountTarget, handle, &sm_count) != kSuccess ||
+      library.call(kGetPointerMode, handle, &pointer_mode) != kSuccess ||
+      library.call(kGetStream, handle, &offer.stream) != kSuccess) {
+    return kInvalid;
+  }
+  math &= ~kNoReducedPrecisionReduction;
+  if (math != kDefaultMath && math != kTf32Math) return "a pedantic, emulated or unknown math mode";
+  if (sm_count != 0) return kSmCountTarget;
+  if (has_tiny_workspace(handle)) return kTinyWorkspace;
+  offer.allows_tf32 = library.environment().tf32.value_or(math == kTf32Math);
+  return nullptr;
 }
 
 Objection set_scalars(Call& call, CallFusion& fusion, const void* alpha, const void* beta,

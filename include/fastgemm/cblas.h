@@ -38,6 +38,8 @@ typedef enum CBLAS_TRANSPOSE {
   CblasConjTrans = 113
 } CBLAS_TRANSPOSE;
 typedef enum CBLAS_UPLO { CblasUpper = 121, CblasLower = 122 } CBLAS_UPLO;
+typedef enum CBLAS_DIAG { CblasNonUnit = 131, CblasUnit = 132 } CBLAS_DIAG;
+typedef enum CBLAS_SIDE { CblasLeft = 141, CblasRight = 142 } CBLAS_SIDE;
 #define CBLAS_ORDER CBLAS_LAYOUT
 
 void cblas_sgemm(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb, int m, int n,
@@ -52,10 +54,40 @@ void cblas_cgemm(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE tr
 void cblas_zgemm(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb, int m, int n,
                  int k, const void* alpha, const void* a, int lda, const void* b, int ldb,
                  const void* beta, void* c, int ldc);
-void cblas_dsyrk(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans, int n, int k,
-                 double alpha, const double* a, int lda, double beta, double* c, int ldc);
-void cblas_ssyrk(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans, int n, int k,
-                 float alpha, const float* a, int lda, float beta, float* c, int ldc);
+
+/* T is the type of the matrices, and S that of a scalar. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FASTGEMM_RANK_K(name, T, S)                                                             \
+  void name(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans, int n, int k, S alpha, \
+            const T* a, int lda, S beta, T* c, int ldc);
+#define FASTGEMM_RANK_2K(name, T, S, Beta)                                                      \
+  void name(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans, int n, int k, S alpha, \
+            const T* a, int lda, const T* b, int ldb, Beta beta, T* c, int ldc);
+#define FASTGEMM_SYMM(name, T, S)                                                         \
+  void name(CBLAS_LAYOUT layout, CBLAS_SIDE side, CBLAS_UPLO uplo, int m, int n, S alpha, \
+            const T* a, int lda, const T* b, int ldb, S beta, T* c, int ldc);
+#define FASTGEMM_TRIANGULAR(name, T, S)                                                   \
+  void name(CBLAS_LAYOUT layout, CBLAS_SIDE side, CBLAS_UPLO uplo, CBLAS_TRANSPOSE trans, \
+            CBLAS_DIAG diag, int m, int n, S alpha, const T* a, int lda, T* b, int ldb);
+#define FASTGEMM_OF_ANY_TYPE(x, T, S)                                                       \
+  FASTGEMM_RANK_K(cblas_##x##syrk, T, S)                                                    \
+  FASTGEMM_RANK_2K(cblas_##x##syr2k, T, S, S)                                               \
+  FASTGEMM_SYMM(cblas_##x##symm, T, S)                                                      \
+  FASTGEMM_TRIANGULAR(cblas_##x##trmm, T, S)                                                \
+  FASTGEMM_TRIANGULAR(cblas_##x##trsm, T, S)                                                \
+  void cblas_##x##gemmt(CBLAS_LAYOUT layout, CBLAS_UPLO uplo, CBLAS_TRANSPOSE transa,       \
+                        CBLAS_TRANSPOSE transb, int n, int k, S alpha, const T* a, int lda, \
+                        const T* b, int ldb, S beta, T* c, int ldc);
+#define FASTGEMM_OF_COMPLEX_TYPE(x, Real)                     \
+  FASTGEMM_OF_ANY_TYPE(x, void, const void*)                  \
+  FASTGEMM_RANK_K(cblas_##x##herk, void, Real)                \
+  FASTGEMM_RANK_2K(cblas_##x##her2k, void, const void*, Real) \
+  FASTGEMM_SYMM(cblas_##x##hemm, void, const void*)
+/* NOLINTEND(bugprone-macro-parentheses) */
+FASTGEMM_OF_ANY_TYPE(s, float, float)
+FASTGEMM_OF_ANY_TYPE(d, double, double)
+FASTGEMM_OF_COMPLEX_TYPE(c, float)
+FASTGEMM_OF_COMPLEX_TYPE(z, double)
 #endif
 
 /* Some versions of the system's header declare the routines below, each with types of its own. So

@@ -22,6 +22,15 @@ enum { FASTGEMM_ROW_MAJOR = 101, FASTGEMM_COL_MAJOR = 102 };
 typedef int fastgemm_transpose;
 enum { FASTGEMM_NO_TRANS = 111, FASTGEMM_TRANS = 112, FASTGEMM_CONJ_TRANS = 113 };
 
+typedef int fastgemm_uplo;
+enum { FASTGEMM_UPPER = 121, FASTGEMM_LOWER = 122 };
+
+typedef int fastgemm_diag;
+enum { FASTGEMM_NON_UNIT = 131, FASTGEMM_UNIT = 132 };
+
+typedef int fastgemm_side;
+enum { FASTGEMM_LEFT = 141, FASTGEMM_RIGHT = 142 };
+
 typedef int fastgemm_type;
 enum {
   FASTGEMM_F32 = 0,
@@ -36,7 +45,7 @@ typedef int fastgemm_math;
 enum {
   FASTGEMM_MATH_DEFAULT = 0, /* as FASTGEMM_MATH says */
   FASTGEMM_MATH_FP32 = 1,    /* FP32 accuracy by the fastest means */
-  FASTGEMM_MATH_STRICT = 2,  /* FP32 FMA only */
+  FASTGEMM_MATH_STRICT = 2,  /* FMA only, or FP64 tensor cores */
   FASTGEMM_MATH_TF32 = 3     /* inputs may be rounded to TF32 */
 };
 
@@ -74,7 +83,7 @@ typedef struct fastgemm_options {
   const char* kernel;     /* a family or a kernel's name, as for FASTGEMM_KERNEL */
   size_t workspace_limit; /* the most bytes of device scratch memory for this call */
   int64_t split_k;        /* asks for this many slices of k; fewer are used if they do not fit */
-  fastgemm_math math;     /* for FP32 inputs */
+  fastgemm_math math;     /* for FP32 and FP64 inputs */
   fastgemm_device device; /* where a call on host memory runs */
   void* workspace;       /* device scratch memory, so that a call on device memory allocates none */
   size_t workspace_size; /* its bytes; with too few, a plan that needs fewer runs */
@@ -154,6 +163,69 @@ typedef struct fastgemm_product {
 
 FASTGEMM_API fastgemm_status fastgemm_matmul(const fastgemm_product* product,
                                              const fastgemm_options* options);
+
+/* The rest of Level 3, with CBLAS's arguments. `type` is FASTGEMM_F32, _F64, _C32 or _C64. A scalar
+ * that is passed by its address has that type, and lies in host memory. With a real type, a
+ * Hermitian routine is the symmetric one. */
+
+/* One triangle of C = alpha * op(A) * op(B) + beta * C. */
+FASTGEMM_API fastgemm_status fastgemm_gemmt(fastgemm_type type, fastgemm_layout layout,
+                                            fastgemm_uplo uplo, fastgemm_transpose transa,
+                                            fastgemm_transpose transb, int64_t n, int64_t k,
+                                            const void* alpha, const void* a, int64_t lda,
+                                            const void* b, int64_t ldb, const void* beta, void* c,
+                                            int64_t ldc, const fastgemm_options* options);
+
+/* One triangle of C = alpha * op(A) * op(A)^T + beta * C; herk has ^H, and leaves a real diagonal.
+ */
+FASTGEMM_API fastgemm_status fastgemm_syrk(fastgemm_type type, fastgemm_layout layout,
+                                           fastgemm_uplo uplo, fastgemm_transpose trans, int64_t n,
+                                           int64_t k, const void* alpha, const void* a, int64_t lda,
+                                           const void* beta, void* c, int64_t ldc,
+                                           const fastgemm_options* options);
+FASTGEMM_API fastgemm_status fastgemm_herk(fastgemm_type type, fastgemm_layout layout,
+                                           fastgemm_uplo uplo, fastgemm_transpose trans, int64_t n,
+                                           int64_t k, double alpha, const void* a, int64_t lda,
+                                           double beta, void* c, int64_t ldc,
+                                           const fastgemm_options* options);
+
+/* One triangle of C = alpha * op(A) * op(B)^T + its own transpose + beta * C; her2k has ^H. */
+FASTGEMM_API fastgemm_status fastgemm_syr2k(fastgemm_type type, fastgemm_layout layout,
+                                            fastgemm_uplo uplo, fastgemm_transpose trans, int64_t n,
+                                            int64_t k, const void* alpha, const void* a,
+                                            int64_t lda, const void* b, int64_t ldb,
+                                            const void* beta, void* c, int64_t ldc,
+                                            const fastgemm_options* options);
+FASTGEMM_API fastgemm_status fastgemm_her2k(fastgemm_type type, fastgemm_layout layout,
+                                            fastgemm_uplo uplo, fastgemm_transpose trans, int64_t n,
+                                            int64_t k, const void* alpha, const void* a,
+                                            int64_t lda, const void* b, int64_t ldb, double beta,
+                                            void* c, int64_t ldc, const fastgemm_options* options);
+
+/* C = alpha * A * B + beta * C, or B * A on the right, from one triangle of a symmetric or
+ * Hermitian A. */
+FASTGEMM_API fastgemm_status fastgemm_symm(fastgemm_type type, fastgemm_layout layout,
+                                           fastgemm_side side, fastgemm_uplo uplo, int64_t m,
+                                           int64_t n, const void* alpha, const void* a, int64_t lda,
+                                           const void* b, int64_t ldb, const void* beta, void* c,
+                                           int64_t ldc, const fastgemm_options* options);
+FASTGEMM_API fastgemm_status fastgemm_hemm(fastgemm_type type, fastgemm_layout layout,
+                                           fastgemm_side side, fastgemm_uplo uplo, int64_t m,
+                                           int64_t n, const void* alpha, const void* a, int64_t lda,
+                                           const void* b, int64_t ldb, const void* beta, void* c,
+                                           int64_t ldc, const fastgemm_options* options);
+
+/* B = alpha * op(A) * B, or B * op(A) on the right, for a triangular A. trsm has its inverse. */
+FASTGEMM_API fastgemm_status fastgemm_trmm(fastgemm_type type, fastgemm_layout layout,
+                                           fastgemm_side side, fastgemm_uplo uplo,
+                                           fastgemm_transpose trans, fastgemm_diag diag, int64_t m,
+                                           int64_t n, const void* alpha, const void* a, int64_t lda,
+                                           void* b, int64_t ldb, const fastgemm_options* options);
+FASTGEMM_API fastgemm_status fastgemm_trsm(fastgemm_type type, fastgemm_layout layout,
+                                           fastgemm_side side, fastgemm_uplo uplo,
+                                           fastgemm_transpose trans, fastgemm_diag diag, int64_t m,
+                                           int64_t n, const void* alpha, const void* a, int64_t lda,
+                                           void* b, int64_t ldb, const fastgemm_options* options);
 
 /* Sets `*bytes` to the workspace_size with which that call of fastgemm_gemm takes its fastest plan.
  * The pointers are not followed, and NULL stands for aligned memory on the current card. */

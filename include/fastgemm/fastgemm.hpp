@@ -96,6 +96,101 @@ template <class Input, class Output>
                       1, options);
 }
 
+// The rest of Level 3, for float, double and their std::complex.
+
+template <class T>
+[[nodiscard]] fastgemm_status gemmt(fastgemm_layout layout, fastgemm_uplo uplo,
+                                    fastgemm_transpose transa, fastgemm_transpose transb,
+                                    std::int64_t n, std::int64_t k, detail::ScalarOf<T> alpha,
+                                    const T* a, std::int64_t lda, const T* b, std::int64_t ldb,
+                                    detail::ScalarOf<T> beta, T* c, std::int64_t ldc,
+                                    const fastgemm_options& options = on_stream(nullptr)) {
+  return fastgemm_gemmt(detail::type_of<T>(), layout, uplo, transa, transb, n, k, &alpha, a, lda, b,
+                        ldb, &beta, c, ldc, &options);
+}
+
+template <class T>
+[[nodiscard]] fastgemm_status syrk(fastgemm_layout layout, fastgemm_uplo uplo,
+                                   fastgemm_transpose trans, std::int64_t n, std::int64_t k,
+                                   detail::ScalarOf<T> alpha, const T* a, std::int64_t lda,
+                                   detail::ScalarOf<T> beta, T* c, std::int64_t ldc,
+                                   const fastgemm_options& options = on_stream(nullptr)) {
+  return fastgemm_syrk(detail::type_of<T>(), layout, uplo, trans, n, k, &alpha, a, lda, &beta, c,
+                       ldc, &options);
+}
+
+template <class T>
+[[nodiscard]] fastgemm_status herk(fastgemm_layout layout, fastgemm_uplo uplo,
+                                   fastgemm_transpose trans, std::int64_t n, std::int64_t k,
+                                   double alpha, const T* a, std::int64_t lda, double beta, T* c,
+                                   std::int64_t ldc,
+                                   const fastgemm_options& options = on_stream(nullptr)) {
+  return fastgemm_herk(detail::type_of<T>(), layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc,
+                       &options);
+}
+
+template <class T>
+[[nodiscard]] fastgemm_status syr2k(fastgemm_layout layout, fastgemm_uplo uplo,
+                                    fastgemm_transpose trans, std::int64_t n, std::int64_t k,
+                                    detail::ScalarOf<T> alpha, const T* a, std::int64_t lda,
+                                    const T* b, std::int64_t ldb, detail::ScalarOf<T> beta, T* c,
+                                    std::int64_t ldc,
+                                    const fastgemm_options& options = on_stream(nullptr)) {
+  return fastgemm_syr2k(detail::type_of<T>(), layout, uplo, trans, n, k, &alpha, a, lda, b, ldb,
+                        &beta, c, ldc, &options);
+}
+
+template <class T>
+[[nodiscard]] fastgemm_status her2k(fastgemm_layout layout, fastgemm_uplo uplo,
+                                    fastgemm_transpose trans, std::int64_t n, std::int64_t k,
+                                    detail::ScalarOf<T> alpha, const T* a, std::int64_t lda,
+                                    const T* b, std::int64_t ldb, double beta, T* c,
+                                    std::int64_t ldc,
+                                    const fastgemm_options& options = on_stream(nullptr)) {
+  return fastgemm_her2k(detail::type_of<T>(), layout, uplo, trans, n, k, &alpha, a, lda, b, ldb,
+                        beta, c, ldc, &options);
+}
+
+template <class T>
+[[nodiscard]] fastgemm_status symm(fastgemm_layout layout, fastgemm_side side, fastgemm_uplo uplo,
+                                   std::int64_t m, std::int64_t n, detail::ScalarOf<T> alpha,
+                                   const T* a, std::int64_t lda, const T* b, std::int64_t ldb,
+                                   detail::ScalarOf<T> beta, T* c, std::int64_t ldc,
+                                   const fastgemm_options& options = on_stream(nullptr)) {
+  return fastgemm_symm(detail::type_of<T>(), layout, side, uplo, m, n, &alpha, a, lda, b, ldb,
+                       &beta, c, ldc, &options);
+}
+
+template <class T>
+[[nodiscard]] fastgemm_status hemm(fastgemm_layout layout, fastgemm_side side, fastgemm_uplo uplo,
+                                   std::int64_t m, std::int64_t n, detail::ScalarOf<T> alpha,
+                                   const T* a, std::int64_t lda, const T* b, std::int64_t ldb,
+                                   detail::ScalarOf<T> beta, T* c, std::int64_t ldc,
+                                   const fastgemm_options& options = on_stream(nullptr)) {
+  return fastgemm_hemm(detail::type_of<T>(), layout, side, uplo, m, n, &alpha, a, lda, b, ldb,
+                       &beta, c, ldc, &options);
+}
+
+template <class T>
+[[nodiscard]] fastgemm_status trmm(fastgemm_layout layout, fastgemm_side side, fastgemm_uplo uplo,
+                                   fastgemm_transpose trans, fastgemm_diag diag, std::int64_t m,
+                                   std::int64_t n, detail::ScalarOf<T> alpha, const T* a,
+                                   std::int64_t lda, T* b, std::int64_t ldb,
+                                   const fastgemm_options& options = on_stream(nullptr)) {
+  return fastgemm_trmm(detail::type_of<T>(), layout, side, uplo, trans, diag, m, n, &alpha, a, lda,
+                       b, ldb, &options);
+}
+
+template <class T>
+[[nodiscard]] fastgemm_status trsm(fastgemm_layout layout, fastgemm_side side, fastgemm_uplo uplo,
+                                   fastgemm_transpose trans, fastgemm_diag diag, std::int64_t m,
+                                   std::int64_t n, detail::ScalarOf<T> alpha, const T* a,
+                                   std::int64_t lda, T* b, std::int64_t ldb,
+                                   const fastgemm_options& options = on_stream(nullptr)) {
+  return fastgemm_trsm(detail::type_of<T>(), layout, side, uplo, trans, diag, m, n, &alpha, a, lda,
+                       b, ldb, &options);
+}
+
 // A matrix, or a batch of them. T is const for an input.
 template <class T>
 struct Matrix {

@@ -25,6 +25,17 @@ bool watches_calls(const Settings& settings) {
   return settings.log || settings.compare || settings.counts_calls;
 }
 
+bool has_valid_flags(const Call& call) {
+  const auto is_either = [](int value, int first) { return value == first || value == first + 1; };
+  const Signature signature = call.signature;
+  const int wrong_trans = is_hermitian(signature) ? FASTGEMM_TRANS : kConjTrans;
+  return signature == Signature::GEMM ||
+         (is_either(call.uplo, FASTGEMM_UPPER) &&
+          (!has_side(signature) || is_either(call.side, FASTGEMM_LEFT)) &&
+          (!has_diag(signature) || is_either(call.diag, FASTGEMM_NON_UNIT)) &&
+          (!has_one_trans(signature) || call.transa != wrong_trans));
+}
+
 // `body` returns the kernel's name.
 template <class Body>
 const Outcome& record(const char* routine, const Body& body) noexcept {
@@ -88,6 +99,14 @@ const Outcome& run_call(const Call& call, const fastgemm_options* options,
   });
 }
 
+fastgemm_status run_native(const Call& call, const fastgemm_options* options) noexcept {
+  return run_call(call, options, {native_caller_blas(), Completion::stream_ordered}).status;
+}
+
+fastgemm_status refuse_null_scalar(const char* routine) noexcept {
+  return record_step(routine, [] { throw ArgumentError("alpha or beta is NULL"); }).status;
+}
+
 const Outcome& size_workspace(const Call& call, const fastgemm_options* options,
                               std::size_t* bytes) noexcept {
   return record(call.routine, [&] {
@@ -144,7 +163,8 @@ bool is_tiny_host_call(const Call& call) noexcept {
            rows <= kLargestSize && ld >= (by_rows == transposes(trans) ? rows : cols) &&
            ld <= kLongestLine;
   };
-  return (by_rows || call.layout == FASTGEMM_COL_MAJOR) && call.batch == 1 && call.alpha != 0 &&
+  return (by_rows || call.layout == FASTGEMM_COL_MAJOR) && call.batch == 1 &&
+         has_valid_flags(call) && call.alpha != 0 &&
          is_plain(call.a, call.lda, call.transa, call.m, call.k) &&
          is_plain(call.b, call.ldb, call.transb, call.k, call.n) &&
          is_plain(call.c, call.ldc, FASTGEMM_NO_TRANS, call.m, call.n) && call.n >= 1 &&

@@ -26,6 +26,10 @@ struct Outcome {
 const Outcome& run_call(const Call& call, const fastgemm_options* options,
                         const Origin& origin) noexcept;
 
+// For the functions of fastgemm.h.
+fastgemm_status run_native(const Call& call, const fastgemm_options* options) noexcept;
+fastgemm_status refuse_null_scalar(const char* routine) noexcept;
+
 // As fastgemm_workspace_size.
 const Outcome& size_workspace(const Call& call, const fastgemm_options* options,
                               std::size_t* bytes) noexcept;

@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "api/entry.h"
+#include "core/unaligned.h"
 #include "cuda/probe.h"
-#include "host/unaligned.h"
 
 namespace fastgemm {
 namespace {

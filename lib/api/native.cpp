@@ -5,16 +5,13 @@
 #include "core/per_thread.h"
 #include "core/scopes.h"
 #include "core/stack.h"
+#include "core/unaligned.h"
 #include "diagnostics/info.h"
-#include "host/unaligned.h"
 
 namespace {
 
-fastgemm_status run_native(const fastgemm::Call& call, const fastgemm_options* options) {
-  return fastgemm::run_call(call, options,
-                            {fastgemm::native_caller_blas(), fastgemm::Completion::stream_ordered})
-      .status;
-}
+using fastgemm::refuse_null_scalar;
+using fastgemm::run_native;
 
 fastgemm_status run_typed(const char* routine, fastgemm_type type, fastgemm_layout layout,
                           fastgemm_transpose transa, fastgemm_transpose transb, int64_t m,
@@ -39,12 +36,6 @@ fastgemm_status run_typed(const char* routine, fastgemm_type type, fastgemm_layo
                      .c = c,
                      .ldc = ldc},
                     options);
-}
-
-fastgemm_status refuse_null_scalar(const char* routine) {
-  return fastgemm::record_step(routine,
-                               [] { throw fastgemm::ArgumentError("alpha or beta is NULL"); })
-      .status;
 }
 
 }  // namespace

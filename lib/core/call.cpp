@@ -112,10 +112,61 @@ void check_results_disjoint(const Problem& problem, const MatrixArguments& argum
   }
 }
 
-// A Problem sees a column-major C as its transpose.
-Triangle row_major_triangle(const Call& call) {
-  if (call.layout == FASTGEMM_ROW_MAJOR || call.triangle == Triangle::none) return call.triangle;
-  return call.triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
+void check_choice(const char* name, int value, int first, const char* choices, Argument argument) {
+  if (value != first && value != first + 1)
+    reject(name, value, std::string("it must be ") + choices, argument);
+}
+
+// What a routine has beyond a product. It also gives the factors the names that its caller knows.
+[[gnu::noinline]] void check_routine(const Call& call, Factor& left, Factor& right) {
+  const Signature signature = call.signature;
+  const auto type = static_cast<Element>(call.input);
+  if (type != sum_of(type))
+    reject("type", call.input, "it must be FASTGEMM_F32, _F64, _C32 or _C64");
+  if (has_side(signature))
+    check_choice("side", call.side, FASTGEMM_LEFT, "141 (left) or 142 (right)", Argument::side);
+  check_choice("uplo", call.uplo, FASTGEMM_UPPER, "121 (upper) or 122 (lower)", Argument::uplo);
+  if (has_one_trans(signature) && is_complex(type) && call.transa != FASTGEMM_NO_TRANS) {
+    if (is_hermitian(signature) ? call.transa != kConjTrans : call.transa != FASTGEMM_TRANS) {
+      reject("trans", call.transa,
+             is_hermitian(signature) ? "it must be 111 (as is) or 113 (conjugate transposed)"
+                                     : "it must be 111 (as is) or 112 (transposed)",
+             Argument::transa);
+    }
+  }
+  if (has_diag(signature))
+    check_choice("diag", call.diag, FASTGEMM_NON_UNIT, "131 (non-unit) or 132 (unit)",
+                 Argument::diag);
+
+  if (!has_side(signature)) left.size_argument = Argument::n;
+  if (has_no_b(signature)) right.arguments = &kA;
+  if (has_side(signature) && call.side == FASTGEMM_RIGHT)
+    std::swap(left.arguments, right.arguments);
+}
+
+[[gnu::noinline]] void add_structure(const Call& call, Problem& problem) {
+  const Signature signature = call.signature;
+  const bool by_rows = call.layout == FASTGEMM_ROW_MAJOR;
+  const Triangle uplo = call.uplo == FASTGEMM_LOWER ? Triangle::lower : Triangle::upper;
+  Structure& structure = problem.structure;
+  // A Problem sees a column-major C as its transpose.
+  if (!has_side(signature)) problem.triangle = by_rows ? uplo : flipped(uplo);
+  if (!problem.changes_c() || (has_side(signature) && !problem.reads_inputs())) return;
+
+  structure.is_hermitian =
+      (is_hermitian(signature) || call.has_real_diagonal) && is_complex(problem.c.type);
+  if (has_side(signature)) {
+    const bool is_left = call.side == FASTGEMM_LEFT;
+    structure.operation = signature == Signature::TRSM ? Operation::solve : Operation::triangular;
+    if (!has_diag(signature)) structure.operation = Operation::symmetric;
+    structure.is_b = is_left != by_rows;
+    // The rows of an operand are the left factor's rows, or the right factor's columns.
+    structure.stored =
+        is_left != transposes(is_left ? call.transa : call.transb) ? uplo : flipped(uplo);
+    structure.has_unit_diagonal = has_diag(signature) && call.diag == FASTGEMM_UNIT;
+  } else if (has_one_trans(signature) && !has_no_b(signature) && problem.reads_inputs()) {
+    structure.operation = Operation::rank_2k;
+  }
 }
 
 [[gnu::noinline]] void add_fusion(const Call& call, Problem& problem) {
@@ -166,6 +217,29 @@ Triangle row_major_triangle(const Call& call) {
 
 }  // namespace
 
+void as_product(Call& call) {
+  const Signature signature = call.signature;
+  if (signature != Signature::GEMM && !has_side(signature)) call.m = call.n;
+  if (has_no_b(signature)) {
+    call.b = call.a;
+    call.ldb = call.lda;
+  }
+  if (has_one_trans(signature)) {
+    const int transposed = is_hermitian(signature) ? kConjTrans : FASTGEMM_TRANS;
+    call.transb = transposes(call.transa) ? FASTGEMM_NO_TRANS : transposed;
+  }
+  if (!has_side(signature)) return;
+  if (has_diag(signature) && call.c == nullptr) {
+    call.c = const_cast<void*>(call.b);
+    call.ldc = call.ldb;
+  }
+  call.k = call.side == FASTGEMM_RIGHT ? call.n : call.m;
+  if (call.side != FASTGEMM_RIGHT) return;
+  std::swap(call.a, call.b);
+  std::swap(call.lda, call.ldb);
+  std::swap(call.transa, call.transb);
+}
+
 CallShape shape_of(const Call& call) {
   return {transposes(call.transa) ? 'T' : 'N',
           transposes(call.transb) ? 'T' : 'N',
@@ -186,10 +260,7 @@ CallShape shape_of(const Call& call) {
   // counts.
   Factor left{&kA, Argument::m, call.transa, call.m, call.a, call.lda, call.stride_a};
   Factor right{&kB, Argument::n, call.transb, call.n, call.b, call.ldb, call.stride_b};
-  if (call.triangle != Triangle::none) {  // its caller knows only A and n
-    left.size_argument = Argument::n;
-    right.arguments = &kA;
-  }
+  if (call.signature != Signature::GEMM) check_routine(call, left, right);
   if (call.layout == FASTGEMM_ROW_MAJOR) std::swap(left, right);
 
   check_transpose(left);
@@ -218,15 +289,18 @@ CallShape shape_of(const Call& call) {
       .b = {left.data, left.ld, stride(left.stride), transposes(left.trans) ? Major::k : Major::mn,
             input, call.has_pointers, left.trans >= kConjTrans && is_complex(input)},
       .c = {call.c, call.ldc, stride(call.stride_c), static_cast<Element>(call.output),
-            call.has_pointers},
-      .triangle = row_major_triangle(call)};
+            call.has_pointers}};
+  if (call.signature != Signature::GEMM) add_structure(call, problem);
 
   const Footprint of_left = footprint_of(problem.b.major, problem.n, problem.k);
   const Footprint of_right = footprint_of(problem.a.major, problem.m, problem.k);
   const Footprint of_result{problem.m, problem.n};
+  const bool right_is_first = call.signature > Signature::GEMMT && right.arguments == &kA;
+  if (right_is_first) check_ld(*right.arguments, problem.a, of_right);
   check_ld(*left.arguments, problem.b, of_left);
   check_ld(*right.arguments, problem.a, of_right);
-  const MatrixArguments& result = call.fusion != nullptr ? kD : kC;
+  const MatrixArguments& result =
+      call.fusion != nullptr ? kD : (has_diag(call.signature) ? kB : kC);
   check_ld(result, problem.c, of_result);
   if (call.fusion != nullptr) add_fusion(call, problem);
   if (problem.reads_inputs()) {

@@ -32,8 +32,37 @@ struct CallFusion {
   bool may_be_declined = false;  // so doubles, which only large products fuse, need not be refused
 };
 
+// The routines of Level 3, each with its own list of arguments.
+enum class Signature : std::uint8_t {
+  GEMM,
+  GEMMT,
+  SYRK,
+  HERK,
+  SYR2K,
+  HER2K,
+  SYMM,
+  HEMM,
+  TRMM,
+  TRSM
+};
+
+constexpr bool has_side(Signature signature) { return signature >= Signature::SYMM; }
+constexpr bool has_diag(Signature signature) { return signature >= Signature::TRMM; }
+constexpr bool has_one_trans(Signature signature) {
+  return signature >= Signature::SYRK && signature <= Signature::HER2K;
+}
+constexpr bool has_no_b(Signature signature) {
+  return signature == Signature::SYRK || signature == Signature::HERK;
+}
+constexpr bool is_hermitian(Signature signature) {
+  return signature == Signature::HERK || signature == Signature::HER2K ||
+         signature == Signature::HEMM;
+}
+
+// In the terms of a product, whatever the routine; see as_product.
 struct Call {
   const char* routine = "";
+  Signature signature = Signature::GEMM;
   fastgemm_type input = FASTGEMM_F32;
   fastgemm_type output = FASTGEMM_F32;
   fastgemm_layout layout = FASTGEMM_COL_MAJOR;
@@ -54,13 +83,25 @@ struct Call {
   std::int64_t stride_b = 0;
   std::int64_t stride_c = 0;
   std::int64_t batch = 1;
-  Triangle triangle = Triangle::none;  // of C in the caller's layout; B must then be A, transposed
-  bool any_size = false;               // lifts kMaxSize, for callers of a 64-bit BLAS
-  bool has_pointers = false;           // the matrices are arrays of pointers, and have no strides
+  fastgemm_side side = 0;
+  fastgemm_uplo uplo = 0;
+  fastgemm_diag diag = 0;
+  bool has_real_diagonal = false;  // for cuBLAS's herkx, which is otherwise a gemmt
+  bool any_size = false;           // lifts kMaxSize, for callers of a 64-bit BLAS
+  bool has_pointers = false;       // the matrices are arrays of pointers, and have no strides
   const CallFusion* fusion = nullptr;
 };
 
 constexpr bool transposes(int trans) { return trans == FASTGEMM_TRANS || trans == kConjTrans; }
+
+// From the arguments that its routine has, sets the rest of a call. A and B become the left and the
+// right factor. A trmm or a trsm without a C works in place.
+void as_product(Call& call);
+
+// In its multiply-adds, beside a plain product of its sizes.
+constexpr bool is_half_a_product(Signature signature) {
+  return signature == Signature::GEMMT || has_no_b(signature) || has_diag(signature);
+}
 
 template <class Matrix>
 bool is_aligned(const Matrix& matrix) {

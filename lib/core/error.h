@@ -21,7 +21,23 @@ class Error : public std::runtime_error {
 };
 
 // The arguments that BLAS reports by number.
-enum class Argument : std::uint8_t { other, uplo, transa, transb, m, n, k, a, lda, b, ldb, c, ldc };
+enum class Argument : std::uint8_t {
+  other,
+  side,
+  uplo,
+  diag,
+  transa,
+  transb,
+  m,
+  n,
+  k,
+  a,
+  lda,
+  b,
+  ldb,
+  c,
+  ldc
+};
 
 class ArgumentError : public Error {
  public:

@@ -3,22 +3,23 @@
 
 namespace fastgemm {
 
-template <class Result>
+template <class Result, class... Arguments>
 class FunctionRef {
  public:
   constexpr FunctionRef() = default;
 
   template <class Callable>
   FunctionRef(const Callable& callable)
-      : callable_(&callable),
-        call_([](const void* erased) { return (*static_cast<const Callable*>(erased))(); }) {}
+      : callable_(&callable), call_([](const void* erased, Arguments... arguments) -> Result {
+          return (*static_cast<const Callable*>(erased))(arguments...);
+        }) {}
 
   explicit operator bool() const { return call_ != nullptr; }
-  Result operator()() const { return call_(callable_); }
+  Result operator()(Arguments... arguments) const { return call_(callable_, arguments...); }
 
  private:
   const void* callable_ = nullptr;
-  Result (*call_)(const void*) = nullptr;
+  Result (*call_)(const void*, Arguments...) = nullptr;
 };
 
 }  // namespace fastgemm

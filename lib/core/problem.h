@@ -2,7 +2,8 @@
 //
 //   C[i][j] = alpha * sum over l of A[i][l] * B[j][l] + beta * C[i][j]
 //
-// A Fusion may add a bias and an activation to that, and take the old values from elsewhere.
+// A Fusion may add a bias and an activation to that, and take the old values from elsewhere. A
+// Structure makes it another routine of Level 3.
 //
 // C is row-major, the order in which tensor cores hold it. A and B are alike: each has rows of
 // length k, one per row or column of C, so one piece of code serves both.
@@ -26,6 +27,11 @@ enum class Triangle : std::uint8_t { none, lower, upper };
 
 constexpr bool is_inside(Triangle triangle, std::int64_t row, std::int64_t col) {
   return triangle == Triangle::none || (triangle == Triangle::lower ? col <= row : col >= row);
+}
+
+constexpr Triangle flipped(Triangle triangle) {
+  if (triangle == Triangle::none) return triangle;
+  return triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
 }
 
 enum class Activation : std::uint8_t { none, relu, gelu };  // numbered as fastgemm_activation
@@ -86,6 +92,30 @@ struct Fusion {
   }
 };
 
+enum class Operation : std::uint8_t {
+  product,
+  rank_2k,        // adds the product's own transpose too, as syr2k does
+  real_diagonal,  // multiplies nothing, and clears the imaginary parts on the diagonal of C
+  // In these, one operand is square, and only a triangle of it is stored. Each row of the other one
+  // is a right-hand side, and may be the very memory of its result.
+  symmetric,
+  triangular,
+  solve,  // as if that triangle were its inverse; always in place
+};
+
+// How a routine differs from a plain product. lib/routines lowers each to those.
+struct Structure {
+  Operation operation = Operation::product;
+  bool is_hermitian = false;         // the square operand, if there is one, or else C
+  bool is_b = false;                 // whether the square operand is B
+  Triangle stored = Triangle::none;  // of that operand, indexed by its row and by l
+  bool has_unit_diagonal = false;
+
+  constexpr bool any() const { return operation != Operation::product || is_hermitian; }
+  constexpr bool has_square() const { return operation >= Operation::symmetric; }
+  constexpr bool is_triangular() const { return operation >= Operation::triangular; }
+};
+
 // A matrix as memory sees it: `lines` runs of `length` contiguous elements.
 struct Footprint {
   std::int64_t lines;
@@ -124,13 +154,26 @@ struct Problem {
   Operand a{};
   Operand b{};
   Output c{};
-  Triangle triangle = Triangle::none;  // if it is set, B is A and there is no batch
+  Triangle triangle = Triangle::none;  // if it is set, m equals n
+  bool stores_whole_tiles = false;     // so the triangle only saves work
+  Structure structure{};
   Fusion fusion{};
 
   Extent size() const { return {batch, m, n}; }
   bool empty() const { return m == 0 || n == 0 || batch == 0; }
   bool reads_inputs() const { return !empty() && k != 0 && alpha != 0; }
   bool changes_c() const { return reads_inputs() || (!empty() && (beta != 1 || fusion.any())); }
+
+  // Whether the results depend on what C holds.
+  bool reads_c() const {
+    return beta != 0 || (structure.is_triangular() && dense().data == c.data);
+  }
+
+  // Where the structure has a square operand: that one, and the other.
+  const Operand& square() const { return structure.is_b ? b : a; }
+  const Operand& dense() const { return structure.is_b ? a : b; }
+  Operand& square() { return structure.is_b ? b : a; }
+  Operand& dense() { return structure.is_b ? a : b; }
 
   // How many different matrices the batch holds for this operand.
   std::int64_t copies_of(const Operand& operand) const {
@@ -139,7 +182,7 @@ struct Problem {
 
   // The product that gives the part of C which starts at `first` and is at most `size` large. It
   // covers that whole rectangle, whatever the triangle. A batch of pointers is cut only between its
-  // products.
+  // products. The structure stays as it is, which is right for a choice of right-hand sides.
   Problem part(const Extent& first, const Extent& size) const;
 
   // The same with only `count` k, or what is left of them, from `first` on.

@@ -25,7 +25,7 @@ inline bool has_one_operand(const Problem& problem) {
 
 // Of the sums. A triangle has no second half, and a bias along one axis leaves no symmetry.
 inline Symmetry symmetry_of(const Problem& problem) {
-  if (!has_one_operand(problem) || problem.triangle != Triangle::none ||
+  if (!has_one_operand(problem) || problem.triangle != Triangle::none || problem.structure.any() ||
       problem.fusion.bias.data != nullptr)
     return Symmetry::none;
   if (is_complex(problem.a.type) && problem.a.conjugate != problem.b.conjugate)

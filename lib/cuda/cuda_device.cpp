@@ -181,6 +181,10 @@ Event CudaDevice::create_event() {
   return event;
 }
 
+void CudaDevice::pin(void* memory, std::size_t bytes) {
+  check_cuda(cudaHostRegister(memory, bytes, cudaHostRegisterDefault), "pin shared memory");
+}
+
 bool CudaDevice::is_pinned(const void* memory, std::size_t bytes) {
   unsigned type = 0;
   CUdeviceptr start = 0;
@@ -223,6 +227,10 @@ void CudaDevice::run(const Problem& problem, const Plan& plan, void* workspace, 
   run_plan(problem, plan, workspace, queue_for(stream));
 }
 
+void CudaDevice::load(const Problem& problem, const Plan& plan, void* workspace) {
+  run_plan(problem, plan, workspace, {nullptr, &info(), context().id + 1, false, true});
+}
+
 void CudaDevice::store(const Problem& problem, const Output& sums, Stream stream) {
   store_on_device(problem, sums, queue_for(stream));
 }
@@ -263,6 +271,12 @@ void CudaDevice::wait(Stream stream, Event event) {
 
 void CudaDevice::wait_on_host(Event event) {
   check_cuda(cudaEventSynchronize(as_cuda_event(event)), "finish a copy or a kernel");
+}
+
+bool CudaDevice::is_reached(Event event) {
+  const cudaError_t result = cudaEventQuery(as_cuda_event(event));
+  if (result != cudaErrorNotReady) check_cuda(result, "finish a copy or a kernel");
+  return result == cudaSuccess;
 }
 
 }  // namespace fastgemm

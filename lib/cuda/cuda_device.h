@@ -33,9 +33,12 @@ class CudaDevice final : public Device {
   void* allocate_pinned(std::size_t bytes) override;
   Stream create_stream() override;
   Event create_event() override;
+  void pin(void* memory, std::size_t bytes) override;
+  void unpin(void* memory) noexcept override { cudaHostUnregister(memory); }
   bool is_pinned(const void* memory, std::size_t bytes) override;
   void copy(const Copy& copy, Stream stream) override;
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
+  void load(const Problem& problem, const Plan& plan, void* workspace) override;
   void store(const Problem& problem, const Output& sums, Stream stream) override;
   void synchronize(Stream stream) override;
   int judge(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
@@ -44,6 +47,7 @@ class CudaDevice final : public Device {
   void record(Event event, Stream stream) override;
   void wait(Stream stream, Event event) override;
   void wait_on_host(Event event) override;
+  bool is_reached(Event event) override;
 
  private:
   void describe_card();

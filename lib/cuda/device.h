@@ -1,5 +1,6 @@
-// A card, as the runtime sees it. This header needs no CUDA, and has three implementations: the
-// real one, the tests' emulation of the kernels, and the tests' fake that fails on demand.
+// A card, as the runtime sees it. This header needs no CUDA, and has four implementations: the
+// real one, a worker's as the program sees it, the tests' emulation of the kernels, and the tests'
+// fake that fails on demand.
 #pragma once
 
 #include <cstddef>
@@ -73,11 +74,16 @@ class Device {
   virtual Stream create_stream() = 0;
   virtual Event create_event() = 0;
 
+  virtual void pin(void* /*memory*/, std::size_t /*bytes*/) {}
+  virtual void unpin(void* /*memory*/) noexcept {}
+
   // Whether the whole range lies in one pinned allocation.
   virtual bool is_pinned(const void* memory, std::size_t bytes) = 0;
 
   virtual void copy(const Copy& copy, Stream stream) = 0;
   virtual void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) = 0;
+  // Loads the plan's kernels, and queues nothing.
+  virtual void load(const Problem& /*problem*/, const Plan& /*plan*/, void* /*workspace*/) {}
   // C = alpha * sums + beta * C, where `sums` are FP32 in lines of 16 bytes, or null for zeros.
   virtual void store(const Problem& problem, const Output& sums, Stream stream) = 0;
   virtual void synchronize(Stream stream) = 0;
@@ -97,13 +103,18 @@ class Device {
   virtual void record(Event event, Stream stream) = 0;
   virtual void wait(Stream stream, Event event) = 0;
   virtual void wait_on_host(Event event) = 0;
+  virtual bool is_reached(Event event) {
+    wait_on_host(event);
+    return true;
+  }
 };
 
 inline constexpr int kCurrentDevice = -1;
 
-// These two start the driver, and throw an Error that says why a card cannot be used.
+// These three start the driver, and throw an Error that says why a card cannot be used.
 int count_devices();
 Device& open_device(int ordinal);
+bool is_exclusive(int ordinal);  // whether only one process may use it
 
 class DeviceScope {
  public:

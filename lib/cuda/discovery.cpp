@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -91,6 +92,14 @@ std::vector<Slot>& slots() {
 }  // namespace
 
 int count_devices() { return static_cast<int>(slots().size()); }
+
+bool is_exclusive(int ordinal) {
+  slots();
+  int mode = cudaComputeModeDefault;
+  check_cuda(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, std::max(ordinal, 0)),
+             "query the GPU");
+  return mode != cudaComputeModeDefault;
+}
 
 Device& open_device(int ordinal) {
   std::vector<Slot>& all = slots();

@@ -13,6 +13,8 @@ namespace {
 
 int count_devices() { refuse(); }
 
+bool is_exclusive(int /*ordinal*/) { refuse(); }
+
 Device& open_device(int /*ordinal*/) { refuse(); }
 
 }  // namespace fastgemm

@@ -138,9 +138,18 @@ Location Probe::locate(const void* pointer) {
   return {};
 }
 
-int Probe::current_card() const {
+std::optional<int> Probe::programs_card() const {
   int card = 0;
-  return driver_ != nullptr && driver_->card_of_context(&card) == 0 ? card : kCurrentDevice;
+  int cards = 0;
+  if (driver_ == nullptr || driver_->count_cards(&cards) != 0) return std::nullopt;
+  if (driver_->card_of_context(&card) == 0) return card;
+  for (card = 0; card < cards; ++card) {
+    unsigned flags = 0;
+    int is_active = 0;
+    if (driver_->primary_context_state(card, &flags, &is_active) == 0 && is_active != 0)
+      return card;
+  }
+  return std::nullopt;
 }
 
 void Probe::wait_for_stream() const {

@@ -30,8 +30,8 @@ class Probe {
   // For at most eight pointers.
   Location locate(const void* pointer);
 
-  // That of the thread's CUDA context, or kCurrentDevice if it has none.
-  int current_card() const;
+  // That of the thread's CUDA context, or else any on which the program has one.
+  std::optional<int> programs_card() const;
 
   // Throws an Error if the stream is being captured, since its work will not run now.
   void wait_for_stream() const;

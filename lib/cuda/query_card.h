@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/cuda_check.h"
-#include "plan/device_info.h"
+#include "kernels/device_info.h"
 
 namespace fastgemm {
 

@@ -28,6 +28,9 @@ void log_call(const Call& call, const Execution& execution, const CpuShare& cpu,
               const char* reason) {
   fmt::memory_buffer details;
   const fmt::appender out(details);
+  if (call.side != 0) fmt::format_to(out, " side={}", call.side == FASTGEMM_LEFT ? 'L' : 'R');
+  if (call.uplo != 0) fmt::format_to(out, " uplo={}", call.uplo == FASTGEMM_LOWER ? 'L' : 'U');
+  if (call.diag != 0) fmt::format_to(out, " diag={}", call.diag == FASTGEMM_UNIT ? 'U' : 'N');
   if (execution.plan) describe_plan(out, *execution.plan);
   if (reason != nullptr) fmt::format_to(out, " reason=\"{}\"", reason);
   if (cpu.local_rank) fmt::format_to(out, " local_rank={}", *cpu.local_rank);

@@ -29,9 +29,10 @@ std::array<char, 64> spelled(Spelling spelling, const char* name,
   return text;
 }
 
-const void* base_of(const void* symbol) {
-  Dl_info owner{};
-  return symbol != nullptr && dladdr(symbol, &owner) != 0 ? owner.dli_fbase : nullptr;
+// The loader's own copy, so it stands for the library. Null if there is none.
+const char* path_of(const void* symbol) {
+  const std::optional<Image> owner = Image::holding(symbol);
+  return owner ? owner->path() : nullptr;
 }
 
 }  // namespace
@@ -43,7 +44,7 @@ std::optional<BlasLibrary> BlasLibrary::holding(const void* sgemm, Spelling spel
   const bool is_other = library && !library->is_fastgemm() && !library->is_named("");
   void* const handle = is_other ? keep_loaded(sgemm) : nullptr;
   if (handle == nullptr) return std::nullopt;
-  return BlasLibrary(handle, library->path(), base_of(sgemm), spelling);
+  return BlasLibrary(handle, library->path(), spelling);
 }
 
 std::optional<BlasLibrary> BlasLibrary::of(const Image& caller, Spelling spelling) {
@@ -85,7 +86,7 @@ std::optional<BlasLibrary> BlasLibrary::first_loaded(Spelling spelling,
   }
 }
 
-void* BlasLibrary::own(void* symbol) const { return base_of(symbol) == base_ ? symbol : nullptr; }
+void* BlasLibrary::own(void* symbol) const { return path_of(symbol) == path_ ? symbol : nullptr; }
 
 void* BlasLibrary::fortran_symbol(const char* name) const {
   return own(dlsym(handle_, spelled(spelling_, name).data()));
@@ -111,7 +112,7 @@ bool BlasLibrary::has_wide_integers() const {
 }
 
 bool in_same_library(const void* first, const void* second) {
-  return first != nullptr && base_of(first) == base_of(second);
+  return first != nullptr && path_of(first) == path_of(second);
 }
 
 bool is_a_blas(const Image& library) {

@@ -42,15 +42,14 @@ class BlasLibrary {
   bool has_wide_integers() const;  // under the plain names
 
  private:
-  BlasLibrary(void* handle, const char* path, const void* base, Spelling spelling)
-      : handle_(handle), path_(path), base_(base), spelling_(spelling) {}
+  BlasLibrary(void* handle, const char* path, Spelling spelling)
+      : handle_(handle), path_(path), spelling_(spelling) {}
 
   static std::optional<BlasLibrary> holding(const void* sgemm, Spelling spelling);
   void* own(void* symbol) const;
 
   void* handle_;
   const char* path_;
-  const void* base_;
   Spelling spelling_;
 };
 

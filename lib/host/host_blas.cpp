@@ -8,8 +8,10 @@
 #include <bit>
 #include <memory>
 #include <new>
+#include <tuple>
 
 #include "core/message.h"
+#include "core/symmetry.h"
 #include "core/transform.h"
 
 namespace fastgemm {
@@ -50,24 +52,76 @@ void with_scalars(const Problem& problem, const Body& body) {
   });
 }
 
-constexpr const char* gemm_name_for(Element type) {
-  switch (type) {
-    case Element::f32:
-      return "sgemm";
-    case Element::f64:
-      return "dgemm";
-    case Element::c32:
-      return "cgemm";
-    case Element::c64:
-      return "zgemm";
-    case Element::f16:
-    case Element::bf16:
+// Nothing for a gemmt, which few libraries have, and those slowly.
+std::optional<Signature> signature_of(const Problem& problem) {
+  const bool is_hermitian = problem.structure.is_hermitian;
+  switch (problem.structure.operation) {
+    case Operation::product:
+      if (!has_one_operand(problem) || problem.a.major != problem.b.major ||
+          (is_hermitian && problem.alpha.im != 0) ||
+          (problem.a.conjugate != problem.b.conjugate) != is_hermitian ||
+          (problem.a.conjugate && problem.b.conjugate)) {
+        break;
+      }
+      return is_hermitian ? Signature::HERK : Signature::SYRK;
+    case Operation::rank_2k:
+      return is_hermitian ? Signature::HER2K : Signature::SYR2K;
+    case Operation::symmetric:
+      return is_hermitian ? Signature::HEMM : Signature::SYMM;
+    case Operation::triangular:
+      return Signature::TRMM;
+    case Operation::solve:
+      return Signature::TRSM;
+    case Operation::real_diagonal:
       break;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
-constexpr std::size_t index_of(Element type) { return static_cast<std::size_t>(type); }
+// Fortran is column-major, so it computes the transpose of C, and B is its left factor.
+const char* trans_of(const Operand& operand, bool is_b) {
+  if (operand.major == (is_b ? Major::mn : Major::k)) return "N";
+  return operand.conjugate ? "C" : "T";
+}
+
+// The length of each letter follows the arguments.
+template <class... Arguments>
+void call_fortran(void* routine, const Arguments*... arguments) {
+  using Length = std::size_t;
+  reinterpret_cast<void (*)(const Arguments*..., Length, Length, Length, Length)>(routine)(
+      arguments..., 1, 1, 1, 1);
+}
+
+// A real scalar is read from the start of a complex one.
+template <class T>
+void call_other_routine(void* routine, const Problem& problem, T alpha, T beta) {
+  const auto& [m, n, k] = std::tie(problem.m, problem.n, problem.k);
+  const Structure& structure = problem.structure;
+  const Output& c = problem.c;
+  if (!structure.has_square()) {
+    const char* const uplo = problem.triangle == Triangle::lower ? "U" : "L";
+    const Operand& a = problem.b;
+    const Operand& b = problem.a;
+    if (structure.operation == Operation::rank_2k) {
+      return call_fortran(routine, uplo, trans_of(a, true), &n, &k, &alpha, a.data, &a.ld, b.data,
+                          &b.ld, &beta, c.data, &c.ld);
+    }
+    return call_fortran(routine, uplo, trans_of(a, true), &n, &k, &alpha, a.data, &a.ld, &beta,
+                        c.data, &c.ld);
+  }
+  const Operand& a = problem.square();
+  const Operand& b = problem.dense();
+  const char* const side = structure.is_b ? "L" : "R";
+  const char* const uplo =
+      (structure.stored == Triangle::lower) == (a.major == Major::mn) ? "L" : "U";
+  if (structure.is_triangular()) {
+    return call_fortran(routine, side, uplo, trans_of(a, structure.is_b),
+                        structure.has_unit_diagonal ? "U" : "N", &n, &m, &alpha, a.data, &a.ld,
+                        c.data, &c.ld);
+  }
+  call_fortran(routine, side, uplo, &n, &m, &alpha, a.data, &a.ld, b.data, &b.ld, &beta, c.data,
+               &c.ld);
+}
 
 // Having the symbol is not enough: in Julia's libblastrampoline, sgemm_ may be an empty stub.
 bool multiplies(const BlasLibrary& library) {
@@ -118,12 +172,16 @@ int transpose_if(bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEM
 }  // namespace
 
 HostBlas::HostBlas(const BlasLibrary& library) : description_(library.path()) {
-  for (const Element type : kElements) {
-    if (const char* const name = gemm_name_for(type))
-      gemms_[index_of(type)] = library.fortran_symbol(name);
+  for (std::size_t i = 0; i < kRoutines.size(); ++i) {
+    const auto type = static_cast<Element>(kRoutines[i].input);
+    if (type == sum_of(type)) routines_[i] = library.fortran_symbol(kRoutines[i].name.data());
   }
-  syrks_[index_of(Element::f32)] = library.fortran_symbol("ssyrk");
-  syrks_[index_of(Element::f64)] = library.fortran_symbol("dsyrk");
+  const auto query = [&](const char* name) {
+    return reinterpret_cast<int (*)()>(library.c_symbol(name));
+  };
+  const auto is_threaded = query("openblas_get_parallel");
+  count_threads_ = is_threaded != nullptr && is_threaded() != 0 ? query("openblas_get_num_threads")
+                                                                : query("MKL_Get_Max_Threads");
   // Other libraries lack these, or get them wrong.
   if (library.is_onemkl()) {
     f16_gemm_ = reinterpret_cast<CblasGemm*>(library.c_symbol("cblas_gemm_f16f16f32"));
@@ -150,6 +208,15 @@ HostBlas HostBlas::choose(const char* requested, const std::optional<BlasLibrary
   return {};
 }
 
+void* HostBlas::routine(Signature signature, Element type) const {
+  const std::size_t index = routine_for(signature, static_cast<int>(type), static_cast<int>(type));
+  return index < routines_.size() ? routines_[index] : nullptr;
+}
+
+std::optional<int> HostBlas::threads() const {
+  return count_threads_ != nullptr ? std::optional(std::max(count_threads_(), 1)) : std::nullopt;
+}
+
 void HostBlas::call_row_major(CblasGemm* gemm, const Problem& problem) {
   gemm(FASTGEMM_ROW_MAJOR, transpose_if(problem.a.major == Major::mn),
        transpose_if(problem.b.major == Major::k), problem.m, problem.n, problem.k,
@@ -158,19 +225,13 @@ void HostBlas::call_row_major(CblasGemm* gemm, const Problem& problem) {
 }
 
 void HostBlas::gemm(const Problem& problem) const {
-  void* const routine = gemms_[index_of(problem.a.type)];
-  const auto letter = [](const Operand& operand, Major as_is) {
-    if (operand.major == as_is) return "N";
-    return operand.conjugate ? "C" : "T";
-  };
+  void* const function = routine(Signature::GEMM, problem.a.type);
   with_scalars(problem, [&]<class T>(T alpha, T beta) {
-    if (routine == nullptr) return plain_gemm<T>(problem);
+    if (function == nullptr) return plain_gemm<T>(problem);
     const bool served = unless_inside(inside_gemm, [&] {
-      // Fortran is column-major, so it computes the transpose: B comes first.
-      reinterpret_cast<FortranGemm<T>*>(routine)(
-          letter(problem.b, Major::mn), letter(problem.a, Major::k), &problem.n, &problem.m,
-          &problem.k, &alpha, problem.b.data, &problem.b.ld, problem.a.data, &problem.a.ld, &beta,
-          problem.c.data, &problem.c.ld, 1, 1);
+      call_fortran(function, trans_of(problem.b, true), trans_of(problem.a, false), &problem.n,
+                   &problem.m, &problem.k, &alpha, problem.b.data, &problem.b.ld, problem.a.data,
+                   &problem.a.ld, &beta, problem.c.data, &problem.c.ld);
     });
     if (served) return;
     warn_once(Warning::host_blas_calls_back,
@@ -181,13 +242,12 @@ void HostBlas::gemm(const Problem& problem) const {
   });
 }
 
-bool HostBlas::syrk(const Problem& problem, Triangle triangle) const {
-  auto* const routine = reinterpret_cast<Syrk*>(syrks_[index_of(problem.a.type)]);
-  return routine != nullptr && unless_inside(inside_other_routine, [&] {
+bool HostBlas::other_routine(const Problem& problem) const {
+  const std::optional<Signature> signature = signature_of(problem);
+  void* const function = signature ? routine(*signature, problem.a.type) : nullptr;
+  return function != nullptr && unless_inside(inside_other_routine, [&] {
            with_scalars(problem, [&](auto alpha, auto beta) {
-             routine(triangle == Triangle::lower ? "U" : "L",
-                     problem.a.major == Major::k ? "T" : "N", &problem.n, &problem.k, &alpha,
-                     problem.a.data, &problem.a.ld, &beta, problem.c.data, &problem.c.ld, 1, 1);
+             call_other_routine(function, problem, alpha, beta);
            });
          });
 }

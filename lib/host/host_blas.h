@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/problem.h"
+#include "core/routine_table.h"
 #include "host/blas_library.h"
 
 namespace fastgemm {
@@ -26,24 +27,24 @@ class HostBlas {
   const char* description() const { return description_; }
 
   bool shares_library_with(const void* function) const {
-    return in_same_library(gemms_[0], function);
+    return in_same_library(routine(Signature::GEMM, Element::f32), function);
   }
 
-  bool has_gemm(Element type) const { return gemms_[static_cast<std::size_t>(type)] != nullptr; }
+  bool has_gemm(Element type) const { return routine(Signature::GEMM, type) != nullptr; }
+
+  // The limit on its threads as it stands now, if it has threads and tells.
+  std::optional<int> threads() const;
 
   // One product of a type that BLAS has. An operand is conjugate only if BLAS transposes it too.
   void gemm(const Problem& problem) const;
 
   // These return false, having done nothing, if the library has no such routine.
-  bool syrk(const Problem& problem, Triangle triangle) const;
+  bool other_routine(const Problem& problem) const;  // for a triangle or a structure
   bool sgemm_batch(const Problem& problem) const;
   bool gemm_16_bit(const Problem& problem) const;
 
  private:
   using Int = std::int64_t;  // as for FortranGemm
-  using Syrk = void(const char* uplo, const char* trans, const Int* n, const Int* k,
-                    const void* alpha, const void* a, const Int* lda, const void* beta, void* c,
-                    const Int* ldc, std::size_t uplo_length, std::size_t trans_length);
   using CblasGemm = void(int layout, int transa, int transb, Int m, Int n, Int k, float alpha,
                          const void* a, Int lda, const void* b, Int ldb, float beta, void* c,
                          Int ldc);
@@ -54,8 +55,10 @@ class HostBlas {
 
   static void call_row_major(CblasGemm* gemm, const Problem& problem);
 
-  std::array<void*, kElements.size()> gemms_{};  // by type
-  std::array<void*, kElements.size()> syrks_{};
+  void* routine(Signature signature, Element type) const;
+
+  std::array<void*, kRoutines.size()> routines_{};
+  int (*count_threads_)() = nullptr;
   CblasGemm* f16_gemm_ = nullptr;
   CblasGemm* bf16_gemm_ = nullptr;
   CblasBatch* sgemm_batch_ = nullptr;

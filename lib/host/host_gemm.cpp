@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <memory>
 #include <new>
 
 #include "core/call.h"
+#include "core/integer.h"
 #include "core/transform.h"
-#include "core/triangle.h"
-#include "host/unaligned.h"
+#include "core/unaligned.h"
+#include "routines/cover.h"
+#include "routines/lowering.h"
 
 namespace fastgemm {
 namespace {
@@ -111,6 +114,50 @@ void multiply(const Problem& problem, const HostBlas& blas) {
             [&]<class T>(T /*type*/) { multiply_through_copies<SumOf<T>>(problem, blas); });
 }
 
+// For a square operand of one element.
+template <class T>
+void apply_element(const Problem& problem) {
+  using Wide = std::complex<long double>;
+  const auto value_of = [](const Operand& operand, std::int64_t row) {
+    const Scalar value =
+        conjugate_if(operand.conjugate, load_element<T>(operand.data, operand.offset(0, row, 0)));
+    return Wide(value.re, value.im);
+  };
+  const Structure& structure = problem.structure;
+  Wide factor = structure.has_unit_diagonal ? 1 : value_of(problem.square(), 0);
+  if (structure.is_hermitian) factor.imag(0);
+  const bool divides = structure.operation == Operation::solve;
+  store_sums<T>(problem, {problem.alpha, problem.beta}, [&](std::int64_t row, std::int64_t col) {
+    const Wide value = value_of(problem.dense(), structure.is_b ? row : col);
+    if constexpr (kIsComplex<T>) {
+      const Wide result = divides ? value / factor : value * factor;
+      return Scalar(static_cast<double>(result.real()), static_cast<double>(result.imag())).as<T>();
+    } else {
+      const auto x = static_cast<T>(value.real());
+      return divides ? x / static_cast<T>(factor.real()) : x * static_cast<T>(factor.real());
+    }
+  });
+}
+
+// A routine that the host's BLAS lacks, or cannot take as it is, is cut until it can.
+void run_with_square(const Problem& problem, const HostBlas& blas) {
+  if (suits_blas(problem) && blas.other_routine(problem)) return;
+  if (problem.k == 1) {
+    return with_type(problem.c.type,
+                     [&]<class T>(T /*type*/) { apply_element<SumOf<T>>(problem); });
+  }
+  lower(problem, ceil_div(problem.k, 2),
+        [&](const Problem& step) { multiply_on_host(step, blas); });
+}
+
+void clear_imaginary_diagonal(const Problem& problem, const Extent& first, const Extent& size) {
+  const auto bytes = static_cast<std::size_t>(size_of(part_of(problem.c.type)));
+  const std::int64_t end = std::min(first.m + size.m, first.n + size.n);
+  for (std::int64_t i = std::max(first.m, first.n); i < end; ++i)
+    std::memset(static_cast<std::byte*>(problem.part({0, i, i}, {1, 1, 1}).c.data) + bytes, 0,
+                bytes);
+}
+
 }  // namespace
 
 bool has_distant_lines(const Problem& problem) {
@@ -125,16 +172,49 @@ bool has_distant_lines(const Problem& problem) {
 
 void multiply_on_host(const Problem& problem, const Extent& first, const Extent& size,
                       const HostBlas& blas) {
+  const Structure& structure = problem.structure;
+  if (structure.operation == Operation::real_diagonal)
+    return clear_imaginary_diagonal(problem, first, size);
+  if (structure.has_square())
+    return lower_part(problem, first, size,
+                      [&](const Problem& step) { multiply_on_host(step, blas); });
+  if (structure.any())
+    return lower(problem, 0,
+                 [&](const Problem& step) { multiply_on_host(step, first, size, blas); });
   cover(
-      problem, first, size, [&](const Problem& part) { multiply(part, blas); },
-      [&](const Problem& square) {
-        return suits_blas(square) && blas.syrk(square, problem.triangle);
+      problem, first, size,
+      [&](const Problem& part) {
+        part.reads_inputs() ? multiply(part, blas) : scale_on_host(part);
+      },
+      [&](Problem square) {
+        square.triangle = problem.triangle;
+        return square.reads_inputs() && suits_blas(square) && blas.other_routine(square);
       });
 }
 
 void multiply_on_host(const Problem& problem, const HostBlas& blas) {
-  if (problem.triangle == Triangle::none) return multiply(problem, blas);
+  if (problem.structure.has_square()) return run_with_square(problem, blas);
+  if (problem.structure.any() && problem.reads_inputs() && suits_blas(problem) &&
+      blas.other_routine(problem)) {
+    return;
+  }
   multiply_on_host(problem, {}, problem.size(), blas);
+}
+
+void raise_flags_of_element(const Problem& problem, const Extent& at) {
+  const Problem one = problem.part(at, {1, 1, 1});
+  with_type(problem.a.type, [&]<class T>(T /*type*/) {
+    const auto value = [](const Operand& operand, std::int64_t l) {
+      return conjugate_if(operand.conjugate,
+                          widen(load_element<T>(operand.data, operand.offset(0, 0, l))));
+    };
+    SumOf<T> sum{};
+    for (std::int64_t l = 0; l < one.k; ++l)
+      sum = multiply_add(value(one.a, l), value(one.b, l), sum);
+    // Volatile, since only the flags are wanted.
+    [[maybe_unused]] const volatile bool is_zero =
+        TransformOf<SumOf<T>>(one.alpha, 0)(sum) == SumOf<T>{};
+  });
 }
 
 void store_on_host(const Problem& problem, const Output& sums) {

@@ -8,9 +8,9 @@
 #include "core/integer.h"
 #include "core/problem.h"
 #include "core/transform.h"
+#include "kernels/kernel_spec.h"
+#include "kernels/launch_choices.h"
 #include "kernels/repair/state.h"
-#include "plan/catalog.h"
-#include "plan/launch_choices.h"
 #include "tile/tile_order.h"
 
 namespace fastgemm {

@@ -6,7 +6,6 @@
 #include "core/difference.h"
 #include "kernels/args.h"
 #include "kernels/launch.h"
-#include "plan/card_profile.h"
 
 namespace fastgemm {
 

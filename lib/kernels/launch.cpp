@@ -1,5 +1,6 @@
 #include "kernels/launch.h"
 
+#include <algorithm>
 #include <array>
 
 #include "kernels/cuda_check.h"
@@ -8,9 +9,10 @@ namespace fastgemm {
 
 void launch_kernel(KernelHandle& kernel, const Queue& queue, const Grid& grid, const void* args) {
   constexpr int kSharedBytesUnasked = 48 * 1024;
-  if (grid.shared_bytes > kSharedBytesUnasked && kernel.prepared_in != queue.context_id) {
+  if ((grid.shared_bytes > kSharedBytesUnasked || queue.only_loads) &&
+      kernel.prepared_in != queue.context_id) {
     check_cuda(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    grid.shared_bytes),
+                                    std::max(grid.shared_bytes, kSharedBytesUnasked)),
                "reserve shared memory");
     kernel.prepared_in = queue.context_id;
   }

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "plan/device_info.h"
+#include "kernels/device_info.h"
 
 namespace fastgemm {
 

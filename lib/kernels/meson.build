@@ -43,6 +43,8 @@ kernel_files = {
   'residues/rebuild': '80',
   'residues/split': '80',
   'residues/summarize': '80',
+  'triangles/small_triangle': '75',
+  'triangles/symmetry': '75',
   'passes/complex': '75',
   'passes/judge': '75',
   'passes/mirror': '75',

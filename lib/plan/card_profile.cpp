@@ -41,17 +41,6 @@ Costs costs_for(const DeviceInfo& card, const Rates& rates) {
 
 }  // namespace
 
-double multiply_adds_per_cycle(const KernelSpec& spec, const Rates& rates) {
-  const Element input = input_of(spec.format);
-  if (spec.family == Family::simt)
-    return (part_of(input) == Element::f64 ? rates.fma64 : rates.fma) / (is_complex(input) ? 4 : 1);
-  if (spec.format == Format::f64) return rates.mma64;
-  const double rate = spec.family == Family::wgmma ? rates.wgmma : rates.mma;
-  if (spec.format == Format::f16x3) return rate / 3;
-  if (spec.format == Format::bf16x6) return rate / 6;
-  return spec.format == Format::tf32 ? rate / 2 : rate;
-}
-
 bool is_known_card(const DeviceInfo& card) {
   const auto is_named = [&](const char* name) { return card.name.find(name) != std::string::npos; };
   return card.sm90_features && card.sm == kHopper && (is_named("H100") || is_named("H200"));

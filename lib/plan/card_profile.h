@@ -2,21 +2,10 @@
 // and the cost model's constants for it.
 #pragma once
 
+#include "kernels/device_info.h"
 #include "plan/costs.h"
-#include "plan/device_info.h"
 
 namespace fastgemm {
-
-// Multiply-adds per cycle and multiprocessor. 0 for an instruction that the card lacks.
-struct Rates {
-  double fma;
-  double mma;  // of FP16 with FP32 sums, through mma.sync or WMMA
-  double fma64;
-  double mma64;
-  double wgmma;  // of FP16
-
-  bool operator==(const Rates&) const = default;
-};
 
 // An H100's or H200's. The constants were fitted with these.
 inline constexpr Rates kHopperRates{128, 1200, 64, 128, 2048};
@@ -27,9 +16,6 @@ struct CardProfile {
   Costs costs;
   bool is_fitted;  // on this kind of card
 };
-
-// At the peak rate of its instructions, in products of its own inputs.
-double multiply_adds_per_cycle(const KernelSpec& spec, const Rates& rates);
 
 // If not, its rates have to be measured.
 bool is_known_card(const DeviceInfo& card);

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "plan/catalog.h"
+#include "kernels/catalog.h"
 
 namespace fastgemm {
 

@@ -4,6 +4,7 @@
 
 #include "core/error_bound.h"
 #include "core/integer.h"
+#include "routines/lowering.h"
 
 namespace fastgemm {
 namespace {
@@ -59,17 +60,26 @@ double cublas_microseconds(const Problem& problem, const CardProfile& card) {
   constexpr double kStartMicroseconds = 10;
   constexpr double kShareOfInputsWaitedFor = 0.7;
   const DeviceInfo& info = card.info;
+  const double share = is_half_a_product(problem) ? 0.5 : 1;
   const auto tiled = [](std::int64_t rows) {
     return rows <= 8 ? rows : round_up(rows, rows <= 64 ? 32 : 64);
   };
   const double cycles = elements(problem.batch, tiled(problem.m), tiled(problem.n)) *
-                        static_cast<double>(problem.k) /
+                        static_cast<double>(problem.k) * share /
                         (info.multiprocessors * multiply_adds_per_cycle(problem, card.rates));
   const double inputs = elements(problem.copies_of(problem.a), problem.m, problem.k) +
                         elements(problem.copies_of(problem.b), problem.n, problem.k);
-  return kStartMicroseconds + cycles / (info.clock_ghz * 1e3) +
-         microseconds_to_move(kShareOfInputsWaitedFor * inputs, problem.a.type, info) +
-         microseconds_to_move(elements(problem.batch, problem.m, problem.n), problem.c.type, info);
+  // cuBLAS substitutes in small steps, one after the other. With few right-hand sides those are
+  // short.
+  constexpr double kMicrosecondsPerRowSolved = 0.15;
+  const bool is_long_solve = problem.structure.operation == Operation::solve &&
+                             (problem.structure.is_b ? problem.m : problem.n) >= 256;
+  return kStartMicroseconds +
+         (is_long_solve ? kMicrosecondsPerRowSolved * static_cast<double>(problem.k) : 0) +
+         cycles / (info.clock_ghz * 1e3) +
+         microseconds_to_move(kShareOfInputsWaitedFor * inputs * share, problem.a.type, info) +
+         microseconds_to_move(elements(problem.batch, problem.m, problem.n) * share, problem.c.type,
+                              info);
 }
 
 bool clearly_beats_cublas(double microseconds, const Problem& problem, const CardProfile& card) {

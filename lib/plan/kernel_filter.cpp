@@ -3,26 +3,38 @@
 #include "core/text.h"
 
 namespace fastgemm {
+namespace {
 
-std::string current_kernel_name(std::string_view name) {
-  constexpr std::string_view kFormerF16x3 = "_split";
-  std::string result = normalised(name);
-  const std::size_t place = result.find(kFormerF16x3);
-  if (place != std::string::npos) result.replace(place, kFormerF16x3.size(), "_f16x3");
-  return result;
+template <class Test>
+bool any_kernel(const Test& test) {
+  return std::ranges::any_of(kCatalog, test) || std::ranges::any_of(kResidueKernels, test);
 }
 
-std::optional<KernelFilter> parse_kernel_filter(std::string_view name) {
-  const std::string wanted = current_kernel_name(name);
-  for (const KernelSpec& spec : kCatalog) {
-    if (wanted == kFamilyNames[static_cast<std::size_t>(spec.family)]) {
-      return KernelFilter{.family = spec.family};
+}  // namespace
+
+bool KernelFilter::matches(std::string_view kernel) const {
+  // A name with a tile is whole, though another may go on with a style.
+  const bool is_prefix = std::ranges::count(name, '_') < 2;
+  return kernel == name || (is_prefix && kernel.starts_with(name) && kernel[name.size()] == '_');
+}
+
+bool KernelFilter::chooses_for(const Problem& problem) const {
+  return restricts() &&
+         any_kernel([&](const auto& kernel) { return admits(kernel) && serves(kernel, problem); });
+}
+
+std::optional<KernelFilter> parse_kernel_filter(std::string_view text) {
+  const std::string whole = normalised(text);
+  const std::size_t after_family = whole.find('_');
+  for (const std::size_t length : {whole.size(), whole.find('_', after_family + 1), after_family}) {
+    const KernelFilter wanted{std::string_view(whole).substr(0, length)};
+    KernelFilter found;
+    if (wanted.restricts() && any_kernel([&](const auto& kernel) {
+          found.name = std::string_view(c_name_of(kernel)).substr(0, wanted.name.size());
+          return wanted.admits(kernel);
+        })) {
+      return found;
     }
-    if (wanted == c_name_of(spec)) return KernelFilter{.family = {}, .kernel = &spec};
-  }
-  for (const char* residues :
-       {kResidueFamilyName, c_name_of(ResidueKernel::wgmma), c_name_of(ResidueKernel::mma)}) {
-    if (wanted == residues) return KernelFilter{.family = {}, .residues = residues};
   }
   return std::nullopt;
 }

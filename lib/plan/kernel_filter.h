@@ -2,36 +2,34 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
 
-#include "plan/catalog.h"
-#include "plan/residue_kernels.h"
+#include "kernels/catalog.h"
+#include "kernels/residues/names.h"
 
 namespace fastgemm {
 
-// One family or one kernel. The default admits all.
+// One kernel, a family, or a family and a format, as in "wgmma_f16". The default admits all.
 struct KernelFilter {
-  std::optional<Family> family;
-  const KernelSpec* kernel = nullptr;
-  const char* residues = nullptr;  // the name of the residue scheme, or of one of its kernels
+  std::string_view name{};  // a listed name or the start of one, so it outlives any call
 
-  bool restricts() const { return family.has_value() || kernel != nullptr || residues != nullptr; }
-  bool admits(const KernelSpec& spec) const {
-    return (!family || spec.family == *family) && (kernel == nullptr || kernel == &spec) &&
-           residues == nullptr;
+  static KernelFilter only(const KernelSpec& spec) { return {c_name_of(spec)}; }
+
+  bool restricts() const { return !name.empty(); }
+
+  bool matches(std::string_view kernel) const;
+  template <class Kernel>
+  bool admits(const Kernel& kernel) const {
+    return !restricts() || matches(c_name_of(kernel));
   }
-  bool admits(ResidueKernel of_residues) const {
-    return residues != nullptr ? std::string_view(c_name_of(of_residues)).starts_with(residues)
-                               : !restricts();
-  }
+
+  // Whether it names a kernel that can compute the problem.
+  bool chooses_for(const Problem& problem) const;
 };
 
-// A name, or the start of one, in lower case and as the catalog spells it today. Every name that a
-// release has listed stays valid, and means that kernel's successor.
-std::string current_kernel_name(std::string_view name);
-
-std::optional<KernelFilter> parse_kernel_filter(std::string_view name);
+// A name that is not listed selects its family and format, or else its family. So the name of a
+// kernel that has been removed stays valid.
+std::optional<KernelFilter> parse_kernel_filter(std::string_view text);
 
 // For messages: what parse_kernel_filter accepts.
 inline constexpr std::string_view kKernelFilterChoices =

@@ -7,16 +7,26 @@
 #include <cstdint>
 
 #include "core/problem.h"
-#include "plan/catalog.h"
-#include "plan/launch_choices.h"
+#include "kernels/catalog.h"
+#include "kernels/launch_choices.h"
+#include "plan/kernel_filter.h"
 
 namespace fastgemm {
 
 class Scheme;
+struct CardProfile;
 
 struct SchemeChoice {
   const Scheme* scheme = nullptr;
   int variant = 0;  // which only that scheme reads
+};
+
+// For a scheme that plans each of its steps as it comes to it.
+struct StepPlanning {
+  const CardProfile* card = nullptr;
+  KernelFilter filter{};
+  std::size_t workspace_limit = 0;
+  const char* main_kernel = nullptr;  // that of the longest step
 };
 
 struct Plan {
@@ -31,6 +41,7 @@ struct Plan {
   Prepass prepass_b = Prepass::none;
   std::int64_t slices = 1;  // of k, summed afterwards in a fixed order
   std::int64_t k_per_slice = 0;
+  StepPlanning steps{};
   double microseconds = 0;  // as modelled, with all the workspace that the request allows
   double handicap = 1;      // how much longer real data takes than the model's normal numbers
 

@@ -5,7 +5,6 @@
 
 #include "core/per_thread.h"
 #include "core/symmetry.h"
-#include "plan/cost_model.h"
 
 namespace fastgemm {
 namespace {
@@ -18,8 +17,7 @@ struct Fields {
   std::int64_t batch;
   std::int64_t slices;
   std::size_t workspace_limit;
-  const KernelSpec* kernel;
-  const char* residues;
+  const char* filter;
   const CardProfile* card;
   std::array<std::uint8_t, 24> small;
 };
@@ -38,14 +36,16 @@ Key key_of(const Problem& problem, const CardProfile& card, const PlanRequest& r
   };
   const Operand& a = problem.a;
   const Operand& b = problem.b;
-  const std::optional<Family>& family = request.filter.family;
+  const Structure& structure = problem.structure;
   return std::bit_cast<Key>(Fields{
       problem.m, problem.n, problem.k, problem.batch, request.slices,
-      request.workspace_limit_for(problem), request.filter.kernel, request.filter.residues, &card,
+      request.workspace_limit_for(problem), request.filter.name.data(), &card,
       as_bytes(storage(a), storage(b), storage(problem.c), a.major, b.major, a.type, problem.c.type,
                problem.math, problem.triangle, problem.alpha.im == 0 && problem.beta.im == 0,
-               problem.fusion.any(), family.has_value(), family.value_or(Family{}),
-               symmetry_of(problem), problem.beta == 0, request.must_beat_cublas, card.info.sm)});
+               problem.fusion.any(), request.filter.name.size(), structure.operation,
+               structure.is_hermitian, structure.is_b, structure.stored, request.largest_leaf,
+               problem.alpha == 0, symmetry_of(problem), problem.beta == 0,
+               request.must_beat_cublas, card.info.sm)});
 }
 
 // A few places for each key. A training step may have a hundred shapes.

@@ -67,7 +67,7 @@ Plan cut_to_fit(Plan plan, const Problem& problem, const CardProfile& card, std:
 std::vector<std::int64_t> slice_counts(const KernelSpec& spec, const Problem& problem,
                                        const CardProfile& card) {
   std::vector<Plan> plans;
-  propose_all(problem, card, {.filter = {.family = {}, .kernel = &spec}}, plans);
+  propose_all(problem, card, {.filter = KernelFilter::only(spec)}, plans);
   std::set<std::int64_t> counts;
   for (const Plan& plan : plans) counts.insert(plan.slices);
   return {counts.begin(), counts.end()};

@@ -24,6 +24,8 @@ struct PlanRequest {
   std::optional<std::size_t> workspace_limit{};
   std::int64_t slices = 0;        // 0 leaves the choice to the planner
   bool must_beat_cublas = false;  // clearly on most data, and on any data at least nearly
+  std::uint8_t largest_leaf =
+      0;  // of a routine's recursion, so that tests reach it with small sizes
 
   std::size_t workspace_limit_for(const Problem& problem) const {
     return workspace_limit.value_or(part_of(problem.a.type) == Element::f64
@@ -33,8 +35,8 @@ struct PlanRequest {
 };
 
 // The problem must read its inputs. The planner declines a GPU before sm_75. No workspace limit
-// makes it decline: SIMT kernels need none. It also declines what it must, but cannot, run faster
-// than cuBLAS.
+// makes it decline: SIMT kernels need none, and only a symm needs a few kilobytes. It also declines
+// what it must, but cannot, run faster than cuBLAS.
 std::optional<Plan> make_plan(const Problem& problem, const CardProfile& card,
                               const PlanRequest& request);
 

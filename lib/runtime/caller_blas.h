@@ -16,7 +16,7 @@ namespace fastgemm {
 
 class CallerBlas {
  public:
-  static constexpr int kMostSymbols = 100;
+  static constexpr int kMostSymbols = 480;
 
   // For a caller that is not known to have a BLAS.
   constexpr explicit CallerBlas(Spelling spelling)

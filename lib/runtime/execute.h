@@ -1,4 +1,4 @@
-// Runs a valid problem: on the CPU, on the card in place, or on the card through staging.
+// Runs a valid problem: on the CPU, on the GPU in place, or on the GPU through staging.
 //
 // With all matrices in host memory it always succeeds, since the CPU finishes whatever the card
 // does not. With one on the card, a failure throws an Error.

@@ -7,9 +7,9 @@
 
 #include "core/call.h"
 #include "core/error.h"
+#include "core/unaligned.h"
 #include "cuda/probe.h"
 #include "host/host_gemm.h"
-#include "host/unaligned.h"
 
 namespace fastgemm {
 namespace {

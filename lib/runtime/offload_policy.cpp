@@ -14,8 +14,8 @@ constexpr double kThreadBytesPerSecond = 6e9;
 constexpr double kLinkBytesPerSecond = 25e9;
 constexpr double kBytesPerThread = 1 << 20;
 constexpr double kGpuCallSeconds = 80e-6;
-// The start slows the CPU meanwhile, so it is never made on the mere chance of more calls.
-constexpr double kGpuStartSeconds = 0.4;
+// A worker's start takes a core for a moment, so it waits until the GPU would have saved this much.
+constexpr double kSecondsSavedToStart = 0.02;
 constexpr double kFlopsToReachPeak = 1e9;
 
 // How many times faster the card must seem. The first calls of a shape on the CPU are often slow.
@@ -67,7 +67,7 @@ double OffloadPolicy::model_gpu_seconds(const Problem& problem, const CardProfil
   double bytes =
       bytes_of(problem.copies_of(problem.a), problem.m * problem.k, problem.a.type) +
       bytes_of(problem.batch, problem.m * problem.n, problem.c.type) * (problem.beta == 0 ? 1 : 2);
-  if (problem.triangle == Triangle::none) {
+  if (problem.triangle == Triangle::none || problem.a.data != problem.b.data) {
     bytes += bytes_of(problem.copies_of(problem.b), problem.n * problem.k, problem.a.type);
   }
   const double threads = std::clamp<double>(bytes / kBytesPerThread, 1, copy_threads_);
@@ -75,8 +75,8 @@ double OffloadPolicy::model_gpu_seconds(const Problem& problem, const CardProfil
          bytes / std::min(threads * kThreadBytesPerSecond, kLinkBytesPerSecond);
 }
 
-OffloadPolicy::Record& OffloadPolicy::record_for(const Problem& problem, const void* blas) {
-  auto key = static_cast<std::uint64_t>(reinterpret_cast<std::uintptr_t>(blas));
+OffloadPolicy::Record& OffloadPolicy::record_for(const Problem& problem, std::uint64_t cpu) {
+  std::uint64_t key = cpu;
   const auto mix = [&](auto part) {
     key = std::rotl((key ^ static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15, 23);
   };
@@ -88,6 +88,7 @@ OffloadPolicy::Record& OffloadPolicy::record_for(const Problem& problem, const v
   mix(problem.b.major);
   mix(problem.beta == 0);
   mix(problem.triangle);
+  mix(problem.structure.operation);
 
   // Two places for each key, so that two shapes of one loop seldom evict each other.
   Record* record = &records_[key % records_.size()];
@@ -102,9 +103,9 @@ OffloadPolicy::Record& OffloadPolicy::record_for(const Problem& problem, const v
   return *record;
 }
 
-OffloadPolicy::Choice OffloadPolicy::choose(const Problem& problem, const void* blas, int callers,
-                                            const CardProfile* card) {
-  Record& record = record_for(problem, blas);
+OffloadPolicy::Choice OffloadPolicy::choose(const Problem& problem, std::uint64_t cpu_kind,
+                                            int callers, const CardProfile* card) {
+  Record& record = record_for(problem, cpu_kind);
   Choice choice{false, &record, flops_of(problem), model_gpu_seconds(problem, card), callers};
   choice.cpu_effort = part_of(problem.a.type) == Element::f64 ? 2 : 1;
   const int samples = record.cpu_samples;
@@ -115,13 +116,15 @@ OffloadPolicy::Choice OffloadPolicy::choose(const Problem& problem, const void* 
                                                  : choice.cpu_effort / assumed_flops);
   choice.cpu_seconds = cpu;
   const double gpu = choice.modelled_gpu_seconds * record.gpu_over_model * callers;
+  choice.gpu_seconds = gpu;
   double margin = samples == 0 ? kMarginUnmeasured : kMarginFewSamples;
   if (samples >= kTrustedSamples) margin = kMarginTrusted;
 
   if (card == nullptr) {
     if (cpu <= std::max(margin, kMarginToStart) * gpu + kLeastSecondsSaved) return choice;
     const double saved = (cpu - gpu) / callers;
-    choice.gpu = seconds_forgone_.fetch_add(saved) + saved > kGpuStartSeconds;
+    choice.gpu = seconds_forgone_.fetch_add(saved) + saved >
+                 std::ldexp(kSecondsSavedToStart, workers_unused_);
     return choice;
   }
   choice.gpu = cpu > margin * gpu + kLeastSecondsSaved;
@@ -141,6 +144,12 @@ OffloadPolicy::Choice OffloadPolicy::choose(const Problem& problem, const void* 
     choice.is_trial = true;
   }
   return choice;
+}
+
+void OffloadPolicy::note_rest(bool was_used) {
+  constexpr int kMostDoublings = 6;
+  seconds_forgone_ = 0;
+  workers_unused_ = was_used ? 0 : std::min(workers_unused_ + 1, kMostDoublings);
 }
 
 void OffloadPolicy::learn(const Choice& choice, double seconds) {

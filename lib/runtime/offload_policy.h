@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "plan/card_profile.h"
+#include "routines/lowering.h"
 
 namespace fastgemm {
 
@@ -31,8 +32,9 @@ class OffloadPolicy {
     double flops;
     double modelled_gpu_seconds;
     int callers;
-    double cpu_seconds = 0;  // as expected
-    double cpu_effort = 1;   // of one flop, in FP32 ones
+    double cpu_seconds = 0;  // both as expected
+    double gpu_seconds = 0;
+    double cpu_effort = 1;  // of one flop, in FP32 ones
     bool is_trial = false;
   };
 
@@ -63,16 +65,20 @@ class OffloadPolicy {
     return flops < 1 << 24;
   }
 
-  // `card` is null until it is started. Then a choice of it only asks for its start, which waits
-  // until the time that it would have saved repays that. `callers` counts the threads inside such
-  // calls, which would have to take turns on the card.
-  Choice choose(const Problem& problem, const void* blas, int callers, const CardProfile* card);
+  // `card` is null unless a worker is ready. Then a choice of the GPU only asks for its start.
+  // `callers` counts the threads inside such calls, which would have to take turns on the GPU.
+  // `cpu_kind` stands for the BLAS and its number of threads.
+  Choice choose(const Problem& problem, std::uint64_t cpu_kind, int callers,
+                const CardProfile* card);
+
+  // A worker has ended. If it served no call, the next one starts later.
+  void note_rest(bool was_used);
 
   void learn(const Choice& choice, double seconds);
 
  private:
   static int flops_per_term(const Problem& problem) {
-    return (is_complex(problem.a.type) ? 4 : 1) * (problem.triangle == Triangle::none ? 2 : 1);
+    return (is_complex(problem.a.type) ? 4 : 1) * (is_half_a_product(problem) ? 1 : 2);
   }
   static double flops_of(const Problem& problem) {
     return flops_per_term(problem) * static_cast<double>(problem.batch) *
@@ -81,13 +87,14 @@ class OffloadPolicy {
   }
 
   double model_gpu_seconds(const Problem& problem, const CardProfile* card) const;
-  Record& record_for(const Problem& problem, const void* blas);
+  Record& record_for(const Problem& problem, std::uint64_t cpu);
 
   double peak_cpu_flops_;
   int copy_threads_;
   std::atomic<int> callers_{0};
   std::atomic<double> best_cpu_flops_{0};
   std::atomic<double> seconds_forgone_{0};
+  std::atomic<int> workers_unused_{0};  // in a row
   std::array<Record, 1024> records_;
 };
 

@@ -8,6 +8,8 @@
 #include "core/error.h"
 #include "core/fork.h"
 #include "core/message.h"
+#include "cuda/probe.h"
+#include "worker/server.h"
 
 namespace fastgemm {
 namespace {
@@ -66,18 +68,30 @@ int Runtime::count_cards() {
 
 Device& Runtime::open_card(int ordinal) {
   claim_gpu();
-  Device& device = open_device(ordinal);
-  if (latest_card_ != &device.profile()) latest_card_ = &device.profile();
-  return device;
+  return open_device(ordinal);
+}
+
+std::optional<int> Runtime::programs_card() const {
+  const int first = fork_depth_of_gpu_;
+  return first == kNotTried || first == fork_depth() ? Probe().programs_card() : std::nullopt;
+}
+
+void warn_of_missing_card(const Settings& settings, int cards) {
+  if (!settings.gpu || *settings.gpu < cards) return;
+  warn_once(Warning::no_such_card, "ignoring FASTGEMM_GPU={}; use a number from 0 to {}",
+            *settings.gpu, cards - 1);
 }
 
 int Runtime::card_for_host_calls(const Settings& settings) {
-  if (settings.gpu) {
-    if (*settings.gpu < count_cards()) return *settings.gpu;
-    warn_once(Warning::no_such_card, "ignoring FASTGEMM_GPU={}; use a number from 0 to {}",
-              *settings.gpu, count_cards() - 1);
-  }
-  return settings.cpu.local_rank ? *settings.cpu.local_rank % count_cards() : kCurrentDevice;
+  warn_of_missing_card(settings, count_cards());
+  return worker::choose_gpu(orders_from(settings), count_cards());
+}
+
+Supervisor& Runtime::supervisor() {
+  Supervisor* kept = supervisor_;
+  if (kept != nullptr && kept->made_at_fork_depth == fork_depth()) return *kept;
+  auto made = std::make_unique<Supervisor>();
+  return supervisor_.compare_exchange_strong(kept, made.get()) ? *made.release() : *kept;
 }
 
 StagingLock Runtime::lock_staging(Device& device) {

@@ -3,7 +3,7 @@
 //
 // Every part is made on first use, so loading the library does nothing. None is ever destroyed, so
 // calls may come from constructors and exit handlers. Any thread may use it, and so may the child
-// of a fork, which is only refused the card.
+// of a fork, which cannot use its parent's CUDA context, and gets a worker of its own.
 #pragma once
 
 #include <atomic>
@@ -13,9 +13,9 @@
 #include "core/caller_table.h"
 #include "core/lazy.h"
 #include "runtime/caller_blas.h"
-#include "runtime/card_starter.h"
 #include "runtime/offload_policy.h"
 #include "runtime/settings.h"
+#include "runtime/supervisor.h"
 #include "scratch/scratch.h"
 #include "staging/buffers.h"
 
@@ -43,7 +43,7 @@ class Runtime {
   }
   const Settings* settings_if_read() const { return settings_.if_made(); }
 
-  CardStarter& card_starter() { return card_starter_; }
+  Supervisor& supervisor();
   OffloadPolicy& offload_policy();
   CallerTable<CallerBlas>& callers(Spelling spelling) {
     return callers_[static_cast<std::size_t>(spelling)];
@@ -56,8 +56,8 @@ class Runtime {
   // FASTGEMM_GPU; failing that, by the process's rank; failing that, kCurrentDevice.
   int card_for_host_calls(const Settings& settings);
 
-  // Null until a card has been opened.
-  const CardProfile* latest_card() const { return latest_card_; }
+  // The GPU on which the program has a CUDA context, if it has one that this process can use.
+  std::optional<int> programs_card() const;
 
   // Waits for other threads' staged calls on that card.
   StagingLock lock_staging(Device& device);
@@ -78,12 +78,11 @@ class Runtime {
   void claim_gpu();
 
   Lazy<const Settings> settings_;
-  CardStarter card_starter_;
+  std::atomic<Supervisor*> supervisor_{nullptr};
   Lazy<OffloadPolicy> offload_policy_;
   std::array<CallerTable<CallerBlas>, 4> callers_;
   std::atomic<Tally*> tally_{nullptr};
   std::atomic<int> fork_depth_of_gpu_{kNotTried};
-  std::atomic<const CardProfile*> latest_card_{nullptr};
   std::mutex maps_mutex_;
   Lazy<std::map<Device*, CardStaging>> staging_;
   Lazy<std::map<Device*, Scratch>> scratch_;
@@ -92,5 +91,8 @@ class Runtime {
 Runtime& runtime();
 
 std::unique_ptr<Settings> settings_from_environment();
+
+// If FASTGEMM_GPU names none of this many.
+void warn_of_missing_card(const Settings& settings, int cards);
 
 }  // namespace fastgemm

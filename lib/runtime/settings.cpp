@@ -73,13 +73,6 @@ std::string name_in(const Names& names, Choice choice) {
   return std::string(names[static_cast<std::size_t>(choice)]);
 }
 
-std::string show_kernel(const Settings& settings) {
-  const KernelFilter& filter = settings.defaults.request.filter;
-  if (filter.kernel != nullptr) return name_of(*filter.kernel);
-  if (filter.residues != nullptr) return filter.residues;
-  return filter.family ? name_in(kFamilyNames, *filter.family) : "";
-}
-
 using Text = std::string_view;
 
 constexpr std::array<Text, 3> kCublasNames{"auto", "always", "never"};
@@ -115,7 +108,7 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](Text text, Settings& s) {
        return assign(s.defaults.request.filter, parse_kernel_filter(text));
      },
-     show_kernel},
+     [](const Settings& s) { return std::string(s.defaults.request.filter.name); }},
     {"FASTGEMM_WORKSPACE", "--workspace", "SIZE", "cap on the kernels' scratch memory",
      "a size such as 0, 256M or 2G",
      [](Text text, Settings& s) {
@@ -138,7 +131,11 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](const Settings& s) { return std::to_string(s.staging.pinned_bytes); }},
     {"FASTGEMM_THREADS", "--threads", "N", "threads that copy to and from the card",
      "a number from 1 to 256",
-     [](Text text, Settings& s) { return assign(s.staging.threads, parse_int(text, 1, 256)); },
+     [](Text text, Settings& s) {
+       if (!assign(s.staging.threads, parse_int(text, 1, 256))) return false;
+       s.staging.follows_blas = false;
+       return true;
+     },
      [](const Settings& s) { return std::to_string(s.staging.threads); }},
     {"FASTGEMM_GPU", "--gpu", "N", "the card, instead of one chosen by MPI rank",
      "a card's number from `fastgemm info`",
@@ -176,6 +173,11 @@ Settings parse_settings(const Environment& variable, Cores cores) {
         fmt::format("ignoring {}={}; use {}", setting.variable, value, setting.choices));
   }
   settings.counts_calls = settings.prints_summary;
+  if (const char* const leaf = variable("FASTGEMM_TEST_LEAF"))
+    settings.defaults.request.largest_leaf =
+        static_cast<std::uint8_t>(parse_int(leaf, 1, 64).value_or(0));
+  if (const char* const patience = variable("FASTGEMM_TEST_PATIENCE_MS"))
+    settings.patience_seconds = parse_int(patience, 1, INT_MAX).value_or(1) / 1e3;
   return settings;
 }
 

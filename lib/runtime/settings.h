@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/routine_table.h"
 #include "runtime/call_options.h"
 #include "runtime/cpu_share.h"
-#include "runtime/routine_set.h"
 #include "staging/limits.h"
 
 namespace fastgemm {
@@ -33,7 +33,8 @@ struct Settings {
   bool warm = false;
   RoutineSet routines = RoutineSet().set();
   std::string host_blas;
-  bool under_command = false;  // whose user wants to hear why the card is not used
+  bool under_command = false;    // whose user wants to hear why the card is not used
+  double patience_seconds = 30;  // with a worker, if the user insists on the GPU
   CpuShare cpu;
   std::vector<std::string> warnings;  // one for each bad value, which was ignored
 };

@@ -1,5 +1,6 @@
 // The schemes. Each is a folder here, whose namespace has the `scheme` that the planner asks and
 // the `run` that queues its kernels. Of two plans that cost the same, the earlier one is taken.
+SCHEME(lowered)
 SCHEME(residues)
 SCHEME(symmetric)
 SCHEME(native)

@@ -16,16 +16,30 @@ constexpr std::size_t kSmallestBuffer = kLeastPinnedBytes / 2;
 constexpr std::size_t kLargestIdleArena = std::size_t{4} << 30;
 constexpr std::size_t kNoLimit = std::numeric_limits<std::size_t>::max() / 4;
 
+int most_threads_for(const StagingLimits& limits) {
+  return static_cast<int>(std::min(static_cast<std::size_t>(limits.threads),
+                                   limits.pinned_bytes / (2 * kSmallestBuffer)));
+}
+
+std::size_t count_buffers(const StagingLimits& limits) {
+  return 2 * static_cast<std::size_t>(most_threads_for(limits));
+}
+
+std::size_t buffer_bytes_for(const StagingLimits& limits) {
+  return std::min(kLargestBuffer, std::bit_floor(limits.pinned_bytes / count_buffers(limits)));
+}
+
 }  // namespace
+
+std::size_t StagingBuffers::most_pinned_bytes(const StagingLimits& limits) {
+  return count_buffers(limits) * buffer_bytes_for(limits);
+}
 
 StagingBuffers::StagingBuffers(Device& device, const StagingLimits& limits)
     : device_(device),
       device_cap_(std::min(limits.device_bytes, kNoLimit)),
-      most_threads_(static_cast<int>(std::min(static_cast<std::size_t>(limits.threads),
-                                              limits.pinned_bytes / (2 * kSmallestBuffer)))),
-      buffer_bytes_(std::min(
-          kLargestBuffer,
-          std::bit_floor(limits.pinned_bytes / (2 * static_cast<std::size_t>(most_threads_))))),
+      most_threads_(most_threads_for(limits)),
+      buffer_bytes_(buffer_bytes_for(limits)),
       pool_(most_threads_) {}
 
 ContextResources& StagingBuffers::resources() {
@@ -80,9 +94,9 @@ Schedule StagingBuffers::reserve(const Problem& problem, OnHost on_host, const P
     }
   }
   if (!schedule) {
-    throw Error(FASTGEMM_OUT_OF_MEMORY,
-                "no block of the product fits in " + std::to_string(limit) +
-                    " bytes of the card's memory; see FASTGEMM_DEVICE_MEMORY");
+    throw DoesNotFit(FASTGEMM_OUT_OF_MEMORY,
+                     "no block of the product fits in " + std::to_string(limit) +
+                         " bytes of the card's memory; see FASTGEMM_DEVICE_MEMORY");
   }
   return *std::move(schedule);
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <vector>
 
+#include "core/error.h"
 #include "cuda/device.h"
 #include "staging/limits.h"
 #include "staging/schedule.h"
@@ -32,10 +33,17 @@ struct ContextResources {
   std::vector<BufferPair> pairs;
 };
 
+// Not even the smallest block of a problem fits. Nothing has been queued.
+class DoesNotFit : public Error {
+  using Error::Error;
+};
+
 // The caller has entered the device. Whatever a failure leaves half made, the next call completes.
 class StagingBuffers {
  public:
   StagingBuffers(Device& device, const StagingLimits& limits);
+
+  static std::size_t most_pinned_bytes(const StagingLimits& limits);
 
   Device& device() const { return device_; }
   ThreadPool& pool() { return pool_; }
@@ -54,10 +62,9 @@ class StagingBuffers {
 
   // Gives an arena back that is too large to keep for a call that may never come.
   void release_large_arena(Stream stream) noexcept;
-
- private:
   void release_arena(Stream stream) noexcept;
 
+ private:
   Device& device_;
   std::size_t device_cap_;
   int most_threads_;

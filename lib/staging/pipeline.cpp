@@ -4,6 +4,7 @@
 #include <exception>
 #include <mutex>
 
+#include "core/error.h"
 #include "core/symmetry.h"
 #include "staging/spin.h"
 
@@ -15,7 +16,8 @@ namespace {
 class Pipeline {
  public:
   Pipeline(const Problem& problem, const Schedule& schedule, TransferQueue& queue,
-           StagingBuffers& buffers, ContextResources& resources, const PlanRequest& request)
+           StagingBuffers& buffers, ContextResources& resources, const PlanRequest& request,
+           NonFiniteResults& non_finite)
       : problem_(problem),
         schedule_(schedule),
         queue_(queue),
@@ -24,6 +26,7 @@ class Pipeline {
         resources_(resources),
         context_(device_.context()),
         request_(request),
+        non_finite_(non_finite),
         left_(schedule.steps.size()) {
     request_.workspace_limit = schedule.workspace_bytes;
     for (const Transfer& transfer : queue.transfers) ++left_of(transfer);
@@ -112,8 +115,9 @@ class Pipeline {
     Step at_corner = scheduled;
     at_corner.first = {};
     const Problem whole = product_of(problem_, schedule_, at_corner, buffers_.arena());
-    const Plan plan = require_plan(symmetry_of(whole) == symmetry_of(problem) ? whole : problem,
-                                   device_.profile(), request_);
+    const bool are_alike =
+        symmetry_of(whole) == symmetry_of(problem) && whole.triangle == problem.triangle;
+    const Plan plan = require_plan(are_alike ? whole : problem, device_.profile(), request_);
     if (step == 0) first_plan_ = plan;
     const std::lock_guard turn(driver_);
     device_.record(resources_.uploaded, resources_.up);
@@ -163,7 +167,28 @@ class Pipeline {
       device_.copy({buffer, bytes, matrix.on_card(transfer.chunk), bytes, bytes, 1},
                    resources_.down);
     });
+    if (problem_.structure.is_triangular()) wait_for_turn(transfer);
     matrix.unpack(transfer.chunk, buffer);
+    note_non_finite(transfer, buffer);
+  }
+
+  // These results overwrite what others are computed from. If they do so in order, the CPU can take
+  // over at any point.
+  void wait_for_turn(const Transfer& transfer) {
+    spin_until([&] { return arrived_ == transfer.place || failed_; });
+    if (arrived_ != transfer.place) throw Error(FASTGEMM_DEVICE_ERROR, "an earlier copy failed");
+    ++arrived_;
+  }
+
+  void note_non_finite(const Transfer& transfer, const std::byte* buffer) {
+    if (problem_.structure.any() || non_finite_.seen >= non_finite_.at.size()) return;
+    const Extent& block = schedule_.steps[transfer.step].first;
+    for (const std::optional<Extent>& at : queue_.matrices[transfer.matrix].find_non_finite(
+             transfer.chunk, buffer, part_of(problem_.c.type))) {
+      const std::size_t place = at ? non_finite_.seen++ : non_finite_.at.size();
+      if (at && place < non_finite_.at.size())
+        non_finite_.at[place] = {block.batch + at->batch, block.m + at->m, block.n + at->n};
+    }
   }
 
   std::byte* next_buffer(BufferPair& pair) {
@@ -190,6 +215,7 @@ class Pipeline {
   ContextResources& resources_;
   Context context_;
   PlanRequest request_;
+  NonFiniteResults& non_finite_;
   Plan first_plan_;
 
   std::atomic<std::size_t> next_transfer_ = 0;
@@ -197,6 +223,7 @@ class Pipeline {
   std::atomic<std::size_t> launched_ = 0;
   std::atomic<std::size_t> multiplied_ = 0;
   std::atomic<std::size_t> retired_ = 0;  // their memory is free again
+  std::atomic<std::size_t> arrived_ = 0;  // downloads
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 
@@ -210,12 +237,13 @@ class Pipeline {
 
 }  // namespace
 
-Plan StagedGemm::run(StagingBuffers& buffers, const PlanRequest& request) {
+Plan StagedGemm::run(StagingBuffers& buffers, const PlanRequest& request, int most_threads) {
   ContextResources& resources = buffers.resources();
   try {
     schedule_ = buffers.reserve(problem_, on_host_, request, resources.compute);
-    queue_ = make_transfer_queue(problem_, on_host_, schedule_, buffers);
-    const Plan plan = Pipeline(problem_, schedule_, queue_, buffers, resources, request).run();
+    queue_ = make_transfer_queue(problem_, schedule_, buffers, most_threads);
+    const Plan plan =
+        Pipeline(problem_, schedule_, queue_, buffers, resources, request, non_finite_).run();
     buffers.release_large_arena(resources.compute);
     return plan;
   } catch (const std::exception&) {

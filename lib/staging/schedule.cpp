@@ -5,6 +5,7 @@
 
 #include "core/integer.h"
 #include "core/symmetry.h"
+#include "routines/lowering.h"
 
 namespace fastgemm {
 namespace {
@@ -30,8 +31,8 @@ double count_steps(const Problem& problem, const Extent& block) {
 
 // Such a product has square blocks, and A's panels on the GPU also serve as B's.
 bool b_is_a(const Problem& problem) {
-  return problem.triangle != Triangle::none ||
-         (symmetry_of(problem) != Symmetry::none && problem.a.major == problem.b.major);
+  return has_one_operand(problem) && problem.a.major == problem.b.major &&
+         (problem.triangle != Triangle::none || symmetry_of(problem) != Symmetry::none);
 }
 
 // More steps overlap more, but each has to fill the card and repeats the kernels' pre-passes. A
@@ -51,11 +52,14 @@ bool halve(Extent& block, const Problem& problem) {
     block.batch = ceil_div(block.batch, 2);
     return true;
   }
-  std::int64_t& side = block.m >= block.n ? block.m : block.n;
-  if (side <= kSmallestSide) return false;
+  // A block of a routine needs all of its square operand, or for syr2k both panels of each.
+  const Structure& structure = problem.structure;
+  std::int64_t& side =
+      (structure.has_square() ? structure.is_b : block.m >= block.n) ? block.m : block.n;
+  if (side <= kSmallestSide || structure.operation == Operation::rank_2k) return false;
   constexpr std::int64_t kTileSide = 128;
   side = round_up(ceil_div(side, 2), side > 4 * kTileSide ? kTileSide : kSmallestSide);
-  if (b_is_a(problem)) block.m = block.n = side;
+  if (b_is_a(problem) || problem.triangle != Triangle::none) block.m = block.n = side;
   return true;
 }
 
@@ -142,8 +146,7 @@ class Scheduler {
     if (on_host.a) a_ = slots_for(problem.a, block.m, count_.m * cuts_, rows_outside_);
     if (on_host.b && !b_is_a(problem))
       b_ = slots_for(problem.b, block.n, count_.n * cuts_, !rows_outside_);
-    // Kernels store whole blocks, so a triangle is computed aside even on the card.
-    if (on_host.c || has_triangle()) {
+    if (on_host.c) {
       c_ = Slots(std::min(kStepsInFlight, count_.batch * count_.m * count_.n), block.batch,
                  {block.m, block.n}, problem.c.type);
     }
@@ -201,7 +204,7 @@ class Scheduler {
     step.ends_block = cut == cuts_ - 1;
     if (!step.ends_block) return;
     step.c = c_.place(index, index, step.after);
-    step.c.upload = step.c.upload && problem.beta != 0;
+    step.c.upload = step.c.upload && problem.reads_c();
   }
 
   const Problem& problem_;
@@ -221,6 +224,8 @@ class Scheduler {
 std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
                                       const CardProfile& card, const PlanRequest& request,
                                       std::size_t limit) {
+  // Right-hand sides that are overwritten travel as C.
+  if (problem.structure.is_triangular()) (problem.structure.is_b ? on_host.a : on_host.b) = false;
   Extent block = problem.size();
   for (Extent smaller = block; halve(smaller, problem) && suits_overlap(problem, smaller);) {
     block = smaller;
@@ -231,8 +236,8 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
   // Smaller blocks send the inputs over the link more often, and shorter steps along k do not.
   const auto halve_depth = [&](std::int64_t down_to) {
     constexpr std::int64_t kGrain = 32;
-    const bool pays =
-        (on_host.a || on_host.b) && block.batch == 1 && depth > std::max(down_to, kGrain);
+    const bool pays = (on_host.a || on_host.b) && block.batch == 1 && !problem.structure.any() &&
+                      depth > std::max(down_to, kGrain);
     if (pays) depth = round_up(ceil_div(depth, 2), kGrain);
     return pays;
   };
@@ -256,7 +261,13 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
 }
 
 Problem part_of(const Problem& problem, const Schedule& schedule, const Step& step) {
-  return problem.part(step.first, schedule.block).stretch(step.first_l, schedule.depth);
+  Problem part = problem.part(step.first, schedule.block).stretch(step.first_l, schedule.depth);
+  if (step.first.m == step.first.n) {
+    part.triangle = problem.triangle;
+  } else if (problem.triangle != Triangle::none) {
+    part.structure = {};
+  }
+  return part;
 }
 
 Problem on_card(const Problem& problem, const Schedule& schedule, const Step& step,
@@ -271,6 +282,7 @@ Problem on_card(const Problem& problem, const Schedule& schedule, const Step& st
   move(part.a, step.a, schedule.lda, footprint_of(part.a.major, part.m, part.k).lines);
   move(part.b, step.b, schedule.ldb, footprint_of(part.b.major, part.n, part.k).lines);
   move(part.c, step.c, schedule.ldc, part.m);
+  if (part.structure.is_triangular()) part.dense() = right_sides_in_c(part);
   return part;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/unaligned.h"
+
 namespace fastgemm {
 namespace {
 
@@ -56,6 +58,23 @@ void for_each_copy(const Submatrix& matrix, Body body) {
   });
 }
 
+// Calls `found(offset, is_nan)` with each. In integers, which raise no flag.
+template <class Bits, class Found>
+void for_each_non_finite(const std::byte* run, std::size_t bytes, Found found) {
+  constexpr int kFractionBits = sizeof(Bits) == sizeof(float) ? 23 : 52;
+  constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
+  constexpr Bits kOne = Bits{1} << kFractionBits;
+  const auto count = static_cast<std::int64_t>(bytes / sizeof(Bits));
+  // Only the largest exponent carries into the sign. This loop becomes vector instructions.
+  Bits any = 0;
+  for (std::int64_t i = 0; i < count; ++i) any |= (load_element<Bits>(run, i) & ~kSign) + kOne;
+  for (std::int64_t i = 0; (any & kSign) != 0 && i < count; ++i) {
+    const Bits magnitude = load_element<Bits>(run, i) & ~kSign;
+    if (magnitude >= kSign - kOne)
+      found(static_cast<std::size_t>(i) * sizeof(Bits), magnitude > kSign - kOne);
+  }
+}
+
 }  // namespace
 
 Extent Submatrix::chunk_size(std::size_t bytes) const {
@@ -84,6 +103,23 @@ void Submatrix::unpack(const Chunk& chunk, const std::byte* buffer) const {
   for_each_run(*this, chunk, [&](std::byte* run, std::size_t at, std::size_t bytes) {
     std::memcpy(run, buffer + at, bytes);
   });
+}
+
+std::array<std::optional<Extent>, 2> Submatrix::find_non_finite(const Chunk& chunk,
+                                                                const std::byte* buffer,
+                                                                Element part) const {
+  std::array<std::optional<Extent>, 2> firsts;
+  for_each_run(*this, chunk, [&](const std::byte* /*run*/, std::size_t at, std::size_t bytes) {
+    const auto found = [&](std::size_t offset, bool is_nan) {
+      if (firsts[is_nan]) return;
+      const std::int64_t element =
+          (on_card(chunk) - card + static_cast<std::int64_t>(at + offset)) / element_bytes;
+      firsts[is_nan] = {element / card_ld / size.m, element / card_ld % size.m, element % card_ld};
+    };
+    if (part == Element::f32) for_each_non_finite<std::uint32_t>(buffer + at, bytes, found);
+    if (part == Element::f64) for_each_non_finite<std::uint64_t>(buffer + at, bytes, found);
+  });
+  return firsts;
 }
 
 bool Submatrix::suits_direct_copy(Device& device) const {

@@ -2,8 +2,10 @@
 // in which it travels. A chunk is contiguous on the card, so it moves in one copy.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "core/problem.h"
 #include "cuda/device.h"
@@ -35,6 +37,10 @@ struct Submatrix {
   // `buffer` is laid out as the chunk is on the card.
   void pack(const Chunk& chunk, std::byte* buffer) const;
   void unpack(const Chunk& chunk, const std::byte* buffer) const;
+
+  // Of the first Inf and of the first NaN in a chunk, where `buffer` holds floats or doubles.
+  std::array<std::optional<Extent>, 2> find_non_finite(const Chunk& chunk, const std::byte* buffer,
+                                                       Element part) const;
 
   // Whether DMA can move it without a buffer and lose no speed.
   bool suits_direct_copy(Device& device) const;

@@ -1,6 +1,9 @@
 #include "staging/transfer_queue.h"
 
 #include <algorithm>
+#include <span>
+
+#include "routines/lowering.h"
 
 namespace fastgemm {
 namespace {
@@ -11,11 +14,11 @@ constexpr std::size_t kSmallestChunk = std::size_t{256} << 10;
 // together.
 constexpr std::size_t kChunksPerThread = 2;
 
-std::size_t chunk_bytes_for(const Problem& problem, const StagingBuffers& buffers) {
+std::size_t chunk_bytes_for(const Problem& problem, const StagingBuffers& buffers, int threads) {
   const std::int64_t elements =
       problem.batch * ((problem.m + problem.n) * problem.k + problem.m * problem.n);
   const std::size_t share = static_cast<std::size_t>(elements * size_of(problem.a.type)) /
-                            (kChunksPerThread * static_cast<std::size_t>(buffers.most_threads()));
+                            (kChunksPerThread * static_cast<std::size_t>(threads));
   return std::min(std::max(share, kSmallestChunk), buffers.buffer_bytes());
 }
 
@@ -36,25 +39,29 @@ Submatrix submatrix_of(const Matrix& user, const Matrix& card, std::int64_t copi
 
 class Builder {
  public:
-  Builder(const Problem& problem, OnHost on_host, const Schedule& schedule,
-          const StagingBuffers& buffers)
-      : problem_(problem), on_host_(on_host), schedule_(schedule), buffers_(buffers) {}
+  Builder(const Problem& problem, const Schedule& schedule, const StagingBuffers& buffers,
+          int threads)
+      : problem_(problem), schedule_(schedule), buffers_(buffers), threads_(threads) {}
 
   void add_uploads(std::size_t index) {
     const Step& step = schedule_.steps[index];
     const Problem user = part_of(problem_, schedule_, step);
     const Problem card = on_card(problem_, schedule_, step, buffers_.arena());
     const auto add_input = [&](Operand Problem::*operand, std::int64_t rows) {
-      const Submatrix matrix =
+      Submatrix matrix =
           submatrix_of(user.*operand, card.*operand, user.copies_of(user.*operand),
                        footprint_of((user.*operand).major, rows, user.k), user.a.type);
+      if (user.structure.has_square() && &(user.*operand) == &user.square()) {
+        const Triangle stored = user.structure.stored;
+        matrix.triangle = user.square().major == Major::k ? stored : flipped(stored);
+      }
       add(matrix, true, index, matrix.suits_direct_copy(buffers_.device()));
     };
     if (step.a.upload) add_input(&Problem::a, user.m);
     if (step.b.upload) add_input(&Problem::b, user.n);
     if (step.c.upload) {
       const Submatrix c = result_of(step);
-      add(c, true, index, !on_host_.c || c.suits_direct_copy(buffers_.device()));
+      add(c, true, index, c.suits_direct_copy(buffers_.device()));
     }
     if (!step.a.upload && !step.b.upload && !step.c.upload) add_placeholder(true, index);
   }
@@ -63,13 +70,16 @@ class Builder {
     if (schedule_.ldc == 0 || !schedule_.steps[index].ends_block)
       return add_placeholder(false, index);
     const Submatrix c = result_of(schedule_.steps[index]);
-    // A direct copy that fails leaves C part old and part new, which only beta = 0 can mend.
-    add(c, false, index,
-        !on_host_.c || (problem_.beta == 0 && c.suits_direct_copy(buffers_.device())));
+    const std::size_t first = result_.transfers.size();
+    // A direct copy that fails leaves C part old and part new, which only an unread C can bear.
+    add(c, false, index, !problem_.reads_c() && c.suits_direct_copy(buffers_.device()));
+    const auto added = std::span(result_.transfers).subspan(first);
+    if (runs_backwards(problem_)) std::ranges::reverse(added);
+    for (Transfer& transfer : added) transfer.place = downloads_++;
   }
 
   TransferQueue finish() {
-    const auto most = static_cast<std::size_t>(buffers_.most_threads());
+    const auto most = static_cast<std::size_t>(threads_);
     result_.threads =
         static_cast<int>(std::clamp<std::size_t>(buffered_bytes_ / (2 * chunk_bytes_), 1, most));
     return std::move(result_);
@@ -80,7 +90,7 @@ class Builder {
     const Problem user = part_of(problem_, schedule_, step);
     Submatrix matrix = submatrix_of(user.c, on_card(problem_, schedule_, step, buffers_.arena()).c,
                                     user.batch, {user.m, user.n}, user.c.type);
-    if (step.first.m == step.first.n) matrix.triangle = problem_.triangle;
+    matrix.triangle = user.triangle;
     return matrix;
   }
 
@@ -110,19 +120,20 @@ class Builder {
   }
 
   const Problem& problem_;
-  OnHost on_host_;
   const Schedule& schedule_;
   const StagingBuffers& buffers_;
-  std::size_t chunk_bytes_ = chunk_bytes_for(problem_, buffers_);
+  int threads_;
+  std::size_t chunk_bytes_ = chunk_bytes_for(problem_, buffers_, threads_);
+  std::size_t downloads_ = 0;
   TransferQueue result_;
   std::size_t buffered_bytes_ = 0;
 };
 
 }  // namespace
 
-TransferQueue make_transfer_queue(const Problem& problem, OnHost on_host, const Schedule& schedule,
-                                  const StagingBuffers& buffers) {
-  Builder builder(problem, on_host, schedule, buffers);
+TransferQueue make_transfer_queue(const Problem& problem, const Schedule& schedule,
+                                  const StagingBuffers& buffers, int most_threads) {
+  Builder builder(problem, schedule, buffers, std::min(most_threads, buffers.most_threads()));
   builder.add_uploads(0);
   for (std::size_t step = 0; step < schedule.steps.size(); ++step) {
     if (step + 1 < schedule.steps.size()) builder.add_uploads(step + 1);

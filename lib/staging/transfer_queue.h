@@ -26,6 +26,7 @@ struct Transfer {
   std::size_t step;
   std::size_t matrix;
   Chunk chunk;
+  std::size_t place = 0;  // of a download, among those that move something
   bool done = false;
 };
 
@@ -35,7 +36,7 @@ struct TransferQueue {
   int threads = 1;  // that the buffered transfers can keep busy
 };
 
-TransferQueue make_transfer_queue(const Problem& problem, OnHost on_host, const Schedule& schedule,
-                                  const StagingBuffers& buffers);
+TransferQueue make_transfer_queue(const Problem& problem, const Schedule& schedule,
+                                  const StagingBuffers& buffers, int most_threads);
 
 }  // namespace fastgemm

@@ -8,7 +8,6 @@ namespace fastgemm {
 
 inline constexpr int kChunkBytes = 16;     // the widest access by one thread
 inline constexpr int kSwizzleBytes = 128;  // all 32 banks
-inline constexpr int kChunksPerSwizzle = kSwizzleBytes / kChunkBytes;
 
 // Lines are cut into blocks 128 bytes wide, and the chunks of each line are permuted by its number.
 // With kLinesPerCycle = 8 this is the 128-byte swizzle of TMA and wgmma, and suits ldmatrix.

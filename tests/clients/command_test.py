@@ -168,7 +168,7 @@ class Summary(Case):
         left_out = "CPU: not in FASTGEMM_ROUTINES"
         self.assertIn(left_out, self.summary("--device=gpu", "--routines", "dgemm, SSYRK"))
         self.assertNotIn(left_out, self.summary("--device=gpu", "--routines", "dgemm,sgemm"))
-        self.assertIn("--routines cannot be", fastgemm("run", "--routines=strsm", "true").stderr)
+        self.assertIn("--routines cannot be", fastgemm("run", "--routines=sgemv", "true").stderr)
 
     def test_it_says_when_no_call_came(self):
         self.assertIn("no call was intercepted", fastgemm("run", "--summary", "true").stderr)

@@ -44,8 +44,8 @@ Outcome run_f16x3(const Product& product, const KernelSpec& spec, bool guarded =
   Device& device = open_device(0);
   const DeviceScope scope(device);
   const Problem problem = describe(product.call());
-  Plan plan = require_plan(problem, device.profile(),
-                           {.filter = {.family = {}, .kernel = &spec}, .slices = 1});
+  Plan plan =
+      require_plan(problem, device.profile(), {.filter = KernelFilter::only(spec), .slices = 1});
   if (!guarded) plan.schemes[0].variant = schemes::f16x3::kUnguarded;
   plan.microseconds = schemes::f16x3::kLeastMicrosecondsToChoose;  // as for a larger product
   const DeviceBuffer workspace(device, plan.workspace_bytes, nullptr);

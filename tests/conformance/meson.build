@@ -5,6 +5,7 @@ harness = static_library(
   '../support/backend.cpp',
   '../support/checks.cpp',
   '../support/backend_main.cpp',
+  '../support/exact_routine.cpp',
   '../support/fused_product.cpp',
   '../support/product.cpp',
   '../support/stored_matrix.cpp',
@@ -31,6 +32,7 @@ conformance = static_library(
   'numbers_test.cpp',
   'random_test.cpp',
   'range_test.cpp',
+  'routines_test.cpp',
   'shapes_test.cpp',
   'short_sums_test.cpp',
   'subnormal_test.cpp',
@@ -52,4 +54,12 @@ test(
   args: '--test-case=lines that lie*',
   env: {'FASTGEMM_HOST_BLAS': gathering_blas.full_path()},
   depends: gathering_blas,
+)
+test(
+  'routines on a BLAS that has only gemm',
+  conformance_host,
+  args: ['--test-suite=routines', '--test-case-exclude=*past the size*'],
+  env: {'FASTGEMM_HOST_BLAS': gathering_blas.full_path()},
+  depends: gathering_blas,
+  timeout: 300,
 )

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/unaligned.h"
 #include "cuda/device.h"
-#include "host/unaligned.h"
 #include "plan/scheme.h"
 #include "schemes/f16x3/layout.h"
 #include "support/checks.h"
@@ -20,8 +20,8 @@ TEST_SUITE_BEGIN("parts");
 const CardProfile& profile() { return open_device(0).profile(); }
 
 Plan plan_with(const KernelSpec& spec, const Problem& problem, int slices) {
-  Plan plan = require_plan(problem, profile(),
-                           {.filter = {.family = {}, .kernel = &spec}, .slices = slices});
+  Plan plan =
+      require_plan(problem, profile(), {.filter = KernelFilter::only(spec), .slices = slices});
   REQUIRE(plan.kernel == &spec);
   return plan;
 }
@@ -76,7 +76,7 @@ TEST_CASE("parts change no bit in any kind of kernel, with any slices") {
                .data = Data::normal,
                .split_k = 16},
               {{1, 128, 128}}, [](const Route& route) {
-                return route.kernel == &kCatalog[first_row_of(Family::simt, Format::f32)];
+                return route.kernel == &kCatalog[first_row_of(kCatalog, Family::simt, Format::f32)];
               });
 }
 

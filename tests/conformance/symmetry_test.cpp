@@ -73,6 +73,8 @@ TEST_CASE("it stays so with alpha, with beta and a symmetric C, in batches and i
       {.m = 37, .k = 70, .alpha = {0.7, 0.2}, .beta = {1.3, -1}, .has_symmetric_c = true}, forces);
   check_symmetric({.m = 33, .k = 130, .batch = 3, .split_k = 2}, true);
   for (const double beta : {0.0, 0.5}) {
+    // The emulation takes every address for the GPU's, and so a scalar's too.
+    if (beta != 0 && backend().speed == Speed::emulated) continue;
     check_symmetric(
         {.m = 20, .k = 70, .batch = 2, .beta = beta, .has_pointers = true, .has_symmetric_c = true},
         forces);

@@ -112,6 +112,26 @@ def doubles_in_a_graph():
     assert torch.equal(c, b)
 
 
+def triangular_solves():
+    """Whole numbers, which a unit triangle gives back exactly."""
+    for dtype, n in (torch.float32, 4096), (torch.complex64, 3000):
+        triangle = torch.randint(-1, 2, (n, n), device="cuda").tril(-1).to(dtype)
+        triangle += torch.eye(n, device="cuda")
+        x = integers(n, n, dtype=dtype).cuda()
+        b = triangle @ x
+        assert torch.equal(torch.linalg.solve_triangular(triangle, b, upper=False), x)
+        assert was_served()
+        assert torch.equal(
+            torch.linalg.solve_triangular(triangle.T, b.T, upper=True, left=False), x.T
+        )
+        assert was_served()
+    graph, out = torch.cuda.CUDAGraph(), torch.empty_like(b.T).T
+    with torch.cuda.graph(graph):
+        out.copy_(torch.linalg.solve_triangular(triangle, b, upper=False))
+    graph.replay()
+    assert was_served() and torch.equal(out, x)
+
+
 def calls_that_cublas_keeps():
     small, half = integers(64, 64), integers(2048, 64, dtype=torch.bfloat16).sign()
     check(small @ small, product(small, small), served=False)

@@ -22,13 +22,29 @@ class Programs(unittest.TestCase):
     def test_pytorch_and_cupy(self):
         python_with("cupy")
         programs = "layers calls_that_cublas_keeps solve graphs streams_and_threads cupy_products"
-        served = run("run", *programs.split(), "graphs_with_one_workspace", "what_programs_assume", "training", "compiled")
+        served = run(
+            "run",
+            *programs.split(),
+            "graphs_with_one_workspace",
+            "what_programs_assume",
+            "training",
+            "compiled",
+        )
         self.assertLessEqual(
             {"cublasLtMatmul", "cublasSgemm_v2", "cublasSgemm_v2_64", "cublasGemmEx"}, served
         )
 
     def test_no_split_k(self):
         run("run", "no_split_k")
+
+    def test_triangular_solves(self):
+        self.assertLessEqual({"cublasStrsm_v2", "cublasCtrsm_v2"}, run("run", "triangular_solves"))
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "report.json")
+            run("compare", "triangular_solves", flags=["--json", path])
+            report = json.loads(path.read_text())
+        self.assertTrue(report["within_bounds"])
+        self.assertIn("cublasStrsm_v2", {row["routine"] for row in report["rows"]})
 
     def test_doubles(self):
         served = run("run", "doubles", "doubles_in_a_graph")
@@ -41,8 +57,10 @@ class Programs(unittest.TestCase):
             run("compare", *programs, flags=["--json", path])
             report = json.loads(path.read_text())
         self.assertTrue(report["within_bounds"])
-        self.assertGreaterEqual(len(report["rows"]), 7)
-        for row in report["rows"]:
+        # The programs check some results by a product on the CPU, which has rows too.
+        rows = [row for row in report["rows"] if row["routine"].startswith("cublas")]
+        self.assertGreaterEqual(len(rows), 7)
+        for row in rows:
             self.assertEqual(row["peer"], "cuBLAS")
             self.assertGreater(row["host_seconds"], 0)
             self.assertLess(row["from_cublas"], 1e-3)

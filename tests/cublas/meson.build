@@ -47,6 +47,7 @@ cublas_cases = static_library(
   'cublas_cases',
   'double_test.cpp',
   'gemm_test.cpp',
+  'level3_test.cpp',
   'lt_test.cpp',
   include_directories: include_directories('../../compat'),
   override_options: ['optimization=0'],

@@ -73,6 +73,21 @@ BOTH_WIDTHS(cublasSgemmEx)
 BOTH_WIDTHS(cublasGemmEx)
 BOTH_WIDTHS(cublasGemmBatchedEx)
 BOTH_WIDTHS(cublasGemmStridedBatchedEx)
+#define OF_ANY_TYPE(X)                                            \
+  BOTH_WIDTHS(cublas##X##syrk_v2)                                 \
+  BOTH_WIDTHS(cublas##X##syr2k_v2)                                \
+  BOTH_WIDTHS(cublas##X##syrkx)                                   \
+  BOTH_WIDTHS(cublas##X##symm_v2)                                 \
+  BOTH_WIDTHS(cublas##X##trmm_v2) BOTH_WIDTHS(cublas##X##trsm_v2) \
+      BOTH_WIDTHS(cublas##X##trsmBatched)
+#define OF_COMPLEX_TYPE(X)        \
+  OF_ANY_TYPE(X)                  \
+  BOTH_WIDTHS(cublas##X##herk_v2) \
+  BOTH_WIDTHS(cublas##X##her2k_v2) BOTH_WIDTHS(cublas##X##herkx) BOTH_WIDTHS(cublas##X##hemm_v2)
+OF_ANY_TYPE(S)
+OF_ANY_TYPE(D)
+OF_COMPLEX_TYPE(C)
+OF_COMPLEX_TYPE(Z)
 RECORDER(cublasLtMatmul)
 
 int cublasLtCreate(Handle** handle) { return cublasCreate_v2(handle); }

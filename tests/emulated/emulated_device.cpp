@@ -78,6 +78,8 @@ class EmulatedDevice final : public Device {
 
 int count_devices() { return 1; }
 
+bool is_exclusive(int /*ordinal*/) { return false; }
+
 Device& open_device(int /*ordinal*/) {
   static EmulatedDevice device;
   return device;
@@ -87,7 +89,7 @@ Device& open_device(int /*ordinal*/) {
 Probe::Probe(std::optional<Stream> stream) : stream_(stream) {}
 Probe::~Probe() = default;
 Location Probe::locate(const void* /*pointer*/) { return {Memory::device, 0}; }
-int Probe::current_card() const { return 0; }
+std::optional<int> Probe::programs_card() const { return 0; }
 void Probe::wait_for_stream() const {}
 // NOLINTEND(readability-convert-member-functions-to-static)
 

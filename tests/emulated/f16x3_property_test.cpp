@@ -7,8 +7,8 @@
 
 #include "core/error_bound.h"
 #include "emulated/tensor_core.h"
+#include "kernels/catalog.h"
 #include "kernels/f16x3/arithmetic.cuh"
-#include "plan/catalog.h"
 
 namespace fastgemm::testing {
 namespace {

@@ -1,5 +1,6 @@
 // Sends launches to the fibers. WMMA is not emulated, and the planner is told so.
 #include "emulated/fibers.h"
+#include "kernels/catalog.h"
 #include "kernels/kernels.h"
 
 #include <stdexcept>

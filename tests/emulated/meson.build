@@ -27,7 +27,7 @@ emulated_hardware = static_library(
   'wgmma.cpp',
   include_directories: over_the_shim['include_directories'],
   cpp_args: ['-fno-strict-aliasing', '-fno-trapping-math'],  # or trunc would not vectorise
-  pic: false,
+  gnu_symbol_visibility: 'hidden',
 )
 emulator = static_library(
   'emulator',
@@ -38,7 +38,7 @@ emulator = static_library(
   plan_runner_source,
   link_whole: emulated_hardware,
   dependencies: harness_dep,
-  pic: false,
+  gnu_symbol_visibility: 'hidden',
   kwargs: over_the_shim,
 )
 emulated = executable(
@@ -55,16 +55,24 @@ emulated = executable(
 one_thread = {'OPENBLAS_NUM_THREADS': '1', 'OMP_NUM_THREADS': '1'}
 long_emulated_test = {'suite': 'emulated', 'timeout': 900, 'priority': 1}
 foreach name, suites : {
-  'conformance': '--test-suite-exclude=numbers,fusion,wide',
+  'conformance': '--test-suite-exclude=numbers,fusion,wide,routines',
+  'routines': '--test-suite=routines',
   'accuracy': '--test-suite=numbers',
   'fusion, double and complex': '--test-suite=fusion,wide',
 }
   test(name + ' on the emulated GPU', emulated, args: suites, env: one_thread, kwargs: long_emulated_test)
 endforeach
 test(
+  'routines that recurse at small sizes on the emulated GPU',
+  emulated,
+  args: '--test-case=each routine is exact with any*',
+  env: one_thread + {'FASTGEMM_TEST_LEAF': '8'},
+  kwargs: long_emulated_test,
+)
+test(
   'chosen plans on an emulated GPU without wgmma',
   emulated,
-  args: '--test-suite-exclude=guard,emulation',
+  args: '--test-suite-exclude=guard,emulation,routines',
   env: one_thread + {'FASTGEMM_TEST_SM': '100', 'FASTGEMM_TEST_KERNELS': 'auto'},
   kwargs: long_emulated_test,
 )

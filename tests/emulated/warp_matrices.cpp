@@ -109,8 +109,6 @@ void load_matrices(std::uint32_t* to, const void* row, bool transposed) {
   move<true>(row, to, transposed);
 }
 
-void store_matrices(void* row, const std::uint32_t* from, bool transposed) {
-  move<false>(row, from, transposed);
-}
+void store_matrices(void* row, const std::uint32_t* from) { move<false>(row, from, false); }
 
 }  // namespace fastgemm::emulation

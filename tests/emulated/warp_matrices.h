@@ -15,6 +15,6 @@ void mma(double* sums, const double* a, double b);
 
 // Four 8 x 8 matrices of 16-bit values. Lanes 8i to 8i + 7 point at the rows of matrix i.
 void load_matrices(std::uint32_t* to, const void* row, bool transposed);
-void store_matrices(void* row, const std::uint32_t* from, bool transposed);
+void store_matrices(void* row, const std::uint32_t* from);
 
 }  // namespace fastgemm::emulation

@@ -16,7 +16,8 @@ conformance_gpu = executable(
   dependencies: [conformance_dep, gpu_backend, fastgemm_dep],
 )
 foreach name, suites : {
-  'conformance': '--test-suite-exclude=extremes,streams,fusion,wide',
+  'conformance': '--test-suite-exclude=extremes,streams,fusion,wide,routines',
+  'routines': '--test-suite=routines',
   'fusion': '--test-suite=fusion',
   'double and complex': '--test-suite=wide',
   'extremes': '--test-suite=extremes',

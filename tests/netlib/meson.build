@@ -15,3 +15,44 @@ foreach device : ['cpu', 'gpu']
     )
   endforeach
 endforeach
+
+# Preloaded, it takes the testers' arrays for memory of the emulated GPU.
+emulated_library = shared_library(
+  'fastgemm-emulated',
+  link_whole: [common_lib, portable_lib, compat_lib, emulator],
+  dependencies: [harness_dep, system_deps],
+  link_args: library_link_args,
+  link_depends: export_map,
+  build_by_default: false,
+)
+foreach letter : ['s', 'd', 'c', 'z']
+  test(
+    'netlib testers for @0@ on the emulated GPU'.format(letter),
+    python3,
+    args: [files('run_testers.py'), emulated_library, testers, '--device', 'emulated', '--types', letter],
+    env: script_environment,
+    suite: 'netlib',
+    timeout: 600,
+  )
+endforeach
+test(
+  'netlib testers for s on a BLAS that has only gemm',
+  python3,
+  args: [files('run_testers.py'), libfastgemm, testers, '--types', 's', '--host-blas', gathering_blas],
+  env: script_environment,
+  suite: 'netlib',
+  timeout: 300,
+)
+
+foreach caller : ['lapack', 'pblas']
+  foreach device, library : {'cpu': libfastgemm, 'emulated': emulated_library, 'gpu': libfastgemm}
+    test(
+      '@0@ testers on the @1@'.format(caller, device == 'emulated' ? 'emulated GPU' : device),
+      python3,
+      args: [files('run_callers.py'), library, '/usr/lib' / multiarch, caller, '--device', device],
+      env: script_environment,
+      suite: device == 'gpu' ? ['netlib', 'gpu'] : 'netlib',
+      timeout: 900,
+    )
+  endforeach
+endforeach

@@ -14,7 +14,7 @@ int cublasGetProperty(int property, int* value) { *value = MAJOR; return 0; }
 int cublasCreate_v2(void) { return MAJOR; }
 int cublasDestroy_v2(void* handle) { return MAJOR; }
 int cublasGetStream_v2(void* handle, void** stream) { return 1; }
-int cublasStrsm_v2(void* handle, int side) { return side; }
+int cublasSgemv_v2(void* handle, int side) { return side; }
 int cublasSgemm_v2(void* handle, int ta, int tb, int m, int n, int k, void* alpha, void* a, int lda,
                    void* b, int ldb, void* beta, void* c, int ldc) {
   return MAJOR + 100 * (m + n + k + lda + ldb + ldc);
@@ -292,7 +292,7 @@ class Summary(WithCublas):
         self.assertIn("no call was intercepted", self.run_script("enable first", script).stdout)
 
     def test_cublas_calls_have_their_arithmetic_and_whole_reason(self):
-        source = "int cublasStrsm_v2(); int solve(int side) { return cublasStrsm_v2(0L, side); }"
+        source = "int cublasSgemv_v2(); int solve(int side) { return cublasSgemv_v2(0L, side); }"
         self.library("plugin", source, "-lcublas13")
         script = """
             multiply, n = load("cublas13").cublasGemmEx, None
@@ -302,7 +302,7 @@ class Summary(WithCublas):
         self.library("cublas13", CUBLAS + "void cublasGemmEx(void) {}", "-DMAJOR=13")
         for text in self.summaries(script):
             self.assertIn("cuBLAS: other types, or pedantic or emulated math 1 12.000 - ", text)
-            self.assertIn("f32 cublasStrsm_v2 cuBLAS: not a routine of fastgemm's 1 - - ", text)
+            self.assertIn("f32 cublasSgemv_v2 cuBLAS: not a routine of fastgemm's 1 - - ", text)
             self.assertIn("50% went to products in a type that fastgemm lacks", text)
 
 

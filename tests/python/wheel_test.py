@@ -71,7 +71,7 @@ def main(source, scratch):
     output(sys.executable, "-m", "venv", prefix)
     python, command = prefix / "bin/python", prefix / "bin/fastgemm"
     pip = [python, "-m", "pip", "--disable-pip-version-check"]
-    if subprocess.call([*pip, "install", "--quiet", "--upgrade", "pip", "scipy"]) != 0:
+    if subprocess.call([*pip, "install", "--quiet", "--upgrade", "pip", "scipy", "ml_dtypes"]) != 0:
         skip("pip could not fetch SciPy")
     wheel = source
     if source.is_dir():

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "plan/device_info.h"
+#include "kernels/device_info.h"
 
 namespace fastgemm::testing {
 

@@ -2,7 +2,7 @@
 
 #include "cuda/device.h"
 #include "kernels/cuda_check.h"
-#include "plan/residue_kernels.h"
+#include "kernels/residues/names.h"
 #include "residues/gpu.h"
 #include "support/run_tests.h"
 

@@ -108,6 +108,7 @@ TEST_CASE("ssyrk in several blocks, from host and from device memory") {
 TEST_CASE("staging works after cudaDeviceReset") {
   check_on_gpu(ExactProduct({1000, 900, 20}));
   REQUIRE(cudaDeviceReset() == cudaSuccess);
+  REQUIRE(cudaFree(nullptr) == cudaSuccess);
   check_on_gpu(ExactProduct({1000, 900, 20}));
   CHECK(cudaGetLastError() == cudaSuccess);
 }
@@ -180,9 +181,9 @@ int main(int argc, char** argv) {
   setenv("FASTGEMM_DEVICE", "gpu", 1);
   setenv("FASTGEMM_DEVICE_MEMORY", "256M", 1);
   setenv("FASTGEMM_PINNED_MEMORY", "32M", 1);
-  // Not through the library, whose first call belongs to the tests.
-  int cards = 0;
-  if (cudaGetDeviceCount(&cards) != cudaSuccess) {
+  // Not through the library, whose first call belongs to the tests. With a context of the
+  // program's own, they need no worker.
+  if (cudaFree(nullptr) != cudaSuccess) {
     std::cerr << "skipped: there is no usable GPU\n";
     std::_Exit(fastgemm::testing::kSkipped);
   }

@@ -4,7 +4,8 @@
 #include <cstring>
 
 #include "core/error.h"
-#include "host/unaligned.h"
+#include "core/unaligned.h"
+#include "host/host_gemm.h"
 #include "runtime/exact_product.h"
 #include "runtime/heap.h"
 
@@ -203,12 +204,14 @@ void FakeDevice::copy(const Copy& copy, Stream stream) {
 }
 
 void FakeDevice::run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) {
+  card_is_busy.wait(true);
   const auto lock = begin_operation();
   const UnwatchedHeap unwatched;
-  const auto& [m, n, k, batch, math, alpha, beta, a, b, c, triangle, fusion] = problem;
+  const auto& [m, n, k, batch, math, alpha, beta, a, b, c, triangle, whole_tiles, structure,
+               fusion] = problem;
   const std::size_t scratch = plan.workspace_bytes;
-  if (!holds(a.data, span_of(a, batch, m, k), Kind::device) ||
-      !holds(b.data, span_of(b, batch, n, k), Kind::device) ||
+  if ((problem.reads_inputs() && (!holds(a.data, span_of(a, batch, m, k), Kind::device) ||
+                                  !holds(b.data, span_of(b, batch, n, k), Kind::device))) ||
       !holds(c.data, span_of(c, batch, m, n), Kind::device) ||
       (scratch != 0 && !holds(workspace, scratch, Kind::device))) {
     ++counts.misuses;
@@ -218,7 +221,7 @@ void FakeDevice::run(const Problem& problem, const Plan& plan, void* workspace, 
   counts.results += batch * m * n;
   enqueue(stream, [problem, workspace, scratch] {
     if (scratch != 0) std::memset(workspace, kNanByte, scratch);
-    multiply_plainly(problem);
+    problem.structure.any() ? multiply_on_host(problem, HostBlas()) : multiply_plainly(problem);
   });
 }
 

@@ -68,6 +68,8 @@ class FakeDevice final : public Device {
   void* allocate_pinned(std::size_t bytes) override;
   Stream create_stream() override;
   Event create_event() override;
+  void pin(void* memory, std::size_t bytes) override { declare(memory, bytes, Kind::pinned); }
+  void unpin(void* memory) noexcept override { forget(memory); }
   bool is_pinned(const void* memory, std::size_t bytes) override;
   void copy(const Copy& copy, Stream stream) override;
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
@@ -117,6 +119,7 @@ class FakeDevice final : public Device {
 // What open_device returns in this program, unless `no_card` is set.
 FakeDevice& the_card();
 extern bool no_card;
+extern std::atomic<bool> card_is_busy;           // a launch waits for as long as this is set
 extern std::atomic<bool> card_is_slow_to_start;  // open_device waits for as long as this is set
 
 }  // namespace fastgemm::testing

@@ -1,4 +1,6 @@
 // Takes the place of lib/cuda, with the fake device as the machine's cards.
+#include <cstdlib>
+
 #include "core/error.h"
 #include "cuda/probe.h"
 #include "runtime/fake_device.h"
@@ -6,6 +8,7 @@
 namespace fastgemm {
 
 bool testing::no_card = false;
+std::atomic<bool> testing::card_is_busy{false};
 std::atomic<bool> testing::card_is_slow_to_start{false};
 
 testing::FakeDevice& testing::the_card() {
@@ -15,9 +18,12 @@ testing::FakeDevice& testing::the_card() {
 
 int count_devices() { return 4; }
 
+bool is_exclusive(int /*ordinal*/) { return std::getenv("FAKE_GPU_IS_EXCLUSIVE") != nullptr; }
+
 Device& open_device(int /*ordinal*/) {
   testing::card_is_slow_to_start.wait(true);
   if (testing::no_card) throw Error(FASTGEMM_DEVICE_ERROR, "no NVIDIA driver is installed");
+  if (std::getenv("FAKE_GPU_IS_FULL") != nullptr) testing::the_card().controls.capacity = 0;
   return testing::the_card();
 }
 
@@ -29,7 +35,14 @@ Location Probe::locate(const void* pointer) {
   return on_card ? Location{Memory::device, 0} : Location{};
 }
 
-int Probe::current_card() const { return kCurrentDevice; }
+// As a library, it stands for a program that does not use the GPU itself.
+std::optional<int> Probe::programs_card() const {
+#ifdef FAKE_LIBRARY
+  return std::nullopt;
+#else
+  return 0;
+#endif
+}
 
 void Probe::wait_for_stream() const {
   if (stream_ && testing::the_card().controls.capturing)

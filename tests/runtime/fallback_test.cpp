@@ -4,12 +4,10 @@
 #include <array>
 #include <cfenv>
 #include <cstring>
-#include <thread>
 
 #include "runtime/exact_product.h"
 #include "runtime/execute.h"
 #include "runtime/fake_device.h"
-#include "runtime/runtime.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -59,25 +57,6 @@ TEST_CASE("host matrices may lie at any address, for the card and for the CPU") 
       CHECK(product.is_right());
     }
   }
-}
-
-TEST_CASE("a call does not wait for a card that is starting, and later ones use it") {
-  const ExactProduct product(
-      {.m = 64, .n = 64, .k = 2100, .input = Element::f64, .output = Element::f64});
-  OffloadPolicy& policy = runtime().offload_policy();
-  for (int i = 0; i < 3; ++i)  // it seems to take long, so it is worked through in stretches
-    policy.learn(policy.choose(product.problem(), &native_caller_blas(), 1, nullptr), 0.15);
-  card_is_slow_to_start = true;
-  runtime().card_starter().start({});
-  CHECK(product.call(FASTGEMM_DEVICE_AUTO) == FASTGEMM_SUCCESS);
-  CHECK(ran_on_host());
-  CHECK(product.is_right());
-
-  card_is_slow_to_start = false;
-  card_is_slow_to_start.notify_all();
-  while (runtime().card_starter().is_running()) std::this_thread::yield();
-  CHECK(product.call(FASTGEMM_DEVICE_AUTO) == FASTGEMM_SUCCESS);
-  CHECK_FALSE(ran_on_host());
 }
 
 struct OnFakeCard {

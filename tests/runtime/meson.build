@@ -14,7 +14,10 @@ runtime_tests = executable(
   'process_test.cpp',
   'recovery_test.cpp',
   'offload_policy_test.cpp',
+  'routines_test.cpp',
   'settings_test.cpp',
+  'supervisor_test.cpp',
+  '../support/exact_routine.cpp',
   'staging_test.cpp',
   'symbols_test.cpp',
   include_directories: test_includes,
@@ -22,7 +25,8 @@ runtime_tests = executable(
   dependencies: [common_dep, doctest_dep],
   override_options: ['optimization=1'],
 )
-test('runtime', runtime_tests, suite: ['runtime', 'sanitize'], timeout: 1500)
+test('runtime', runtime_tests, args: '--test-suite-exclude=supervisor', suite: ['runtime', 'sanitize'], timeout: 1500)
+test('a worker thread', runtime_tests, args: '--test-suite=supervisor', suite: ['runtime', 'sanitize'], timeout: 300)
 test('64 threads make the first call', runtime_tests, args: '--test-case=64 threads*', suite: ['runtime', 'sanitize'])
 
 if have_cuda

@@ -19,8 +19,7 @@ struct Machine {
         .m = sides.m, .n = sides.n, .k = sides.k, .a = {.type = type}, .c = {.type = type}};
     int on_gpu = 0;
     for (int i = 0; i < calls; ++i) {
-      OffloadPolicy::Choice choice =
-          policy.choose(problem, nullptr, callers, started ? &card : nullptr);
+      OffloadPolicy::Choice choice = policy.choose(problem, 0, callers, started ? &card : nullptr);
       if (!started) started = std::exchange(choice.gpu, false);  // the CPU works while it starts
       const double taken = choice.gpu ? gpu_seconds * callers : cpu_seconds;
       policy.learn(choice, taken);
@@ -39,20 +38,30 @@ struct Machine {
 
 constexpr Sides cube(std::int64_t side) { return {side, side, side}; }
 
-TEST_CASE_FIXTURE(Machine, "one large call repays the card's start by itself") {
-  CHECK(call(cube(8192), 1.0, 0.03, 2) == 1);
+TEST_CASE_FIXTURE(Machine, "the first call that would gain much starts the GPU") {
+  SUBCASE("real") { CHECK(call(cube(8192), 1.0, 0.03, 2) == 1); }
+  SUBCASE("complex") {
+    type = Element::c32;
+    CHECK(call(cube(4000), 0.45, 0.012, 2) == 1);
+  }
 }
 
-TEST_CASE_FIXTURE(Machine, "a first call that the card's start would outlast does not start it") {
-  type = Element::c32;
-  call(cube(4000), 0.45, 0.012);
+TEST_CASE_FIXTURE(Machine, "one middling call does not start the GPU, but a few do") {
+  call(cube(2048), 0.016, 0.002);
   CHECK_FALSE(started);
-  CHECK(call(cube(4000), 0.45, 0.012, 2) == 1);
+  CHECK(call(cube(2048), 0.016, 0.002, 10) > 5);
 }
 
-TEST_CASE_FIXTURE(Machine, "the card starts only once middling calls would have repaid it") {
-  CHECK(call(cube(2048), 0.016, 0.002, 20) == 0);
-  CHECK(call(cube(2048), 0.016, 0.002, 30) > 10);
+TEST_CASE_FIXTURE(Machine, "workers that rest before the next call comes start ever more seldom") {
+  int starts = 0;
+  for (int i = 0; i < 200; ++i) {
+    call(cube(3000), 0.05, 0.004);
+    if (!std::exchange(started, false)) continue;
+    ++starts;
+    policy.note_rest(false);
+  }
+  CHECK(starts > 3);
+  CHECK(starts < 20);
 }
 
 TEST_CASE_FIXTURE(Machine, "calls that the CPU does as well never start the card") {

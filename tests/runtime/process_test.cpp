@@ -32,12 +32,13 @@ TEST_CASE("64 threads call at once") {
   CHECK(calls.wrong == 0);
 }
 
-TEST_CASE("the child of a fork uses the CPU") {
+TEST_CASE("the child of a fork gets right results, though it cannot use its parent's context") {
   REQUIRE(is_right_on(true, {90, 70, 20}));
   const pid_t child = fork();
   if (child == 0) {
     alarm(20);
-    _exit(is_right_on(false, {90, 70, 20}) ? 0 : 1);
+    const ExactProduct product({90, 70, 20});
+    _exit(product.call() == FASTGEMM_SUCCESS && product.is_right() ? 0 : 1);
   }
   int status = -1;
   waitpid(child, &status, 0);

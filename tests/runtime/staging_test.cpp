@@ -100,7 +100,7 @@ TEST_CASE("the workspace counts towards the cap") {
                                            rig.device.profile(), split, 600 * kKiB);
   CHECK(schedule.workspace_bytes > 0);
   CHECK(StagedGemm(product.problem(), {true, true, true}).run(rig.buffers, split).kernel ==
-        split.filter.kernel);
+        find_kernel(split.filter.name));
   CHECK(product.is_right());
   CHECK(rig.device.counts.peak_device_bytes <= 600 * kKiB);
 }

@@ -21,13 +21,15 @@ T* region(std::uintptr_t number) {
 }  // namespace
 
 int count_devices() { return 1; }
+bool is_exclusive(int /*ordinal*/) { return false; }
+
 Device& open_device(int /*ordinal*/) { return gpu(); }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
 Probe::Probe(std::optional<Stream> stream) : stream_(stream) {}
 Probe::~Probe() = default;
 Location Probe::locate(const void* /*pointer*/) { return {Memory::device, 0}; }
-int Probe::current_card() const { return 0; }
+std::optional<int> Probe::programs_card() const { return 0; }
 void Probe::wait_for_stream() const {}
 // NOLINTEND(readability-convert-member-functions-to-static)
 

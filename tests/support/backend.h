@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/catalog.h"
+#include "kernels/catalog.h"
 
 namespace fastgemm::testing {
 

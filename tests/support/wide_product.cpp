@@ -7,7 +7,7 @@
 #include <random>
 
 #include "core/error_bound.h"
-#include "host/unaligned.h"
+#include "core/unaligned.h"
 
 namespace fastgemm::testing {
 namespace {

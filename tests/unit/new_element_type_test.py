@@ -42,7 +42,6 @@ def main():
     assert errors_in("core/problem.cpp", in_table) == ""
     for source, complaint in [
         ("core/error_bound.h", "f80"),
-        ("host/host_blas.cpp", "f80"),
         ("host/host_gemm.cpp", "long double"),
         ("diagnostics/compare/reference.cpp", "f80"),
         ("tools/bench/cublas_peer.cpp", "f80"),

@@ -61,7 +61,7 @@ const std::vector<Change> kChanges{
     [](Question& x) {
       x.problem.a.has_pointers = x.problem.b.has_pointers = x.problem.c.has_pointers = true;
     },
-    [](Question& x) { x.request.filter.family = Family::mma; },
+    [](Question& x) { x.request.filter = {"mma"}; },
     [](Question& x) { x.request.workspace_limit = std::size_t{4} << 20; },
     [](Question& x) { x.request.slices = 2; },
     [](Question& x) { x.request.must_beat_cublas = true; },

@@ -36,15 +36,20 @@ CardProfile card(int sm) {
 
 Problem dense(std::int64_t m, std::int64_t n, std::int64_t k, Element type,
               Math math = Math::fp32) {
-  alignas(256) static std::byte address[1];  // the planner never follows it
-  const Operand operand{.data = address, .ld = k, .type = type};
-  return {
-      .m = m, .n = n, .k = k, .math = math, .a = operand, .b = operand, .c = {address, n, 0, type}};
+  // The planner never follows an address, but one for both A and B makes the product symmetric.
+  alignas(256) static std::byte addresses[3][256];
+  return {.m = m,
+          .n = n,
+          .k = k,
+          .math = math,
+          .a = {.data = addresses[0], .ld = k, .type = type},
+          .b = {.data = addresses[1], .ld = k, .type = type},
+          .c = {addresses[2], n, 0, type}};
 }
 
 std::string chosen(const Problem& problem, const CardProfile& device,
                    const PlanRequest& request = {}) {
-  const std::string name = name_of(*require_plan(problem, device, request).kernel);
+  const std::string name = kernel_name(require_plan(problem, device, request));
   return name.substr(0, name.find('_', name.find('_') + 1));
 }
 
@@ -200,7 +205,7 @@ TEST_CASE("a card's rates decide, whatever its name") {
   const DeviceInfo turing = card(75).info;
   CHECK(chosen(large, profile_of(turing, {64, 32, 2, 0, 0})) == "simt_f16");  // a GTX 1660
   CHECK(chosen(dense(8192, 8192, 8192, Element::f64), card(75)) == "simt_f64");
-  CHECK(chosen(dense(8192, 8192, 8192, Element::f64), card(80)) == "mma_f64");
+  CHECK(chosen(dense(8192, 8192, 8192, Element::f64, Math::strict), card(80)) == "mma_f64");
 }
 
 TEST_CASE("measured rates are rounded so that plans repeat") {
@@ -213,7 +218,7 @@ TEST_CASE("measured rates are rounded so that plans repeat") {
 
 TEST_CASE("a complex product runs on the real tensor-core kernels") {
   CHECK(chosen(dense(4096, 4096, 4096, Element::c32), card(90)) == "wgmma_f16x3");
-  CHECK(chosen(dense(4096, 4096, 4096, Element::c64), card(90)) == "mma_f64");
+  CHECK(chosen(dense(4096, 4096, 4096, Element::c64, Math::strict), card(90)) == "mma_f64");
   CHECK(chosen(dense(4096, 4096, 4096, Element::c32), card(90),
                {.filter = {}, .workspace_limit = 0}) == "simt_c32");
 }
@@ -288,7 +293,11 @@ TEST_CASE("a forced family is used only where it keeps the mode's promise") {
   CHECK(chosen(dense(4096, 4096, 4096, Element::f32, Math::strict), device, forcing("wgmma")) ==
         "simt_f32");
   CHECK(chosen(dense(4096, 4096, 4096, Element::f16), card(80), forcing("wgmma")) == "mma_f16");
-  CHECK_FALSE(parse_kernel_filter("wgmma_f16").has_value());
+  Problem gram = dense(128, 128, 128, Element::f32);
+  gram.b = gram.a;
+  CHECK(chosen(gram, device, forcing("mma")) == "mma_bf16x6");
+  gram.beta = 3;
+  CHECK(chosen(gram, device, forcing("mma")) == "mma_bf16x6");
 }
 
 TEST_CASE("only operands that TMA cannot address are repacked") {
@@ -317,9 +326,10 @@ TEST_CASE("every plan is legal, and keeps to its workspace limit") {
       const std::size_t limit = random() % 4 == 0 ? 0 : std::size_t{1} << random() % 32;
       const Plan plan = require_plan(problem, device, {.filter = {}, .workspace_limit = limit});
       INFO(device.info.name, " ", problem.m, " ", problem.n, " ", problem.k, " ",
-           name_of(*plan.kernel));
-      REQUIRE((runs_on(*plan.kernel, device.info) && serves(*plan.kernel, problem)));
+           kernel_name(plan));
       REQUIRE(plan.workspace_bytes <= limit);
+      if (plan.kernel == nullptr) continue;  // residues, whose plans have tests of their own
+      REQUIRE((runs_on(*plan.kernel, device.info) && serves(*plan.kernel, problem)));
       REQUIRE(plan.slices == ceil_div(problem.k, plan.k_per_slice));
       REQUIRE(plan.k_per_slice % plan.kernel->tile_k == 0);
       REQUIRE(ceil_div(plan.part_size.m, plan.kernel->tile_m) *
@@ -333,10 +343,25 @@ TEST_CASE("kernels have distinct names that start with their family") {
   std::set<std::string> names;
   for (const KernelSpec& spec : kCatalog) {
     CHECK(name_of(spec).starts_with(kFamilyNames[static_cast<std::size_t>(spec.family)]));
-    CHECK(parse_kernel_filter(name_of(spec)).value().kernel == &spec);
+    CHECK(parse_kernel_filter(name_of(spec)).value().name == name_of(spec));
     names.insert(name_of(spec));
   }
   CHECK(names.size() == kCatalog.size());
+}
+
+TEST_CASE("a name that is not listed selects its longest listed prefix") {
+  const auto selected = [](const char* name) {
+    return std::string(parse_kernel_filter(name).value_or(KernelFilter{"refused"}).name);
+  };
+  CHECK(selected("wgmma_f16_128x160x64_swapped") == "wgmma_f16");
+  CHECK(selected(" WGMMA_f16x3_128x192x64") == "wgmma_f16x3");
+  CHECK(selected("mma_split_128x128x32") == "mma");
+  CHECK(selected("residues_wmma") == "residues");
+  for (const char* name : {"", "_", "wgm", "wgmmas_f16", "f16_128x256x64"})
+    CHECK(selected(name) == "refused");
+
+  CHECK(!KernelFilter{"wgmma_f16"}.matches("wgmma_f16x3_128x128x64"));
+  CHECK(!KernelFilter{"wgmma_f16x3_128x128x64"}.matches("wgmma_f16x3_128x128x64_direct"));
 }
 
 }  // namespace

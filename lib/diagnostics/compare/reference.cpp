@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/triangle.h"
+#include "core/unaligned.h"
+#include "diagnostics/compare/dense_product.h"
 #include "host/host_gemm.h"
-#include "host/unaligned.h"
+#include "routines/lowering.h"
 
 namespace fastgemm {
 namespace {
@@ -59,11 +60,27 @@ Reference::Reference(const Problem& problem, const HostBlas& blas)
       copy_(problem),
       results_(count_results(problem) * static_cast<std::size_t>(size_of(problem.c.type))) {
   copy_.c = {results_.data(), problem.n, problem.m * problem.n, problem.c.type};
+  if (problem.structure.is_triangular()) {
+    copy_.dense() = right_sides_in_c(copy_);
+    const Operand& from = problem.dense();
+    with_type(problem.c.type, [&]<class T>(T /*type*/) {
+      for_each_result(problem, [&](std::int64_t /*at*/, std::int64_t dense) {
+        static_cast<T*>(copy_.c.data)[dense] =
+            load_element<T>(from.data, dense / problem.n * from.ld + dense % problem.n);
+      });
+    });
+    right_sides_ = results_;
+  }
   if (problem.beta == 0) return;
   old_sizes_.resize(count_results(problem));
   with_type(problem.c.type, [&]<class T>(T /*type*/) {
     for_each_result(problem, [&](std::int64_t at, std::int64_t dense) {
-      const T old = load_element<T>(problem.c.data, at);
+      T old = load_element<T>(problem.c.data, at);
+      if constexpr (kIsComplex<T>) {
+        const bool has_real_diagonal =
+            problem.structure.is_hermitian && !problem.structure.has_square();
+        if (has_real_diagonal && dense % (problem.n + 1) == 0) old.im = 0;
+      }
       static_cast<T*>(copy_.c.data)[dense] = old;
       old_sizes_[static_cast<std::size_t>(dense)] = problem.beta.size() * Scalar(widen(old)).size();
     });
@@ -71,11 +88,7 @@ Reference::Reference(const Problem& problem, const HostBlas& blas)
 }
 
 void Reference::compute() {
-  if (copy_.reads_inputs()) {
-    multiply_on_host(copy_, blas_);
-  } else if (copy_.changes_c()) {
-    cover(copy_, scale_on_host);
-  }
+  if (copy_.changes_c()) multiply_on_host(copy_, blas_);
 }
 
 // Calls `body(now in C, in this answer, the element's offset in a dense copy)` for each real
@@ -94,11 +107,11 @@ void Reference::for_each_pair(Body body) const {
 
 // In the precision of the problem's own sums, so that they overflow where those may.
 template <class Real>
-Reference::Sizes Reference::measure_magnitudes() const {
+Reference::Sizes Reference::measure_magnitudes(const Problem& product) const {
   constexpr std::int64_t kSide = 2048;
   std::vector<Real> sums(old_sizes_.begin(), old_sizes_.end());
   sums.resize(count_results(problem_));
-  Problem whole = problem_;
+  Problem whole = product;
   whole.c = {sums.data(), whole.n, whole.m * whole.n, part_of(sum_of(whole.c.type))};
   std::vector<Real> a;
   std::vector<Real> b;
@@ -112,13 +125,18 @@ Reference::Sizes Reference::measure_magnitudes() const {
       multiply_on_host(part, blas_);
     }
   });
+  // An Inf times a zero that only fills a triangle out.
+  if (problem_.structure.is_triangular())
+    std::ranges::replace_if(
+        sums, [](Real sum) { return std::isnan(sum); }, static_cast<Real>(HUGE_VAL));
   return {sums.begin(), sums.end()};
 }
 
 // A sum may climb steadily and then come back, or start from a large beta C that it cancels. The
 // result shows nothing of that, but the sums over stretches of k do.
-Reference::Sizes Reference::measure_drifts(const NormGate& gate, const Sizes& magnitudes) const {
-  const std::int64_t k = problem_.reads_inputs() ? problem_.k : 0;
+Reference::Sizes Reference::measure_drifts(const Problem& product, const NormGate& gate,
+                                           const Sizes& magnitudes) const {
+  const std::int64_t k = product.reads_inputs() ? product.k : 0;
   const std::int64_t stretches = NormGate::stretches_of(k);
   Sizes drifts = old_sizes_;
   drifts.resize(magnitudes.size());
@@ -126,7 +144,7 @@ Reference::Sizes Reference::measure_drifts(const NormGate& gate, const Sizes& ma
     std::vector<SumOf<T>> sums(drifts.size());
     for (std::int64_t i = 0; i < stretches; ++i) {
       Problem stretch =
-          problem_.stretch(k * i / stretches, k * (i + 1) / stretches - k * i / stretches);
+          product.stretch(k * i / stretches, k * (i + 1) / stretches - k * i / stretches);
       stretch.beta = 0;
       stretch.c = {sums.data(), stretch.n, stretch.m * stretch.n, sum_of(stretch.c.type)};
       multiply_on_host(stretch, blas_);
@@ -154,13 +172,44 @@ Difference Reference::difference() const {
   for_each_pair(
       [&](double ours, double theirs, std::size_t /*i*/) { equal = equal && ours == theirs; });
   if (equal) return {};
-  const Sizes magnitudes = part_of(problem_.c.type) == Element::f64 ? measure_magnitudes<double>()
-                                                                    : measure_magnitudes<float>();
-  const DifferenceJudge by(problem_);
+  if (problem_.structure.operation == Operation::solve) return judge_residual();
+  Problem as_given = problem_;
+  if (!right_sides_.empty()) {
+    as_given.dense() = copy_.dense();
+    as_given.dense().data = right_sides_.data();
+  }
+  const DenseProduct dense(as_given);
+  const Problem& product = dense.problem();
+  const Sizes magnitudes = part_of(product.c.type) == Element::f64
+                               ? measure_magnitudes<double>(product)
+                               : measure_magnitudes<float>(product);
+  const DifferenceJudge by(product);
   const Difference difference = judge(by, magnitudes, {});
   // The drifts cost one more, and can only widen the gate.
-  return difference.of_gate <= 1 ? difference
-                                 : judge(by, magnitudes, measure_drifts(by.gate(), magnitudes));
+  return difference.of_gate <= 1
+             ? difference
+             : judge(by, magnitudes, measure_drifts(product, by.gate(), magnitudes));
+}
+
+// The scaled right-hand sides are judged as an answer to the triangle times the solution.
+Difference Reference::judge_residual() const {
+  bool ours_are_finite = true;
+  bool theirs_are_finite = true;
+  for_each_pair([&](double ours, double theirs, std::size_t /*i*/) {
+    ours_are_finite = ours_are_finite && std::isfinite(ours);
+    theirs_are_finite = theirs_are_finite && std::isfinite(theirs);
+  });
+  if (theirs_are_finite && !ours_are_finite) return {HUGE_VAL, 0};
+  std::vector<std::byte> scaled = right_sides_;
+  Problem product = problem_;
+  product.c = copy_.c;
+  product.c.data = scaled.data();
+  scale_on_host({.m = product.m, .n = product.n, .beta = product.alpha, .c = product.c});
+  product.alpha = 1;
+  product.structure.operation = Operation::triangular;
+  Reference of_product(product, blas_);
+  of_product.compute();
+  return of_product.difference();
 }
 
 }  // namespace fastgemm

@@ -22,7 +22,8 @@ class Reference {
 
   void compute();
 
-  // Between this answer and the one now in C.
+  // Between this answer and the one now in C. Two valid solutions of an ill-conditioned system
+  // can be far apart, so a solve is judged by its residual.
   Difference difference() const;
 
  private:
@@ -32,15 +33,17 @@ class Reference {
   template <class Body>
   void for_each_pair(Body body) const;
   template <class Real>
-  Sizes measure_magnitudes() const;
-  Sizes measure_drifts(const NormGate& gate, const Sizes& magnitudes) const;
+  Sizes measure_magnitudes(const Problem& product) const;
+  Sizes measure_drifts(const Problem& product, const NormGate& gate, const Sizes& magnitudes) const;
+  Difference judge_residual() const;
   Difference judge(const DifferenceJudge& by, const Sizes& magnitudes, const Sizes& drifts) const;
 
   const Problem& problem_;
   HostBlas blas_;
   Problem copy_;
   std::vector<std::byte> results_;
-  Sizes old_sizes_;  // of beta C; empty if beta is 0
+  std::vector<std::byte> right_sides_;  // of a triangular routine, laid out as the results
+  Sizes old_sizes_;                     // of beta C; empty if beta is 0
 };
 
 }  // namespace fastgemm

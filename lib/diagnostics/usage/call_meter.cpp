@@ -101,7 +101,7 @@ void CallMeter::start(const Call& call) noexcept {
   multiply_adds_ = has_type && is_complex(input) ? 4 : 1;
   for (const std::int64_t size : {call.m, call.n, call.k, call.batch})
     multiply_adds_ *= static_cast<std::uint64_t>(std::max<std::int64_t>(size, 0));
-  if (call.triangle != Triangle::none) multiply_adds_ /= 2;
+  if (is_half_a_product(call.signature)) multiply_adds_ /= 2;
   start(call.routine, has_type ? name_of(input) : "other");
 }
 

@@ -25,7 +25,7 @@ constexpr auto kExplanations = std::to_array<Explanation>({
      "cuSOLVER's routines, which fastgemm does not take. The products that they hand to cuBLAS can "
      "gain, and have rows of their own."},
     {kOtherRoutine,
-     "routines that fastgemm does not take, such as triangular solves, or products with one "
+     "routines that fastgemm does not take, such as products with one "
      "vector. Many vectors in one matrix make a product that it does take."},
     {"no clear gain",
      "products too small or too narrow to gain much over cuBLAS. Larger batches or layers would "
@@ -39,8 +39,9 @@ constexpr auto kExplanations = std::to_array<Explanation>({
     {"could be started", "calls for which no GPU could be used. `fastgemm info` says why."},
     {"cannot use the GPU", "calls for which no GPU could be used. `fastgemm info` says why."},
     {"start",
-     "calls that came before the GPU had started, which takes about 0.4 s and is put off until it "
-     "would pay. --warm starts it with the program."},
+     "calls that came before the GPU had started, which takes about 0.4 s, and again after each "
+     "second of rest. --warm starts it with the program, and keeps it."},
+    {"was busy", "calls that came while the GPU was too busy with other work to answer."},
     {"FASTGEMM_",
      "calls that the setting named above keeps from fastgemm. Leave that setting out."},
     {"set to cpu", "calls that --device cpu, or FASTGEMM_DEVICE, keeps there. Leave that out."},

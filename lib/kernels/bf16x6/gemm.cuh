@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/bf16x6/roles.cuh"
+#include "kernels/bf16x6/rows.h"
 #include "kernels/bf16x6/store.cuh"
 #include "kernels/common/config.cuh"
 
@@ -56,7 +57,8 @@ __global__ __launch_bounds__(kThreads, 1) void gemm(const __grid_constant__ Gemm
 
 template <Family kFamily>
 void launch_gemm(const Queue& queue, const GemmArgs& gemm_args) {
-  using Config = KernelConfig<first_row_of(kFamily, Format::bf16x6), Major::k, Major::k>;
+  using Config = KernelConfig<Bf16x6Rows, first_row_of(Bf16x6Rows::kAll, kFamily, Format::bf16x6),
+                              Major::k, Major::k>;
   constexpr int kSharedBytes = TensorCoresOf<kFamily>::Stages::kSharedBytes;
   static_assert(Config::kTileM == kTileRows && Config::kTileK == kStageDepth &&
                 Config::kTileN == TensorCoresOf<kFamily>::kTileCols &&

@@ -22,23 +22,23 @@ constexpr bool holds_all_layouts(const KernelSpec& spec) {
   return (uses_tensor_maps(spec) && takes_mn_major_b(spec)) || spec.style == Style::staged;
 }
 
-template <std::size_t kRow, Major kMajorOfA, Major kMajorOfB>
+template <class Rows, std::size_t kRow, Major kMajorOfA, Major kMajorOfB>
 struct KernelConfig {
-  static constexpr Format kFormat = kCatalog[kRow].format;
-  static constexpr Style kStyle = kCatalog[kRow].style;
+  static constexpr Format kFormat = Rows::kAll[kRow].format;
+  static constexpr Style kStyle = Rows::kAll[kRow].style;
   static constexpr Major kMajorA = kMajorOfA;
   static constexpr Major kMajorB = kMajorOfB;
-  static constexpr bool kHoldsAllLayouts = holds_all_layouts(kCatalog[kRow]);
-  static constexpr int kTileM = kCatalog[kRow].tile_m;
-  static constexpr int kTileN = kCatalog[kRow].tile_n;
-  static constexpr int kTileK = kCatalog[kRow].tile_k;
-  static constexpr int kWarpsN = kCatalog[kRow].warps_n;
-  static constexpr int kWarps = kCatalog[kRow].warps_m * kWarpsN;
+  static constexpr bool kHoldsAllLayouts = holds_all_layouts(Rows::kAll[kRow]);
+  static constexpr int kTileM = Rows::kAll[kRow].tile_m;
+  static constexpr int kTileN = Rows::kAll[kRow].tile_n;
+  static constexpr int kTileK = Rows::kAll[kRow].tile_k;
+  static constexpr int kWarpsN = Rows::kAll[kRow].warps_n;
+  static constexpr int kWarps = Rows::kAll[kRow].warps_m * kWarpsN;
   static constexpr int kThreads = kWarps * kWarpSize;
-  static constexpr int kWarpM = kTileM / kCatalog[kRow].warps_m;
+  static constexpr int kWarpM = kTileM / Rows::kAll[kRow].warps_m;
   static constexpr int kWarpN = kTileN / kWarpsN;
-  static constexpr int kStages = kCatalog[kRow].stages;
-  static constexpr int kSharedLimit = shared_bytes_of(kCatalog[kRow]);
+  static constexpr int kStages = Rows::kAll[kRow].stages;
+  static constexpr int kSharedLimit = shared_bytes_of(Rows::kAll[kRow]);
 
   using Input = StoredAs<kFormat>;
   // C holds this type or FP32.
@@ -50,31 +50,32 @@ struct KernelConfig {
   }
 };
 
-// Calls `body` with the KernelConfig of the catalog's row kRow for the layouts in `args`.
-template <std::size_t kRow, class Body>
+// Calls `body` with the KernelConfig of row kRow for the layouts in `args`.
+template <class Rows, std::size_t kRow, class Body>
 void with_layouts(const GemmArgs& args, Body&& body) {
-  constexpr KernelSpec kSpec = kCatalog[kRow];
+  constexpr KernelSpec kSpec = Rows::kAll[kRow];
   [[maybe_unused]] const bool a_by_k = args.a.major == Major::k;
   [[maybe_unused]] const bool b_by_k = args.b.major == Major::k;
   if constexpr (takes_mn_major_b(kSpec) && !holds_all_layouts(kSpec)) {
-    if (a_by_k && !b_by_k) return body(KernelConfig<kRow, Major::k, Major::mn>{});
-    if (!a_by_k && !b_by_k) return body(KernelConfig<kRow, Major::mn, Major::mn>{});
+    if (a_by_k && !b_by_k) return body(KernelConfig<Rows, kRow, Major::k, Major::mn>{});
+    if (!a_by_k && !b_by_k) return body(KernelConfig<Rows, kRow, Major::mn, Major::mn>{});
   }
   if constexpr (takes_mn_major_a(kSpec) && !holds_all_layouts(kSpec)) {
-    if (!a_by_k) return body(KernelConfig<kRow, Major::mn, Major::k>{});
+    if (!a_by_k) return body(KernelConfig<Rows, kRow, Major::mn, Major::k>{});
   }
-  body(KernelConfig<kRow, Major::k, Major::k>{});
+  body(KernelConfig<Rows, kRow, Major::k, Major::k>{});
 }
 
 // The same for `spec`. This instantiates `body` for every row of the family, format and style.
-template <Family kFamily, Format kFormat, Style kStyle, std::size_t kRow = 0, class Body>
+template <class Rows, Family kFamily, Format kFormat, Style kStyle, std::size_t kRow = 0,
+          class Body>
 void with_config(const KernelSpec& spec, const GemmArgs& args, Body&& body) {
-  if constexpr (kRow < kCatalog.size()) {
-    if constexpr (kCatalog[kRow].family == kFamily && kCatalog[kRow].format == kFormat &&
-                  kCatalog[kRow].style == kStyle) {
-      if (&spec == &kCatalog[kRow]) return with_layouts<kRow>(args, body);
+  if constexpr (kRow < Rows::kAll.size()) {
+    if constexpr (Rows::kAll[kRow].family == kFamily && Rows::kAll[kRow].format == kFormat &&
+                  Rows::kAll[kRow].style == kStyle) {
+      if (spec == Rows::kAll[kRow]) return with_layouts<Rows, kRow>(args, body);
     }
-    with_config<kFamily, kFormat, kStyle, kRow + 1>(spec, args, body);
+    with_config<Rows, kFamily, kFormat, kStyle, kRow + 1>(spec, args, body);
   }
 }
 

@@ -1,5 +1,6 @@
 // FP64 on tensor cores: the multistage kernel with 16 x 8 products, which round as FMA does.
 #include "kernels/common/multistage.cuh"
+#include "kernels/mma/rows.h"
 #include "kernels/ptx/mma.cuh"
 
 namespace fastgemm {
@@ -101,7 +102,7 @@ template <>
 void Launchers<Family::mma>::run<Format::f64, Style::tiled>(const KernelSpec& spec,
                                                             const Queue& queue,
                                                             const GemmArgs& gemm_args) {
-  with_config<Family::mma, Format::f64, Style::tiled>(
+  with_config<MmaRows, Family::mma, Format::f64, Style::tiled>(
       spec, gemm_args, [&]<class Config>(Config /*config*/) {
         launch_multistage<Config, DoubleWarpTile<Config>>(queue, gemm_args);
       });

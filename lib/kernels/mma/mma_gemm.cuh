@@ -9,6 +9,7 @@
 #include "kernels/f16x3/choice.cuh"
 #include "kernels/f16x3/guard.cuh"
 #include "kernels/mma/fragment_reader.cuh"
+#include "kernels/mma/rows.h"
 
 namespace fastgemm {
 
@@ -176,16 +177,17 @@ template <>
 template <Format kFormat, Style kStyle>
 void Launchers<Family::mma>::run(const KernelSpec& spec, const Queue& queue,
                                  const GemmArgs& gemm_args) {
-  with_config<Family::mma, kFormat, kStyle>(spec, gemm_args, [&]<class Config>(Config /*config*/) {
-    if constexpr (kFormat == Format::f16x3) {
-      GemmArgs halves = gemm_args;
-      halves.k = static_cast<int>(gemm_args.a.ld);
-      halves.k_per_slice *= 2;
-      launch_multistage<InHalves<Config>, MmaWarpTile<InHalves<Config>>>(queue, halves);
-    } else {
-      launch_multistage<Config, MmaWarpTile<Config>>(queue, gemm_args);
-    }
-  });
+  with_config<MmaRows, Family::mma, kFormat, kStyle>(
+      spec, gemm_args, [&]<class Config>(Config /*config*/) {
+        if constexpr (kFormat == Format::f16x3) {
+          GemmArgs halves = gemm_args;
+          halves.k = static_cast<int>(gemm_args.a.ld);
+          halves.k_per_slice *= 2;
+          launch_multistage<InHalves<Config>, MmaWarpTile<InHalves<Config>>>(queue, halves);
+        } else {
+          launch_multistage<Config, MmaWarpTile<Config>>(queue, gemm_args);
+        }
+      });
 }
 
 }  // namespace fastgemm

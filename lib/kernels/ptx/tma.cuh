@@ -81,11 +81,4 @@ FASTGEMM_DEVICE void store_matrices(void* line, const std::uint32_t* from) {
                : "memory");
 }
 
-FASTGEMM_DEVICE void store_matrices_transposed(void* line, const std::uint32_t* from) {
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                   shared_address(line)),
-               "r"(from[0]), "r"(from[1]), "r"(from[2]), "r"(from[3])
-               : "memory");
-}
-
 }  // namespace fastgemm::ptx

@@ -9,10 +9,12 @@
 #include "kernels/bf16x6/roles.cuh"
 #include "kernels/bf16x6/store.cuh"
 #include "kernels/kernels.h"
+#include "kernels/mma/rows.h"
 #include "kernels/ptx/dependent_launch.cuh"
 #include "kernels/repair/chunks.cuh"
 #include "kernels/repair/cover.cuh"
 #include "kernels/repair/phase.cuh"
+#include "kernels/wgmma/rows.h"
 
 namespace fastgemm {
 
@@ -159,9 +161,11 @@ __global__ __launch_bounds__(bf16x6::kThreads,
 template <Family kFamily>
 void launch_repair(const Queue& queue, const GemmArgs& gemm, const RepairSpace& space) {
   using TensorCores = bf16x6::TensorCoresOf<kFamily>;
+  constexpr const auto& kRows =
+      std::conditional_t<kFamily == Family::wgmma, WgmmaRows, MmaRows>::kAll;
   static_assert(TensorCores::kTileCols >= kLeastRepairTile &&
                 TensorCores::Stages::kSharedBytes <=
-                    shared_bytes_of(kCatalog[first_row_of(kFamily, Format::f16x3)]));
+                    shared_bytes_of(kRows[first_row_of(kRows, kFamily, Format::f16x3)]));
   launch<repair_marked<kFamily>>(
       queue, {queue.device->multiprocessors, bf16x6::kThreads, TensorCores::Stages::kSharedBytes},
       RepairArgs{gemm, space});

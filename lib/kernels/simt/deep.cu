@@ -3,6 +3,7 @@
 #include "kernels/common/config.cuh"
 #include "kernels/common/store_runs.cuh"
 #include "kernels/common/work.cuh"
+#include "kernels/simt/rows.h"
 
 namespace fastgemm {
 namespace {
@@ -84,7 +85,7 @@ __global__ __launch_bounds__(Config::kThreads,
 
 template <Format kFormat>
 void launch_deep(const KernelSpec& spec, const Queue& queue, const GemmArgs& gemm_args) {
-  with_config<Family::simt, kFormat, Style::deep>(
+  with_config<SimtRows, Family::simt, kFormat, Style::deep>(
       spec, gemm_args, [&]<class Config>(Config /*config*/) {
         static_assert(Config::kTileM == kSide && Config::kTileN == kSide);
         const GemmArgs args = with_tile_order<Config>(gemm_args);

@@ -7,6 +7,7 @@
 #include "kernels/common/config.cuh"
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/work.cuh"
+#include "kernels/simt/rows.h"
 
 namespace fastgemm {
 namespace {
@@ -141,7 +142,7 @@ template <>
 void Launchers<Family::simt>::run<Format::f32, Style::dot>(const KernelSpec& spec,
                                                            const Queue& queue,
                                                            const GemmArgs& gemm_args) {
-  with_config<Family::simt, Format::f32, Style::dot>(
+  with_config<SimtRows, Family::simt, Format::f32, Style::dot>(
       spec, gemm_args, [&]<class Config>(Config /*config*/) {
         const GemmArgs args = with_tile_order<Config>(gemm_args);
         launch<dot_gemm<Config>>(

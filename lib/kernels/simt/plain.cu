@@ -6,6 +6,7 @@
 #include "kernels/common/config.cuh"
 #include "kernels/common/store_runs.cuh"
 #include "kernels/common/tile_loader.cuh"
+#include "kernels/simt/rows.h"
 
 namespace fastgemm {
 namespace {
@@ -136,7 +137,7 @@ __global__ __launch_bounds__(Config::kThreads, kBlocksToFit<Config>) void plain_
 
 template <Format kFormat>
 void launch_plain(const KernelSpec& spec, const Queue& queue, const GemmArgs& gemm_args) {
-  with_config<Family::simt, kFormat, Style::plain>(
+  with_config<SimtRows, Family::simt, kFormat, Style::plain>(
       spec, gemm_args, [&]<class Config>(Config /*config*/) {
         constexpr int kSharedBytes = sizeof(typename PlainTile<Config>::Shared);
         static_assert(kSharedBytes <= Config::kSharedLimit);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/common/config.cuh"
+#include "kernels/simt/rows.h"
 #include "kernels/simt/simt_tile.cuh"
 
 namespace fastgemm {
@@ -24,12 +25,13 @@ template <>
 template <Format kFormat, Style kStyle>
 void Launchers<Family::simt>::run(const KernelSpec& spec, const Queue& queue,
                                   const GemmArgs& gemm_args) {
-  with_config<Family::simt, kFormat, kStyle>(spec, gemm_args, [&]<class Config>(Config /*config*/) {
-    static_assert(SimtTile<Config>::kSharedBytes <= Config::kSharedLimit);
-    const GemmArgs args = with_tile_order<Config>(gemm_args);
-    launch<simt_gemm<Config>>(
-        queue, {args.order.count(), Config::kThreads, SimtTile<Config>::kSharedBytes}, args);
-  });
+  with_config<SimtRows, Family::simt, kFormat, kStyle>(
+      spec, gemm_args, [&]<class Config>(Config /*config*/) {
+        static_assert(SimtTile<Config>::kSharedBytes <= Config::kSharedLimit);
+        const GemmArgs args = with_tile_order<Config>(gemm_args);
+        launch<simt_gemm<Config>>(
+            queue, {args.order.count(), Config::kThreads, SimtTile<Config>::kSharedBytes}, args);
+      });
 }
 
 }  // namespace fastgemm

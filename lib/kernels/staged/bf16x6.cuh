@@ -18,7 +18,7 @@ struct UnsplitWarp {
   }
 
   template <Major kMajor>
-  static FASTGEMM_DEVICE float value_at(StagedRows<kMajor> rows, int down, int l) {
+  static FASTGEMM_DEVICE float value_at(WarpRows<kMajor> rows, int down, int l) {
     const int row = (rows.row + down) % kSquareSide;
     return memory_as<float>(rows.square + (rows.row + down) / kSquareSide * kSquareBytes +
                             (kMajor == Major::k ? Layout::offset(row, l) : Layout::offset(l, row)));

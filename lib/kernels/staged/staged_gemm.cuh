@@ -12,6 +12,7 @@
 #include "kernels/common/redo.cuh"
 #include "kernels/mma/fragment_reader.cuh"
 #include "kernels/ptx/named_barrier.cuh"
+#include "kernels/staged/rows.h"
 #include "kernels/staged/square_loader.cuh"
 
 namespace fastgemm {
@@ -21,7 +22,7 @@ using WarpSums = float[Config::kWarpM / 16][Config::kWarpN / 2];
 
 // A warp's rows of one operand: they start at `row` of the square at `square`.
 template <Major kMajor>
-struct StagedRows {
+struct WarpRows {
   const std::byte* square;
   int row;
 
@@ -70,10 +71,10 @@ FASTGEMM_DEVICE void sum_staged_tile(const GemmArgs& args, const Work& work,
     if (is_outside && !kInWarpgroup) return;
     with_major(args.a.major, [&](auto major_a) {
       with_major(args.b.major, [&](auto major_b) {
-        const StagedRows<decltype(major_a)::value> a{square(corner.row / kSquareSide),
-                                                     corner.row % kSquareSide};
-        const StagedRows<decltype(major_b)::value> b{square(kSquaresOfA + corner.col / kSquareSide),
-                                                     corner.col % kSquareSide};
+        const WarpRows<decltype(major_a)::value> a{square(corner.row / kSquareSide),
+                                                   corner.row % kSquareSide};
+        const WarpRows<decltype(major_b)::value> b{square(kSquaresOfA + corner.col / kSquareSide),
+                                                   corner.col % kSquareSide};
         if constexpr (kInWarpgroup) {
           Warp::multiply_squares(a, b, depth, sums);
         } else {
@@ -135,7 +136,7 @@ __global__ __launch_bounds__(
 
 template <Family kFamily, Format kFormat, template <class> class Warp>
 void launch_staged(const KernelSpec& spec, const Queue& queue, const GemmArgs& gemm_args) {
-  with_config<kFamily, kFormat, Style::staged>(
+  with_config<StagedRows, kFamily, kFormat, Style::staged>(
       spec, gemm_args, [&]<class Config>(Config /*config*/) {
         const GemmArgs args = with_tile_order<Config>(gemm_args);
         launch<staged_gemm<Config, Warp<Config>>>(

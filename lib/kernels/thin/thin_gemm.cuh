@@ -15,6 +15,7 @@
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/redo.cuh"
 #include "kernels/ptx/named_barrier.cuh"
+#include "kernels/thin/rows.h"
 #include "kernels/thin/skewed_tile.cuh"
 
 namespace fastgemm {
@@ -154,8 +155,10 @@ FASTGEMM_DEVICE bool has_non_finite(const Strips<Config>& strips, const GemmArgs
 // The rare fallback must not take so many registers that a second block no longer fits. 0 leaves
 // the choice to the compiler.
 template <class Config, class Warp>
-inline constexpr int kLeastThinBlocks =
-    Config::kThreads > 128 && requires { typename Warp::Fallback; } ? 2 : 0;
+inline constexpr int kLeastThinBlocks = Config::kThreads > 128 && requires {
+  typename Warp::Fallback;
+}
+? 2 : 0;
 
 template <class Config, class Warp>
 __global__ __launch_bounds__(Config::kThreads, kLeastThinBlocks<Config, Warp>) void thin_gemm(
@@ -179,14 +182,15 @@ __global__ __launch_bounds__(Config::kThreads, kLeastThinBlocks<Config, Warp>) v
 
 template <Family kFamily, Format kFormat, template <class> class Warp>
 void launch_thin(const KernelSpec& spec, const Queue& queue, const GemmArgs& gemm_args) {
-  with_config<kFamily, kFormat, Style::thin>(spec, gemm_args, [&]<class Config>(Config /*config*/) {
-    constexpr int kSharedBytes =
-        greatest(Config::kStages * sizeof(ThinStage<Config>), sizeof(SumsOfWarps<Config>));
-    static_assert(kSharedBytes <= Config::kSharedLimit);
-    const GemmArgs args = with_tile_order<Config>(gemm_args);
-    launch<thin_gemm<Config, Warp<Config>>>(
-        queue, {args.order.count(), Config::kThreads, kSharedBytes}, args);
-  });
+  with_config<ThinRows, kFamily, kFormat, Style::thin>(
+      spec, gemm_args, [&]<class Config>(Config /*config*/) {
+        constexpr int kSharedBytes =
+            greatest(Config::kStages * sizeof(ThinStage<Config>), sizeof(SumsOfWarps<Config>));
+        static_assert(kSharedBytes <= Config::kSharedLimit);
+        const GemmArgs args = with_tile_order<Config>(gemm_args);
+        launch<thin_gemm<Config, Warp<Config>>>(
+            queue, {args.order.count(), Config::kThreads, kSharedBytes}, args);
+      });
 }
 
 }  // namespace fastgemm

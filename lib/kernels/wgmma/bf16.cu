@@ -4,7 +4,4 @@ namespace fastgemm {
 template void Launchers<Family::wgmma>::run<Format::bf16, Style::tiled>(const KernelSpec&,
                                                                         const Queue&,
                                                                         const GemmArgs&);
-template void Launchers<Family::wgmma>::run<Format::bf16, Style::swapped>(const KernelSpec&,
-                                                                          const Queue&,
-                                                                          const GemmArgs&);
 }  // namespace fastgemm

@@ -15,7 +15,7 @@ struct SplitWarpgroup : SplitSquares<Config> {
 
   // The tensor cores truncate, so they sum only one square at a time.
   template <Major kMajorA, Major kMajorB>
-  static FASTGEMM_DEVICE void multiply_squares(StagedRows<kMajorA> /*a*/, StagedRows<kMajorB> /*b*/,
+  static FASTGEMM_DEVICE void multiply_squares(WarpRows<kMajorA> /*a*/, WarpRows<kMajorB> /*b*/,
                                                int depth, WarpSums<Config>& sums) {
     const std::uint64_t a =
         wgmma_descriptor(ptx::shared_address(ptx::shared_memory()), kGroupBytes);

@@ -1,7 +1,6 @@
-// Stores a consumer warp's results. Where C's old values are not needed and TMA can address
-// it, the warp only fills patches, and they drain while it multiplies its next tile. Results of 16
-// bits take so few registers that even the filling waits until then. Everything else goes through
-// the common epilogue.
+// Stores a consumer warp's results. Where TMA can address C, the warp only fills patches, and they
+// drain while it multiplies its next tile. Results of 16 bits take so few registers that even the
+// filling waits until then. Everything else goes through the common epilogue.
 #pragma once
 
 #include "kernels/ptx/tma.cuh"
@@ -17,7 +16,6 @@ class WarpStore {
   using NarrowPatch = std::uint32_t[kPatchBytes / sizeof(std::uint32_t) / kWarpSize];
 
   static constexpr bool kHolds = !std::is_same_v<Narrow, float>;
-  static constexpr bool kSwapped = Config::kStyle == Style::swapped;
   template <class T>
   static constexpr int kCols = kSwizzleBytes / sizeof(T);
   static constexpr int kAcross = ceil_div(Config::kTileN, kCols<Narrow>);
@@ -37,21 +35,22 @@ class WarpStore {
       if (args.swapped) return store_transposed(out, in_c(args, at), sums, keep);
     }
     // TMA writes whole chunks, so at a ragged edge it would overwrite C's padding.
-    const int end = kSwapped ? at.row + kPatchRows : at.col + Config::kTileN;
+    const int end = at.col + Config::kTileN;
     const bool whole_chunks = end <= out.n || out.n % (kChunkBytes / output_bytes(out)) == 0;
-    const bool by_tma = c_map_ != nullptr && whole_chunks && is_all_inside(args, at);
+    // It writes marked results too, whose old values the repair may need.
+    const bool reads_c = !kHolds && out.transform.reads_c();
+    const bool by_tma =
+        c_map_ != nullptr && whole_chunks && is_all_inside(args, at) && (keep.all || !reads_c);
     if constexpr (kHolds) {
       if (by_tma && out.c.type != Element::f32) {
         return out.transform.is_identity() ? hold(at, sums, {}) : hold(at, sums, out.transform);
       }
     }
-    if constexpr (kSwapped) {
-      wait_for_patches<0>();
-      store_transposed(out, in_c(args, at), sums, keep);
-    } else if (by_tma) {
+    if (by_tma) {
       const bool is_fused = !kHolds && out.fusion.bias.data != nullptr;
       if (is_fused) add_bias_by_column(out, at, sums);
-      store_floats(at, sums, is_fused ? Transform{} : out.transform);
+      if (reads_c) add_old_values(out, at, sums);
+      store_floats(at, sums, is_fused || reads_c ? Transform{} : out.transform);
     } else {
       wait_for_patches<0>();
       store_warp_tile<Narrow, kPatchRows, Config::kTileN>(
@@ -59,6 +58,17 @@ class WarpStore {
           [&](int /*down*/, int across) { write_accumulator_patch(patches_, sums, across); }, keep);
     }
     held_ = {};  // or the compiler would keep its old values through all of the above
+  }
+
+  // For the start of a tile, so that its store finds the old values in the L2 cache.
+  FASTGEMM_DEVICE void prefetch(const Epilogue& out, Target at) const {
+    if (kHolds || c_map_ == nullptr || !out.transform.reads_c()) return;
+    const int row = least(at.row + lane_index() / 2, out.m - 1);
+#pragma unroll
+    for (int across = 0; across < Config::kTileN / kPatchCols; across += 2) {
+      const int col = least(at.col + (across + lane_index() % 2) * kPatchCols, out.n - 1);
+      ptx::prefetch_to_l2(old_value(out, {at.layer, row, col}));
+    }
   }
 
   // Sends off one patch of the last tile's results, or `all` of them.
@@ -122,10 +132,8 @@ class WarpStore {
     fill(patch);
     ptx::fence_proxy_async();
     __syncwarp();
-    const Position in_c =
-        kSwapped ? Position{at.col + col, at.row} : Position{at.row, at.col + col};
     if (ptx::elect_one_lane())
-      ptx::store_box(*c_map_, {in_c.col, in_c.row, at.layer}, patch, evicts_);
+      ptx::store_box(*c_map_, {at.col + col, at.row, at.layer}, patch, evicts_);
   }
 
   // All that suits_mapped_store admits. Each lane loads one value of every patch for the whole
@@ -147,6 +155,31 @@ class WarpStore {
         const float value = out.transform(sums[each], 0.0F) + added;
         sums[each] = is_relu ? Relu{}(value) : value;
       }
+    }
+  }
+
+  static FASTGEMM_DEVICE const float* old_value(const Epilogue& out, Target at) {
+    const Output& addend = out.fusion.addend;
+    return static_cast<const float*>(addend.data) + addend.offset(at.layer, at.row, at.col);
+  }
+
+  // Each lane reads the pairs that it has the sums of. Four lanes fill a sector of the cache.
+  static FASTGEMM_DEVICE void add_old_values(const Epilogue& out, Target at, Sums& sums) {
+    const Position mine = accumulator_position(lane_index(), 0);
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const Target first{at.layer, at.row + mine.row + 8 * half, at.col + mine.col};
+      const float* const row = old_value(out, first);
+      const int cols_left = first.row < out.m ? out.n - first.col : 0;
+      Run<float, 2> old[Config::kTileN / 8] = {};
+#pragma unroll
+      for (int i = 0; i < Config::kTileN / 8; ++i) {
+        if (8 * i < cols_left) old[i] = memory_as<Run<float, 2>>(row + 8 * i);
+      }
+      for_each_value(old, [&](float value, int i, int j) {
+        float& sum = sums[4 * i + 2 * half + j];
+        sum = out.transform(sum, value);
+      });
     }
   }
 
@@ -183,16 +216,9 @@ class WarpStore {
     send_patch(at, first_col<Narrow>(across), [&](std::byte* patch) {
 #pragma unroll
       for (int square = 0; square < 4; ++square) {
-        if constexpr (kSwapped) {
-          // As 64 lines of two chunks. TMA exchanges the two in every other group of four lines.
-          const Position mine = matrix_line_across_first(lane_index());
-          const int chunk = 2 * (16 * square + mine.row) + (mine.col ^ (mine.row / 4 % 2));
-          ptx::store_matrices_transposed(patch + chunk * kChunkBytes, &pairs[4 * square]);
-        } else {
-          const Position mine = matrix_line_down_first(lane_index());
-          ptx::store_matrices(patch + Layout::offset(mine.row, 16 * square + 8 * mine.col),
-                              &pairs[4 * square]);
-        }
+        const Position mine = matrix_line_down_first(lane_index());
+        ptx::store_matrices(patch + Layout::offset(mine.row, 16 * square + 8 * mine.col),
+                            &pairs[4 * square]);
       }
     });
   }

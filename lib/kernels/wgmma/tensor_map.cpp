@@ -14,7 +14,7 @@ CUtensorMapDataType data_type(Format format) {
 
 }  // namespace
 
-TensorMap make_tensor_map(const MappedMatrix& matrix, int box_lines, int line_bytes) {
+TensorMap make_tensor_map(const MappedMatrix& matrix, int box_lines) {
   static auto* const encode =
       driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   static_assert(sizeof(TensorMap) == sizeof(CUtensorMap));
@@ -28,14 +28,12 @@ TensorMap make_tensor_map(const MappedMatrix& matrix, int box_lines, int line_by
   const cuuint64_t strides[] = {
       static_cast<cuuint64_t>(matrix.ld) * bytes,
       static_cast<cuuint64_t>(batched ? matrix.batch_stride : matrix.ld) * bytes};
-  const cuuint32_t box[] = {static_cast<cuuint32_t>(line_bytes) / bytes,
-                            static_cast<cuuint32_t>(box_lines), 1};
+  const cuuint32_t box[] = {kSwizzleBytes / bytes, static_cast<cuuint32_t>(box_lines), 1};
   const cuuint32_t steps[] = {1, 1, 1};
   TensorMap map{};
   const CUresult result =
       encode(reinterpret_cast<CUtensorMap*>(&map), type, 3, const_cast<void*>(matrix.data), sizes,
-             strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-             line_bytes == kSwizzleBytes ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_32B,
+             strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
              CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     throw Error(FASTGEMM_DEVICE_ERROR,

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "core/problem.h"
-#include "plan/catalog.h"
+#include "kernels/kernel_spec.h"
 #include "tile/shared_layout.h"
 
 namespace fastgemm {
@@ -24,8 +24,7 @@ struct MappedMatrix {
   std::int64_t count;
 };
 
-// Boxes are `box_lines` lines of 128 bytes, swizzled as SwizzledLayout says, or else of 32.
-TensorMap make_tensor_map(const MappedMatrix& matrix, int box_lines,
-                          int line_bytes = kSwizzleBytes);
+// Boxes are `box_lines` lines of 128 bytes, swizzled as SwizzledLayout says.
+TensorMap make_tensor_map(const MappedMatrix& matrix, int box_lines);
 
 }  // namespace fastgemm

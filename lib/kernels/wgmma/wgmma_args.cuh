@@ -29,8 +29,8 @@ inline constexpr int kWidthOfB = Config::kFormat == Format::f16x3 ? 2 : 1;
 template <class Config>
 inline constexpr int kWidthOfA = Config::kStyle == Style::direct ? 1 : kWidthOfB<Config>;
 
-// Of all fusions, TMA's store takes only that of an FP32 linear layer. It also takes the tiles that
-// lie wholly inside a triangle.
+// Of all fusions, TMA's store takes only that of an FP32 linear layer, and a beta only for FP32
+// inputs. It also takes the tiles that lie wholly inside a triangle.
 template <class Config>
 bool suits_mapped_store(const Epilogue& out) {
   const Fusion& fusion = out.fusion;
@@ -40,7 +40,10 @@ bool suits_mapped_store(const Epilogue& out) {
                                fusion.beta == nullptr;
   const bool is_plain = fusion.bias.data == nullptr && fusion.activation == Activation::none &&
                         fusion.alpha == nullptr && fusion.beta == nullptr;
-  return (is_plain || is_linear_layer) && !out.transform.reads_c() && suits_async_copy(out.c);
+  const bool can_read_c =
+      std::is_same_v<typename Config::Narrow, float> && is_plain && suits_async_copy(fusion.addend);
+  return (out.transform.reads_c() ? can_read_c : is_plain || is_linear_layer) &&
+         suits_async_copy(out.c);
 }
 
 template <class Config>
@@ -62,22 +65,19 @@ WgmmaArgs map_matrices(const GemmArgs& gemm) {
     return MappedOperand{differs ? make_tensor_map(matrix, box_rows) : last, last, evicts};
   };
   const Epilogue& out = gemm.out;
-  // Only results of 16 bits can be turned on their way to a patch.
-  const bool turns = Config::kStyle == Style::swapped && size_of(out.c.type) == 2;
   WgmmaArgs args{map_input(gemm.a, gemm.m, kWidthOfA<Config>, Config::kTileM, gemm.tuning.evicts_a),
                  map_input(gemm.b, gemm.n, kWidthOfB<Config>, Config::kTileN, gemm.tuning.evicts_b),
                  {},
-                 suits_mapped_store<Config>(out) && (turns || !gemm.swapped),
+                 suits_mapped_store<Config>(out) && !gemm.swapped,
                  gemm};
   if (args.c_is_mapped) {
-    const int line_bytes = turns ? 2 * kPatchRows : kSwizzleBytes;
     args.c = make_tensor_map({out.c.data,
                               size_of(out.c.type) == 2 ? Format::f16 : Format::f32,
                               {out.m, out.n},
                               out.c.ld,
                               out.c.batch_stride,
                               gemm.order.layers},
-                             kPatchBytes / line_bytes, line_bytes);
+                             kPatchRows);
   }
   return args;
 }

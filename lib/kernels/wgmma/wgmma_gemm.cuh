@@ -13,6 +13,7 @@
 #include "kernels/ptx/cluster.cuh"
 #include "kernels/wgmma/multiply_direct.cuh"
 #include "kernels/wgmma/produce.cuh"
+#include "kernels/wgmma/rows.h"
 #include "kernels/wgmma/store.cuh"
 
 namespace fastgemm {
@@ -69,6 +70,7 @@ FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp
       }
     }
     const Target at{work.layer, work.row + warp * kPatchRows, work.col};
+    store.prefetch(gemm.out, at);
     float sums[Config::kTileN / 2];
     if constexpr (Config::kFormat == Format::f16x3) {
       const KeepUnmarked keep = multiply_and_guard(consumer, gemm, work, sums);
@@ -121,7 +123,7 @@ template <>
 template <Format kFormat, Style kStyle>
 void Launchers<Family::wgmma>::run(const KernelSpec& spec, const Queue& queue,
                                    const GemmArgs& gemm_args) {
-  with_config<Family::wgmma, kFormat, kStyle>(
+  with_config<WgmmaRows, Family::wgmma, kFormat, kStyle>(
       spec, gemm_args, [&]<class Config>(Config /*config*/) {
         static_assert(sizeof(Ring<Config>) <= Config::kSharedLimit);
         const GemmArgs gemm = with_tile_order<Config>(gemm_args);

@@ -9,6 +9,7 @@
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/multistage.cuh"
 #include "kernels/ptx/wmma.cuh"
+#include "kernels/wmma/rows.h"
 
 namespace fastgemm {
 
@@ -125,9 +126,10 @@ template <>
 template <Format kFormat, Style kStyle>
 void Launchers<Family::wmma>::run(const KernelSpec& spec, const Queue& queue,
                                   const GemmArgs& gemm_args) {
-  with_config<Family::wmma, kFormat, kStyle>(spec, gemm_args, [&]<class Config>(Config /*config*/) {
-    launch_multistage<Config, WmmaWarpTile<Config>>(queue, gemm_args);
-  });
+  with_config<WmmaRows, Family::wmma, kFormat, kStyle>(
+      spec, gemm_args, [&]<class Config>(Config /*config*/) {
+        launch_multistage<Config, WmmaWarpTile<Config>>(queue, gemm_args);
+      });
 }
 
 }  // namespace fastgemm

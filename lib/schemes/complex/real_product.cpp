@@ -37,8 +37,9 @@ RealProduct as_real_product(const Problem& problem, ComplexForm form, void* work
       0,
       0};
   Problem& to = real.problem;
-  to.triangle =
-      Triangle::none;  // the real product has other rows and columns, so the last pass masks
+  // The last pass masks. Only the planar product is square too, and can skip tiles.
+  if (form != ComplexForm::planar) to.triangle = Triangle::none;
+  to.stores_whole_tiles = true;
   if (form != ComplexForm::expand_b) to.m *= 2;
   if (form != ComplexForm::expand_a) to.n *= 2;
   if (form != ComplexForm::planar) to.k *= 2;

@@ -1,7 +1,7 @@
 // A complex product as a real one, in each form that its operands' layouts allow.
 #include "core/call.h"
-#include "plan/cost_model.h"
 #include "schemes/complex/real_product.h"
+#include "schemes/native/cost_model.h"
 #include "schemes/schemes.h"
 
 namespace fastgemm::schemes::complex {
@@ -11,11 +11,11 @@ RealProduct first_real_part(const Problem& problem, const Plan& plan) {
   return as_real_product(first_part(problem, plan), form_of(plan), nullptr);
 }
 
-// The real product computes whole squares, so a triangle is cut into several.
-Extent largest_part(const Problem& problem) {
+// An expanded product computes whole squares, so a triangle is cut into several.
+Extent largest_part(const Problem& problem, ComplexForm form) {
   constexpr std::int64_t kLeastSide = 1024;
   Extent size = problem.size();
-  if (problem.triangle == Triangle::none) return size;
+  if (problem.triangle == Triangle::none || form == ComplexForm::planar) return size;
   for (int cuts = 0; cuts < 2 && size.m >= 2 * kLeastSide && !problem.c.has_pointers; ++cuts)
     size.m = size.n = round_up(ceil_div(size.m, 2), 128);
   return size;
@@ -40,7 +40,7 @@ class AsReal final : public Scheme {
       propose_inner(real, card, request, plans);
       for (Plan& plan : std::span(plans).subspan(first)) {
         plan.wrap({this, static_cast<int>(form)});
-        plan.part_size = largest_part(problem);
+        plan.part_size = largest_part(problem, form);
         plan.has_square_parts = problem.triangle != Triangle::none;
       }
     }
@@ -56,11 +56,13 @@ class AsReal final : public Scheme {
 
   Estimate estimate(const Problem& problem, const Plan& plan,
                     const CardProfile& card) const override {
-    const RealProduct real = first_real_part(problem, plan);
-    const Plan inner = plan_of(real, plan);
-    Estimate part = inner.scheme().estimate(real.problem, inner, card);
-    part.microseconds += microseconds_of_passes(real, card);
-    return {count_parts(problem, plan) * part.microseconds, part.tuning};
+    return estimate_parts(problem, plan, [&](const Problem& part) {
+      const RealProduct real = as_real_product(part, form_of(plan), nullptr);
+      const Plan inner = plan_of(real, plan);
+      Estimate estimate = inner.scheme().estimate(real.problem, inner, card);
+      estimate.microseconds += microseconds_of_passes(real, card);
+      return estimate;
+    });
   }
 
   bool could_lose_to_cublas(const Problem& problem, const Plan& plan,

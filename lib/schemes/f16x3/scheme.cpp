@@ -52,9 +52,10 @@ class F16x3 final : public KernelScheme {
 
   bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
                             const CardProfile& card) const override {
-    const KernelSpec& repair = kCatalog[first_row_of(plan.kernel->family, Format::bf16x6)];
+    const KernelSpec& repair =
+        kCatalog[first_row_of(kCatalog, plan.kernel->family, Format::bf16x6)];
     const std::optional<Plan> full_range =
-        make_plan(problem, card, {.filter = {.family = {}, .kernel = &repair}});
+        make_plan(problem, card, {.filter = KernelFilter::only(repair)});
     return !full_range || full_range->kernel != &repair ||
            microseconds_on_wide_data(problem, plan, full_range->microseconds, card.info) >
                cublas_microseconds(problem, card);

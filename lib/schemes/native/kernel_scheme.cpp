@@ -4,9 +4,9 @@
 
 #include "core/call.h"
 #include "core/integer.h"
-#include "plan/cost_model.h"
-#include "plan/tuning.h"
+#include "schemes/native/cost_model.h"
 #include "schemes/native/layout.h"
+#include "schemes/native/tuning.h"
 #include "schemes/schemes.h"
 
 namespace fastgemm {
@@ -95,7 +95,7 @@ std::size_t KernelScheme::bytes_of_part(const Problem& part, const Plan& plan) c
 
 // Gives the favoured place to the operand whose pre-pass would cost more, or else to the larger.
 bool KernelScheme::should_swap(const KernelSpec& spec, const Problem& problem) const {
-  if (!favours_a(spec.style)) return spec.style == Style::swapped;
+  if (!favours_a(spec.style)) return false;
   const auto spared = [&](const Operand& operand, std::int64_t rows) {
     const bool gains = prepass_for(spec, operand, true) == Prepass::none &&
                        prepass_for(spec, operand, false) != Prepass::none;

@@ -27,7 +27,7 @@ void launch_spec(const KernelSpec& spec, const Queue& queue, const GemmArgs& arg
 Epilogue make_epilogue(const Problem& problem) {
   Fusion fusion = problem.fusion;
   if (fusion.addend.data == nullptr) fusion.addend = problem.c;
-  const bool is_masked = problem.triangle != Triangle::none;
+  const bool is_masked = problem.triangle != Triangle::none && !problem.stores_whole_tiles;
   const int run_bytes = std::min(4 * size_of(problem.c.type), 16);
   return {.c = problem.c,
           .m = static_cast<int>(problem.m),
@@ -38,7 +38,7 @@ Epilogue make_epilogue(const Problem& problem) {
           .aligned = !is_masked && lines_aligned(problem.c, run_bytes) &&
                      lines_aligned(fusion.addend, run_bytes),
           .is_fused = is_masked || problem.fusion.any() || problem.c.has_pointers,
-          .triangle = problem.triangle,
+          .triangle = is_masked ? problem.triangle : Triangle::none,
           .fusion = fusion};
 }
 
@@ -106,8 +106,7 @@ void Launches::multiply(GemmArgs args) const {
   if (args.swapped) {
     std::swap(args.a, args.b);
     std::swap(args.m, args.n);
-    if (args.triangle != Triangle::none)
-      args.triangle = args.triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
+    args.triangle = flipped(args.triangle);
     std::swap(args.guard.a, args.guard.b);
     std::swap(args.guard.unsplit_a, args.guard.unsplit_b);
   }

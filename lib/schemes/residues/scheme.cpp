@@ -95,7 +95,7 @@ bool is_risky(const Problem& problem, const DeviceInfo& device) {
 class Residues final : public Scheme {
   void propose(const Problem& problem, const CardProfile& card, const PlanRequest& request,
                std::vector<Plan>& plans) const override {
-    if (!residues_serve(problem) || request.slices > 1) return;
+    if (!serves(ResidueKernel::mma, problem) || request.slices > 1) return;
     // No FP64 kernel fuses anything.
     const bool is_forced =
         request.filter.restricts() || (problem.fusion.any() && !request.must_beat_cublas);

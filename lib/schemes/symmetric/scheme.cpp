@@ -1,6 +1,6 @@
 // Keeps a matrix times its own transpose exactly symmetric, or Hermitian.
 #include "core/symmetry.h"
-#include "plan/cost_model.h"
+#include "schemes/native/cost_model.h"
 #include "schemes/schemes.h"
 #include "schemes/symmetric/lower_half.h"
 

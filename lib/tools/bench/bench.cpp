@@ -13,6 +13,7 @@
 #include "tools/bench/csv_file.h"
 #include "tools/bench/fields.h"
 #include "tools/bench/measure.h"
+#include "tools/bench/routines.h"
 #include "tools/bench/table.h"
 
 namespace fastgemm::bench {
@@ -49,7 +50,12 @@ std::vector<Trial> list_trials(const Options& options, const Machine& machine) {
       modes.assign(kModes.begin(), kModes.begin() + (memory == Memory::device ? kDefaultModes : 1));
     }
     for (const Mode& mode : modes) {
-      for (const Shape& shape : options.shapes) trials.push_back({shape, mode, memory});
+      for (const Shape& shape : options.shapes) {
+        trials.push_back({shape, mode, memory});
+        // So that a shape that does not suit is refused before any is measured.
+        if (mode.signature != Signature::GEMM)
+          call_of_routine(trials.back(), nullptr, nullptr, nullptr);
+      }
     }
   }
   return trials;

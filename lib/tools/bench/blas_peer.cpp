@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <fastgemm/fastgemm.h>
 
+#include <stdexcept>
+
 #include "tools/bench/problem_of.h"
 
 namespace fastgemm::bench {
@@ -28,6 +30,11 @@ std::optional<BlasPeer> BlasPeer::load(const std::string& requested) {
       return BlasLibrary::first_loaded(spelling, [](const BlasLibrary&) { return true; });
     });
   return library ? std::optional<BlasPeer>(*library) : std::nullopt;
+}
+
+void BlasPeer::run_routine(Call call) const {
+  as_product(call);
+  if (!blas_.other_routine(describe(call))) throw std::runtime_error("it has no such routine");
 }
 
 void BlasPeer::multiply(const Shape& shape, Element type, const void* a, const void* b,

@@ -20,6 +20,7 @@ class BlasPeer {
   bool has(Element type) const { return blas_.has_gemm(type); }
 
   void multiply(const Shape& shape, Element type, const void* a, const void* b, void* c) const;
+  void run_routine(Call call) const;
 
  private:
   HostBlas blas_;

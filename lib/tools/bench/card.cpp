@@ -22,11 +22,6 @@ std::int64_t copies_to_pass_cache(std::int64_t copy_bytes) {
   return ceil_div(std::int64_t{3} * cache_bytes, copy_bytes);
 }
 
-void transfer(void* to, const void* from, std::int64_t bytes) {
-  check_cuda(cudaMemcpy(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault),
-             "copy a matrix");
-}
-
 class DeviceWorkload final : public Workload {
  public:
   DeviceWorkload(const Shape& shape, Element type, const CublasPeer* cublas)
@@ -109,6 +104,25 @@ std::optional<DeviceInfo> open_card(int ordinal) {
 std::unique_ptr<Workload> device_workload(const Shape& shape, Element type,
                                           const CublasPeer* cublas) {
   return std::make_unique<DeviceWorkload>(shape, type, cublas);
+}
+
+void transfer(void* to, const void* from, std::size_t bytes) {
+  check_cuda(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "copy a matrix");
+}
+
+std::shared_ptr<void> copy_to_card(std::span<const std::byte> bytes) {
+  const auto memory = std::make_shared<DeviceArray<std::byte>>(std::ssize(bytes));
+  transfer(memory->get(), bytes.data(), bytes.size());
+  return {memory, memory->get()};
+}
+
+double microseconds_on_card(const std::function<void()>& queue_work) {
+  const Event start;
+  const Event stop;
+  start.record();
+  queue_work();
+  stop.record();
+  return stop.microseconds_since(start);
 }
 
 Multiply with_copies(const Multiply& on_card, const Shape& shape, Element type) {

@@ -3,8 +3,9 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
-#include "plan/device_info.h"
+#include "kernels/device_info.h"
 #include "tools/bench/cublas_peer.h"
 #include "tools/bench/workload.h"
 
@@ -17,6 +18,10 @@ std::optional<DeviceInfo> open_card(int ordinal);
 // cache. `cublas` may be null.
 std::unique_ptr<Workload> device_workload(const Shape& shape, Element type,
                                           const CublasPeer* cublas);
+
+std::shared_ptr<void> copy_to_card(std::span<const std::byte> bytes);
+void transfer(void* to, const void* from, std::size_t bytes);
+double microseconds_on_card(const std::function<void()>& queue_work);
 
 // For host matrices: copies A and B to the card, multiplies there, and copies C back.
 Multiply with_copies(const Multiply& on_card, const Shape& shape, Element type);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "plan/device_info.h"
+#include "kernels/device_info.h"
 #include "tools/bench/row.h"
 
 namespace fastgemm::bench {

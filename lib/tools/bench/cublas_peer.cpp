@@ -69,7 +69,38 @@ bool CublasPeer::start(void* library) {
       find("cublasGemmStridedBatchedEx", functions_.gemm_batched) &&
       functions_.create(&handle) == 0;
   if (started) handle_ = handle;
+  library_ = library;
   return started;
+}
+
+void CublasPeer::run_routine(std::string_view name, const Call& x) const {
+  const std::string stem =
+      x.signature == Signature::GEMMT ? "syrkx" : std::string(name.substr(1)) + "_v2";
+  void* const function = dlsym(
+      library_, ("cublas" + std::string(1, static_cast<char>(name[0] - 'a' + 'A')) + stem).c_str());
+  if (function == nullptr) throw std::runtime_error("it has no " + std::string(name));
+  const auto call = [&]<class... Arguments>(Arguments... arguments) {
+    check(reinterpret_cast<int (*)(void*, Arguments...)>(function)(handle_, arguments...));
+  };
+  constexpr int kLowerOrNonUnit = 0;
+  const int side = x.side - FASTGEMM_LEFT;
+  const int trans = x.transa - FASTGEMM_NO_TRANS;
+  const auto [m, n, k, lda, ldb, ldc] = std::array{as_int(x.m),   as_int(x.n),   as_int(x.k),
+                                                   as_int(x.lda), as_int(x.ldb), as_int(x.ldc)};
+  with_type(static_cast<Element>(x.input), [&]<class T>(T /*type*/) {
+    const auto one = Scalar(1).as<SumOf<T>>();
+    const SumOf<T> zero{};
+    if (x.signature == Signature::TRSM)
+      return call(side, kLowerOrNonUnit, trans, kLowerOrNonUnit, m, n, &one, x.a, lda, x.c, ldc);
+    if (x.signature == Signature::TRMM)
+      return call(side, kLowerOrNonUnit, trans, kLowerOrNonUnit, m, n, &one, x.a, lda, x.c, ldc,
+                  x.c, ldc);
+    if (has_side(x.signature))
+      return call(side, kLowerOrNonUnit, m, n, &one, x.a, lda, x.b, ldb, &zero, x.c, ldc);
+    if (has_no_b(x.signature))
+      return call(kLowerOrNonUnit, trans, n, k, &one, x.a, lda, &zero, x.c, ldc);
+    call(kLowerOrNonUnit, trans, n, k, &one, x.a, lda, x.b, ldb, &zero, x.c, ldc);
+  });
 }
 
 CublasPeer::~CublasPeer() {

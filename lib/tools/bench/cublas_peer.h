@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/problem.h"
+#include "core/call.h"
 #include "tools/bench/shape.h"
 
 namespace fastgemm::bench {
@@ -23,6 +23,9 @@ class CublasPeer {
   // C = A * B for dense matrices. Both FP32 modes are plain cublasSgemm.
   void multiply(const Shape& shape, Element type, Math math, const void* a, const void* b,
                 void* c) const;
+
+  // A call of call_of_routine. A gemmt is cuBLAS's syrkx.
+  void run_routine(std::string_view name, const Call& call) const;
 
   void multiply_fp64(const Shape& shape, const double* a, const double* b, double* c) const;
 
@@ -54,6 +57,7 @@ class CublasPeer {
                    void* c) const;
 
   Functions functions_{};
+  void* library_ = nullptr;
   void* handle_ = nullptr;
 };
 

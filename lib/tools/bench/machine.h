@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/device_info.h"
+#include "kernels/device_info.h"
 #include "tools/bench/blas_peer.h"
 #include "tools/bench/cublas_peer.h"
 #include "tools/bench/options.h"

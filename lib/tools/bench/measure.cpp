@@ -10,7 +10,9 @@
 #include "tools/bench/cutlass_peer.h"
 #include "tools/bench/host_workload.h"
 #include "tools/bench/problem_of.h"
+#include "tools/bench/routines.h"
 #include "tools/bench/timing.h"
+#include "tools/native_routine.h"
 
 namespace fastgemm::bench {
 namespace {
@@ -25,7 +27,7 @@ std::vector<Request> requests_for(const Trial& trial, const Options& options,
   const Problem problem = problem_of(trial.shape, trial.mode);
   std::vector<Request> requests;
   for (const std::string& name : options.kernels) {
-    const KernelSpec* const spec = parse_kernel_filter(name).value_or(KernelFilter{}).kernel;
+    const KernelSpec* const spec = find_kernel(name);
     if (spec != nullptr && !serves(*spec, problem)) continue;
     if (spec != nullptr && options.sweeps_slices) {
       for (const std::int64_t slices : slice_counts(*spec, problem, profile_of(*machine.card))) {
@@ -40,13 +42,12 @@ std::vector<Request> requests_for(const Trial& trial, const Options& options,
 
 // The library takes another kernel when the one that was asked for cannot serve.
 bool was_granted(const Request& request, const std::string& kernel) {
-  return request.kernel == "auto" || kernel == request.kernel ||
-         (kernel.starts_with(request.kernel) && request.kernel.find('_') == std::string::npos);
+  return request.kernel == "auto" || KernelFilter{request.kernel}.matches(kernel);
 }
 
 Multiply fastgemm_call(const Trial& trial, const Request& request, fastgemm_device device) {
-  return [shape = trial.shape, mode = trial.mode, request, device](const void* a, const void* b,
-                                                                   void* c) {
+  return [trial, request, device](const void* a, const void* b, void* c) {
+    const auto& [shape, mode, memory] = trial;
     fastgemm_options options{};
     options.size = sizeof options;
     options.kernel = request.kernel == "auto" ? nullptr : request.kernel.c_str();
@@ -56,9 +57,12 @@ Multiply fastgemm_call(const Trial& trial, const Request& request, fastgemm_devi
     const auto type = static_cast<fastgemm_type>(mode.type);
     const auto op = [](bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEMM_NO_TRANS; };
     const fastgemm_status status =
-        fastgemm_gemm(type, type, FASTGEMM_COL_MAJOR, op(shape.transa), op(shape.transb), shape.m,
-                      shape.n, shape.k, 1, a, shape.lda(), shape.m * shape.k, b, shape.ldb(),
-                      shape.n * shape.k, 0, c, shape.m, shape.m * shape.n, shape.batch, &options);
+        mode.signature != Signature::GEMM
+            ? call_native_routine(call_of_routine(trial, a, b, c), options)
+            : fastgemm_gemm(type, type, FASTGEMM_COL_MAJOR, op(shape.transa), op(shape.transb),
+                            shape.m, shape.n, shape.k, 1, a, shape.lda(), shape.m * shape.k, b,
+                            shape.ldb(), shape.n * shape.k, 0, c, shape.m, shape.m * shape.n,
+                            shape.batch, &options);
     if (status != FASTGEMM_SUCCESS) throw Error(status, fastgemm_last_error());
   };
 }
@@ -66,6 +70,14 @@ Multiply fastgemm_call(const Trial& trial, const Request& request, fastgemm_devi
 // The peer's time is that of its fastest call. It has none for a trial that is not its kind.
 std::vector<Multiply> calls_of(Peer peer, const Trial& trial, const Machine& machine) {
   const bool on_host = trial.memory == Memory::host;
+  if (trial.mode.signature != Signature::GEMM) {
+    if (peer != (on_host ? Peer::blas : Peer::cublas)) return {};
+    return {[&, on_host](const void* a, const void* b, void* c) {
+      const Call call = call_of_routine(trial, a, b, c);
+      on_host ? machine.blas->run_routine(call)
+              : machine.cublas->run_routine(trial.mode.name, call);
+    }};
+  }
   if (peer == Peer::blas) {
     if (!on_host || !machine.blas->has(trial.mode.type)) return {};
     return {[&](const void* a, const void* b, void* c) {
@@ -81,6 +93,13 @@ std::vector<Multiply> calls_of(Peer peer, const Trial& trial, const Machine& mac
   return {on_host ? with_copies(call, trial.shape, trial.mode.type) : call};
 }
 
+std::unique_ptr<Workload> workload_for(const Trial& trial, const Machine& machine) {
+  if (trial.mode.signature != Signature::GEMM) return routine_workload(trial);
+  if (trial.memory == Memory::device)
+    return device_workload(trial.shape, trial.mode.type, machine.cublas.get());
+  return host_workload(trial.shape, trial.mode.type, machine.blas ? &*machine.blas : nullptr);
+}
+
 class Contest {
  public:
   Contest(const Trial& trial, const Options& options, const Machine& machine)
@@ -88,10 +107,7 @@ class Contest {
         options_(options),
         machine_(machine),
         tolerance_(trial.mode, trial.shape.k),
-        workload_(trial.memory == Memory::device
-                      ? device_workload(trial.shape, trial.mode.type, machine.cublas.get())
-                      : host_workload(trial.shape, trial.mode.type,
-                                      machine.blas ? &*machine.blas : nullptr)) {}
+        workload_(workload_for(trial, machine)) {}
 
   void enter(Peer peer) {
     const std::string name = std::array{"cuBLAS", "CUTLASS", "BLAS"}[static_cast<int>(peer)];

@@ -39,6 +39,7 @@ bench_lib = static_library(
   'measure.cpp',
   'mixture.cpp',
   'options.cpp',
+  'routines.cpp',
   'shape_cells.cpp',
   'shape_file.cpp',
   'shapes.cpp',

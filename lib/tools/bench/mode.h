@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "core/problem.h"
+#include "core/call.h"
 
 namespace fastgemm::bench {
 
@@ -12,6 +12,7 @@ struct Mode {
   std::string_view name;
   Element type;
   Math math;
+  Signature signature = Signature::GEMM;
 };
 
 inline constexpr auto kModes = std::to_array<Mode>({{"fp32", Element::f32, Math::fp32},

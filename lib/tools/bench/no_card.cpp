@@ -18,6 +18,12 @@ std::unique_ptr<Workload> device_workload(const Shape& /*shape*/, Element /*type
   refuse();
 }
 
+std::shared_ptr<void> copy_to_card(std::span<const std::byte> /*bytes*/) { refuse(); }
+
+void transfer(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { refuse(); }
+
+double microseconds_on_card(const std::function<void()>& /*queue_work*/) { refuse(); }
+
 Multiply with_copies(const Multiply& /*on_card*/, const Shape& /*shape*/, Element /*type*/) {
   refuse();
 }

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/message.h"
+#include "core/routine_table.h"
 #include "core/text.h"
 #include "runtime/call_options.h"
 #include "tools/bench/fields.h"
@@ -23,8 +24,8 @@ constexpr int kMostSlices = 65536;
 constexpr std::array<std::string_view, 3> kPeerNames{"cublas", "cutlass", "blas"};
 
 std::vector<std::string> expand_kernels(const std::string& typed) {
-  const std::string word = current_kernel_name(typed);
-  if (word == "auto" || parse_kernel_filter(word)) return {word};
+  const std::string word = normalised(typed);
+  if (word == "auto") return {word};
   std::vector<std::string> names;
   if (word == "all" || word.ends_with('*')) {
     const std::string prefix = word == "all" ? "" : word.substr(0, word.size() - 1);
@@ -32,10 +33,11 @@ std::vector<std::string> expand_kernels(const std::string& typed) {
       if (name_of(spec).starts_with(prefix)) names.push_back(name_of(spec));
     }
   }
-  if (names.empty()) {
+  if (!names.empty()) return names;
+  const std::optional<KernelFilter> filter = parse_kernel_filter(word);
+  if (!filter)
     reject("--kernel", typed, "auto, all, PREFIX*, " + std::string(kKernelFilterChoices));
-  }
-  return names;
+  return {std::string(filter->name)};
 }
 
 using Word = const std::string&;
@@ -78,7 +80,13 @@ std::vector<tools::Flag> flags_for(Options& options) {
   const auto memory = [](Word word) {
     return static_cast<Memory>(index_in(kMemoryNames, "--memory", word));
   };
-  const auto mode = [](Word word) { return kModes[index_in(kModes, "--mode", word, &Mode::name)]; };
+  const auto mode = [](Word word) {
+    const std::size_t index = routine_named(word);
+    if (index == kRoutines.size() || kRoutines[index].signature == Signature::GEMM)
+      return kModes[index_in(kModes, "--mode", word, &Mode::name)];
+    const Routine& routine = kRoutines[index];
+    return Mode{routine.name, static_cast<Element>(routine.input), Math::fp32, routine.signature};
+  };
   const auto device = [](Word word) {
     return FASTGEMM_DEVICE_AUTO + static_cast<int>(index_in(kPlacementNames, "--device", word));
   };
@@ -87,7 +95,8 @@ std::vector<tools::Flag> flags_for(Options& options) {
       {"--memory", "LIST", "device, host (default: both for typed shapes, else device)",
        [=, &options](Word list) { options.memories = each_of(list, memory); }},
       {"--mode", "LIST",
-       "fp32, strict, tf32, f16, bf16 (the default; fp32 in host memory), f64, c32, c64",
+       "fp32, strict, tf32, f16, bf16 (the default; fp32 in host memory), f64, c32, c64; or a "
+       "routine, as in strsm",
        [=, &options](Word list) { options.modes = each_of(list, mode); }},
       {"--peer", "LIST", "cublas, blas, cutlass, or none (default: cublas and blas)",
        [&](Word list) { options.peers = parse_peers(list); }},

@@ -15,8 +15,10 @@ struct Row {
 
   std::string_view memory() const { return kMemoryNames[static_cast<std::size_t>(trial.memory)]; }
   double ratio() const { return peer->microseconds / ours.microseconds; }
+  // Of the arithmetic of a plain product.
+  double share() const { return is_half_a_product(trial.mode.signature) ? 0.5 : 1; }
   double tflops() const {
-    return (is_complex(trial.mode.type) ? 8e-6 : 2e-6) *
+    return (is_complex(trial.mode.type) ? 8e-6 : 2e-6) * share() *
            static_cast<double>(trial.shape.c_count()) * static_cast<double>(trial.shape.k) /
            ours.microseconds;
   }

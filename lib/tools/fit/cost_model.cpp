@@ -1,5 +1,5 @@
 // The library's own planner and cost model as C functions, which cost_model.py calls.
-#include "plan/cost_model.h"
+#include "schemes/native/cost_model.h"
 
 #include <algorithm>
 #include <cstring>
@@ -43,16 +43,17 @@ extern "C" int add_sample(const char* kernel, const char* mode_name, bool transa
                           std::int64_t slices, int sm, int multiprocessors, int shared_bytes,
                           double ghz, double gb_per_s, const Rates* rates) {
   const auto* const mode = std::ranges::find(bench::kModes, mode_name, &bench::Mode::name);
-  const std::optional<KernelFilter> filter = parse_kernel_filter(kernel);
-  if (mode == bench::kModes.end() || !filter || slices == 0) return -1;
+  const KernelSpec* const spec = find_kernel(kernel);
+  if (mode == bench::kModes.end() || spec == nullptr || slices == 0) return -1;
   static CardProfile card = profile_of({});
   if (card.info.sm != sm || card.info.memory_gb_per_s != gb_per_s) {
     card = profile_of({"", sm, multiprocessors, shared_bytes, ghz, gb_per_s, sm >= 90},
                       rates != nullptr ? *rates : kHopperRates);
   }
   const Problem problem = problem_of({"", transa, transb, m, n, k, batch}, *mode);
-  const std::optional<Plan> plan = make_plan(problem, card, {.filter = *filter, .slices = slices});
-  if (!plan || plan->schemes[1].scheme != nullptr || plan->kernel != filter->kernel ||
+  const std::optional<Plan> plan =
+      make_plan(problem, card, {.filter = KernelFilter::only(*spec), .slices = slices});
+  if (!plan || plan->schemes[1].scheme != nullptr || plan->kernel != spec ||
       plan->part_size.batch != problem.batch || plan->part_size.m != problem.m ||
       plan->part_size.n != problem.n) {
     return -1;

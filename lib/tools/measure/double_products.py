@@ -123,7 +123,9 @@ def in_turns(work: Callable[[], Any], rounds: int) -> str:
 def error_in_norm(a: Any, b: Any, c: Any) -> float:
     rows, cols = slice(7, None, len(c) // 16), slice(5, None, c.shape[1] // 16)
     wide = np.clongdouble if c.is_complex() else np.longdouble
-    left, right, found = (x.cpu().numpy().astype(wide) for x in (a[rows], b[:, cols].T, c[rows, cols]))
+    left, right, found = (
+        x.cpu().numpy().astype(wide) for x in (a[rows], b[:, cols].T, c[rows, cols])
+    )
     exact = (left[:, None] * right).sum(axis=-1)
     return float(np.sqrt(np.nansum(abs(found - exact) ** 2) / np.nansum(abs(exact) ** 2)))
 

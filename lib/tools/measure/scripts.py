@@ -59,6 +59,45 @@ def faiss_search() -> Work:
     return partial(index.search, points[:8192], 10)
 
 
+def expm() -> Work:
+    import scipy.linalg
+
+    return partial(scipy.linalg.expm, (uniform(2500, 2500) - 0.5) / 10)
+
+
+def triangular_solve() -> Work:
+    from scipy.linalg.blas import dtrsm
+
+    a, b = uniform(6000, 6000).T, uniform(6000, 6000).T
+    np.fill_diagonal(a, 6000)
+    return partial(dtrsm, 6000.0, a, b, overwrite_b=True)
+
+
+def nmf() -> Work:
+    from sklearn.decomposition import NMF
+
+    model = NMF(100, init="random", random_state=1, max_iter=20, tol=0)
+    return partial(model.fit, uniform(10_000, 4000))
+
+
+def svd() -> Work:
+    from sklearn.utils.extmath import randomized_svd
+
+    return partial(randomized_svd, uniform(16_000, 4000), 200, random_state=1)
+
+
+def covariance() -> Work:
+    return partial(np.cov, uniform(4000, 12_000))
+
+
+def gaussian_process() -> Work:
+    from sklearn.gaussian_process import GaussianProcessRegressor
+
+    points = uniform(4000, 8)
+    model = GaussianProcessRegressor(alpha=0.1)
+    return lambda: model.fit(points, points.sum(1)).predict(points + 0.01, return_cov=True)
+
+
 def transformer() -> Work:
     import torch
 
@@ -69,10 +108,17 @@ def transformer() -> Work:
 
 SCRIPTS: dict[str, Callable[[], Work]] = {
     "float32": partial(product, 8192, np.float32),
+    "float32_6000": partial(product, 6000, np.float32),
     "float64": partial(product, 6000, np.float64),
     "complex64": partial(product, 4000, np.complex64),
     "complex128": partial(product, 4000, np.complex128),
     "float64_gram": partial(product, 6000, np.float64, symmetric=True),
+    "dtrsm": triangular_solve,
+    "expm": expm,
+    "nmf": nmf,
+    "svd": svd,
+    "covariance": covariance,
+    "gaussian_process": gaussian_process,
     "pca": pca,
     "ridge": ridge,
     "kmeans": kmeans,

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import statistics
 import subprocess
 import sys
 import time
@@ -23,7 +22,7 @@ def measure(prefix: Sequence[str], name: str, runs: int) -> str:
     start = time.perf_counter()
     times = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     whole = time.perf_counter() - start
-    return f"{1e3 * times[0]:9.1f} {1e3 * statistics.median(times[runs // 2 :]):9.1f} {whole:9.2f}"
+    return f"{whole:7.2f}  " + " ".join(f"{1e3 * each:7.1f}" for each in times)
 
 
 def main() -> None:
@@ -38,10 +37,10 @@ def main() -> None:
     ways = {"alone": [], "run": [arguments.command, "run", "--"]}
     if arguments.warm:
         ways["--warm"] = [arguments.command, "run", "--warm", "--"]
-    print(f"{'script':21}  first ms  later ms   whole s")
+    print(f"{'script':24} whole s  each run, ms")
     for name in arguments.scripts or SCRIPTS:
         for way, prefix in ways.items():
-            print(f"{name:13} {way:7} {measure(prefix, name, arguments.runs)}", flush=True)
+            print(f"{name:16} {way:7} {measure(prefix, name, arguments.runs)}", flush=True)
 
 
 if __name__ == "__main__":

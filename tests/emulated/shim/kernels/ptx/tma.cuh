@@ -40,11 +40,7 @@ void wait_for_stores() {
 }
 
 inline void store_matrices(void* row, const std::uint32_t* from) {
-  emulation::store_matrices(row, from, false);
-}
-
-inline void store_matrices_transposed(void* row, const std::uint32_t* from) {
-  emulation::store_matrices(row, from, true);
+  emulation::store_matrices(row, from);
 }
 
 }  // namespace fastgemm::ptx

@@ -1,4 +1,4 @@
-#include "plan/tuning.h"
+#include "schemes/native/tuning.h"
 
 #include <algorithm>
 

@@ -10,9 +10,6 @@
 
 namespace fastgemm {
 
-// The list of arguments.
-enum class Signature : std::uint8_t { GEMM, SYRK };
-
 struct Routine {
   std::string_view name;
   const char* xerbla_name;  // of which it reads six letters
@@ -28,10 +25,7 @@ inline constexpr std::array kRoutines{
 };
 
 inline constexpr std::string_view kRoutineChoices =
-    "a list of"
-#define ROUTINE(name, ...) " " #name ","
-#include "core/routines.inc"
-    " or all";
+    "a list of BLAS's Level 3 routines, such as sgemm, dsyrk, ztrsm; or all";
 
 // Its place in the table; past the end if it has none.
 constexpr std::size_t routine_named(std::string_view name) {
@@ -41,16 +35,21 @@ constexpr std::size_t routine_named(std::string_view name) {
 
 using RoutineSet = std::bitset<kRoutines.size()>;
 
-// A batch or a cuBLAS call counts as the routine with its types, or else with its type of input.
-inline bool includes(const RoutineSet& routines, const Call& call) {
-  const Signature signature = call.triangle == Triangle::none ? Signature::GEMM : Signature::SYRK;
-  bool is_included = false;
+// The routine with these types, or else with this type of input; past the end if there is none.
+constexpr std::size_t routine_for(Signature signature, fastgemm_type input, fastgemm_type output) {
+  std::size_t found = kRoutines.size();
   for (std::size_t i = 0; i < kRoutines.size(); ++i) {
-    if (kRoutines[i].signature != signature || kRoutines[i].input != call.input) continue;
-    is_included = routines[i];
-    if (kRoutines[i].output == call.output) break;
+    if (kRoutines[i].signature != signature || kRoutines[i].input != input) continue;
+    found = i;
+    if (kRoutines[i].output == output) break;
   }
-  return is_included;
+  return found;
+}
+
+// A batch or a cuBLAS call counts as the routine that it amounts to.
+inline bool includes(const RoutineSet& routines, const Call& call) {
+  const std::size_t routine = routine_for(call.signature, call.input, call.output);
+  return routine < kRoutines.size() && routines[routine];
 }
 
 }  // namespace fastgemm

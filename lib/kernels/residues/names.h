@@ -6,13 +6,12 @@
 #include <cstdint>
 
 #include "core/problem.h"
-#include "plan/device_info.h"
+#include "kernels/device_info.h"
 
 namespace fastgemm {
 
 enum class ResidueKernel : std::uint8_t { wgmma, mma };
 inline constexpr std::array kResidueKernels{ResidueKernel::wgmma, ResidueKernel::mma};
-inline constexpr const char* kResidueFamilyName = "residues";
 
 constexpr const char* c_name_of(ResidueKernel kernel) {
   return kernel == ResidueKernel::wgmma ? "residues_wgmma" : "residues_mma";
@@ -26,7 +25,7 @@ inline bool runs_on(ResidueKernel kernel, const DeviceInfo& device) {
          device.multiprocessors >= 2;
 }
 
-inline bool residues_serve(const Problem& problem) {
+inline bool serves(ResidueKernel /*kernel*/, const Problem& problem) {
   return part_of(problem.a.type) == Element::f64 && problem.math != Math::strict;
 }
 

@@ -1,11 +1,11 @@
-#include "plan/cost_model.h"
+#include "schemes/native/cost_model.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
 #include "core/integer.h"
-#include "plan/tuning.h"
+#include "schemes/native/tuning.h"
 
 namespace fastgemm {
 namespace {

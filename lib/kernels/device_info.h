@@ -20,4 +20,15 @@ struct DeviceInfo {
   int largest_cluster = 8;  // in blocks; a small partition of a card has room for fewer
 };
 
+// Multiply-adds per cycle and multiprocessor. 0 for an instruction that the card lacks.
+struct Rates {
+  double fma;
+  double mma;  // of FP16 with FP32 sums, through mma.sync or WMMA
+  double fma64;
+  double mma64;
+  double wgmma;  // of FP16
+
+  bool operator==(const Rates&) const = default;
+};
+
 }  // namespace fastgemm

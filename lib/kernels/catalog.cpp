@@ -1,4 +1,4 @@
-#include "plan/catalog.h"
+#include "kernels/catalog.h"
 
 namespace fastgemm {
 namespace {
@@ -22,7 +22,7 @@ constexpr Name spell(const KernelSpec& spec) {
   put_size("_", spec.tile_m);
   put_size("x", spec.tile_n);
   put_size("x", spec.tile_k);
-  put(std::array{"", "_direct", "_dot", "_thin", "_plain", "_deep", "_swapped",
+  put(std::array{"", "_direct", "_dot", "_thin", "_plain", "_deep",
                  "_staged"}[static_cast<std::size_t>(spec.style)]);
   return name;
 }
@@ -36,6 +36,23 @@ constexpr auto kNames = [] {
 }  // namespace
 
 const char* c_name_of(const KernelSpec& spec) { return kNames[row_of(spec)].data(); }
+
+const KernelSpec* find_kernel(std::string_view name) {
+  const auto* const found = std::ranges::find_if(
+      kCatalog, [&](const KernelSpec& spec) { return name == c_name_of(spec); });
+  return found != kCatalog.end() ? found : nullptr;
+}
+
+double multiply_adds_per_cycle(const KernelSpec& spec, const Rates& rates) {
+  const Element input = input_of(spec.format);
+  if (spec.family == Family::simt)
+    return (part_of(input) == Element::f64 ? rates.fma64 : rates.fma) / (is_complex(input) ? 4 : 1);
+  if (spec.format == Format::f64) return rates.mma64;
+  const double rate = spec.family == Family::wgmma ? rates.wgmma : rates.mma;
+  if (spec.format == Format::f16x3) return rate / 3;
+  if (spec.format == Format::bf16x6) return rate / 6;
+  return spec.format == Format::tf32 ? rate / 2 : rate;
+}
 
 bool runs_on(const KernelSpec& spec, const DeviceInfo& device) {
   if (device.sm < 75 || shared_bytes_of(spec) > device.shared_bytes) return false;

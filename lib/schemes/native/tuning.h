@@ -1,7 +1,7 @@
 // The choices within one kernel that follow from rules, not from the cost model.
 #pragma once
 
-#include "plan/device_info.h"
+#include "kernels/device_info.h"
 #include "plan/plan.h"
 
 namespace fastgemm {

@@ -1,0 +1,69 @@
+// Completes symmetric and Hermitian matrices.
+#include "kernels/common/basics.cuh"
+#include "kernels/triangles/triangles.h"
+
+namespace fastgemm {
+namespace {
+
+constexpr int kThreads = 256;
+// The mirrored half is read across its rows, and a square of threads still uses whole sectors.
+constexpr int kSide = 16;
+
+struct FillArgs {
+  Operand from;
+  Output to;
+  int size;
+  Structure structure;
+};
+
+template <class T>
+__global__ __launch_bounds__(kThreads) void fill_square(const __grid_constant__ FillArgs args) {
+  const int squares = ceil_div(args.size, kSide);
+  const int row = static_cast<int>(blockIdx.x) / squares * kSide + thread_index() / kSide;
+  const int l = static_cast<int>(blockIdx.x) % squares * kSide + thread_index() % kSide;
+  ptx::wait_for_earlier_kernels();
+  if (row >= args.size || l >= args.size) return;
+  const bool is_stored = is_inside(args.structure.stored, row, l);
+  T value = static_cast<const T*>(
+      args.from.data)[is_stored ? args.from.offset(0, row, l) : args.from.offset(0, l, row)];
+  if constexpr (kIsComplex<T>) {
+    if (args.structure.is_hermitian && !is_stored) value.im = -value.im;
+    if (args.structure.is_hermitian && row == l) value.im = 0;
+  }
+  static_cast<T*>(args.to.data)[args.to.offset(0, row, l)] = value;
+}
+
+struct DiagonalArgs {
+  Output c;
+  std::int64_t size;
+};
+
+template <class T>
+__global__ __launch_bounds__(kThreads) void real_diagonal(
+    const __grid_constant__ DiagonalArgs args) {
+  const std::int64_t i = std::int64_t{blockIdx.x} * kThreads + thread_index();
+  ptx::wait_for_earlier_kernels();
+  if (i < args.size) static_cast<T*>(args.c.data)[args.c.offset(0, i, i)].im = 0;
+}
+
+}  // namespace
+
+void launch_fill_square(const Queue& queue, const Problem& problem, const Output& to) {
+  const std::int64_t squares = ceil_div(problem.k, kSide);
+  with_type(to.type, [&]<class T>(T /*type*/) {
+    launch<fill_square<SumOf<T>>>(
+        queue, {squares * squares, kThreads},
+        FillArgs{problem.square(), to, static_cast<int>(problem.k), problem.structure});
+  });
+}
+
+void launch_real_diagonal(const Queue& queue, const Problem& problem) {
+  with_type(problem.c.type, [&]<class T>(T /*type*/) {
+    if constexpr (kIsComplex<T>) {
+      launch<real_diagonal<T>>(queue, {ceil_div(problem.m, kThreads), kThreads},
+                               DiagonalArgs{problem.c, problem.m});
+    }
+  });
+}
+
+}  // namespace fastgemm
