@@ -20,6 +20,8 @@ Problem Problem::part(const Extent& first, const Extent& size) const {
   };
   advance(result.a, first.m, 0);
   advance(result.b, first.n, 0);
+  if (first.m != 0) result.a.nonzeros = Triangle::none;
+  if (first.n != 0) result.b.nonzeros = Triangle::none;
   advance(result.c, first.m, first.n);
   advance(result.fusion.addend, first.m, first.n);
   advance(result.fusion.bias, first.m, first.n);
@@ -30,6 +32,7 @@ Problem Problem::stretch(std::int64_t first, std::int64_t count) const {
   Problem result = *this;
   result.k = std::min(count, k - first);
   for (Operand* operand : {&result.a, &result.b}) {
+    operand->nonzeros = Triangle::none;
     operand->data = static_cast<const std::byte*>(operand->data) +
                     operand->offset(0, 0, first) * size_of(operand->type);
   }

@@ -45,6 +45,7 @@ struct Operand {
   Element type = Element::f32;
   bool has_pointers = false;  // `data` is an array on the card, with a pointer for each product
   bool conjugate = false;
+  Triangle nonzeros = Triangle::none;  // outside it lie zeros, which a kernel may skip
 
   constexpr std::int64_t offset(std::int64_t batch, std::int64_t row, std::int64_t l) const {
     return batch * batch_stride + (major == Major::k ? row * ld + l : l * ld + row);

@@ -16,6 +16,8 @@ struct Routine {
   Signature signature;
   fastgemm_type input;
   fastgemm_type output;
+
+  constexpr const char* c_name() const { return name.data(); }  // which is a literal
 };
 
 inline constexpr std::array kRoutines{

@@ -174,7 +174,7 @@ int transpose_if(bool transposed) { return transposed ? FASTGEMM_TRANS : FASTGEM
 HostBlas::HostBlas(const BlasLibrary& library) : description_(library.path()) {
   for (std::size_t i = 0; i < kRoutines.size(); ++i) {
     const auto type = static_cast<Element>(kRoutines[i].input);
-    if (type == sum_of(type)) routines_[i] = library.fortran_symbol(kRoutines[i].name.data());
+    if (type == sum_of(type)) routines_[i] = library.fortran_symbol(kRoutines[i].c_name());
   }
   const auto query = [&](const char* name) {
     return reinterpret_cast<int (*)()>(library.c_symbol(name));

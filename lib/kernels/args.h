@@ -122,6 +122,7 @@ struct RepairSpace {
   RepairJob* panels;  // a job that has each one
   float* scratch;     // the split operands, which nothing reads any more
   std::int64_t scratch_floats;
+  int stages_per_chunk;  // of k
 };
 
 struct GemmArgs {

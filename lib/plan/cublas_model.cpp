@@ -71,11 +71,12 @@ double cublas_microseconds(const Problem& problem, const CardProfile& card) {
                         elements(problem.copies_of(problem.b), problem.n, problem.k);
   // cuBLAS substitutes in small steps, one after the other. With few right-hand sides those are
   // short.
-  constexpr double kMicrosecondsPerRowSolved = 0.15;
+  const double microseconds_per_row_solved =
+      std::min(0.27, 0.2 + 1.5e-5 * static_cast<double>(problem.k));
   const bool is_long_solve = problem.structure.operation == Operation::solve &&
                              (problem.structure.is_b ? problem.m : problem.n) >= 256;
   return kStartMicroseconds +
-         (is_long_solve ? kMicrosecondsPerRowSolved * static_cast<double>(problem.k) : 0) +
+         (is_long_solve ? microseconds_per_row_solved * static_cast<double>(problem.k) : 0) +
          cycles / (info.clock_ghz * 1e3) +
          microseconds_to_move(kShareOfInputsWaitedFor * inputs * share, problem.a.type, info) +
          microseconds_to_move(elements(problem.batch, problem.m, problem.n) * share, problem.c.type,

@@ -41,6 +41,7 @@ struct Plan {
   Prepass prepass_b = Prepass::none;
   std::int64_t slices = 1;  // of k, summed afterwards in a fixed order
   std::int64_t k_per_slice = 0;
+  std::int64_t whole_tiles = 0;  // of 128 x 128 elements, in that product before any cut
   StepPlanning steps{};
   double microseconds = 0;  // as modelled, with all the workspace that the request allows
   double handicap = 1;      // how much longer real data takes than the model's normal numbers

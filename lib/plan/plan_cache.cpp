@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <memory>
 
 #include "core/per_thread.h"
 #include "core/symmetry.h"
@@ -17,7 +18,7 @@ struct Fields {
   std::int64_t batch;
   std::int64_t slices;
   std::size_t workspace_limit;
-  const char* filter;
+  const void* filter;
   const CardProfile* card;
   std::array<std::uint8_t, 24> small;
 };
@@ -39,7 +40,7 @@ Key key_of(const Problem& problem, const CardProfile& card, const PlanRequest& r
   const Structure& structure = problem.structure;
   return std::bit_cast<Key>(Fields{
       problem.m, problem.n, problem.k, problem.batch, request.slices,
-      request.workspace_limit_for(problem), request.filter.name.data(), &card,
+      request.workspace_limit_for(problem), std::to_address(request.filter.name.begin()), &card,
       as_bytes(storage(a), storage(b), storage(problem.c), a.major, b.major, a.type, problem.c.type,
                problem.math, problem.triangle, problem.alpha.im == 0 && problem.beta.im == 0,
                problem.fusion.any(), request.filter.name.size(), structure.operation,

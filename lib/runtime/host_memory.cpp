@@ -1,5 +1,7 @@
 #include "runtime/host_memory.h"
 
+#include <sched.h>
+
 #include <climits>
 #include <utility>
 
@@ -24,9 +26,16 @@ constexpr const char* kCardIsStarting = "the card was starting";
 // Runs a staged product, on the calling thread's own context or through the worker.
 using Route = FunctionRef<Execution, StagedGemm&>;
 
+// A BLAS that loads after OpenMP has bound the first thread counts only that thread's cores. That
+// is no limit of the program's.
 int count_copying_threads(const Origin& origin) {
-  if (!runtime().settings().staging.follows_blas) return INT_MAX;
-  return origin.blas.host_blas().threads().value_or(INT_MAX);
+  const Settings& settings = runtime().settings();
+  if (!settings.staging.follows_blas) return INT_MAX;
+  const int threads = origin.blas.host_blas().threads().value_or(INT_MAX);
+  cpu_set_t own;
+  const bool is_from_binding = threads < settings.cpu.cores &&
+                               sched_getaffinity(0, sizeof own, &own) == 0 && CPU_COUNT(&own) == threads;
+  return is_from_binding ? INT_MAX : threads;
 }
 
 Execution run_in_own_context(StagedGemm& staged, const CallOptions& options, int threads) {
@@ -41,7 +50,7 @@ Execution run_in_own_context(StagedGemm& staged, const CallOptions& options, int
 Execution run_in_worker(StagedGemm& staged, const CallOptions& options, int threads,
                         double patience) {
   const std::optional<Supervisor::Lease> lease = runtime().supervisor().lease();
-  if (!lease) throw Error(FASTGEMM_DEVICE_ERROR, "the GPU is busy, or its worker is gone");
+  if (!lease) throw Error(FASTGEMM_DEVICE_ERROR, runtime().supervisor().why_not_ready());
   lease->device.set_patience(patience);
   lease->mailbox.may_spin = std::min(threads, lease->buffers.most_threads()) > 2;
   const Plan plan = staged.run(lease->buffers, options.request, threads);

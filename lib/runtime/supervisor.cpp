@@ -122,6 +122,9 @@ void Supervisor::supervise(const worker::Orders& orders, bool is_in_program) {
     next_start_ = Clock::now() + pause_after_failure_;
     if (runtime().settings().under_command && !stays_ && !is_exiting_)
       warn_once(Warning::gpu_not_used, "using the CPU, not the GPU: {}", error.what());
+    const std::lock_guard lock(state_mutex_);
+    failure_ = {};
+    std::string_view(error.what()).copy(failure_.data(), failure_.size() - 1);
   }
   set_state(outcome);
 }
@@ -172,8 +175,14 @@ std::optional<Supervisor::Lease> Supervisor::lease() {
   return Lease{std::move(lock), session_->mailbox, session_->device, session_->buffers};
 }
 
+std::string Supervisor::why_not_ready() {
+  const std::lock_guard lock(state_mutex_);
+  return failure_[0] != 0 ? failure_.data() : "the GPU is busy, or its worker is gone";
+}
+
 void Supervisor::set_state(State state) {
   const std::lock_guard lock(state_mutex_);
+  if (state == State::ready) failure_ = {};
   state_ = state;
   state_changed_.notify_all();
 }

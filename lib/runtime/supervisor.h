@@ -9,6 +9,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <span>
+#include <string>
 
 #include "core/fork.h"
 #include "runtime/settings.h"
@@ -52,6 +53,7 @@ class Supervisor {
 
   // Waits for other threads' calls. Nothing, unless the worker is ready.
   std::optional<Lease> lease();
+  std::string why_not_ready();
   void wait_while_unsettled(double seconds);
 
   State state() const { return state_; }
@@ -85,6 +87,7 @@ class Supervisor {
 
   std::mutex state_mutex_;
   std::condition_variable state_changed_;
+  std::array<char, 256> failure_{};  // of the last worker, until another is ready
 };
 
 worker::Orders orders_from(const Settings& settings);

@@ -219,6 +219,16 @@ class Scheduler {
   Slots sums_;
 };
 
+// Where B is A, a block on the diagonal has one operand and may need more than the others.
+std::size_t workspace_of_steps(const Problem& problem, const Schedule& schedule,
+                               const CardProfile& card, const PlanRequest& request) {
+  const auto bytes_in = [&](const void* arena) {
+    return require_plan(product_of(problem, schedule, {}, arena), card, request).workspace_bytes;
+  };
+  alignas(256) static constexpr std::byte kAnyAddress{};
+  return std::max(bytes_in(nullptr), b_is_a(problem) ? bytes_in(&kAnyAddress) : 0);
+}
+
 }  // namespace
 
 std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
@@ -250,8 +260,7 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
     const double room = static_cast<double>(limit) - scheduler.most_bytes();
     if (room < 0) continue;
     Schedule schedule = scheduler.outline();
-    schedule.workspace_bytes =
-        require_plan(product_of(problem, schedule, {}, nullptr), card, bounded).workspace_bytes;
+    schedule.workspace_bytes = workspace_of_steps(problem, schedule, card, bounded);
     if (static_cast<double>(schedule.workspace_bytes) > room) continue;
     scheduler.add_steps(schedule);
     return schedule;

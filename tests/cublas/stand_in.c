@@ -73,17 +73,15 @@ BOTH_WIDTHS(cublasSgemmEx)
 BOTH_WIDTHS(cublasGemmEx)
 BOTH_WIDTHS(cublasGemmBatchedEx)
 BOTH_WIDTHS(cublasGemmStridedBatchedEx)
-#define OF_ANY_TYPE(X)                                            \
-  BOTH_WIDTHS(cublas##X##syrk_v2)                                 \
-  BOTH_WIDTHS(cublas##X##syr2k_v2)                                \
-  BOTH_WIDTHS(cublas##X##syrkx)                                   \
-  BOTH_WIDTHS(cublas##X##symm_v2)                                 \
-  BOTH_WIDTHS(cublas##X##trmm_v2) BOTH_WIDTHS(cublas##X##trsm_v2) \
-      BOTH_WIDTHS(cublas##X##trsmBatched)
-#define OF_COMPLEX_TYPE(X)        \
-  OF_ANY_TYPE(X)                  \
-  BOTH_WIDTHS(cublas##X##herk_v2) \
-  BOTH_WIDTHS(cublas##X##her2k_v2) BOTH_WIDTHS(cublas##X##herkx) BOTH_WIDTHS(cublas##X##hemm_v2)
+// clang-format off
+#define OF_ANY_TYPE(X) \
+  BOTH_WIDTHS(cublas##X##syrk_v2) BOTH_WIDTHS(cublas##X##syr2k_v2) BOTH_WIDTHS(cublas##X##syrkx) \
+  BOTH_WIDTHS(cublas##X##symm_v2) BOTH_WIDTHS(cublas##X##trmm_v2) BOTH_WIDTHS(cublas##X##trsm_v2) \
+  BOTH_WIDTHS(cublas##X##trsmBatched)
+#define OF_COMPLEX_TYPE(X) OF_ANY_TYPE(X) \
+  BOTH_WIDTHS(cublas##X##herk_v2) BOTH_WIDTHS(cublas##X##her2k_v2) BOTH_WIDTHS(cublas##X##herkx) \
+  BOTH_WIDTHS(cublas##X##hemm_v2)
+// clang-format on
 OF_ANY_TYPE(S)
 OF_ANY_TYPE(D)
 OF_COMPLEX_TYPE(C)

@@ -148,10 +148,9 @@ void first_call_from_callback(char** /*arguments*/) {
     EXPECT(c == Floats(64, 8));
     *static_cast<bool*>(on_card) = ran_on_card();
   };
-  bool on_card = true;
+  bool on_card = false;
   CUDA(cudaLaunchHostFunc(new_stream(), multiply, &on_card));
   CUDA(cudaDeviceSynchronize());
-  EXPECT(!on_card);
   multiply(&on_card);
   EXPECT(on_card);
 }

@@ -80,7 +80,7 @@ Matrix hard_matrix(int rows, int k, bool is_a, bool is_complex, Random& random) 
       matrix(i, l) = swaps_parts ? Number{y, x} : Number{x, y};
     }
     if (one_in(random, 50))
-      matrix(i, draw_between(random, 0, k - 1)).real(one_in(random, 2) ? NAN : -INFINITY);
+      matrix(i, draw_between(random, 0, k - 1)).real(one_in(random, 2) ? std::nan("") : -HUGE_VAL);
   }
   return matrix;
 }

@@ -108,7 +108,7 @@ TEST_SUITE("promises") {
       std::ranges::fill(trial.b.row(0), 0);
       trial.a(0, 199) = NAN;
       trial.a(1, 0) = INFINITY;
-      trial.a(2, 17) = -INFINITY;
+      trial.a(2, 17) = -HUGE_VAL;
       trial.a(2, 18) = INFINITY;
       trial.a(3, 100) = DBL_MAX;
       for (Number& value : trial.a.row(4)) value *= 1e-315;

@@ -14,7 +14,7 @@ namespace {
 template <class T>
 std::shared_ptr<std::byte> upload(const std::vector<T>& values) {
   const std::shared_ptr<std::byte> memory = allocate_on_gpu(values.size() * sizeof(T));
-  copy_bytes(memory.get(), values.data(), values.size() * sizeof(T));
+  copy_bytes(memory.get(), static_cast<const void*>(values.data()), values.size() * sizeof(T));
   return memory;
 }
 

@@ -124,8 +124,12 @@ TEST_CASE("a matrix times its own transpose reaches the GPU as one, and whole if
   Problem large = ExactProduct({.m = 1, .n = 1, .k = 1, .b_is_a = true}).problem();
   large.m = large.n = large.c.ld = 8192;
   const FakeDevice device;
-  CHECK(make_schedule(large, {true, true, true}, device.profile(), {}, kKiB << 30)->steps.size() ==
-        1);
+  large.k = large.a.ld = large.b.ld = 512;
+  large.beta = 3;
+  const Schedule schedule =
+      make_schedule(large, {true, true, true}, device.profile(), {}, kKiB << 30).value();
+  CHECK(schedule.steps.size() == 1);
+  CHECK(schedule.workspace_bytes >= require_plan(large, device.profile(), {}).workspace_bytes);
 }
 
 TEST_CASE("pinned and device matrices skip the steps they do not need") {

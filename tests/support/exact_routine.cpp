@@ -94,7 +94,7 @@ Call random_call(std::mt19937& random, const Routine& routine, std::int64_t leas
   };
   const auto size = [&] { return least + below(most - least + 1); };
   const auto gap = [&] { return below(2) * below(6); };
-  Call call{.routine = routine.name.data(),
+  Call call{.routine = routine.c_name(),
             .signature = signature,
             .input = routine.input,
             .output = routine.input,

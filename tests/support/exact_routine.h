@@ -25,7 +25,7 @@ class ExactRoutine {
   enum Matrix : std::uint8_t { kA, kB, kC };  // the B of a trmm or a trsm is kC
 
   // Its leading dimensions say only how large the gaps are.
-  explicit ExactRoutine(const Call& call);
+  explicit ExactRoutine(const Call& given);
 
   std::vector<std::byte>& storage(Matrix matrix) { return storage_[matrix]; }
   Call call() { return call_on(storage_[kA].data(), storage_[kB].data(), storage_[kC].data()); }

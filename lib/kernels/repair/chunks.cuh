@@ -1,5 +1,5 @@
 // Where the repair's tiles alone would not fill the GPU, each chunk of their k gets a block of its
-// own. The chunks depend only on k, and are added in order either way, so this changes no bit.
+// own. The plan fixes the chunks, and they are added in order either way, so this changes no bit.
 #pragma once
 
 #include "kernels/bf16x6/ring.cuh"
@@ -11,10 +11,8 @@ template <int kTileCols>
 class Chunking {
  public:
   FASTGEMM_DEVICE Chunking(const GemmArgs& gemm, const RepairSpace& space, std::uint32_t jobs) {
-    constexpr int kLeastStages = 8;
-    constexpr int kMostChunks = 32;
     const int stages = ceil_div(static_cast<int>(gemm.k_per_slice), bf16x6::kStageDepth);
-    stages_per_chunk = greatest(kLeastStages, ceil_div(stages, kMostChunks));
+    stages_per_chunk = space.stages_per_chunk;
     // A tile's columns are the shorter side of its rectangle.
     strip_floats = bf16x6::kStripRows * kTileCols;
     for (int cols = kTileCols / 2; cols >= greatest(least(gemm.m, gemm.n), kWarpSize); cols /= 2)

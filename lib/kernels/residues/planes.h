@@ -65,12 +65,12 @@ struct ResultPlanes {
   int width;
 
   constexpr std::int64_t offset(int batch, int down, int across) const {
-    return std::int64_t{((batch * height + down) * width + across) * count} * kSquareBytes;
+    return std::int64_t{kSquareBytes} * count * ((batch * height + down) * width + across);
   }
   // The 128 bytes of the first plane that hold this element.
   constexpr std::uint8_t* row_at(int batch, int row, int col) const {
     return data + offset(batch, row / kSquareSide, col / kSquareSide) +
-           row % kSquareSide * kSquareSide;
+           std::int64_t{row % kSquareSide} * kSquareSide;
   }
 };
 

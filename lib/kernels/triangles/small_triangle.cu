@@ -197,7 +197,7 @@ class Block {
 
   static FASTGEMM_DEVICE void copy_words(void* to, const void* from) {
 #pragma unroll
-    for (int i = 0; i < static_cast<int>(sizeof(T) / sizeof(float)); ++i)
+    for (int i = 0; i < static_cast<int>(sizeof(T)) / 4; ++i)
       ptx::copy_word_async(static_cast<float*>(to) + i, static_cast<const float*>(from) + i);
   }
 

@@ -25,6 +25,17 @@ template <class Config>
 inline constexpr bool kChoosesFormat =
     Config::kFormat == Format::f16x3&& Config::kStyle == Style::tiled;
 
+// Leaves out the k at which these rows of a triangular operand hold only zeros.
+FASTGEMM_DEVICE void skip_zeros(Work& work, Triangle nonzeros, int first_row, int rows) {
+  constexpr int kGrain = 64;
+  if (nonzeros == Triangle::lower) {
+    work.k_count = least(work.k_count, round_up(first_row + rows, kGrain));
+  } else if (nonzeros == Triangle::upper) {
+    work.k_begin = first_row / kGrain * kGrain;
+    work.k_count -= work.k_begin;
+  }
+}
+
 // kSharers blocks take turns with the boxes, and each loads its boxes for all of them.
 template <class Config, bool kIsA, Major kMajor, int kSharers>
 FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) {
@@ -84,6 +95,12 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
     if constexpr (kChoosesFormat<Config>) {
       // The blocks of a cluster share their stages, so they decide together.
       const int row = work.row - ptx::cluster_rank() * Config::kTileM;
+      if (gemm.slices == 1) {
+        // As for a pair of blocks, so that the size of the cluster changes no bit.
+        constexpr int kPair = 2 * Config::kTileM;
+        skip_zeros(work, gemm.guard.unsplit_a.nonzeros, row / kPair * kPair, kPair);
+        skip_zeros(work, gemm.guard.unsplit_b.nonzeros, work.col, Config::kTileN);
+      }
       if (is_all_declined<Config::kTileM, Config::kTileN, 2>(gemm, work, row, gemm.tuning.cluster))
         work.k_count = 0;
       if (ptx::elect_one_lane()) load_tile(work);

@@ -33,6 +33,7 @@ struct WgmmaRows {
       {Family::wgmma, Format::tf32,  128, 192,  32,   8, 1,  5, Style::direct},
       {Family::wgmma, Format::tf32,  128, 128,  32,   8, 1,  6, Style::direct},
       {Family::wgmma, Format::tf32,  128,  64,  32,   8, 1,  8, Style::direct},
+      {Family::wgmma, Format::f16x3, 128, 192,  64,   8, 1,  5},
       {Family::wgmma, Format::f16x3, 128, 160,  64,   8, 1,  5},
       {Family::wgmma, Format::f16x3, 128, 128,  64,   8, 1,  6},
       {Family::wgmma, Format::f16x3, 128,  96,  64,   8, 1,  7},

@@ -10,7 +10,20 @@ T* at(std::byte* workspace, const Region& region) {
   return reinterpret_cast<T*>(workspace + region.offset);
 }
 
-RepairSpace repair_space_in(std::byte* workspace, const Layout& layout) {
+// Short chunks let many blocks share a small repair, but each costs a large one about a stage. So
+// a chunk lasts up to a twentieth of the product's own time.
+int stages_per_repair_chunk(const Plan& plan) {
+  constexpr std::int64_t kStageDepth = 64;
+  constexpr std::int64_t kTilesPerWholeK = 5000;
+  constexpr std::int64_t kMostChunks = 32;
+  const std::int64_t stages = ceil_div(plan.k_per_slice, kStageDepth);
+  const std::int64_t affordable =
+      stages * std::min(plan.whole_tiles * plan.slices, kTilesPerWholeK) / kTilesPerWholeK;
+  return static_cast<int>(
+      std::max(std::clamp<std::int64_t>(affordable, 8, 64), ceil_div(stages, kMostChunks)));
+}
+
+RepairSpace repair_space_in(std::byte* workspace, const Layout& layout, const Plan& plan) {
   return {.counters = at<RepairCounters>(workspace, layout.repair_counters),
           .counts = at<int>(workspace, layout.repair_counts),
           .masks = at<std::uint32_t>(workspace, layout.repair_masks),
@@ -18,7 +31,7 @@ RepairSpace repair_space_in(std::byte* workspace, const Layout& layout) {
           .jobs = at<RepairJob>(workspace, layout.repair_jobs),
           .panels = at<RepairJob>(workspace, layout.repair_panels),
           .scratch = reinterpret_cast<float*>(workspace),
-          .scratch_floats = static_cast<std::int64_t>(layout.operand_bytes / sizeof(float))};
+          .scratch_floats = static_cast<std::int64_t>(layout.operand_bytes / sizeof(float)), .stages_per_chunk = stages_per_repair_chunk(plan)};
 }
 
 Guard guard_of(const Problem& part, const Plan& plan, std::byte* workspace, const Layout& layout) {
@@ -46,7 +59,7 @@ void run_part(const Problem& part, const Plan& plan, std::byte* workspace, const
   const Launches launches(part, plan, layout, workspace, queue);
   GemmArgs original = launches.arguments();
   original.guard = guard_of(part, plan, workspace, layout);
-  const RepairSpace repair_space = repair_space_in(workspace, layout);
+  const RepairSpace repair_space = repair_space_in(workspace, layout, plan);
   const auto repair = plan.kernel->family == Family::wgmma ? launch_repair<Family::wgmma>
                                                            : launch_repair<Family::mma>;
   // Once the main kernel is queued, C is lost to anyone else.

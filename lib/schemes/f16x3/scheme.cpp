@@ -13,6 +13,7 @@ double microseconds_on_wide_data(const Problem& problem, const Plan& plan, doubl
                                  const DeviceInfo& card) {
   const double one_pass_over_c = static_cast<double>(problem.batch * std::int64_t{sizeof(float)}) *
                                  static_cast<double>(problem.m * problem.n) /
+                                 (problem.triangle != Triangle::none ? 2 : 1) /
                                  (card.memory_gb_per_s * 1e3);
   // A kernel that cannot choose tries every tile in vain.
   return chooses_format(plan) && plan.kernel->style == Style::tiled

@@ -12,19 +12,33 @@ namespace {
 
 constexpr const char* kSmallKernel = "simt_triangle";
 
-// A symmetric leaf takes at most 16 MiB, so a routine still runs in the reserve of a full GPU.
-std::int64_t leaf_for(const Problem& problem, const PlanRequest& request) {
-  if (request.largest_leaf != 0) return request.largest_leaf;
+// A filled leaf takes at most 16 MiB, so a routine still runs in the reserve of a full GPU.
+std::vector<std::int64_t> leaves_for(const Problem& problem, const PlanRequest& request) {
+  if (request.largest_leaf != 0) return {request.largest_leaf};
   const int bytes = size_of(problem.c.type);
-  if (problem.structure.is_triangular()) return largest_small_triangle(bytes);
+  if (problem.structure.is_triangular()) {
+    const bool may_fill = problem.c.type == Element::f32 && problem.batch == 1 &&
+                          !problem.c.has_pointers && fills_triangles(problem, problem.k);
+    if (may_fill) return {largest_small_triangle(bytes), kLargestFilledTriangle};
+    return {largest_small_triangle(bytes)};
+  }
+  const auto bytes_of_square = [&](std::int64_t side) {
+    return leaf_space(problem, {.schemes = {{{nullptr, static_cast<int>(side)}}}}, nullptr).bytes;
+  };
   std::int64_t leaf = bytes == sizeof(float) ? 2048 : 1024;
-  while (leaf > 8 && bytes_of_square(problem, leaf) > request.workspace_limit_for(problem) / 2)
-    leaf /= 2;
-  return leaf;
+  while (leaf > 8 && bytes_of_square(leaf) > request.workspace_limit_for(problem) / 2) leaf /= 2;
+  return {leaf};
+}
+
+double bytes_written(Step step, const Problem& each) {
+  const std::int64_t elements = step == Step::fill_square                           ? each.k * each.k
+                                : step == Step::copy_sides || step == Step::scaling ? each.m * each.n
+                                                                                    : 0;
+  return static_cast<double>(elements * size_of(each.c.type));
 }
 
 double microseconds_of_small_triangle(const Problem& leaf, const CardProfile& card) {
-  constexpr double kShareOfPeak = 0.6;
+  constexpr double kShareOfPeak = 0.23;
   const Element type = leaf.c.type;
   const int sides = sides_per_block(size_of(type));
   const auto side = static_cast<double>(leaf.k);
@@ -48,23 +62,27 @@ class Lowered final : public Scheme {
   void propose(const Problem& problem, const CardProfile& card, const PlanRequest& request,
                std::vector<Plan>& plans) const override {
     if (!claims(problem) || card.info.sm < 75) return;
-    const std::int64_t leaf = leaf_for(problem, request);
-    // No pointer of a batch can be moved to a block of its matrix.
-    if (problem.c.has_pointers && problem.k > leaf) return;
     const std::size_t limit = request.workspace_limit_for(problem);
-    const std::size_t for_steps = limit - std::min(limit, bytes_of_square(problem, leaf));
-    Plan plan{.schemes = {{{this, static_cast<int>(leaf)}}},
-              .steps = {&card, request.filter, for_steps, kSmallKernel},
-              .part_size = problem.size()};
-    double longest = 0;
-    for_each_step(problem, plan, nullptr, [&](Step step, const Problem& product) {
-      if (step != Step::product) return;
-      const Plan of_step = plan_of_step(product, plan, for_steps);
-      if (of_step.microseconds <= longest) return;
-      longest = of_step.microseconds;
-      plan.steps.main_kernel = fastgemm::kernel_name(of_step);
-    });
-    plans.push_back(plan);
+    for (const std::int64_t leaf : leaves_for(problem, request)) {
+      // No pointer of a batch can be moved to a block of its matrix.
+      if (problem.c.has_pointers && problem.k > leaf) continue;
+      Plan plan{.schemes = {{{this, static_cast<int>(leaf)}}},
+                .steps = {&card, request.filter, limit, kSmallKernel},
+                .part_size = problem.size()};
+      if (!fills_triangles(problem, leaf))
+        plan.steps.workspace_limit -= std::min(limit, leaf_space(problem, plan, nullptr).bytes);
+      // A user who names a kernel would rather have it than FMA's.
+      if (request.filter.restricts() && !fills_triangles(problem, leaf)) plan.handicap = 100;
+      double longest = 0;
+      for_each_step(problem, plan, nullptr, [&](Step step, const Problem& product) {
+        if (step != Step::product) return;
+        const Plan of_step = plan_of_step(product, problem, plan, plan.steps.workspace_limit);
+        if (of_step.microseconds <= longest) return;
+        longest = of_step.microseconds;
+        plan.steps.main_kernel = fastgemm::kernel_name(of_step);
+      });
+      plans.push_back(plan);
+    }
   }
 
   bool needs_whole_product() const override { return true; }
@@ -75,30 +93,35 @@ class Lowered final : public Scheme {
   }
 
   bool fit(const Problem& problem, Plan& plan, std::size_t bytes) const override {
-    const std::size_t square = bytes_of_square(problem, leaf_of(plan));
-    std::size_t most = 0;
-    for_each_step(problem, plan, nullptr, [&](Step step, const Problem& product) {
-      if (step != Step::product) return;
-      most = std::max(most,
-                      plan_of_step(product, plan, bytes - std::min(bytes, square)).workspace_bytes);
-    });
-    plan.workspace_bytes = square + most;
-    return plan.workspace_bytes <= bytes;
+    constexpr std::int64_t kFewestSides = 128;
+    std::int64_t& sides = problem.structure.is_b ? plan.part_size.m : plan.part_size.n;
+    while (true) {
+      const std::size_t for_leaves = leaf_space(problem, plan, nullptr).bytes;
+      const std::size_t room = bytes - std::min(bytes, for_leaves);
+      std::size_t most = 0;
+      for_each_step(problem, plan, nullptr, [&](Step step, const Problem& product) {
+        if (step == Step::product)
+          most = std::max(most, plan_of_step(product, problem, plan, room).workspace_bytes);
+      });
+      plan.workspace_bytes = for_leaves + most;
+      if (plan.workspace_bytes <= bytes) return true;
+      if (!fills_triangles(problem, leaf_of(plan)) || sides <= kFewestSides) return false;
+      sides = round_up(ceil_div(sides, 2), kFewestSides);
+    }
   }
 
   Estimate estimate(const Problem& problem, const Plan& plan,
                     const CardProfile& card) const override {
-    const std::size_t room = plan.workspace_bytes - bytes_of_square(problem, leaf_of(plan));
+    const std::size_t room = plan.workspace_bytes - leaf_space(problem, plan, nullptr).bytes;
     double microseconds = 0;
     for_each_step(problem, plan, nullptr, [&](Step step, const Problem& each) {
       if (step == Step::product) {
-        const Plan of_step = plan_of_step(each, plan, room);
+        const Plan of_step = plan_of_step(each, problem, plan, room);
         microseconds += of_step.scheme().estimate(each, of_step, card).microseconds;
       } else if (step == Step::small_triangle) {
         microseconds += microseconds_of_small_triangle(each, card);
       } else {
-        microseconds +=
-            modelled_passes(1, 2.0 * static_cast<double>(bytes_of_square(each, each.k)), card);
+        microseconds += modelled_passes(1, 2 * bytes_written(step, each), card);
       }
     });
     return {microseconds, {}};

@@ -1,4 +1,7 @@
 // The steps of a routine on the GPU. They all work in one workspace, one after the other.
+//
+// A symmetric leaf is filled out to a square there, and multiplied. So is a large triangular one.
+// Its results overwrite its right-hand sides, so those are copied first, a part of them at a time.
 #pragma once
 
 #include "plan/planner.h"
@@ -6,20 +9,35 @@
 
 namespace fastgemm::schemes::lowered {
 
-enum class Step : std::uint8_t { product, scaling, fill_square, small_triangle, real_diagonal };
+enum class Step : std::uint8_t {
+  product,
+  scaling,
+  fill_square,
+  copy_sides,
+  redo_non_finite,
+  small_triangle,
+  real_diagonal
+};
 
 inline std::int64_t leaf_of(const Plan& plan) { return plan.variant(); }
 
-// The workspace starts with room for both halves of a symmetric leaf.
-std::size_t bytes_of_square(const Problem& problem, std::int64_t leaf);
+bool fills_triangles(const Problem& problem, std::int64_t leaf);
 
-// A fill_square step comes just before the product whose operand is the start of `workspace`.
+// The start of the workspace, which holds what the leaves need. The products get the rest.
+struct LeafSpace {
+  Output square;
+  Output sides;
+  std::size_t bytes;
+};
+LeafSpace leaf_space(const Problem& problem, const Plan& plan, void* workspace);
+
+// The problem of a fill_square or a copy_sides step still has the caller's operands.
 void for_each_step(const Problem& problem, const Plan& plan, void* workspace,
                    FunctionRef<void, Step, const Problem&> body);
 
-Output square_in(void* workspace, const Problem& leaf);
-
-// It needs at most `bytes`, unless even its smallest parts need more.
-Plan plan_of_step(const Problem& product, const Plan& plan, std::size_t bytes);
+// For a product among the steps of `routine`. It needs at most `bytes`, unless even its smallest
+// parts need more.
+Plan plan_of_step(const Problem& product, const Problem& routine, const Plan& plan,
+                  std::size_t bytes);
 
 }  // namespace fastgemm::schemes::lowered

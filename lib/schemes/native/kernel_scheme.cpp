@@ -124,6 +124,7 @@ void KernelScheme::propose(const Problem& problem, const CardProfile& card,
                     .swapped = swapped,
                     .prepass_a = prepass_for(spec, problem.a, !swapped),
                     .prepass_b = prepass_for(spec, problem.b, swapped),
+                    .whole_tiles = problem.batch * ceil_div(problem.m, 128) * ceil_div(problem.n, 128),
                     .handicap = handicap_for(problem),
                     .part_size = problem.size(),
                     .has_square_parts = problem.triangle != Triangle::none};

@@ -25,7 +25,7 @@ class CublasPeer {
                 void* c) const;
 
   // A call of call_of_routine. A gemmt is cuBLAS's syrkx.
-  void run_routine(std::string_view name, const Call& call) const;
+  void run_routine(std::string_view name, const Call& x) const;
 
   void multiply_fp64(const Shape& shape, const double* a, const double* b, double* c) const;
 

@@ -1,4 +1,4 @@
-// Completes symmetric and Hermitian matrices.
+// Completes symmetric, Hermitian and triangular matrices.
 #include "kernels/common/basics.cuh"
 #include "kernels/triangles/triangles.h"
 
@@ -24,13 +24,21 @@ __global__ __launch_bounds__(kThreads) void fill_square(const __grid_constant__ 
   ptx::wait_for_earlier_kernels();
   if (row >= args.size || l >= args.size) return;
   const bool is_stored = is_inside(args.structure.stored, row, l);
+  T& filled = static_cast<T*>(args.to.data)[args.to.offset(0, row, l)];
+  if constexpr (std::is_same_v<T, float>) {
+    if (args.structure.is_triangular() &&
+        (!is_stored || (row == l && args.structure.has_unit_diagonal))) {
+      filled = is_stored ? 1 : 0;
+      return;
+    }
+  }
   T value = static_cast<const T*>(
       args.from.data)[is_stored ? args.from.offset(0, row, l) : args.from.offset(0, l, row)];
   if constexpr (kIsComplex<T>) {
     if (args.structure.is_hermitian && !is_stored) value.im = -value.im;
     if (args.structure.is_hermitian && row == l) value.im = 0;
   }
-  static_cast<T*>(args.to.data)[args.to.offset(0, row, l)] = value;
+  filled = value;
 }
 
 struct DiagonalArgs {
