@@ -26,7 +26,7 @@ common_lib = static_library(
   'host/blas_library.cpp',
   'host/host_blas.cpp',
   'kernels/catalog.cpp',
-  'plan/card_profile.cpp',
+  'plan/gpu_profile.cpp',
   'plan/cublas_model.cpp',
   'plan/kernel_filter.cpp',
   'plan/plan_cache.cpp',
@@ -44,7 +44,7 @@ common_dep = declare_dependency(
   dependencies: [fmt_dep, system_deps],
 )
 
-# The rest of what is the same with a real card, with none, and under the tests' emulation.
+# The rest of what is the same with a real GPU, with none, and under the tests' emulation.
 portable_lib = static_library(
   'portable',
   'api/entry.cpp',
@@ -54,7 +54,7 @@ portable_lib = static_library(
   'api/offer.cpp',
   'cuda/driver.cpp',
   'cuda/stream_timer.cpp',
-  'diagnostics/compare/card_comparison.cpp',
+  'diagnostics/compare/gpu_comparison.cpp',
   'diagnostics/compare/comparison.cpp',
   'diagnostics/compare/dense_product.cpp',
   'diagnostics/compare/reference.cpp',

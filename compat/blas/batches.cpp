@@ -37,7 +37,7 @@ void check_arrays(const Caller& caller, const Groups& groups) {
 
 // Widens the call to the evenly spaced products from `first` on, so that they travel together.
 void take_run(const Groups& groups, std::int64_t first, std::int64_t end, Call& call) {
-  // Any two are evenly spaced, even if one is on the card and the other is not.
+  // Any two are evenly spaced, even if one is on the GPU and the other is not.
   constexpr std::int64_t kShortestRun = 3;
   if (end - first < kShortestRun) return;
   const auto strides_after = [&](std::int64_t i) {

@@ -1,6 +1,6 @@
 // Reads the arguments of a BLAS call as its caller meant them, and hands the call to the library.
 //
-// A call on host memory that the card does not take goes to the caller's own BLAS, with its
+// A call on host memory that the GPU does not take goes to the caller's own BLAS, with its
 // original arguments. So does one that fastgemm finds invalid, since that BLAS may accept it.
 #pragma once
 

@@ -66,7 +66,7 @@ Objection set_scalars(Call& call, CallFusion& fusion, const void* alpha, const v
   fusion.may_be_declined = true;
   fusion.scalar_type = static_cast<Element>(type_of(scalar_type));
   if (pointer_mode == kScalarsOnDevice) {
-    if (is_complex(fusion.scalar_type)) return "complex scalars on the card";
+    if (is_complex(fusion.scalar_type)) return "complex scalars on the GPU";
     fusion.alpha = alpha;
     fusion.beta = beta;
     return nullptr;

@@ -23,7 +23,7 @@ int scalar_type_of(const Call& call, int compute_type);
 // Takes the stream and the math mode from a handle of cuBLAS.
 Objection read_handle(const Library& library, Handle handle, Offer& offer, int& pointer_mode);
 
-// Reads scalars on the host, and leaves those on the card to the kernel.
+// Reads scalars on the host, and leaves those on the GPU to the kernel.
 Objection set_scalars(Call& call, CallFusion& fusion, const void* alpha, const void* beta,
                       int scalar_type, int pointer_mode);
 

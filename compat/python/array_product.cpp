@@ -41,7 +41,7 @@ std::string device_of(const Tensor& x, const char* name) {
   if (x.device_type == dlpack::kCuda || x.device_type == dlpack::kManaged)
     return fmt::format("cuda:{}", x.device);
   throw ArgumentError(
-      fmt::format("{} is on a device that is neither the CPU nor a CUDA card", name));
+      fmt::format("{} is on a device that is neither the CPU nor a CUDA GPU", name));
 }
 
 void check_alike(const Tensor& a, const Tensor& other, const char* name) {

@@ -23,7 +23,7 @@ void pdgemm_(const char* transa, const char* transb, const int* m, const int* n,
 
 static int block;
 
-/* PBLAS multiplies panels this deep. Its own value is 32, too shallow to repay a copy to the card,
+/* PBLAS multiplies panels this deep. Its own value is 32, too shallow to repay a copy to the GPU,
  * and a program replaces it by defining this function. */
 int pilaenv_(const int* context, const char* precision) {
   (void)context, (void)precision;
@@ -70,7 +70,7 @@ int main(int argc, char** argv) {
 
   const double alpha = 1, beta = 0;
   double seconds[2];
-  for (int run = 0; run < 2; ++run) { /* the first also starts the card */
+  for (int run = 0; run < 2; ++run) { /* the first also starts the GPU */
     const double start = Cdwalltime00();
     pdgemm_("N", "N", &n, &n, &n, &alpha, a, &one, &one, layout, b, &one, &one, layout, &beta, c,
             &one, &one, layout);

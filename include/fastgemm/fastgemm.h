@@ -145,7 +145,7 @@ typedef struct fastgemm_product {
   int has_pointers; /* a, b, c and d are arrays with a pointer for each product of the batch */
   int64_t m, n, k;
   int64_t batch;     /* 0 is 1 */
-  const void* alpha; /* on the host or the card; a float for 16-bit inputs; NULL is 1 */
+  const void* alpha; /* on the host or the GPU; a float for 16-bit inputs; NULL is 1 */
   const void* beta;  /* the same; NULL is 0 */
   const void* a;
   int64_t lda, stride_a;
@@ -228,7 +228,7 @@ FASTGEMM_API fastgemm_status fastgemm_trsm(fastgemm_type type, fastgemm_layout l
                                            void* b, int64_t ldb, const fastgemm_options* options);
 
 /* Sets `*bytes` to the workspace_size with which that call of fastgemm_gemm takes its fastest plan.
- * The pointers are not followed, and NULL stands for aligned memory on the current card. */
+ * The pointers are not followed, and NULL stands for aligned memory on the current GPU. */
 FASTGEMM_API fastgemm_status fastgemm_workspace_size(
     fastgemm_type input, fastgemm_type output, fastgemm_layout layout, fastgemm_transpose transa,
     fastgemm_transpose transb, int64_t m, int64_t n, int64_t k, const void* a, int64_t lda,

@@ -34,14 +34,14 @@ const fastgemm_product& checked(const fastgemm_product* product) {
   return *product;
 }
 
-// Reads a scalar in host memory now, and leaves one on the card to the kernel.
+// Reads a scalar in host memory now, and leaves one on the GPU to the kernel.
 void take_scalar(const void* scalar, fastgemm_type input, Stream stream, Scalar& value,
-                 const void*& on_card) {
+                 const void*& on_gpu) {
   if (scalar == nullptr || input < 0 || input >= std::ssize(kElements)) return;
   if (Probe(stream).locate(scalar).memory == Memory::host) {
     value = load_scalar(scalar, sum_of(static_cast<Element>(input)));
   } else {
-    on_card = scalar;
+    on_gpu = scalar;
   }
 }
 

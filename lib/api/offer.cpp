@@ -5,7 +5,7 @@
 #include "api/entry.h"
 #include "core/scopes.h"
 #include "core/stack.h"
-#include "diagnostics/compare/card_comparison.h"
+#include "diagnostics/compare/gpu_comparison.h"
 #include "diagnostics/log.h"
 #include "diagnostics/process_tally.h"
 #include "diagnostics/usage/call_meter.h"
@@ -92,7 +92,7 @@ Objection try_to_serve(Offer& offer, const Settings& settings, Execution& execut
   } catch (const ArgumentError&) {
     return "arguments that fastgemm refuses";
   } catch (const std::exception&) {
-    return "the card failed";
+    return "the GPU failed";
   }
 }
 

@@ -211,7 +211,7 @@ void check_choice(const char* name, int value, int first, const char* choices, A
   if (fusion.any() && !is_fusable) {
     throw Error(FASTGEMM_NOT_SUPPORTED,
                 "double and complex products have no bias, activation, C apart from D or scalars "
-                "on the card");
+                "on the GPU");
   }
 }
 

@@ -26,7 +26,7 @@ struct CallFusion {
   std::int64_t stride_bias = 0;
   int bias_axis = FASTGEMM_BIAS_PER_COLUMN;
   int activation = FASTGEMM_NO_ACTIVATION;
-  const void* alpha = nullptr;  // on the card, in place of the call's own
+  const void* alpha = nullptr;  // on the GPU, in place of the call's own
   const void* beta = nullptr;
   Element scalar_type = Element::f32;
   bool may_be_declined = false;  // so doubles, which only large products fuse, need not be refused

@@ -1,4 +1,4 @@
-// Judges one answer to a product by another, element by element, on the CPU or on the card.
+// Judges one answer to a product by another, element by element, on the CPU or on the GPU.
 #pragma once
 
 #include <cmath>
@@ -51,12 +51,12 @@ class DifferenceJudge {
   double first_beyond_;
 };
 
-// What the card finds about one thread's elements of a result.
-struct CardVerdict {
+// What the GPU finds about one thread's elements of a result.
+struct GpuVerdict {
   DifferenceSums from_fma;   // beside plain FMA sums
   double squares = 0;        // of the other library's result
   double squares_apart = 0;  // of the difference from that
 };
-inline constexpr int kCardVerdicts = 1 << 16;
+inline constexpr int kGpuVerdicts = 1 << 16;
 
 }  // namespace fastgemm

@@ -20,7 +20,7 @@ enum class Warning : std::uint8_t {
   unusable_host_blas,
   no_host_blas,
   host_blas_calls_back,
-  no_such_card,
+  no_such_gpu,
   gpu_not_used,
 };
 

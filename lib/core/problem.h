@@ -43,7 +43,7 @@ struct Operand {
   std::int64_t batch_stride = 0;
   Major major = Major::k;
   Element type = Element::f32;
-  bool has_pointers = false;  // `data` is an array on the card, with a pointer for each product
+  bool has_pointers = false;  // `data` is an array on the GPU, with a pointer for each product
   bool conjugate = false;
   Triangle nonzeros = Triangle::none;  // outside it lie zeros, which a kernel may skip
 
@@ -81,7 +81,7 @@ struct Fusion {
   Output addend{};  // C itself, if it has no data
   // Of C's type. Its ld is 0, so that offset(batch, row, column) finds each element's.
   Operand bias{};
-  // Scalars that only the card can read. The problem's own then stand at 1.
+  // Scalars that only the GPU can read. The problem's own then stand at 1.
   const void* alpha = nullptr;
   const void* beta = nullptr;
   Element scalar_type = Element::f32;

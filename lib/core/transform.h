@@ -35,7 +35,7 @@ class TransformOf {
 
   // If not, C may hold anything, and a store passes 0 or nothing as the old value.
   constexpr bool reads_c() const { return beta_ != Sum{}; }
-  // If not, A and B may hold anything. Only a kernel that reads alpha on the card has to ask.
+  // If not, A and B may hold anything. Only a kernel that reads alpha on the GPU has to ask.
   constexpr bool reads_inputs() const { return alpha_ != Sum{}; }
   constexpr void set_alpha(Sum alpha) { alpha_ = alpha; }
   constexpr void set_beta(Sum beta) { beta_ = beta; }

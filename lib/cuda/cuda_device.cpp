@@ -7,7 +7,7 @@
 
 #include "core/scopes.h"
 #include "cuda/memory_pool.h"
-#include "cuda/query_card.h"
+#include "cuda/query_gpu.h"
 #include "kernels/cuda_check.h"
 #include "kernels/kernels.h"
 #include "schemes/run_plan.h"
@@ -19,15 +19,15 @@ cudaStream_t as_cuda(Stream stream) { return static_cast<cudaStream_t>(stream); 
 cudaEvent_t as_cuda_event(Event event) { return static_cast<cudaEvent_t>(event); }
 
 // Of blocks that each take a whole multiprocessor.
-int largest_cluster(const DeviceInfo& card) {
+int largest_cluster(const DeviceInfo& gpu) {
   constexpr int kPortableSize = 8;
   cudaLaunchConfig_t config{};
   config.gridDim = kPortableSize;
   config.blockDim = 32;
-  config.dynamicSmemBytes = static_cast<std::size_t>(card.shared_bytes);
+  config.dynamicSmemBytes = static_cast<std::size_t>(gpu.shared_bytes);
   int size = 1;
   cudaFuncSetAttribute(sample_kernel(), cudaFuncAttributeMaxDynamicSharedMemorySize,
-                       card.shared_bytes);
+                       gpu.shared_bytes);
   cudaOccupancyMaxPotentialClusterSize(&size, sample_kernel(), &config);
   return std::clamp(size, 1, kPortableSize);
 }
@@ -43,27 +43,27 @@ CudaDevice::CudaDevice(int ordinal)
       get_pointer_attributes_(
           driver_function<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes")) {
   const DeviceScope scope(*this);
-  describe_card();
+  describe_gpu();
   pool_ = create_pool(ordinal, 0);
-  // The variable is for trying the measurement on a card whose rates are known.
-  if (is_known_card(info()) && secure_getenv("FASTGEMM_UNKNOWN_CARD") == nullptr) return;
+  // The variable is for trying the measurement on a GPU whose rates are known.
+  if (is_known_gpu(info()) && secure_getenv("FASTGEMM_UNKNOWN_CARD") == nullptr) return;
   profile_ = profile_of(info(), rounded_rates(measure_rates(), info()));
   profile_.is_fitted = false;
 }
 
-void CudaDevice::describe_card() {
-  DeviceInfo card = query_card(ordinal_);
+void CudaDevice::describe_gpu() {
+  DeviceInfo gpu = query_gpu(ordinal_);
   cudaFuncAttributes kernel{};
   const cudaError_t result = cudaFuncGetAttributes(&kernel, sample_kernel());
   if (result == cudaErrorMemoryAllocation) check_cuda(result, "load kernels");
   if (result != cudaSuccess) {
     throw NoKernelsError(FASTGEMM_DEVICE_ERROR,
-                         fmt::format("could not load kernels for {} (sm_{}): {}", card.name,
-                                     card.sm, cudaGetErrorString(result)));
+                         fmt::format("could not load kernels for {} (sm_{}): {}", gpu.name, gpu.sm,
+                                     cudaGetErrorString(result)));
   }
-  card.sm90_features = kernel.ptxVersion >= 90;
-  card.largest_cluster = card.sm90_features ? largest_cluster(card) : 1;
-  profile_ = profile_of(card);
+  gpu.sm90_features = kernel.ptxVersion >= 90;
+  gpu.largest_cluster = gpu.sm90_features ? largest_cluster(gpu) : 1;
+  profile_ = profile_of(gpu);
 }
 
 // On a stream of its own, so it neither waits for the program's work nor joins a capture.
@@ -73,13 +73,13 @@ Rates CudaDevice::measure_rates() {
   Rates rates{};
   check_cuda(cudaMemcpyFromSymbolAsync(&rates, launch_rate_probe(queue_for(stream.get())),
                                        sizeof rates, 0, cudaMemcpyDefault, stream.get()),
-             "measure the card");
+             "measure the GPU");
   synchronize(stream.get());
   return rates;
 }
 
 ThreadState CudaDevice::enter() {
-  // The program's own context is used if it is on this card, and alive.
+  // The program's own context is used if it is on this GPU, and alive.
   CUcontext context = nullptr;
   CUdevice current = -1;
   unsigned long long id = 0;
@@ -88,7 +88,7 @@ ThreadState CudaDevice::enter() {
                       get_context_id_(context, &id) == CUDA_SUCCESS;
   if (!usable) {
     const SignalBlock signals;  // a new context starts a thread
-    check_cuda(cudaSetDevice(ordinal_), "select the card");
+    check_cuda(cudaSetDevice(ordinal_), "select the GPU");
   }
 
   // Otherwise allocating or waiting here would spoil a capture on any other stream.
@@ -107,14 +107,14 @@ Context CudaDevice::context() {
   CUcontext context = nullptr;
   unsigned long long id = 0;
   if (get_context_(&context) != CUDA_SUCCESS || get_context_id_(context, &id) != CUDA_SUCCESS) {
-    throw Error(FASTGEMM_DEVICE_ERROR, "could not find the card's context");
+    throw Error(FASTGEMM_DEVICE_ERROR, "could not find the GPU's context");
   }
   return {context, id};
 }
 
 void CudaDevice::adopt(const Context& context) {
   if (set_context_(static_cast<CUcontext>(context.handle)) != CUDA_SUCCESS) {
-    throw Error(FASTGEMM_DEVICE_ERROR, "could not share the card's context between threads");
+    throw Error(FASTGEMM_DEVICE_ERROR, "could not share the GPU's context between threads");
   }
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
   cudaThreadExchangeStreamCaptureMode(&mode);
@@ -152,7 +152,7 @@ void CudaDevice::release(void* memory, Stream stream) noexcept {
 std::size_t CudaDevice::free_bytes() {
   std::size_t free = 0;
   std::size_t total = 0;
-  check_cuda(cudaMemGetInfo(&free, &total), "ask how much memory the card has free");
+  check_cuda(cudaMemGetInfo(&free, &total), "ask how much memory the GPU has free");
   return free;
 }
 
@@ -239,7 +239,7 @@ void CudaDevice::synchronize(Stream stream) {
   check_cuda(cudaStreamSynchronize(as_cuda(stream)), "finish the work on the stream");
 }
 
-int CudaDevice::judge(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+int CudaDevice::judge(const Problem& problem, const Output& theirs, GpuVerdict* verdicts,
                       Stream stream) {
   return judge_on_device(problem, theirs, verdicts, queue_for(stream));
 }

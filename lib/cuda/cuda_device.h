@@ -11,7 +11,7 @@
 
 namespace fastgemm {
 
-// The library has no code that this card can run, so trying again will not help.
+// The library has no code that this GPU can run, so trying again will not help.
 class NoKernelsError : public Error {
   using Error::Error;
 };
@@ -20,7 +20,7 @@ class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int ordinal);
 
-  const CardProfile& profile() const override { return profile_; }
+  const GpuProfile& profile() const override { return profile_; }
   ThreadState enter() override;
   void leave(const ThreadState& before) noexcept override;
   Context context() override;
@@ -41,7 +41,7 @@ class CudaDevice final : public Device {
   void load(const Problem& problem, const Plan& plan, void* workspace) override;
   void store(const Problem& problem, const Output& sums, Stream stream) override;
   void synchronize(Stream stream) override;
-  int judge(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+  int judge(const Problem& problem, const Output& theirs, GpuVerdict* verdicts,
             Stream stream) override;
   double seconds_for(Stream stream, FunctionRef<void> queue_work) override;
   void record(Event event, Stream stream) override;
@@ -50,13 +50,13 @@ class CudaDevice final : public Device {
   bool is_reached(Event event) override;
 
  private:
-  void describe_card();
+  void describe_gpu();
   Rates measure_rates();
   unsigned long long buffer_id(void* memory) const;
   Queue queue_for(Stream stream);
 
   int ordinal_;
-  CardProfile profile_;
+  GpuProfile profile_;
   cudaMemPool_t pool_ = nullptr;
   CudaScratch scratch_api_{ordinal_};
   unsigned long long allocation_id_ = 0;  // with no pools, where there is one allocation at a time

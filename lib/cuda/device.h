@@ -1,4 +1,4 @@
-// A card, as the runtime sees it. This header needs no CUDA, and has four implementations: the
+// A GPU, as the runtime sees it. This header needs no CUDA, and has four implementations: the
 // real one, a worker's as the program sees it, the tests' emulation of the kernels, and the tests'
 // fake that fails on demand.
 #pragma once
@@ -9,7 +9,7 @@
 #include "core/difference.h"
 #include "core/function_ref.h"
 #include "core/stopwatch.h"
-#include "plan/card_profile.h"
+#include "plan/gpu_profile.h"
 #include "plan/plan.h"
 
 namespace fastgemm {
@@ -50,7 +50,7 @@ class Device {
   Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
 
-  virtual const CardProfile& profile() const = 0;
+  virtual const GpuProfile& profile() const = 0;
   const DeviceInfo& info() const { return profile().info; }
 
   virtual ThreadState enter() = 0;
@@ -89,10 +89,10 @@ class Device {
   virtual void synchronize(Stream stream) = 0;
 
   // Holds the result in C against plain FMA sums, and against `theirs`. The addend has the old
-  // values. Returns how many of the kCardVerdicts `verdicts` it will set.
-  virtual int judge(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+  // values. Returns how many of the kGpuVerdicts `verdicts` it will set.
+  virtual int judge(const Problem& problem, const Output& theirs, GpuVerdict* verdicts,
                     Stream stream) = 0;
-  // How long the card takes over what `queue_work` gives the stream. It waits for that.
+  // How long the GPU takes over what `queue_work` gives the stream. It waits for that.
   virtual double seconds_for(Stream /*stream*/, FunctionRef<void> queue_work) {
     const Stopwatch stopwatch;
     queue_work();
@@ -111,7 +111,7 @@ class Device {
 
 inline constexpr int kCurrentDevice = -1;
 
-// These three start the driver, and throw an Error that says why a card cannot be used.
+// These three start the driver, and throw an Error that says why a GPU cannot be used.
 int count_devices();
 Device& open_device(int ordinal);
 bool is_exclusive(int ordinal);  // whether only one process may use it

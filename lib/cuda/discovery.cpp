@@ -1,4 +1,4 @@
-// Finds the cards, and opens each on first use. A failure that cannot pass is remembered, and any
+// Finds the GPUs, and opens each on first use. A failure that cannot pass is remembered, and any
 // other is tried again. Nothing here is ever destroyed, since calls may come from exit handlers.
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -22,13 +22,13 @@ struct Slot {
   std::optional<Error> failure;
 };
 
-struct Cards {
+struct Gpus {
   std::vector<Slot> slots;
   std::optional<Error> failure;
 };
 
 std::mutex starting;
-std::atomic<Cards*> found{nullptr};
+std::atomic<Gpus*> found{nullptr};
 
 std::string explain(cudaError_t code) {
   int driver = 0;
@@ -44,7 +44,7 @@ std::string explain(cudaError_t code) {
         "later",
         spell(driver), spell(CUDART_VERSION), kLeastDriver);
   }
-  if (code == cudaErrorNoDevice) return "no card is visible; see CUDA_VISIBLE_DEVICES";
+  if (code == cudaErrorNoDevice) return "no GPU is visible; see CUDA_VISIBLE_DEVICES";
   return fmt::format("the driver did not start: {}", cudaGetErrorString(code));
 }
 
@@ -52,7 +52,7 @@ std::string explain(cudaError_t code) {
 int driver_state() {
   const Driver* const driver = loaded_driver();
   int count = 0;
-  return driver != nullptr ? driver->count_cards(&count) : Driver::kNotStarted;
+  return driver != nullptr ? driver->count_gpus(&count) : Driver::kNotStarted;
 }
 
 // The driver reserves 13 GiB of address space, and keeps them even if its start then fails.
@@ -66,14 +66,14 @@ void check_address_space() {
                           limit.rlim_cur >> 30, kLeastGibibytes));
 }
 
-Cards& start_driver() {
+Gpus& start_driver() {
   const SetupScope scope;
   const std::lock_guard lock(starting);
   if (found != nullptr) return *found;
   int count = 0;
   const cudaError_t code = cudaGetDeviceCount(&count);
-  found = code == cudaSuccess ? new Cards{std::vector<Slot>(static_cast<std::size_t>(count)), {}}
-                              : new Cards{{}, Error(FASTGEMM_DEVICE_ERROR, explain(code))};
+  found = code == cudaSuccess ? new Gpus{std::vector<Slot>(static_cast<std::size_t>(count)), {}}
+                              : new Gpus{{}, Error(FASTGEMM_DEVICE_ERROR, explain(code))};
   return *found;
 }
 
@@ -84,9 +84,9 @@ std::vector<Slot>& slots() {
     throw Error(FASTGEMM_NOT_SUPPORTED, "CUDA cannot be used from a stream's callback");
   }
   if (found == nullptr && state != 0) check_address_space();
-  Cards& cards = found != nullptr ? *found : start_driver();
-  if (cards.failure) throw Error(*cards.failure);
-  return cards.slots;
+  Gpus& gpus = found != nullptr ? *found : start_driver();
+  if (gpus.failure) throw Error(*gpus.failure);
+  return gpus.slots;
 }
 
 }  // namespace
@@ -103,7 +103,7 @@ bool is_exclusive(int ordinal) {
 
 Device& open_device(int ordinal) {
   std::vector<Slot>& all = slots();
-  if (ordinal == kCurrentDevice) check_cuda(cudaGetDevice(&ordinal), "find the current card");
+  if (ordinal == kCurrentDevice) check_cuda(cudaGetDevice(&ordinal), "find the current GPU");
   Slot& slot = all.at(static_cast<std::size_t>(ordinal));
   if (Device* const device = slot.device) return *device;
 

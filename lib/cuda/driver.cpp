@@ -25,11 +25,11 @@ const Driver* look_up_driver() {
       find("cuStreamIsCapturing", found.is_capturing) &&
       find("cuStreamSynchronize", found.synchronize) &&
       find("cuThreadExchangeStreamCaptureMode", found.exchange_capture_mode) &&
-      find("cuDeviceGetCount", found.count_cards) &&
+      find("cuDeviceGetCount", found.count_gpus) &&
       find("cuDevicePrimaryCtxGetState", found.primary_context_state) &&
       find("cuDevicePrimaryCtxRetain", found.retain_primary_context) &&
       find("cuDevicePrimaryCtxRelease_v2", found.release_primary_context) &&
-      find("cuCtxGetDevice", found.card_of_context) && find("cuCtxSetCurrent", found.set_context);
+      find("cuCtxGetDevice", found.gpu_of_context) && find("cuCtxSetCurrent", found.set_context);
   return complete ? &driver.get([&] { return std::make_unique<const Driver>(found); }) : nullptr;
 }
 

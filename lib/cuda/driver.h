@@ -21,11 +21,11 @@ struct Driver {
   int (*is_capturing)(Stream stream, int* status);
   int (*synchronize)(Stream stream);
   int (*exchange_capture_mode)(int* mode);
-  int (*count_cards)(int* count);
-  int (*primary_context_state)(int card, unsigned* flags, int* is_active);
-  int (*retain_primary_context)(void** context, int card);
-  int (*release_primary_context)(int card);
-  int (*card_of_context)(int* card);
+  int (*count_gpus)(int* count);
+  int (*primary_context_state)(int gpu, unsigned* flags, int* is_active);
+  int (*retain_primary_context)(void** context, int gpu);
+  int (*release_primary_context)(int gpu);
+  int (*gpu_of_context)(int* gpu);
   int (*set_context)(void* context);
 };
 

@@ -8,10 +8,10 @@
 namespace fastgemm {
 
 // A pool of our own, so that the program's default pool keeps its settings. It keeps `kept_bytes`
-// between calls. Null if the card has no pools, as a fractional vGPU has not.
+// between calls. Null if the GPU has no pools, as a fractional vGPU has not.
 cudaMemPool_t create_pool(int ordinal, std::uint64_t kept_bytes);
 
-// Null if the card is full.
+// Null if the GPU is full.
 void* allocate_from(cudaMemPool_t pool, std::size_t bytes, cudaStream_t stream);
 
 // On cudaStreamPerThread, the calling thread will wait for that stream when it exits.

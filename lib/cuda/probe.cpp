@@ -44,7 +44,7 @@ struct Answer {
 };
 
 Answer ask(const Driver& driver, const void* pointer) {
-  // From cuda.h: the memory's type, whether it is managed, and its card.
+  // From cuda.h: the memory's type, whether it is managed, and its GPU.
   constexpr int kAttributes[] = {2, 8, 9};
   constexpr unsigned kDeviceType = 2;
   unsigned type = 0;
@@ -86,18 +86,18 @@ int synchronize(const Driver& driver, Stream stream) {
 
 // A thread with no context means the default stream that the CUDA runtime would give it.
 int synchronize_in_primary_contexts(const Driver& driver, Stream stream) {
-  int cards = 0;
-  int result = driver.count_cards(&cards);
-  for (int card = 0; card < cards; ++card) {
+  int gpus = 0;
+  int result = driver.count_gpus(&gpus);
+  for (int gpu = 0; gpu < gpus; ++gpu) {
     unsigned flags = 0;
     int is_active = 0;
     void* context = nullptr;
-    driver.primary_context_state(card, &flags, &is_active);
-    if (is_active == 0 || driver.retain_primary_context(&context, card) != 0) continue;
+    driver.primary_context_state(gpu, &flags, &is_active);
+    if (is_active == 0 || driver.retain_primary_context(&context, gpu) != 0) continue;
     driver.set_context(context);
     result = std::max(result, synchronize(driver, stream));  // a default stream is never captured
     driver.set_context(nullptr);
-    driver.release_primary_context(card);
+    driver.release_primary_context(gpu);
   }
   return result;
 }
@@ -138,16 +138,15 @@ Location Probe::locate(const void* pointer) {
   return {};
 }
 
-std::optional<int> Probe::programs_card() const {
-  int card = 0;
-  int cards = 0;
-  if (driver_ == nullptr || driver_->count_cards(&cards) != 0) return std::nullopt;
-  if (driver_->card_of_context(&card) == 0) return card;
-  for (card = 0; card < cards; ++card) {
+std::optional<int> Probe::programs_gpu() const {
+  int gpu = 0;
+  int gpus = 0;
+  if (driver_ == nullptr || driver_->count_gpus(&gpus) != 0) return std::nullopt;
+  if (driver_->gpu_of_context(&gpu) == 0) return gpu;
+  for (gpu = 0; gpu < gpus; ++gpu) {
     unsigned flags = 0;
     int is_active = 0;
-    if (driver_->primary_context_state(card, &flags, &is_active) == 0 && is_active != 0)
-      return card;
+    if (driver_->primary_context_state(gpu, &flags, &is_active) == 0 && is_active != 0) return gpu;
   }
   return std::nullopt;
 }

@@ -31,7 +31,7 @@ class Probe {
   Location locate(const void* pointer);
 
   // That of the thread's CUDA context, or else any on which the program has one.
-  std::optional<int> programs_card() const;
+  std::optional<int> programs_gpu() const;
 
   // Throws an Error if the stream is being captured, since its work will not run now.
   void wait_for_stream() const;

@@ -83,7 +83,7 @@ bool is_being_captured(Stream stream) {
 
 bool StreamTimer::start(Stream stream) {
   if (loaded_driver() == nullptr || !events().is_complete ||
-      loaded_driver()->card_of_context(&gpu_) != 0 ||
+      loaded_driver()->gpu_of_context(&gpu_) != 0 ||
       events().context_id(nullptr, &context_id_) != 0) {
     return false;
   }

@@ -11,33 +11,33 @@
 namespace fastgemm {
 namespace {
 
-// The cards that can be used, by ordinal; null for the others.
-using Cards = std::vector<const DeviceInfo*>;
+// The GPUs that can be used, by ordinal; null for the others.
+using Gpus = std::vector<const DeviceInfo*>;
 
-std::string describe_devices(Cards& cards) {
+std::string describe_devices(Gpus& gpus) {
   std::string text = "devices\n";
   try {
-    cards.resize(static_cast<std::size_t>(runtime().count_cards()));
+    gpus.resize(static_cast<std::size_t>(runtime().count_gpus()));
   } catch (const Error& error) {
     text += fmt::format("  no GPU is in use: {}\n", error.what());
   }
-  for (std::size_t ordinal = 0; ordinal < cards.size(); ++ordinal) {
+  for (std::size_t ordinal = 0; ordinal < gpus.size(); ++ordinal) {
     try {
-      const CardProfile& profile = runtime().open_card(static_cast<int>(ordinal)).profile();
-      const DeviceInfo& card = profile.info;
-      text += fmt::format("  {}: {}, sm_{}, {} multiprocessors, {} GB/s\n", ordinal, card.name,
-                          card.sm, card.multiprocessors, static_cast<int>(card.memory_gb_per_s));
+      const GpuProfile& profile = runtime().open_gpu(static_cast<int>(ordinal)).profile();
+      const DeviceInfo& gpu = profile.info;
+      text += fmt::format("  {}: {}, sm_{}, {} multiprocessors, {} GB/s\n", ordinal, gpu.name,
+                          gpu.sm, gpu.multiprocessors, static_cast<int>(gpu.memory_gb_per_s));
       const Rates& rates = profile.rates;
       text += fmt::format(
           "     multiply-adds a cycle, {}: fma {}, mma {}, wgmma {}, fma64 {}, mma64 {}\n",
           profile.is_fitted ? "as known" : "as measured", rates.fma, rates.mma, rates.wgmma,
           rates.fma64, rates.mma64);
-      cards[ordinal] = &card;
+      gpus[ordinal] = &gpu;
     } catch (const Error& error) {
       text += fmt::format("  {}: not in use: {}\n", ordinal, error.what());
     }
   }
-  if (!cards.empty() && runtime().settings().defaults.placement == Placement::cpu) {
+  if (!gpus.empty() && runtime().settings().defaults.placement == Placement::cpu) {
     text += "  no GPU is in use for host memory: FASTGEMM_DEVICE is cpu\n";
   }
   return text;
@@ -51,12 +51,12 @@ std::string describe_settings() {
   return text;
 }
 
-std::string describe_kernels(const Cards& cards) {
+std::string describe_kernels(const Gpus& gpus) {
   std::string text = "kernels\n";
   const auto describe = [&](const auto& spec) {
     std::string ordinals;
-    for (std::size_t ordinal = 0; ordinal < cards.size(); ++ordinal) {
-      if (cards[ordinal] != nullptr && runs_on(spec, *cards[ordinal])) {
+    for (std::size_t ordinal = 0; ordinal < gpus.size(); ++ordinal) {
+      if (gpus[ordinal] != nullptr && runs_on(spec, *gpus[ordinal])) {
         ordinals += fmt::format(" {}", ordinal);
       }
     }
@@ -71,11 +71,11 @@ std::string describe_kernels(const Cards& cards) {
 }  // namespace
 
 std::string info_text() {
-  Cards cards;
-  const std::string devices = describe_devices(cards);
+  Gpus gpus;
+  const std::string devices = describe_devices(gpus);
   return fmt::format("fastgemm {}\n{}host BLAS\n  {}\n{}{}", FASTGEMM_VERSION, devices,
                      native_caller_blas().host_blas().description(), describe_settings(),
-                     describe_kernels(cards));
+                     describe_kernels(gpus));
 }
 
 }  // namespace fastgemm

@@ -34,7 +34,7 @@ void log_call(const Call& call, const Execution& execution, const CpuShare& cpu,
   if (execution.plan) describe_plan(out, *execution.plan);
   if (reason != nullptr) fmt::format_to(out, " reason=\"{}\"", reason);
   if (cpu.local_rank) fmt::format_to(out, " local_rank={}", *cpu.local_rank);
-  if (execution.card != kCurrentDevice) fmt::format_to(out, " gpu={}", execution.card);
+  if (execution.gpu != kCurrentDevice) fmt::format_to(out, " gpu={}", execution.gpu);
   const CallShape shape = shape_of(call);
   print_message("{} {} {} {}{} m={} n={} k={} batch={}{} kernel={}", call.routine,
                 call.input >= 0 ? name_of(static_cast<Element>(call.input)) : "other",

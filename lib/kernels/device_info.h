@@ -1,4 +1,4 @@
-// What the planner knows about a card. Tests write these as literals.
+// What the planner knows about a GPU. Tests write these as literals.
 #pragma once
 
 #include <cstdint>
@@ -13,14 +13,14 @@ struct DeviceInfo {
   int shared_bytes = 0;  // the most that one block may have
   double clock_ghz = 0;
   double memory_gb_per_s = 0;
-  // Whether this build has machine code for the card with sm_90's clusters and overlapped launches.
+  // Whether this build has machine code for the GPU with sm_90's clusters and overlapped launches.
   // It has not when the driver compiles PTX for an older target.
   bool sm90_features = false;
   bool has_wmma = true;     // the CPU emulation has not
-  int largest_cluster = 8;  // in blocks; a small partition of a card has room for fewer
+  int largest_cluster = 8;  // in blocks; a small partition of a GPU has room for fewer
 };
 
-// Multiply-adds per cycle and multiprocessor. 0 for an instruction that the card lacks.
+// Multiply-adds per cycle and multiprocessor. 0 for an instruction that the GPU lacks.
 struct Rates {
   double fma;
   double mma;  // of FP16 with FP32 sums, through mma.sync or WMMA

@@ -61,7 +61,7 @@ void launch_reduce(const Queue& queue, const ReduceArgs& args);
 const void* launch_rate_probe(const Queue& queue);
 
 // Judges the result in `out`, whose addend still holds the old values. Returns how many of the
-// `verdicts` it sets, at most kCardVerdicts.
+// `verdicts` it sets, at most kGpuVerdicts.
 struct JudgeArgs {
   Operand a;
   Operand b;
@@ -71,7 +71,7 @@ struct JudgeArgs {
   std::int64_t batch;
   float least_magnitude;  // that an input counts for
   DifferenceJudge judge;
-  CardVerdict* verdicts;
+  GpuVerdict* verdicts;
 };
 int launch_judge(const Queue& queue, const JudgeArgs& args);
 

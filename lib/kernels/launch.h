@@ -23,7 +23,7 @@ struct Grid {
   int cluster = 1;
 };
 
-// Enough blocks to fill the card, for kernels that loop over their work.
+// Enough blocks to fill the GPU, for kernels that loop over their work.
 inline std::int64_t blocks_to_fill(const Queue& queue, std::int64_t wanted,
                                    int per_multiprocessor) {
   const std::int64_t most = std::int64_t{queue.device->multiprocessors} * per_multiprocessor;

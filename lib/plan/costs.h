@@ -25,7 +25,7 @@ struct KernelCost {
   double lone_load_share = 0.3;  // of the time of its loads
   double lone_edge_factor = 1.1;
 
-  // What the whole card can read: from the L2 cache, for each multiprocessor, and from memory.
+  // What the whole GPU can read: from the L2 cache, for each multiprocessor, and from memory.
   double cache_bytes_per_cycle = 35;
   double memory_efficiency = 0.85;
 

@@ -25,8 +25,8 @@ double elements(std::int64_t copies, std::int64_t rows, std::int64_t cols) {
   return static_cast<double>(copies) * static_cast<double>(rows) * static_cast<double>(cols);
 }
 
-double microseconds_to_move(double count, Element type, const DeviceInfo& card) {
-  return count * size_of(type) / (card.memory_gb_per_s * 1e3);
+double microseconds_to_move(double count, Element type, const DeviceInfo& gpu) {
+  return count * size_of(type) / (gpu.memory_gb_per_s * 1e3);
 }
 
 // With a leading dimension that is no multiple of 16 bytes, cuBLAS falls back on older kernels.
@@ -56,17 +56,17 @@ bool plainly_suits_cublas(const Problem& problem) {
          (uses_tensor_cores(problem) && (problem.c.has_pointers || all_aligned(problem, 16)));
 }
 
-double cublas_microseconds(const Problem& problem, const CardProfile& card) {
+double cublas_microseconds(const Problem& problem, const GpuProfile& gpu) {
   constexpr double kStartMicroseconds = 10;
   constexpr double kShareOfInputsWaitedFor = 0.7;
-  const DeviceInfo& info = card.info;
+  const DeviceInfo& info = gpu.info;
   const double share = is_half_a_product(problem) ? 0.5 : 1;
   const auto tiled = [](std::int64_t rows) {
     return rows <= 8 ? rows : round_up(rows, rows <= 64 ? 32 : 64);
   };
   const double cycles = elements(problem.batch, tiled(problem.m), tiled(problem.n)) *
                         static_cast<double>(problem.k) * share /
-                        (info.multiprocessors * multiply_adds_per_cycle(problem, card.rates));
+                        (info.multiprocessors * multiply_adds_per_cycle(problem, gpu.rates));
   const double inputs = elements(problem.copies_of(problem.a), problem.m, problem.k) +
                         elements(problem.copies_of(problem.b), problem.n, problem.k);
   // cuBLAS substitutes in small steps, one after the other. With few right-hand sides those are
@@ -83,11 +83,11 @@ double cublas_microseconds(const Problem& problem, const CardProfile& card) {
                               info);
 }
 
-bool clearly_beats_cublas(double microseconds, const Problem& problem, const CardProfile& card) {
-  // A program whose card is often idle pays for our launches, and gains nothing from short kernels.
+bool clearly_beats_cublas(double microseconds, const Problem& problem, const GpuProfile& gpu) {
+  // A program whose GPU is often idle pays for our launches, and gains nothing from short kernels.
   constexpr double kLeastMicrosecondsSaved = 14;
-  const double margin = card.is_fitted ? 1.1 : 2.5;
-  return margin * microseconds + kLeastMicrosecondsSaved <= cublas_microseconds(problem, card);
+  const double margin = gpu.is_fitted ? 1.1 : 2.5;
+  return margin * microseconds + kLeastMicrosecondsSaved <= cublas_microseconds(problem, gpu);
 }
 
 }  // namespace fastgemm

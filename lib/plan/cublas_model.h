@@ -1,19 +1,19 @@
-// Whether a plan clearly beats cuBLAS, judged from the arguments and the card alone, so that a
+// Whether a plan clearly beats cuBLAS, judged from the arguments and the GPU alone, so that a
 // program gets the same bits in every run. The constants were fitted on Hopper.
 #pragma once
 
-#include "plan/card_profile.h"
+#include "plan/gpu_profile.h"
 
 namespace fastgemm {
 
-// Whether cuBLAS should keep the product on any card: it is small, or it has the aligned lines that
+// Whether cuBLAS should keep the product on any GPU: it is small, or it has the aligned lines that
 // cuBLAS's own tensor-core kernels need.
 bool plainly_suits_cublas(const Problem& problem);
 
 // A time that cuBLAS seldom beats, in microseconds.
-double cublas_microseconds(const Problem& problem, const CardProfile& card);
+double cublas_microseconds(const Problem& problem, const GpuProfile& gpu);
 
 // Whether a plan of this modelled time gains enough to be sure of it.
-bool clearly_beats_cublas(double microseconds, const Problem& problem, const CardProfile& card);
+bool clearly_beats_cublas(double microseconds, const Problem& problem, const GpuProfile& gpu);
 
 }  // namespace fastgemm

@@ -6,7 +6,7 @@
 namespace fastgemm {
 
 struct FittedKernel {
-  int sm;  // of the cards on which it was fitted
+  int sm;  // of the GPUs on which it was fitted
   std::string_view name;
   KernelCost cost;
 };

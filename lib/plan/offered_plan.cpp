@@ -8,7 +8,7 @@
 
 namespace fastgemm {
 
-std::optional<Plan> plan_for_offer(const Problem& problem, const CardProfile& card,
+std::optional<Plan> plan_for_offer(const Problem& problem, const GpuProfile& gpu,
                                    const PlanRequest& request) {
   if (request.must_beat_cublas) {
     Problem larger = problem;
@@ -16,9 +16,9 @@ std::optional<Plan> plan_for_offer(const Problem& problem, const CardProfile& ca
       const std::uint64_t step = std::bit_floor(static_cast<std::uint64_t>(*size) / 8 | 1);
       *size = std::min(round_up(*size, step), kMaxSize);
     }
-    if (!cached_plan_if_any(larger, card, request)) return std::nullopt;
+    if (!cached_plan_if_any(larger, gpu, request)) return std::nullopt;
   }
-  return cached_plan_if_any(problem, card, request);
+  return cached_plan_if_any(problem, gpu, request);
 }
 
 }  // namespace fastgemm

@@ -14,7 +14,7 @@
 namespace fastgemm {
 
 class Scheme;
-struct CardProfile;
+struct GpuProfile;
 
 struct SchemeChoice {
   const Scheme* scheme = nullptr;
@@ -23,7 +23,7 @@ struct SchemeChoice {
 
 // For a scheme that plans each of its steps as it comes to it.
 struct StepPlanning {
-  const CardProfile* card = nullptr;
+  const GpuProfile* gpu = nullptr;
   KernelFilter filter{};
   std::size_t workspace_limit = 0;
   const char* main_kernel = nullptr;  // that of the longest step

@@ -5,9 +5,9 @@
 
 namespace fastgemm {
 
-// make_plan and require_plan, remembered by each thread. `card` must never change.
-std::optional<Plan> cached_plan_if_any(const Problem& problem, const CardProfile& card,
+// make_plan and require_plan, remembered by each thread. `gpu` must never change.
+std::optional<Plan> cached_plan_if_any(const Problem& problem, const GpuProfile& gpu,
                                        const PlanRequest& request);
-Plan cached_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request);
+Plan cached_plan(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request);
 
 }  // namespace fastgemm

@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "plan/card_profile.h"
+#include "plan/gpu_profile.h"
 #include "plan/kernel_filter.h"
 #include "plan/plan.h"
 
@@ -37,18 +37,18 @@ struct PlanRequest {
 // The problem must read its inputs. The planner declines a GPU before sm_75. No workspace limit
 // makes it decline: SIMT kernels need none, and only a symm needs a few kilobytes. It also declines
 // what it must, but cannot, run faster than cuBLAS.
-std::optional<Plan> make_plan(const Problem& problem, const CardProfile& card,
+std::optional<Plan> make_plan(const Problem& problem, const GpuProfile& gpu,
                               const PlanRequest& request);
 
 // The same for a caller that has no other way to run the problem. Throws an Error instead.
-Plan require_plan(const Problem& problem, const CardProfile& card, const PlanRequest& request);
+Plan require_plan(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request);
 
 // A plan that gives the same bits with a workspace of at most `bytes`, by smaller parts. If even
 // its smallest parts need more, it has those.
-Plan cut_to_fit(Plan plan, const Problem& problem, const CardProfile& card, std::size_t bytes);
+Plan cut_to_fit(Plan plan, const Problem& problem, const GpuProfile& gpu, std::size_t bytes);
 
 // The numbers of slices that the planner weighs for a kernel.
 std::vector<std::int64_t> slice_counts(const KernelSpec& spec, const Problem& problem,
-                                       const CardProfile& card);
+                                       const GpuProfile& gpu);
 
 }  // namespace fastgemm

@@ -21,7 +21,7 @@ class Scheme {
  public:
   // Appends each plan by which it could compute the problem, with its largest parts. The planner
   // then makes the parts fit the workspace, and fills in the rest.
-  virtual void propose(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+  virtual void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
                        std::vector<Plan>& plans) const = 0;
 
   // Whether the schemes after it in the list must keep away, since they would break a promise.
@@ -39,11 +39,11 @@ class Scheme {
   virtual bool fit(const Problem& problem, Plan& plan, std::size_t bytes) const;
 
   virtual Estimate estimate(const Problem& problem, const Plan& plan,
-                            const CardProfile& card) const = 0;
+                            const GpuProfile& gpu) const = 0;
 
   // Whether some data makes the plan so much slower than its estimate that cuBLAS would win.
   virtual bool could_lose_to_cublas(const Problem& /*problem*/, const Plan& /*plan*/,
-                                    const CardProfile& /*card*/) const {
+                                    const GpuProfile& /*GPU*/) const {
     return false;
   }
 
@@ -58,12 +58,12 @@ class Scheme {
 };
 
 // What the schemes of schemes/list.inc propose.
-void propose_all(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+void propose_all(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
                  std::vector<Plan>& plans);
 
 // The same for the product that a scheme turns a problem into, so that it can wrap these plans.
 // They must suit each of its parts, so a claim on the whole does not count.
-void propose_inner(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+void propose_inner(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
                    std::vector<Plan>& plans);
 
 // Adds up `estimate_part(part)` over all parts. The first sets the tuning.

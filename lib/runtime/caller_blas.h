@@ -26,7 +26,7 @@ class CallerBlas {
   // Whether the caller's integers have 64 bits.
   bool wide() const { return wide_; }
 
-  // Chosen on first use, so that a program that only uses the card never loads a BLAS.
+  // Chosen on first use, so that a program that only uses the GPU never loads a BLAS.
   HostBlas host_blas() const noexcept;
 
   // Whether the caller's BLAS is in the global scope, where every later caller finds it too.

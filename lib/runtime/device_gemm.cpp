@@ -25,7 +25,7 @@ std::span<std::byte> aligned_part_of(std::span<std::byte> workspace) {
 Plan queue_in_callers_workspace(Device& device, const Problem& problem,
                                 const CallOptions& options) {
   if (Probe(options.stream).locate(options.workspace.data()).memory == Memory::host) {
-    throw ArgumentError("options.workspace is host memory, but it must be on the card");
+    throw ArgumentError("options.workspace is host memory, but it must be on the GPU");
   }
   const std::span<std::byte> workspace = aligned_part_of(options.workspace);
   PlanRequest request = options.request;
@@ -73,7 +73,7 @@ std::size_t workspace_size_for(const Problem& problem, const CallOptions& option
   if (!problem.reads_inputs()) return 0;
   const FloatingPointScope floating_point;
   Probe probe;
-  const Device& device = runtime().open_card(locate_operands(probe, problem).ordinal);
+  const Device& device = runtime().open_gpu(locate_operands(probe, problem).ordinal);
   const std::size_t bytes = cached_plan(problem, device.profile(), options.request).workspace_bytes;
   return bytes == 0 ? 0 : bytes + kWorkspaceAlignment;
 }

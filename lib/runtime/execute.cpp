@@ -32,27 +32,27 @@ bool gpu_is_demanded(const Problem& problem, const CallOptions& options) {
   return options.request.filter.chooses_for(problem);
 }
 
-Execution ran_on_card(const Plan& plan, int card) { return {kernel_name(plan), card, plan}; }
+Execution ran_on_gpu(const Plan& plan, int gpu) { return {kernel_name(plan), gpu, plan}; }
 
-// For a problem with a matrix on the card, where the CPU cannot stand in.
-Execution run_on_card(const Problem& problem, const OperandLocations& where,
-                      const CallOptions& options, Completion completion) {
+// For a problem with a matrix on the GPU, where the CPU cannot stand in.
+Execution run_on_gpu(const Problem& problem, const OperandLocations& where,
+                     const CallOptions& options, Completion completion) {
   if (too_large_for_kernels(problem)) {
     throw Error(FASTGEMM_NOT_SUPPORTED,
                 fmt::format("a size over {} needs all matrices in host memory", kMaxSize));
   }
   const FloatingPointScope floating_point;
-  Device& device = runtime().open_card(where.ordinal);
+  Device& device = runtime().open_gpu(where.ordinal);
   const DeviceScope scope(device);
   if (where.on_host.any()) {
     device.synchronize(options.stream);
     const StagingLock staging = runtime().lock_staging(device);
-    return ran_on_card(StagedGemm(problem, where.on_host).run(staging.buffers, options.request),
-                       where.ordinal);
+    return ran_on_gpu(StagedCall(problem, where.on_host).run(staging.buffers, options.request),
+                      where.ordinal);
   }
   Execution execution{"simt_scale", where.ordinal};
   if (problem.reads_inputs() || problem.structure.any()) {
-    execution = ran_on_card(queue_on_device(device, problem, options), where.ordinal);
+    execution = ran_on_gpu(queue_on_device(device, problem, options), where.ordinal);
   } else {
     device.store(problem, {}, options.stream);
   }
@@ -63,7 +63,7 @@ Execution run_on_card(const Problem& problem, const OperandLocations& where,
 Execution run_whole_or_cut(const Problem& problem, const OperandLocations& where,
                            const CallOptions& options, const Origin& origin) {
   try {
-    return run_on_card(problem, where, options, origin.completion);
+    return run_on_gpu(problem, where, options, origin.completion);
   } catch (const DoesNotFit&) {
     Execution execution;
     const auto run_step = [&](const Problem& step) {

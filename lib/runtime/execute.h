@@ -1,7 +1,7 @@
 // Runs a valid problem: on the CPU, on the GPU in place, or on the GPU through staging.
 //
-// With all matrices in host memory it always succeeds, since the CPU finishes whatever the card
-// does not. With one on the card, a failure throws an Error.
+// With all matrices in host memory it always succeeds, since the CPU finishes whatever the GPU
+// does not. With one on the GPU, a failure throws an Error.
 #pragma once
 
 #include <optional>
@@ -28,7 +28,7 @@ inline constexpr const char* kHostKernel = "host";
 
 struct Execution {
   const char* kernel = kHostKernel;
-  int card = kCurrentDevice;  // if a setting, the rank or the matrices named one
+  int gpu = kCurrentDevice;  // if a setting, the rank or the matrices named one
   std::optional<Plan> plan{};
   const char* reason = nullptr;  // why it ran on the CPU, in a few words
 };
@@ -41,7 +41,7 @@ inline std::optional<Stream> stream_of(const CallOptions& options, const Origin&
   return options.stream;
 }
 
-// For a problem in host memory: why it goes to the CPU with no need to weigh the card; or null.
+// For a problem in host memory: why it goes to the CPU with no need to weigh the GPU; or null.
 const char* plainly_suits_cpu(const Problem& problem, const CallOptions& options);
 
 Execution execute(const Problem& problem, const CallOptions& options, const Origin& origin);

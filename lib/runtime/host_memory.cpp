@@ -20,11 +20,11 @@ namespace {
 
 using State = Supervisor::State;
 
-constexpr const char* kNoCard = "no card could be started";
-constexpr const char* kCardIsStarting = "the card was starting";
+constexpr const char* kNoGpu = "no GPU could be started";
+constexpr const char* kGpuIsStarting = "the GPU was starting";
 
 // Runs a staged product, on the calling thread's own context or through the worker.
-using Route = FunctionRef<Execution, StagedGemm&>;
+using Route = FunctionRef<Execution, StagedCall&>;
 
 // A BLAS that loads after OpenMP has bound the first thread counts only that thread's cores. That
 // is no limit of the program's.
@@ -34,20 +34,21 @@ int count_copying_threads(const Origin& origin) {
   const int threads = origin.blas.host_blas().threads().value_or(INT_MAX);
   cpu_set_t own;
   const bool is_from_binding = threads < settings.cpu.cores &&
-                               sched_getaffinity(0, sizeof own, &own) == 0 && CPU_COUNT(&own) == threads;
+                               sched_getaffinity(0, sizeof own, &own) == 0 &&
+                               CPU_COUNT(&own) == threads;
   return is_from_binding ? INT_MAX : threads;
 }
 
-Execution run_in_own_context(StagedGemm& staged, const CallOptions& options, int threads) {
-  const int card = runtime().card_for_host_calls(runtime().settings());
-  Device& device = runtime().open_card(card);
+Execution run_in_own_context(StagedCall& staged, const CallOptions& options, int threads) {
+  const int gpu = runtime().gpu_for_host_calls(runtime().settings());
+  Device& device = runtime().open_gpu(gpu);
   const DeviceScope scope(device);
   const StagingLock staging = runtime().lock_staging(device);
   const Plan plan = staged.run(staging.buffers, options.request, threads);
-  return {kernel_name(plan), card, plan};
+  return {kernel_name(plan), gpu, plan};
 }
 
-Execution run_in_worker(StagedGemm& staged, const CallOptions& options, int threads,
+Execution run_in_worker(StagedCall& staged, const CallOptions& options, int threads,
                         double patience) {
   const std::optional<Supervisor::Lease> lease = runtime().supervisor().lease();
   if (!lease) throw Error(FASTGEMM_DEVICE_ERROR, runtime().supervisor().why_not_ready());
@@ -60,13 +61,13 @@ Execution run_in_worker(StagedGemm& staged, const CallOptions& options, int thre
 }
 
 // NumPy reads these after a product. The elements that show them are summed again on this thread.
-void raise_flags(const Problem& problem, const StagedGemm& staged) {
+void raise_flags(const Problem& problem, const StagedCall& staged) {
   for (const Extent& at : staged.non_finite_results()) raise_flags_of_element(problem, at);
 }
 
 Execution try_gpu(const Problem& problem, const Origin& origin, Route route,
                   bool explains_failure) {
-  StagedGemm staged(problem, {true, true, true});
+  StagedCall staged(problem, {true, true, true});
   std::optional<Execution> execution;
   bool is_too_large = false;
   try {
@@ -80,7 +81,7 @@ Execution try_gpu(const Problem& problem, const Origin& origin, Route route,
   raise_flags(problem, staged);
   if (execution) return *execution;
 
-  execution = on_cpu_because("the card failed");
+  execution = on_cpu_because("the GPU failed");
   const Origin without_arguments{origin.blas, origin.completion};
   const auto run_step = [&](const Problem& step) {
     if (!step.reads_inputs()) return run_on_cpu(step, without_arguments);
@@ -130,7 +131,7 @@ Execution run_while_gpu_starts(const Problem& problem, const CallOptions& option
              execution.plan) {
     return execution;
   }
-  return on_cpu_because(supervisor.state() == State::refused ? kNoCard : kCardIsStarting);
+  return on_cpu_because(supervisor.state() == State::refused ? kNoGpu : kGpuIsStarting);
 }
 
 Execution weigh_and_run(const Problem& problem, const CallOptions& options, const Origin& origin,
@@ -138,9 +139,9 @@ Execution weigh_and_run(const Problem& problem, const CallOptions& options, cons
   Supervisor& supervisor = runtime().supervisor();
   if (supervisor.state() == State::refused) {
     run_on_cpu(problem, origin);
-    return on_cpu_because(kNoCard);
+    return on_cpu_because(kNoGpu);
   }
-  const CardProfile* const card = supervisor.card();
+  const GpuProfile* const gpu = supervisor.gpu();
   const int threads = count_copying_threads(origin);
   OffloadPolicy& policy = runtime().offload_policy();
   std::optional<OffloadPolicy::Caller> caller(std::in_place, policy);
@@ -148,17 +149,17 @@ Execution weigh_and_run(const Problem& problem, const CallOptions& options, cons
     const FloatingPointScope floating_point;
     const std::uint64_t cpu_kind = reinterpret_cast<std::uintptr_t>(&origin.blas) +
                                    (static_cast<std::uint64_t>(threads) << 48);
-    return policy.choose(problem, cpu_kind, caller->count(), card);
+    return policy.choose(problem, cpu_kind, caller->count(), gpu);
   }();
   std::optional<Supervisor::Interest> interest;
   if (choice.gpu) interest.emplace(supervisor);
 
   Execution execution =
-      on_cpu_because(card != nullptr ? "it is faster" : "the card's start would not pay");
-  if (card == nullptr && std::exchange(choice.gpu, false)) {
+      on_cpu_because(gpu != nullptr ? "it is faster" : "the GPU's start would not pay");
+  if (gpu == nullptr && std::exchange(choice.gpu, false)) {
     supervisor.start({&problem.a.type, 1}, false);
     execution.reason =
-        supervisor.state() == State::recovering ? "the GPU was busy" : kCardIsStarting;
+        supervisor.state() == State::recovering ? "the GPU was busy" : kGpuIsStarting;
     if (may_cut && supervisor.state() == State::starting) {
       caller.reset();
       return run_while_gpu_starts(problem, options, origin, choice.cpu_seconds);
@@ -166,7 +167,7 @@ Execution weigh_and_run(const Problem& problem, const CallOptions& options, cons
   }
   const Stopwatch stopwatch;
   if (choice.gpu) {
-    const auto route = [&](StagedGemm& staged) {
+    const auto route = [&](StagedCall& staged) {
       constexpr double kSecondsToLoadKernels = 0.025;
       return run_in_worker(
           staged, options, threads,
@@ -203,8 +204,8 @@ Execution run_on_gpu_if_possible(const Problem& problem, const CallOptions& opti
                                  const Origin& origin) {
   const double patience = runtime().settings().patience_seconds;
   const int threads = count_copying_threads(origin);
-  const auto route = [&](StagedGemm& staged) {
-    if (runtime().programs_card()) return run_in_own_context(staged, options, threads);
+  const auto route = [&](StagedCall& staged) {
+    if (runtime().programs_gpu()) return run_in_own_context(staged, options, threads);
     Supervisor& supervisor = runtime().supervisor();
     const Supervisor::Interest interest(supervisor);
     // The first wait is for a worker that may be ending.
@@ -222,7 +223,7 @@ Execution run_where_faster(const Problem& problem, const CallOptions& options,
                            const Origin& origin) {
   if (can_weigh()) return weigh_and_run(problem, options, origin, true);
   run_on_cpu(problem, origin);
-  return on_cpu_because(kNoCard);
+  return on_cpu_because(kNoGpu);
 }
 
 bool cut_routine(const Problem& problem, FunctionRef<void, const Problem&> run) {

@@ -32,7 +32,7 @@ Execution execute_one_by_one(const Problem& problem, const CallOptions& options,
   Problem whole = problem;
   for_each_array(whole, [&](const auto& array, const char* name) {
     if (Probe().locate(array.data).memory != Memory::host)
-      throw ArgumentError("the arrays of pointers must all be on the host, or all on the card");
+      throw ArgumentError("the arrays of pointers must all be on the host, or all on the GPU");
     for (std::int64_t i = 0; i < problem.batch; ++i) {
       Operand one{.data = load_element<void*>(array.data, i), .type = array.type};
       if (one.data == nullptr)

@@ -11,7 +11,7 @@ namespace fastgemm {
 
 Objection OfferedGemm::prepare() {
   try {
-    device_ = &runtime().open_card(kCurrentDevice);
+    device_ = &runtime().open_gpu(kCurrentDevice);
   } catch (const Error& error) {
     // The program has a GPU, so its user expects a gain.
     warn_once(Warning::gpu_not_used, "leaving every call to cuBLAS: {}", error.what());
@@ -29,8 +29,8 @@ Objection OfferedGemm::prepare() {
     if (pointer == nullptr) continue;
     const Location location = probe.locate(pointer);
     if (location.memory == Memory::host) return "host memory";
-    if (location.ordinal != kCurrentDevice && &runtime().open_card(location.ordinal) != device_)
-      return "memory of another card";
+    if (location.ordinal != kCurrentDevice && &runtime().open_gpu(location.ordinal) != device_)
+      return "memory of another GPU";
   }
   return nullptr;
 }

@@ -18,7 +18,7 @@ class OfferedGemm {
   OfferedGemm(const Problem& problem, const CallOptions& options)
       : problem_(problem), options_(options) {}
 
-  // Plans for the current card, and checks that all of the call's memory is there.
+  // Plans for the current GPU, and checks that all of the call's memory is there.
   Objection prepare();
 
   // These are for after `prepare` has succeeded. To queue, the caller must have entered the device.

@@ -7,7 +7,7 @@
 namespace fastgemm {
 namespace {
 
-// Until it has measurements, the model assumes a fast CPU and a modest card and link.
+// Until it has measurements, the model assumes a fast CPU and a modest GPU and link.
 constexpr double kCoreFlops = 100e9;
 constexpr double kGpuFlops = 30e12;
 constexpr double kThreadBytesPerSecond = 6e9;
@@ -18,7 +18,7 @@ constexpr double kGpuCallSeconds = 80e-6;
 constexpr double kSecondsSavedToStart = 0.02;
 constexpr double kFlopsToReachPeak = 1e9;
 
-// How many times faster the card must seem. The first calls of a shape on the CPU are often slow.
+// How many times faster the GPU must seem. The first calls of a shape on the CPU are often slow.
 constexpr int kTrustedSamples = 3;
 constexpr double kMarginTrusted = 1.25;
 constexpr double kMarginUnmeasured = 2;
@@ -35,13 +35,13 @@ constexpr double kTrialShare = 0.02;
 constexpr int kRememberedGpuSamples = 14;
 
 // The CPU's estimate falls at once but rises slowly, so a burst of slow calls moves none to the
-// card.
+// GPU.
 double next_cpu_estimate(double estimate, double sample) {
   constexpr double kMostGrowth = 1.05;
   return std::min(sample, estimate * kMostGrowth);
 }
 
-// The card's is a running mean, since on busy cores some of its calls stall for a whole time slice.
+// The GPU's is a running mean, since on busy cores some of its calls stall for a whole time slice.
 double next_gpu_estimate(double estimate, double sample, int earlier_samples) {
   constexpr double kMostCredible = 5;
   return std::lerp(estimate, std::min(sample, estimate * kMostCredible),
@@ -53,13 +53,13 @@ double next_gpu_estimate(double estimate, double sample, int earlier_samples) {
 OffloadPolicy::OffloadPolicy(int cpu_cores, int copy_threads)
     : peak_cpu_flops_(kCoreFlops * cpu_cores), copy_threads_(copy_threads) {}
 
-double OffloadPolicy::model_gpu_seconds(const Problem& problem, const CardProfile* card) const {
-  // Cards differ sixtyfold in FP64, so that is their own rate, once it is known.
+double OffloadPolicy::model_gpu_seconds(const Problem& problem, const GpuProfile* gpu) const {
+  // GPUs differ sixtyfold in FP64, so that is their own rate, once it is known.
   double gpu_flops = kGpuFlops;
-  if (card != nullptr && part_of(problem.a.type) == Element::f64) {
+  if (gpu != nullptr && part_of(problem.a.type) == Element::f64) {
     constexpr double kShareOfPeak = 0.8;
-    gpu_flops = kShareOfPeak * 2e9 * card->info.clock_ghz * card->info.multiprocessors *
-                std::max(card->rates.fma64, card->rates.mma64);
+    gpu_flops = kShareOfPeak * 2e9 * gpu->info.clock_ghz * gpu->info.multiprocessors *
+                std::max(gpu->rates.fma64, gpu->rates.mma64);
   }
   const auto bytes_of = [](std::int64_t copies, std::int64_t elements, Element type) {
     return static_cast<double>(copies) * static_cast<double>(elements) * size_of(type);
@@ -104,9 +104,9 @@ OffloadPolicy::Record& OffloadPolicy::record_for(const Problem& problem, std::ui
 }
 
 OffloadPolicy::Choice OffloadPolicy::choose(const Problem& problem, std::uint64_t cpu_kind,
-                                            int callers, const CardProfile* card) {
+                                            int callers, const GpuProfile* gpu) {
   Record& record = record_for(problem, cpu_kind);
-  Choice choice{false, &record, flops_of(problem), model_gpu_seconds(problem, card), callers};
+  Choice choice{false, &record, flops_of(problem), model_gpu_seconds(problem, gpu), callers};
   choice.cpu_effort = part_of(problem.a.type) == Element::f64 ? 2 : 1;
   const int samples = record.cpu_samples;
   const double best_seen = best_cpu_flops_;
@@ -115,21 +115,21 @@ OffloadPolicy::Choice OffloadPolicy::choose(const Problem& problem, std::uint64_
   const double cpu = choice.flops * (samples > 0 ? +record.cpu_seconds_per_flop
                                                  : choice.cpu_effort / assumed_flops);
   choice.cpu_seconds = cpu;
-  const double gpu = choice.modelled_gpu_seconds * record.gpu_over_model * callers;
-  choice.gpu_seconds = gpu;
+  const double on_gpu = choice.modelled_gpu_seconds * record.gpu_over_model * callers;
+  choice.gpu_seconds = on_gpu;
   double margin = samples == 0 ? kMarginUnmeasured : kMarginFewSamples;
   if (samples >= kTrustedSamples) margin = kMarginTrusted;
 
-  if (card == nullptr) {
-    if (cpu <= std::max(margin, kMarginToStart) * gpu + kLeastSecondsSaved) return choice;
-    const double saved = (cpu - gpu) / callers;
+  if (gpu == nullptr) {
+    if (cpu <= std::max(margin, kMarginToStart) * on_gpu + kLeastSecondsSaved) return choice;
+    const double saved = (cpu - on_gpu) / callers;
     choice.gpu = seconds_forgone_.fetch_add(saved) + saved >
                  std::ldexp(kSecondsSavedToStart, workers_unused_);
     return choice;
   }
-  choice.gpu = cpu > margin * gpu + kLeastSecondsSaved;
-  const double winner = choice.gpu ? gpu : cpu;
-  const double loser = choice.gpu ? cpu : gpu;
+  choice.gpu = cpu > margin * on_gpu + kLeastSecondsSaved;
+  const double winner = choice.gpu ? on_gpu : cpu;
+  const double loser = choice.gpu ? cpu : on_gpu;
   const double remoteness = std::max(1.0, loser / (kCloseRatio * winner));
   const double earned = kTrialShare * winner / (remoteness * remoteness);
   if (record.trial_calls_left <= 0 &&

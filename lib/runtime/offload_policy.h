@@ -1,4 +1,4 @@
-// Decides whether a product in host memory is worth sending to the card. It starts from a model,
+// Decides whether a product in host memory is worth sending to the GPU. It starts from a model,
 // and corrects it with the time that calls of each shape really take on this machine.
 #pragma once
 
@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "plan/card_profile.h"
+#include "plan/gpu_profile.h"
 #include "routines/lowering.h"
 
 namespace fastgemm {
@@ -38,7 +38,7 @@ class OffloadPolicy {
     bool is_trial = false;
   };
 
-  // Counts the threads that are inside calls which might go to the card.
+  // Counts the threads that are inside calls which might go to the GPU.
   class Caller {
    public:
     explicit Caller(OffloadPolicy& policy) : policy_(policy), count_(++policy.callers_) {}
@@ -55,7 +55,7 @@ class OffloadPolicy {
 
   OffloadPolicy(int cpu_cores, int copy_threads);
 
-  // Too small for any card to beat any CPU, so not worth timing either.
+  // Too small for any GPU to beat any CPU, so not worth timing either.
   // In integers, which raise no floating-point flag.
   static bool is_small(const Problem& problem) {
     std::int64_t flops = flops_per_term(problem);
@@ -65,11 +65,10 @@ class OffloadPolicy {
     return flops < 1 << 24;
   }
 
-  // `card` is null unless a worker is ready. Then a choice of the GPU only asks for its start.
+  // `gpu` is null unless a worker is ready. Then a choice of the GPU only asks for its start.
   // `callers` counts the threads inside such calls, which would have to take turns on the GPU.
   // `cpu_kind` stands for the BLAS and its number of threads.
-  Choice choose(const Problem& problem, std::uint64_t cpu_kind, int callers,
-                const CardProfile* card);
+  Choice choose(const Problem& problem, std::uint64_t cpu_kind, int callers, const GpuProfile* gpu);
 
   // A worker has ended. If it served no call, the next one starts later.
   void note_rest(bool was_used);
@@ -86,7 +85,7 @@ class OffloadPolicy {
            static_cast<double>(problem.k);
   }
 
-  double model_gpu_seconds(const Problem& problem, const CardProfile* card) const;
+  double model_gpu_seconds(const Problem& problem, const GpuProfile* gpu) const;
   Record& record_for(const Problem& problem, std::uint64_t cpu);
 
   double peak_cpu_flops_;

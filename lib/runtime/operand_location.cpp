@@ -23,8 +23,8 @@ void check_one_side(Probe& probe, const Fusion& fusion, const OperandLocations& 
   }
   if (agree) return;
   throw Error(FASTGEMM_NOT_SUPPORTED,
-              "with a bias, an activation, a C apart from D, scalars on the card or arrays of "
-              "pointers, all of the call's memory must be on the host, or all on one card");
+              "with a bias, an activation, a C apart from D, scalars on the GPU or arrays of "
+              "pointers, all of the call's memory must be on the host, or all on one GPU");
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ OperandLocations locate_operands(Probe& probe, const Problem& problem) {
     if (each.ordinal == kCurrentDevice) continue;
     if (ordinal != kCurrentDevice && ordinal != each.ordinal) {
       throw ArgumentError(
-          fmt::format("the matrices are on different cards, {} and {}", ordinal, each.ordinal));
+          fmt::format("the matrices are on different GPUs, {} and {}", ordinal, each.ordinal));
     }
     ordinal = each.ordinal;
   }

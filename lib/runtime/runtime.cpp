@@ -61,30 +61,30 @@ void Runtime::claim_gpu() {
   }
 }
 
-int Runtime::count_cards() {
+int Runtime::count_gpus() {
   claim_gpu();
   return count_devices();
 }
 
-Device& Runtime::open_card(int ordinal) {
+Device& Runtime::open_gpu(int ordinal) {
   claim_gpu();
   return open_device(ordinal);
 }
 
-std::optional<int> Runtime::programs_card() const {
+std::optional<int> Runtime::programs_gpu() const {
   const int first = fork_depth_of_gpu_;
-  return first == kNotTried || first == fork_depth() ? Probe().programs_card() : std::nullopt;
+  return first == kNotTried || first == fork_depth() ? Probe().programs_gpu() : std::nullopt;
 }
 
-void warn_of_missing_card(const Settings& settings, int cards) {
-  if (!settings.gpu || *settings.gpu < cards) return;
-  warn_once(Warning::no_such_card, "ignoring FASTGEMM_GPU={}; use a number from 0 to {}",
-            *settings.gpu, cards - 1);
+void warn_of_missing_gpu(const Settings& settings, int gpus) {
+  if (!settings.gpu || *settings.gpu < gpus) return;
+  warn_once(Warning::no_such_gpu, "ignoring FASTGEMM_GPU={}; use a number from 0 to {}",
+            *settings.gpu, gpus - 1);
 }
 
-int Runtime::card_for_host_calls(const Settings& settings) {
-  warn_of_missing_card(settings, count_cards());
-  return worker::choose_gpu(orders_from(settings), count_cards());
+int Runtime::gpu_for_host_calls(const Settings& settings) {
+  warn_of_missing_gpu(settings, count_gpus());
+  return worker::choose_gpu(orders_from(settings), count_gpus());
 }
 
 Supervisor& Runtime::supervisor() {
@@ -96,10 +96,10 @@ Supervisor& Runtime::supervisor() {
 
 StagingLock Runtime::lock_staging(Device& device) {
   std::unique_lock finding(maps_mutex_);
-  auto& all = staging_.get(std::make_unique<std::map<Device*, CardStaging>>);
-  CardStaging& card = all.try_emplace(&device, device, settings().staging).first->second;
+  auto& all = staging_.get(std::make_unique<std::map<Device*, GpuStaging>>);
+  GpuStaging& gpu = all.try_emplace(&device, device, settings().staging).first->second;
   finding.unlock();
-  return {std::unique_lock(card.mutex), card.buffers};
+  return {std::unique_lock(gpu.mutex), gpu.buffers};
 }
 
 Scratch* Runtime::scratch_of(Device& device) {

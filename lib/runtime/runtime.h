@@ -1,5 +1,5 @@
 // All that the library keeps for a process: its settings, what it has learnt about where calls run
-// faster, each caller's BLAS, and each card's staging buffers and scratch memory.
+// faster, each caller's BLAS, and each GPU's staging buffers and scratch memory.
 //
 // Every part is made on first use, so loading the library does nothing. None is ever destroyed, so
 // calls may come from constructors and exit handlers. Any thread may use it, and so may the child
@@ -23,7 +23,7 @@ namespace fastgemm {
 
 class Tally;
 
-// A card's buffers, for one call at a time.
+// A GPU's buffers, for one call at a time.
 struct StagingLock {
   std::unique_lock<std::mutex> lock;
   StagingBuffers& buffers;
@@ -50,24 +50,24 @@ class Runtime {
   }
   std::atomic<Tally*>& tally() { return tally_; }  // null until the first call is compared
 
-  // These three start the driver, and throw an Error that says why a card cannot be used.
-  int count_cards();
-  Device& open_card(int ordinal);
+  // These three start the driver, and throw an Error that says why a GPU cannot be used.
+  int count_gpus();
+  Device& open_gpu(int ordinal);
   // FASTGEMM_GPU; failing that, by the process's rank; failing that, kCurrentDevice.
-  int card_for_host_calls(const Settings& settings);
+  int gpu_for_host_calls(const Settings& settings);
 
   // The GPU on which the program has a CUDA context, if it has one that this process can use.
-  std::optional<int> programs_card() const;
+  std::optional<int> programs_gpu() const;
 
-  // Waits for other threads' staged calls on that card.
+  // Waits for other threads' staged calls on that GPU.
   StagingLock lock_staging(Device& device);
 
   // Null for a GPU without memory pools.
   Scratch* scratch_of(Device& device);
 
  private:
-  struct CardStaging {
-    CardStaging(Device& device, const StagingLimits& limits) : buffers(device, limits) {}
+  struct GpuStaging {
+    GpuStaging(Device& device, const StagingLimits& limits) : buffers(device, limits) {}
 
     std::mutex mutex;
     StagingBuffers buffers;
@@ -84,7 +84,7 @@ class Runtime {
   std::atomic<Tally*> tally_{nullptr};
   std::atomic<int> fork_depth_of_gpu_{kNotTried};
   std::mutex maps_mutex_;
-  Lazy<std::map<Device*, CardStaging>> staging_;
+  Lazy<std::map<Device*, GpuStaging>> staging_;
   Lazy<std::map<Device*, Scratch>> scratch_;
 };
 
@@ -93,6 +93,6 @@ Runtime& runtime();
 std::unique_ptr<Settings> settings_from_environment();
 
 // If FASTGEMM_GPU names none of this many.
-void warn_of_missing_card(const Settings& settings, int cards);
+void warn_of_missing_gpu(const Settings& settings, int gpus);
 
 }  // namespace fastgemm

@@ -94,7 +94,7 @@ constexpr auto kSettings = std::to_array<Setting>({
      kRoutineChoices,
      [](Text text, Settings& s) { return assign(s.routines, parse_routines(text)); },
      show_routines},
-    {"FASTGEMM_WARM", "--warm", nullptr, "start the card with the program", "0 or 1",
+    {"FASTGEMM_WARM", "--warm", nullptr, "start the GPU with the program", "0 or 1",
      [](Text text, Settings& s) { return assign(s.warm, parse_switch(text)); },
      [](const Settings& s) { return std::to_string(int{s.warm}); }},
     {"FASTGEMM_MATH", "--math", "fp32|strict|tf32", "the arithmetic of sgemm and cgemm",
@@ -117,7 +117,7 @@ constexpr auto kSettings = std::to_array<Setting>({
      [](const Settings& s) {
        return std::to_string(s.defaults.request.workspace_limit.value_or(kDefaultWorkspaceLimit));
      }},
-    {"FASTGEMM_DEVICE_MEMORY", "--device-memory", "SIZE", "cap on the card's memory, as in 2G",
+    {"FASTGEMM_DEVICE_MEMORY", "--device-memory", "SIZE", "cap on the GPU's memory, as in 2G",
      "a size above 0, such as 256M or 2G",
      [](Text text, Settings& s) { return assign(s.staging.device_bytes, parse_bytes(text, 1)); },
      [](const Settings& s) {
@@ -129,7 +129,7 @@ constexpr auto kSettings = std::to_array<Setting>({
        return assign(s.staging.pinned_bytes, parse_bytes(text, kLeastPinnedBytes));
      },
      [](const Settings& s) { return std::to_string(s.staging.pinned_bytes); }},
-    {"FASTGEMM_THREADS", "--threads", "N", "threads that copy to and from the card",
+    {"FASTGEMM_THREADS", "--threads", "N", "threads that copy to and from the GPU",
      "a number from 1 to 256",
      [](Text text, Settings& s) {
        if (!assign(s.staging.threads, parse_int(text, 1, 256))) return false;
@@ -137,8 +137,8 @@ constexpr auto kSettings = std::to_array<Setting>({
        return true;
      },
      [](const Settings& s) { return std::to_string(s.staging.threads); }},
-    {"FASTGEMM_GPU", "--gpu", "N", "the card, instead of one chosen by MPI rank",
-     "a card's number from `fastgemm info`",
+    {"FASTGEMM_GPU", "--gpu", "N", "the GPU, instead of one chosen by MPI rank",
+     "a GPU's number from `fastgemm info`",
      [](Text text, Settings& s) { return assign(s.gpu, parse_int(text, 0, INT_MAX)); },
      [](const Settings& s) { return s.gpu ? std::to_string(*s.gpu) : ""; }},
     {"FASTGEMM_COMPARE", nullptr, nullptr, "check each call against the CPU's BLAS", "0 or 1",

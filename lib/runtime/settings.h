@@ -33,7 +33,7 @@ struct Settings {
   bool warm = false;
   RoutineSet routines = RoutineSet().set();
   std::string host_blas;
-  bool under_command = false;    // whose user wants to hear why the card is not used
+  bool under_command = false;    // whose user wants to hear why the GPU is not used
   double patience_seconds = 30;  // with a worker, if the user insists on the GPU
   CpuShare cpu;
   std::vector<std::string> warnings;  // one for each bad value, which was ignored

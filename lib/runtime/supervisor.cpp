@@ -48,8 +48,8 @@ StagingLimits limits_beside_worker(const Settings& settings) {
 }  // namespace
 
 struct Supervisor::Session {
-  Session(worker::Mailbox& box, const CardProfile& card, const StagingLimits& limits)
-      : mailbox(box), device(box, card), buffers(device, limits) {}
+  Session(worker::Mailbox& box, const GpuProfile& gpu, const StagingLimits& limits)
+      : mailbox(box), device(box, gpu), buffers(device, limits) {}
 
   worker::Mailbox& mailbox;
   worker::RemoteDevice device;
@@ -76,12 +76,12 @@ void Supervisor::start(std::span<const Element> types, bool stays) noexcept {
   try {
     worker::Orders orders = orders_from(runtime().settings());
     for (const Element type : types) orders.types[static_cast<std::size_t>(type)] = true;
-    const std::optional<int> programs_card = runtime().programs_card();
-    if (programs_card && orders.gpu == kCurrentDevice && orders.local_rank < 0)
-      orders.gpu = *programs_card;
+    const std::optional<int> programs_gpu = runtime().programs_gpu();
+    if (programs_gpu && orders.gpu == kCurrentDevice && orders.local_rank < 0)
+      orders.gpu = *programs_gpu;
     stop_at_exit();
     const SignalBlock signals;
-    std::thread(&Supervisor::supervise, this, orders, programs_card.has_value()).detach();
+    std::thread(&Supervisor::supervise, this, orders, programs_gpu.has_value()).detach();
   } catch (const std::exception&) {
     set_state(State::absent);  // a later call tries again
   }
@@ -94,19 +94,19 @@ void Supervisor::supervise(const worker::Orders& orders, bool is_in_program) {
   try {
     const Settings& settings = runtime().settings();
     const StagingLimits limits = limits_beside_worker(settings);
-    if (is_in_program) runtime().count_cards();  // so that the child of a fork knows
+    if (is_in_program) runtime().count_gpus();  // so that the child of a fork knows
     auto connection = std::make_unique<worker::Connection>(
         orders, StagingBuffers::most_pinned_bytes(limits), is_in_program);
     connection->wait_until_ready([&] { return !is_exiting_; });
     worker::Mailbox& mailbox = connection->mailbox();
-    warn_of_missing_card(settings, mailbox.gpus);
-    CardProfile card = mailbox.profile();
-    const CardProfile* const known = card_;
-    if (known == nullptr || known->info.name != card.info.name || known->rates != card.rates ||
-        known->info.multiprocessors != card.info.multiprocessors) {
-      card_ = new CardProfile(std::move(card));
+    warn_of_missing_gpu(settings, mailbox.gpus);
+    GpuProfile gpu = mailbox.profile();
+    const GpuProfile* const known = gpu_;
+    if (known == nullptr || known->info.name != gpu.info.name || known->rates != gpu.rates ||
+        known->info.multiprocessors != gpu.info.multiprocessors) {
+      gpu_ = new GpuProfile(std::move(gpu));
     }
-    auto session = std::make_unique<Session>(mailbox, *card_, limits);
+    auto session = std::make_unique<Session>(mailbox, *gpu_, limits);
     watch(*session, is_in_program);
     connection->dismiss();
     // Other threads may still be calling while the process exits.
@@ -161,7 +161,7 @@ void Supervisor::watch(Session& session, bool is_in_program) {
     }
     if (interested_ != 0 || Clock::now() - last_wanted_.load() < kRest) continue;
     session.buffers.release_arena(nullptr);
-    if (is_in_program || (stays_ && !runtime().programs_card())) continue;
+    if (is_in_program || (stays_ && !runtime().programs_gpu())) continue;
     session_ = nullptr;
     set_state(State::recovering);
     return runtime().offload_policy().note_rest(was_used_);

@@ -57,7 +57,7 @@ class Supervisor {
   void wait_while_unsettled(double seconds);
 
   State state() const { return state_; }
-  const CardProfile* card() const { return state_ == State::ready ? card_.load() : nullptr; }
+  const GpuProfile* gpu() const { return state_ == State::ready ? gpu_.load() : nullptr; }
 
   // The driver cannot be shut down while a thread is in it, so the process's exit calls this.
   void stop();
@@ -73,7 +73,7 @@ class Supervisor {
   void set_state(State state);
 
   std::atomic<State> state_ = State::absent;
-  std::atomic<const CardProfile*> card_ = nullptr;  // never freed, since plans point to it
+  std::atomic<const GpuProfile*> gpu_ = nullptr;  // never freed, since plans point to it
   std::atomic<bool> stays_ = false;
   std::atomic<bool> is_exiting_ = false;
   std::atomic<int> interested_ = 0;

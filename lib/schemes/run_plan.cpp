@@ -25,7 +25,7 @@ void store_on_device(const Problem& problem, const Output& sums, const Queue& qu
   launch_reduce(queue, {sums, sums.data != nullptr ? 1 : 0, static_cast<int>(problem.batch), out});
 }
 
-int judge_on_device(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+int judge_on_device(const Problem& problem, const Output& theirs, GpuVerdict* verdicts,
                     const Queue& queue) {
   const bool is_raised = is_tensor_core_input(problem.a.type);
   const auto least = static_cast<float>(is_raised ? magnitude_of(problem.a.type, 0x1p-149) : 0);

@@ -2,20 +2,20 @@
 
 namespace fastgemm {
 
-void propose_all(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+void propose_all(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
                  std::vector<Plan>& plans) {
-#define SCHEME(name)                                             \
-  schemes::name::scheme->propose(problem, card, request, plans); \
+#define SCHEME(name)                                            \
+  schemes::name::scheme->propose(problem, gpu, request, plans); \
   if (schemes::name::scheme->claims(problem)) return;
 #include "schemes/list.inc"
 #undef SCHEME
 }
 
-void propose_inner(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+void propose_inner(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
                    std::vector<Plan>& plans) {
 #define SCHEME(name)                           \
   if (!schemes::name::scheme->claims(problem)) \
-    schemes::name::scheme->propose(problem, card, request, plans);
+    schemes::name::scheme->propose(problem, gpu, request, plans);
 #include "schemes/list.inc"
 #undef SCHEME
 }

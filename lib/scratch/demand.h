@@ -16,17 +16,17 @@ constexpr std::size_t minus(std::size_t total, std::size_t used) {
 struct Demand {
   const Problem& problem;
   const Plan& plan;
-  const CardProfile& card;
+  const GpuProfile& gpu;
 
   std::size_t wanted() const { return plan.workspace_bytes; }
-  std::size_t least() const { return cut_to_fit(plan, problem, card, 0).workspace_bytes; }
+  std::size_t least() const { return cut_to_fit(plan, problem, gpu, 0).workspace_bytes; }
 
   // The least with which it takes at most `slowdown` times as long.
   std::size_t within(double slowdown) const {
     for (Plan enough = plan;;) {
-      const Plan cut = cut_to_fit(enough, problem, card, enough.workspace_bytes / 4 * 3);
+      const Plan cut = cut_to_fit(enough, problem, gpu, enough.workspace_bytes / 4 * 3);
       if (cut.workspace_bytes == enough.workspace_bytes ||
-          cut.scheme().estimate(problem, cut, card).microseconds > slowdown * plan.microseconds) {
+          cut.scheme().estimate(problem, cut, gpu).microseconds > slowdown * plan.microseconds) {
         return enough.workspace_bytes;
       }
       enough = cut;

@@ -58,7 +58,7 @@ GraphBlocks::Choice GraphBlocks::choose(const Demand& demand, Stream stream, std
 
   // The choice of a plan is made here, before the GPU is asked, so that it repeats in every run.
   const auto cut_to = [&](std::size_t most) {
-    return cut_to_fit(demand.plan, demand.problem, demand.card, most).workspace_bytes;
+    return cut_to_fit(demand.plan, demand.problem, demand.gpu, most).workspace_bytes;
   };
   if (const std::size_t share = room / 4 * 3; bytes > share) {
     const std::size_t decent = demand.within(kWorstSlowdown);

@@ -14,7 +14,7 @@ Scratch::Result Scratch::run_in(Blocks& blocks, typename Blocks::Block& block, c
     block_returned_.notify_all();
   };
   const std::unique_ptr<typename Blocks::Block, decltype(give_back)> lent(&block, give_back);
-  const Plan plan = cut_to_fit(demand.plan, demand.problem, demand.card, block.bytes);
+  const Plan plan = cut_to_fit(demand.plan, demand.problem, demand.gpu, block.bytes);
   device_.run(demand.problem, plan, block.memory, stream);
   return {plan};
 }

@@ -96,7 +96,7 @@ Schedule StagingBuffers::reserve(const Problem& problem, OnHost on_host, const P
   if (!schedule) {
     throw DoesNotFit(FASTGEMM_OUT_OF_MEMORY,
                      "no block of the product fits in " + std::to_string(limit) +
-                         " bytes of the card's memory; see FASTGEMM_DEVICE_MEMORY");
+                         " bytes of the GPU's memory; see FASTGEMM_DEVICE_MEMORY");
   }
   return *std::move(schedule);
 }

@@ -1,4 +1,4 @@
-// What the pipeline keeps for one card between calls: threads, pinned buffers, streams and device
+// What the pipeline keeps for one GPU between calls: threads, pinned buffers, streams and device
 // memory. One call uses it at a time, which is what bounds the memory.
 #pragma once
 
@@ -55,7 +55,7 @@ class StagingBuffers {
   ContextResources& resources();
   void prepare(BufferPair& pair);
 
-  // Schedules the problem within the cap and within what the card has free, and sizes the arena for
+  // Schedules the problem within the cap and within what the GPU has free, and sizes the arena for
   // it.
   Schedule reserve(const Problem& problem, OnHost on_host, const PlanRequest& request,
                    Stream stream);

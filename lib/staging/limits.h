@@ -1,4 +1,4 @@
-// What staging may take, for each card.
+// What staging may take, for each GPU.
 #pragma once
 
 #include <cstddef>

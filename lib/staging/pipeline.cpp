@@ -12,7 +12,7 @@ namespace fastgemm {
 namespace {
 
 // Lets several threads work through a queue of transfers. Whoever queues the last upload of a step
-// also launches its kernel, so the card never waits for a thread to come round.
+// also launches its kernel, so the GPU never waits for a thread to come round.
 class Pipeline {
  public:
   Pipeline(const Problem& problem, const Schedule& schedule, TransferQueue& queue,
@@ -124,7 +124,7 @@ class Pipeline {
     device_.wait(resources_.compute, resources_.uploaded);
     device_.run(problem, plan, buffers_.arena(), resources_.compute);
     if (schedule_.ld_of_sums != 0 && scheduled.ends_block) {
-      device_.store(on_card(problem_, schedule_, scheduled, buffers_.arena()), problem.c,
+      device_.store(on_gpu(problem_, schedule_, scheduled, buffers_.arena()), problem.c,
                     resources_.compute);
     }
     device_.record(multiplied(step), resources_.compute);
@@ -138,7 +138,7 @@ class Pipeline {
     const std::size_t bytes = matrix.bytes_of(transfer.chunk);
     matrix.pack(transfer.chunk, buffer);
     const std::lock_guard turn(driver_);
-    device_.copy({matrix.on_card(transfer.chunk), bytes, buffer, bytes, bytes, 1}, resources_.up);
+    device_.copy({matrix.on_gpu(transfer.chunk), bytes, buffer, bytes, bytes, 1}, resources_.up);
     pair.in_use[pair.turn] = true;
     device_.record(pair.idle[pair.turn], resources_.up);
   }
@@ -164,7 +164,7 @@ class Pipeline {
     std::byte* const buffer = next_buffer(pair);
     const std::size_t bytes = matrix.bytes_of(transfer.chunk);
     fetch([&] {
-      device_.copy({buffer, bytes, matrix.on_card(transfer.chunk), bytes, bytes, 1},
+      device_.copy({buffer, bytes, matrix.on_gpu(transfer.chunk), bytes, bytes, 1},
                    resources_.down);
     });
     if (problem_.structure.is_triangular()) wait_for_turn(transfer);
@@ -237,7 +237,7 @@ class Pipeline {
 
 }  // namespace
 
-Plan StagedGemm::run(StagingBuffers& buffers, const PlanRequest& request, int most_threads) {
+Plan StagedCall::run(StagingBuffers& buffers, const PlanRequest& request, int most_threads) {
   ContextResources& resources = buffers.resources();
   try {
     schedule_ = buffers.reserve(problem_, on_host_, request, resources.compute);

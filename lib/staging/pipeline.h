@@ -1,4 +1,4 @@
-// Runs a problem on the card when some of its matrices are in host memory. Threads pack chunks into
+// Runs a problem on the GPU when some of its matrices are in host memory. Threads pack chunks into
 // pinned buffers while earlier ones travel, multiply and return.
 #pragma once
 
@@ -21,9 +21,9 @@ struct NonFiniteResults {
   }
 };
 
-class StagedGemm {
+class StagedCall {
  public:
-  StagedGemm(const Problem& problem, OnHost on_host) : problem_(problem), on_host_(on_host) {}
+  StagedCall(const Problem& problem, OnHost on_host) : problem_(problem), on_host_(on_host) {}
 
   // Waits for the result and returns the first step's plan. Even if it throws, nothing is in
   // flight to the caller's memory.

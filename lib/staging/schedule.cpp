@@ -35,7 +35,7 @@ bool b_is_a(const Problem& problem) {
          (problem.triangle != Triangle::none || symmetry_of(problem) != Symmetry::none);
 }
 
-// More steps overlap more, but each has to fill the card and repeats the kernels' pre-passes. A
+// More steps overlap more, but each has to fill the GPU and repeats the kernels' pre-passes. A
 // triangle also gains from small blocks by wasting less of those on its diagonal.
 bool suits_overlap(const Problem& problem, const Extent& block) {
   // Only within one block is a result the exact image of another.
@@ -64,18 +64,18 @@ bool halve(Extent& block, const Problem& problem) {
 }
 
 // Pads lines to the alignment that the fastest kernels need, unless that is much of a line.
-std::int64_t ld_on_card(std::int64_t length, Element type) {
+std::int64_t ld_on_gpu(std::int64_t length, Element type) {
   const int multiple = 16 / size_of(type);
   return length >= 16 * std::int64_t{multiple} ? round_up(length, multiple) : length;
 }
 
-// Room on the card for some panels of one matrix.
+// Room on the GPU for some panels of one matrix.
 class Slots {
  public:
   Slots() = default;
   Slots(std::int64_t count, std::int64_t copies, Footprint footprint, Element type)
       : count_(count),
-        ld_(ld_on_card(footprint.length, type)),
+        ld_(ld_on_gpu(footprint.length, type)),
         slot_bytes_(volume(copies, footprint.lines, ld_) * size_of(type)) {}
 
   std::int64_t ld() const { return ld_; }
@@ -116,7 +116,7 @@ class Slots {
 };
 
 // The steps pass once along C's longer side, and again and again along the shorter one. So if the
-// shorter side's operand can stay on the card, each input crosses the link once.
+// shorter side's operand can stay on the GPU, each input crosses the link once.
 class Scheduler {
  public:
   Scheduler(const Problem& problem, OnHost on_host, const Extent& block, std::int64_t depth,
@@ -221,9 +221,9 @@ class Scheduler {
 
 // Where B is A, a block on the diagonal has one operand and may need more than the others.
 std::size_t workspace_of_steps(const Problem& problem, const Schedule& schedule,
-                               const CardProfile& card, const PlanRequest& request) {
+                               const GpuProfile& gpu, const PlanRequest& request) {
   const auto bytes_in = [&](const void* arena) {
-    return require_plan(product_of(problem, schedule, {}, arena), card, request).workspace_bytes;
+    return require_plan(product_of(problem, schedule, {}, arena), gpu, request).workspace_bytes;
   };
   alignas(256) static constexpr std::byte kAnyAddress{};
   return std::max(bytes_in(nullptr), b_is_a(problem) ? bytes_in(&kAnyAddress) : 0);
@@ -231,9 +231,8 @@ std::size_t workspace_of_steps(const Problem& problem, const Schedule& schedule,
 
 }  // namespace
 
-std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
-                                      const CardProfile& card, const PlanRequest& request,
-                                      std::size_t limit) {
+std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host, const GpuProfile& gpu,
+                                      const PlanRequest& request, std::size_t limit) {
   // Right-hand sides that are overwritten travel as C.
   if (problem.structure.is_triangular()) (problem.structure.is_b ? on_host.a : on_host.b) = false;
   Extent block = problem.size();
@@ -260,7 +259,7 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
     const double room = static_cast<double>(limit) - scheduler.most_bytes();
     if (room < 0) continue;
     Schedule schedule = scheduler.outline();
-    schedule.workspace_bytes = workspace_of_steps(problem, schedule, card, bounded);
+    schedule.workspace_bytes = workspace_of_steps(problem, schedule, gpu, bounded);
     if (static_cast<double>(schedule.workspace_bytes) > room) continue;
     scheduler.add_steps(schedule);
     return schedule;
@@ -279,8 +278,8 @@ Problem part_of(const Problem& problem, const Schedule& schedule, const Step& st
   return part;
 }
 
-Problem on_card(const Problem& problem, const Schedule& schedule, const Step& step,
-                const void* arena) {
+Problem on_gpu(const Problem& problem, const Schedule& schedule, const Step& step,
+               const void* arena) {
   Problem part = part_of(problem, schedule, step);
   const auto move = [&](auto& matrix, const Place& place, std::int64_t ld, std::int64_t lines) {
     if (ld == 0) return;
@@ -297,7 +296,7 @@ Problem on_card(const Problem& problem, const Schedule& schedule, const Step& st
 
 Problem product_of(const Problem& problem, const Schedule& schedule, const Step& step,
                    const void* arena) {
-  Problem part = on_card(problem, schedule, step, arena);
+  Problem part = on_gpu(problem, schedule, step, arena);
   if (schedule.ld_of_sums == 0) return part;
   part.alpha = 1;
   part.beta = step.first_l == 0 ? 0 : 1;

@@ -1,8 +1,8 @@
 // Cuts a problem into steps, each one block of C, and finds their matrices a place within a limit
-// on the card's memory. A pure function, so a call is always cut alike and gives the same bits.
+// on the GPU's memory. A pure function, so a call is always cut alike and gives the same bits.
 //
 // Where a long k would leave room only for tiny blocks, a block takes several steps along k. They
-// add to sums on the card, and the last one stores those, so C is still rounded once.
+// add to sums on the GPU, and the last one stores those, so C is still rounded once.
 #pragma once
 
 #include <cstddef>
@@ -47,7 +47,7 @@ struct Step {
 struct Schedule {
   Extent block;
   std::int64_t depth = 0;  // the most k of a step
-  // Of the copies on the card, in elements; 0 for a matrix that is used where it lies.
+  // Of the copies on the GPU, in elements; 0 for a matrix that is used where it lies.
   std::int64_t lda = 0;
   std::int64_t ldb = 0;
   std::int64_t ldc = 0;
@@ -59,14 +59,13 @@ struct Schedule {
 };
 
 // Nothing if not even small blocks fit in `limit` bytes.
-std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host,
-                                      const CardProfile& card, const PlanRequest& request,
-                                      std::size_t limit);
+std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host, const GpuProfile& gpu,
+                                      const PlanRequest& request, std::size_t limit);
 
-// A step's part of the problem: in the caller's memory, and with its matrices on the card.
+// A step's part of the problem: in the caller's memory, and with its matrices on the GPU.
 Problem part_of(const Problem& problem, const Schedule& schedule, const Step& step);
-Problem on_card(const Problem& problem, const Schedule& schedule, const Step& step,
-                const void* arena);
+Problem on_gpu(const Problem& problem, const Schedule& schedule, const Step& step,
+               const void* arena);
 
 // What the kernel of a step computes. If k is cut, its C is the block's sums.
 Problem product_of(const Problem& problem, const Schedule& schedule, const Step& step,

@@ -18,7 +18,7 @@ bool evenly_spaced(const Submatrix& matrix) {
 
 bool dense(const Submatrix& matrix) {
   return matrix.triangle == Triangle::none && evenly_spaced(matrix) &&
-         matrix.user_ld == matrix.size.n && matrix.card_ld == matrix.size.n;
+         matrix.user_ld == matrix.size.n && matrix.gpu_ld == matrix.size.n;
 }
 
 // Calls `body(user, offset in the chunk, bytes)` for each run that is contiguous in both.
@@ -39,22 +39,22 @@ void for_each_run(const Submatrix& matrix, const Chunk& chunk, Body body) {
       if (matrix.triangle == Triangle::upper) begin = std::max(begin, line);
       if (begin >= end) continue;
       body(user(first.batch + i, line, begin),
-           in_bytes(matrix, (i * chunk.size.m + j) * matrix.card_ld + begin - first.n),
+           in_bytes(matrix, (i * chunk.size.m + j) * matrix.gpu_ld + begin - first.n),
            in_bytes(matrix, end - begin));
     }
   }
 }
 
-// Calls `body` with the copies that take the matrix from user to the card.
+// Calls `body` with the copies that take the matrix from user to the GPU.
 template <class Body>
 void for_each_copy(const Submatrix& matrix, Body body) {
   if (matrix.triangle == Triangle::none && evenly_spaced(matrix)) {
-    return body(Copy{matrix.card, in_bytes(matrix, matrix.card_ld), matrix.user,
+    return body(Copy{matrix.gpu, in_bytes(matrix, matrix.gpu_ld), matrix.user,
                      in_bytes(matrix, matrix.user_ld), in_bytes(matrix, matrix.size.n),
                      static_cast<std::size_t>(matrix.size.batch * matrix.size.m)});
   }
   for_each_run(matrix, {{}, matrix.size}, [&](std::byte* user, std::size_t at, std::size_t bytes) {
-    body(Copy{matrix.card + at, bytes, user, bytes, bytes, 1});
+    body(Copy{matrix.gpu + at, bytes, user, bytes, bytes, 1});
   });
 }
 
@@ -79,18 +79,18 @@ void for_each_non_finite(const std::byte* run, std::size_t bytes, Found found) {
 
 Extent Submatrix::chunk_size(std::size_t bytes) const {
   const std::int64_t elements = static_cast<std::int64_t>(bytes) / element_bytes;
-  const std::int64_t lines = elements / card_ld;
+  const std::int64_t lines = elements / gpu_ld;
   if (lines == 0) return {1, 1, elements};
   return lines < size.m ? Extent{1, lines, size.n} : Extent{lines / size.m, size.m, size.n};
 }
 
-std::byte* Submatrix::on_card(const Chunk& chunk) const {
+std::byte* Submatrix::on_gpu(const Chunk& chunk) const {
   const std::int64_t line = chunk.first.batch * size.m + chunk.first.m;
-  return card + in_bytes(*this, line * card_ld + chunk.first.n);
+  return gpu + in_bytes(*this, line * gpu_ld + chunk.first.n);
 }
 
 std::size_t Submatrix::bytes_of(const Chunk& chunk) const {
-  return in_bytes(*this, (chunk.size.batch * chunk.size.m - 1) * card_ld + chunk.size.n);
+  return in_bytes(*this, (chunk.size.batch * chunk.size.m - 1) * gpu_ld + chunk.size.n);
 }
 
 void Submatrix::pack(const Chunk& chunk, std::byte* buffer) const {
@@ -113,8 +113,8 @@ std::array<std::optional<Extent>, 2> Submatrix::find_non_finite(const Chunk& chu
     const auto found = [&](std::size_t offset, bool is_nan) {
       if (firsts[is_nan]) return;
       const std::int64_t element =
-          (on_card(chunk) - card + static_cast<std::int64_t>(at + offset)) / element_bytes;
-      firsts[is_nan] = {element / card_ld / size.m, element / card_ld % size.m, element % card_ld};
+          (on_gpu(chunk) - gpu + static_cast<std::int64_t>(at + offset)) / element_bytes;
+      firsts[is_nan] = {element / gpu_ld / size.m, element / gpu_ld % size.m, element % gpu_ld};
     };
     if (part == Element::f32) for_each_non_finite<std::uint32_t>(buffer + at, bytes, found);
     if (part == Element::f64) for_each_non_finite<std::uint64_t>(buffer + at, bytes, found);

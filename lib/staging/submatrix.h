@@ -1,5 +1,5 @@
-// One step's part of a matrix, both in the caller's memory ("user") and on the card, and the chunks
-// in which it travels. A chunk is contiguous on the card, so it moves in one copy.
+// One step's part of a matrix, both in the caller's memory ("user") and on the GPU, and the chunks
+// in which it travels. A chunk is contiguous on the GPU, so it moves in one copy.
 #pragma once
 
 #include <array>
@@ -24,17 +24,17 @@ struct Submatrix {
   std::byte* user = nullptr;
   std::int64_t user_ld = 0;
   std::int64_t user_stride = 0;
-  std::byte* card = nullptr;
-  std::int64_t card_ld = 0;
+  std::byte* gpu = nullptr;
+  std::int64_t gpu_ld = 0;
   Triangle triangle = Triangle::none;  // the rest of user is neither read nor written
 
-  // The largest box of at most `bytes` that is contiguous on the card.
+  // The largest box of at most `bytes` that is contiguous on the GPU.
   Extent chunk_size(std::size_t bytes) const;
 
-  std::byte* on_card(const Chunk& chunk) const;
+  std::byte* on_gpu(const Chunk& chunk) const;
   std::size_t bytes_of(const Chunk& chunk) const;
 
-  // `buffer` is laid out as the chunk is on the card.
+  // `buffer` is laid out as the chunk is on the GPU.
   void pack(const Chunk& chunk, std::byte* buffer) const;
   void unpack(const Chunk& chunk, const std::byte* buffer) const;
 

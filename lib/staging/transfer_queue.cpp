@@ -23,7 +23,7 @@ std::size_t chunk_bytes_for(const Problem& problem, const StagingBuffers& buffer
 }
 
 template <class Matrix>
-Submatrix submatrix_of(const Matrix& user, const Matrix& card, std::int64_t copies,
+Submatrix submatrix_of(const Matrix& user, const Matrix& gpu, std::int64_t copies,
                        Footprint footprint, Element type) {
   const auto bytes = [](const void* data) {
     return static_cast<std::byte*>(const_cast<void*>(data));
@@ -33,8 +33,8 @@ Submatrix submatrix_of(const Matrix& user, const Matrix& card, std::int64_t copi
           bytes(user.data),
           user.ld,
           user.batch_stride,
-          bytes(card.data),
-          card.ld};
+          bytes(gpu.data),
+          gpu.ld};
 }
 
 class Builder {
@@ -46,10 +46,10 @@ class Builder {
   void add_uploads(std::size_t index) {
     const Step& step = schedule_.steps[index];
     const Problem user = part_of(problem_, schedule_, step);
-    const Problem card = on_card(problem_, schedule_, step, buffers_.arena());
+    const Problem gpu = on_gpu(problem_, schedule_, step, buffers_.arena());
     const auto add_input = [&](Operand Problem::*operand, std::int64_t rows) {
       Submatrix matrix =
-          submatrix_of(user.*operand, card.*operand, user.copies_of(user.*operand),
+          submatrix_of(user.*operand, gpu.*operand, user.copies_of(user.*operand),
                        footprint_of((user.*operand).major, rows, user.k), user.a.type);
       if (user.structure.has_square() && &(user.*operand) == &user.square()) {
         const Triangle stored = user.structure.stored;
@@ -88,7 +88,7 @@ class Builder {
  private:
   Submatrix result_of(const Step& step) const {
     const Problem user = part_of(problem_, schedule_, step);
-    Submatrix matrix = submatrix_of(user.c, on_card(problem_, schedule_, step, buffers_.arena()).c,
+    Submatrix matrix = submatrix_of(user.c, on_gpu(problem_, schedule_, step, buffers_.arena()).c,
                                     user.batch, {user.m, user.n}, user.c.type);
     matrix.triangle = user.triangle;
     return matrix;

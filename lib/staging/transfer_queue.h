@@ -2,7 +2,7 @@
 //
 //   upload 0, upload 1, download 0, upload 2, download 1, ...
 //
-// So the card multiplies step s while step s - 1 returns and step s + 1 arrives. A transfer only
+// So the GPU multiplies step s while step s - 1 returns and step s + 1 arrives. A transfer only
 // ever waits for earlier ones, so any number of threads, even one, gets through the list.
 #pragma once
 

@@ -64,23 +64,23 @@ void Counter::sleep_while(std::uint32_t value, double seconds) {
   --sleepers_;
 }
 
-void Mailbox::describe(const CardProfile& card) {
-  const DeviceInfo& info = card.info;
+void Mailbox::describe(const GpuProfile& gpu) {
+  const DeviceInfo& info = gpu.info;
   info.name.copy(gpu_name.data(), gpu_name.size() - 1);
   gpu_counts = {info.sm, info.multiprocessors, info.shared_bytes, int{info.sm90_features},
                 info.largest_cluster};
   gpu_speeds = {info.clock_ghz, info.memory_gb_per_s};
-  rates = card.rates;
-  is_fitted = card.is_fitted;
+  rates = gpu.rates;
+  is_fitted = gpu.is_fitted;
 }
 
-CardProfile Mailbox::profile() const {
+GpuProfile Mailbox::profile() const {
   const auto [sm, multiprocessors, shared_bytes, sm90_features, largest_cluster] = gpu_counts;
-  CardProfile card = profile_of({gpu_name.data(), sm, multiprocessors, shared_bytes, gpu_speeds[0],
-                                 gpu_speeds[1], sm90_features != 0, true, largest_cluster},
-                                rates);
-  card.is_fitted = is_fitted;
-  return card;
+  GpuProfile gpu = profile_of({gpu_name.data(), sm, multiprocessors, shared_bytes, gpu_speeds[0],
+                               gpu_speeds[1], sm90_features != 0, true, largest_cluster},
+                              rates);
+  gpu.is_fitted = is_fitted;
+  return gpu;
 }
 
 }  // namespace fastgemm::worker

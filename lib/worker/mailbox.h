@@ -128,8 +128,8 @@ struct Mailbox {
   std::array<std::atomic<std::size_t>, kEvents> reached{};  // the latest recording of each
   std::array<Command, kCommands> commands;
 
-  void describe(const CardProfile& card);
-  CardProfile profile() const;
+  void describe(const GpuProfile& gpu);
+  GpuProfile profile() const;
 };
 
 inline constexpr std::size_t kMailboxBytes = std::size_t{1} << 20;

@@ -26,12 +26,12 @@ PortablePlan::PortablePlan(const Plan& plan) : plan_(plan) {
   plan.steps.filter.name.copy(filter_.data(), filter_.size() - 1);
 }
 
-Plan PortablePlan::on(const CardProfile& card) const {
+Plan PortablePlan::on(const GpuProfile& gpu) const {
   Plan plan = plan_;
   for (std::size_t i = 0; i < schemes_.size(); ++i)
     plan.schemes[i].scheme = all_schemes()[schemes_[i]];
   plan.kernel = find_kernel(kernel_.data());
-  plan.steps = {&card, parse_kernel_filter(filter_.data()).value_or(KernelFilter{}),
+  plan.steps = {&gpu, parse_kernel_filter(filter_.data()).value_or(KernelFilter{}),
                 plan_.steps.workspace_limit, ""};
   return plan;
 }

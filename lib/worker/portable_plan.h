@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "plan/card_profile.h"
+#include "plan/gpu_profile.h"
 #include "plan/plan.h"
 
 namespace fastgemm::worker {
@@ -13,7 +13,7 @@ class PortablePlan {
   PortablePlan() = default;
   explicit PortablePlan(const Plan& plan);
 
-  Plan on(const CardProfile& card) const;
+  Plan on(const GpuProfile& gpu) const;
 
  private:
   using Name = std::array<char, 40>;

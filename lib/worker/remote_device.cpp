@@ -113,7 +113,7 @@ void RemoteDevice::store(const Problem& problem, const Output& sums, Stream stre
 void RemoteDevice::synchronize(Stream stream) { ask({Kind::synchronize, number_of(stream)}); }
 
 int RemoteDevice::judge(const Problem& /*problem*/, const Output& /*theirs*/,
-                        CardVerdict* /*verdicts*/, Stream /*stream*/) {
+                        GpuVerdict* /*verdicts*/, Stream /*stream*/) {
   throw Error(FASTGEMM_INTERNAL_ERROR, "calls on host memory are judged on the CPU");
 }
 

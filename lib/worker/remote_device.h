@@ -12,7 +12,7 @@ namespace fastgemm::worker {
 
 class RemoteDevice final : public Device {
  public:
-  RemoteDevice(Mailbox& mailbox, const CardProfile& card) : mailbox_(mailbox), card_(card) {}
+  RemoteDevice(Mailbox& mailbox, const GpuProfile& gpu) : mailbox_(mailbox), gpu_(gpu) {}
 
   // How long the worker may make no progress before a wait throws an Error.
   void set_patience(double seconds) { patience_ = seconds; }
@@ -22,7 +22,7 @@ class RemoteDevice final : public Device {
   bool needs_recovery() const { return has_given_up_ || mailbox_.has_failed; }
   bool recover(double seconds, FunctionRef<bool> is_still_wanted) noexcept;
 
-  const CardProfile& profile() const override { return card_; }
+  const GpuProfile& profile() const override { return gpu_; }
   ThreadState enter() override { return {}; }
   void leave(const ThreadState& /*before*/) noexcept override {}
   Context context() override { return {this, 1}; }
@@ -39,7 +39,7 @@ class RemoteDevice final : public Device {
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
   void store(const Problem& problem, const Output& sums, Stream stream) override;
   void synchronize(Stream stream) override;
-  int judge(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+  int judge(const Problem& problem, const Output& theirs, GpuVerdict* verdicts,
             Stream stream) override;
   void record(Event event, Stream stream) override;
   void wait(Stream stream, Event event) override;
@@ -53,7 +53,7 @@ class RemoteDevice final : public Device {
   std::size_t ask(const Command& command);
 
   Mailbox& mailbox_;
-  const CardProfile& card_;
+  const GpuProfile& gpu_;
   double patience_ = 1;
   std::atomic<bool> has_given_up_ = false;
   SpinLock sending_;

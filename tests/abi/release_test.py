@@ -40,7 +40,7 @@ def check_on_the_cpu():
         command = [FASTGEMM, "run", "--kernel", name, "--", FASTGEMM, "info"]
         info, _ = run_for_log(command, {"CUDA_VISIBLE_DEVICES": ""})
         assert f"FASTGEMM_KERNEL={successor(name)}\n" in info.decode(), name
-    # With no card, a name that is understood gets as far as asking for one.
+    # With no GPU, a name that is understood gets as far as asking for one.
     command = [FASTGEMM, "bench", "8x8x8", "--kernel", ",".join(NAMES)]
     result = subprocess.run(command, env={"CUDA_VISIBLE_DEVICES": ""}, capture_output=True)
     assert b"needs a GPU" in result.stderr, result.stderr

@@ -50,7 +50,7 @@ struct Method {
   Route route;
 };
 
-// The planner gives small products to SIMT, and prefers the card's newest family. So one kernel of
+// The planner gives small products to SIMT, and prefers the GPU's newest family. So one kernel of
 // each family, format and style of the default mode is also forced, and the best one for TF32.
 std::vector<Method> methods(std::int64_t k) {
   std::vector<Method> list{{"fp32", {nullptr, Element::f32, Math::fp32, true}},

@@ -200,30 +200,30 @@ class Gpu(Case):
         self.assertEqual(set(columns(rows, "memory", "mode")), {f"device {mode}" for mode in MODES})
         self.assertTrue(all(float(row["error"]) > 0 for row in rows))
 
-    def test_the_card_makes_the_data_that_the_cpu_does(self):
+    def test_the_gpu_makes_the_data_that_the_cpu_does(self):
         # The error of rounding a result to bfloat16 is a fingerprint of the data.
         data = "logit_gradient,settled_classifier,random_walk,attention_weights,gaussian_kernel"
         words = ["40x30x50:2", "--mode=bf16", "--peer=none", "--device=cpu", "--data", data]
         errors = [float(row["error"]) for row in self.rows(*words, "--memory=device,host")]
-        for on_card, on_cpu in zip(errors[:5], errors[5:], strict=True):
-            self.assertAlmostEqual(on_card / on_cpu, 1, places=2)
+        for on_gpu, on_cpu in zip(errors[:5], errors[5:], strict=True):
+            self.assertAlmostEqual(on_gpu / on_cpu, 1, places=2)
 
     def test_the_check_can_fail(self):
         # TF32 rounds the largest float to Inf.
         self.rows("256x256x256", "--mode=tf32", "--kernel=all", "--data=special", status=1)
         self.assertIn("WRONG", self.result.stdout)
 
-    def test_host_memory_can_be_sent_to_the_card(self):
+    def test_host_memory_can_be_sent_to_the_gpu(self):
         rows = self.rows(*ODD_SHAPES, "--memory=host", "--device=gpu", "--peer=blas")
         self.assertNotIn("host", columns(rows, "kernel"))
 
-    def test_a_sweep_stays_on_the_card(self):
+    def test_a_sweep_stays_on_the_gpu(self):
         rows = self.rows("128x128x4096", "--mode=strict", "--kernel=simt*", "--split-k=sweep")
         self.assertEqual(set(columns(rows, "memory")), {"device"})
         self.assertEqual(columns(rows, "asked"), columns(rows, "kernel"))
         self.assertGreater(len(set(columns(rows, "split_k"))), 1)
 
-    def test_a_shape_too_large_for_the_card_is_skipped(self):
+    def test_a_shape_too_large_for_the_gpu_is_skipped(self):
         rows = self.rows("1000000x1000000x1", "4x4x4", "--memory=device", "--mode=f16", status=1)
         self.assertEqual(columns(rows, "m"), ["4"])
         self.assertIn("skipping 1000000x1000000x1", self.result.stderr)

@@ -17,12 +17,12 @@ KERNELS = ["wgmma_f16_128x256x64", "wgmma_f16_64x64x64"]
 
 
 def write_sweep(path, times, kernels=KERNELS, sm=90):
-    card = {"memory": "device", "sm": sm, "multiprocessors": 132, "ghz": 1.98, "gb_per_s": 3350}
+    gpu = {"memory": "device", "sm": sm, "multiprocessors": 132, "ghz": 1.98, "gb_per_s": 3350}
     sizes = [256, 1000, 4096]
     rows = [
         {"kernel": kernel, "m": m, "n": n, "k": k, "split_k": slices, "us": next(times)}
         | {"transa": "N", "transb": "T", "batch": 1, "mode": "f16"}
-        | card
+        | gpu
         for kernel, m, n, k, slices in itertools.product(kernels, sizes, sizes, sizes, [1, 2])
     ]
     with open(path, "w", newline="") as file:
@@ -71,7 +71,7 @@ def main(sweep):
 
     assert worst_error(found) < 0.1 and worst_error(kept) > 0.5, worst_error(found)
 
-    # Another card gets rows of its own, and a later fit on Hopper keeps them.
+    # Another GPU gets rows of its own, and a later fit on Hopper keeps them.
     write_sweep(sweep, itertools.repeat(100), ["mma_f16_64x64x64"], sm=86)
     command = [sys.executable, FIT / "fit.py", sweep, "--build", BUILD, "--steps", "3"]
     assert "--rates" in subprocess.run(command, capture_output=True, text=True).stderr

@@ -37,7 +37,7 @@ for _ in range(2):
     _ctypes.dlclose(library._handle)
 """
 
-# Enough to repay the card's start.
+# Enough to repay the GPU's start.
 LARGE_PRODUCTS = """
 n, one = 3000, ctypes.c_float(1)
 a, c = ((ctypes.c_float * n**2)() for _ in range(2))
@@ -173,7 +173,7 @@ class Summary(Case):
     def test_it_says_when_no_call_came(self):
         self.assertIn("no call was intercepted", fastgemm("run", "--summary", "true").stderr)
 
-    def test_a_program_may_end_while_the_card_starts(self):
+    def test_a_program_may_end_while_the_gpu_starts(self):
         for program in (["true"], python(CHECK), python("os.fork() and os.wait()\n" + CHECK)):
             self.assertEqual(fastgemm("run", "--warm", *program).returncode, 0)
 
@@ -244,7 +244,7 @@ class RealGpu(Case):
         variables = {"command": sys.executable, "FASTGEMM_DEVICE": "gpu"}
         self.assert_quiet_success(fastgemm(*python(RELOADS)[1:], **variables))
 
-    def test_the_card_takes_over_a_long_first_product(self):
+    def test_the_gpu_takes_over_a_long_first_product(self):
         client = [
             python_with("numpy"),
             SOURCE / "tests/clients/python_client.py",
@@ -263,8 +263,8 @@ class RealGpu(Case):
         else:
             self.assertEqual(known, measured)
 
-    def test_no_visible_card(self):
-        self.assert_cpu_serves("no card is visible", CUDA_VISIBLE_DEVICES="")
+    def test_no_visible_gpu(self):
+        self.assert_cpu_serves("no GPU is visible", CUDA_VISIBLE_DEVICES="")
 
     def test_no_matching_kernel(self):
         # The driver may then use neither the machine code nor the PTX.
@@ -338,7 +338,7 @@ class Compare(Case):
         self.assertEqual(result.stderr.count("compared with"), 1)
         self.assertEqual([(row["m"], row["calls"]) for row in report["rows"]], [(2, 6)])
         self.assertTrue(report["within_bounds"])
-        self.assertIn("nothing ran on the card", result.stderr)
+        self.assertIn("nothing ran on the GPU", result.stderr)
 
     def test_a_result_out_of_bounds_fails(self):
         variables = {"FASTGEMM_HOST_BLAS": BAD_BLAS, "BAD_BLAS": "drift"}

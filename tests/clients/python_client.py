@@ -45,7 +45,7 @@ def scipy_blas():
 
 
 def long_first_product():
-    """It outlasts the card's start."""
+    """It outlasts the GPU's start."""
     a = integers(7000, 7000, dtype=np.float64)
     product = a @ a
     check(product[::700], a[::700], a)

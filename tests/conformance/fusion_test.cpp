@@ -1,4 +1,4 @@
-// fastgemm_matmul: bias, activations, a C apart from D, scalars on the card and batches of
+// fastgemm_matmul: bias, activations, a C apart from D, scalars on the GPU and batches of
 // pointers.
 #include <doctest/doctest.h>
 
@@ -35,7 +35,7 @@ constexpr FusedCase kEverything{.alpha = 0.0625,
                                 .c_is_apart = true,
                                 .bias_axis = FASTGEMM_BIAS_PER_COLUMN,
                                 .activation = FASTGEMM_GELU,
-                                .scalars_on_card = true};
+                                .scalars_on_gpu = true};
 
 TEST_CASE("every kernel fuses everything") {
   const Case shape{
@@ -57,8 +57,8 @@ TEST_CASE("each part of a fusion works alone") {
            FusedCase{.activation = FASTGEMM_RELU, .wide_result = true},
            FusedCase{.alpha = 0.03125, .activation = FASTGEMM_GELU},
            FusedCase{.beta = 2, .c_is_apart = true},
-           FusedCase{.alpha = -2, .scalars_on_card = true},
-           FusedCase{.beta = 1, .scalars_on_card = true},
+           FusedCase{.alpha = -2, .scalars_on_gpu = true},
+           FusedCase{.beta = 1, .scalars_on_gpu = true},
        }) {
     const Case test{.m = 41,
                     .n = 38,
@@ -118,7 +118,7 @@ TEST_CASE("a batch of pointers follows each of them") {
   }
 }
 
-TEST_CASE("alpha = 0 on the card ignores NaN in A, and k = 0 still adds the bias") {
+TEST_CASE("alpha = 0 on the GPU ignores NaN in A, and k = 0 still adds the bias") {
   for (const std::int64_t k : {0, 130}) {
     const Case test{.m = 19, .n = 24, .k = k, .alpha = 0, .values = [](Place) { return NAN; }};
     FusedCase fused = kEverything;

@@ -17,7 +17,7 @@ namespace {
 
 TEST_SUITE_BEGIN("parts");
 
-const CardProfile& profile() { return open_device(0).profile(); }
+const GpuProfile& profile() { return open_device(0).profile(); }
 
 Plan plan_with(const KernelSpec& spec, const Problem& problem, int slices) {
   Plan plan =

@@ -74,7 +74,7 @@ TEST_CASE("a repair of few tiles cuts their k into parts") {
 }
 
 TEST_CASE("a repair of many tiles splits their columns once") {
-  // A card has many multiprocessors to fill before that pays.
+  // A GPU has many multiprocessors to fill before that pays.
   const bool is_large = backend().speed == Speed::gpu;
   int turn = 0;
   for (const float special : {1.0F, INFINITY, 0x1p100F}) {

@@ -89,7 +89,7 @@ TEST_CASE("with no workspace, a kernel that needs none takes over") {
 }
 
 TEST_CASE("blocks take several tiles each") {
-  // The emulated card has two multiprocessors, and the host's blocks have 1536 rows.
+  // The emulated GPU has two multiprocessors, and the host's blocks have 1536 rows.
   if (backend().speed != Speed::gpu) {
     return check_exact({.m = 1600, .n = 9, .k = kBackendHasKernels ? 64 : 1000}, one_of_each);
   }
@@ -104,7 +104,7 @@ TEST_CASE("16-bit results survive a ragged tile between a block's whole ones") {
     return route.input == Element::f16 &&
            (one_of_each(route) || route.kernel->family == Family::wgmma);
   };
-  // On a card, every block gets several tiles, some of which end in the ragged edge.
+  // On a GPU, every block gets several tiles, some of which end in the ragged edge.
   const std::int64_t m = backend().speed == Speed::gpu ? 24000 : 24;
   for (const std::int64_t k : {8, 200}) {
     check_exact({.m = m,

@@ -89,7 +89,7 @@ TEST_CASE("values that use every bit keep the bound, in each part") {
 }
 
 TEST_CASE("batches, slices of k, and parts that fit a small workspace") {
-  // The emulation would take a scalar of fastgemm_matmul to be on the card.
+  // The emulation would take a scalar of fastgemm_matmul to be on the GPU.
   const Scalar beta = backend().speed == Speed::emulated ? Scalar(0) : Scalar(2, 1);
   check_wide({.m = 17, .n = 9, .k = 66, .batch = 3, .transa = 113, .beta = beta, .padding = 1});
   check_wide({.m = 17, .n = 20, .k = 66, .batch = 3, .beta = beta, .has_pointers = true});

@@ -1,5 +1,5 @@
 // Makes calls through cuBLAS's names, and tells who served them. The same cases run over the
-// emulator with a stand-in cuBLAS, and on a card with the real one.
+// emulator with a stand-in cuBLAS, and on a GPU with the real one.
 #pragma once
 
 #include <cublasLt.h>

@@ -311,7 +311,7 @@ def many_graphs():
     assert hidden_mib() - before <= 64
 
 
-def full_card():
+def full_gpu():
     """The program can have all the memory that it would have had, and gets the same bits."""
     normal = torch.randn(4096, 4096, device="cuda")
     wide = normal * torch.exp(12 * torch.randn(4096, 4096, device="cuda").clamp(-3, 3))

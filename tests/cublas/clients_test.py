@@ -1,4 +1,4 @@
-"""Runs the programs of clients.py on the card: clients_test.py COMMAND CASE..."""
+"""Runs the programs of clients.py on the GPU: clients_test.py COMMAND CASE..."""
 
 import json
 import sys
@@ -67,9 +67,9 @@ class Programs(unittest.TestCase):
         self.assertIn("no clear gain", {row["reason"] for row in report["passed_on"]})
 
 
-class FullCard(unittest.TestCase):
+class FullGpu(unittest.TestCase):
     def test_memory(self):
-        self.assertIn("cublasSgemm_v2", run("run", "memory_goes_back", "many_graphs", "full_card"))
+        self.assertIn("cublasSgemm_v2", run("run", "memory_goes_back", "many_graphs", "full_gpu"))
 
 
 if __name__ == "__main__":

@@ -133,7 +133,7 @@ const Case kSmall{
 
 // Calls `body(product, status)` after each routine has run on each of its types.
 template <class Body>
-void for_each_routine(const Handle& handle, bool scalars_on_card, const Body& body) {
+void for_each_routine(const Handle& handle, bool scalars_on_gpu, const Body& body) {
   int layout = 0;
   for (const Routine& routine : kRoutines) {
     for (const Element input : routine.inputs) {
@@ -142,7 +142,7 @@ void for_each_routine(const Handle& handle, bool scalars_on_card, const Body& bo
       CublasProduct product(test, input,
                             {.alpha = 2,
                              .beta = -1,
-                             .scalars_on_card = scalars_on_card,
+                             .scalars_on_gpu = scalars_on_gpu,
                              .has_pointers = routine.batching == Batching::pointers,
                              .wide_result = input == Element::bf16 ||
                                             (layout % 2 == 0 && !routine.has_half_scalars)});
@@ -150,8 +150,8 @@ void for_each_routine(const Handle& handle, bool scalars_on_card, const Body& bo
       const Half halves[] = {narrow<Half>(2), narrow<Half>(-1)};
       if (routine.has_half_scalars) {
         const auto* const scalars =
-            scalars_on_card ? static_cast<const Half*>(product.upload(halves, sizeof halves))
-                            : halves;
+            scalars_on_gpu ? static_cast<const Half*>(product.upload(halves, sizeof halves))
+                           : halves;
         given.alpha = scalars;
         given.beta = scalars + 1;
       }
@@ -160,12 +160,12 @@ void for_each_routine(const Handle& handle, bool scalars_on_card, const Body& bo
   }
 }
 
-TEST_CASE("every routine is served, with scalars on the host and on the card") {
+TEST_CASE("every routine is served, with scalars on the host and on the GPU") {
   const Handle handle;
-  for (const bool on_card : {false, true}) {
+  for (const bool on_gpu : {false, true}) {
     cublasSetPointerMode(handle.value,
-                         on_card ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST);
-    for_each_routine(handle, on_card, std::mem_fn(&CublasProduct::check_served));
+                         on_gpu ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST);
+    for_each_routine(handle, on_gpu, std::mem_fn(&CublasProduct::check_served));
   }
 }
 

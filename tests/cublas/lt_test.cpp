@@ -109,14 +109,14 @@ TEST_CASE("each epilogue is served, and means what it does to cuBLASLt") {
                               .c_is_apart = turn % 4 < 2,
                               .bias_axis = axis,
                               .activation = activation,
-                              .scalars_on_card = turn % 5 < 2};
+                              .scalars_on_gpu = turn % 5 < 2};
         INFO(to_string(fused));
         for (const std::size_t workspace : {std::size_t{0}, std::size_t{1} << 20, kTiny}) {
           // cuBLASLt's own tanh is coarser than the tests allow.
           if (workspace == kTiny && activation == FASTGEMM_GELU) continue;
           const CublasProduct product(kSmall.in_layout(turn % 4), input, fused);
           Matmul matmul(product.arguments());
-          if (fused.scalars_on_card)
+          if (fused.scalars_on_gpu)
             matmul.set(CUBLASLT_MATMUL_DESC_POINTER_MODE, CUBLASLT_POINTER_MODE_DEVICE);
           const cublasStatus_t status = matmul.run(nullptr, workspace);
           workspace == kTiny ? product.check_passed_on(status) : product.check_served(status);

@@ -19,15 +19,15 @@ test(
   suite: 'cublas',
 )
 
-foreach name, cases : {'PyTorch and CuPy': 'Programs', 'PyTorch on a full card': 'FullCard'}
+foreach name, cases : {'PyTorch and CuPy': 'Programs', 'PyTorch on a full GPU': 'FullGpu'}
   test(
     name,
     python3,
     args: [files('clients_test.py'), command, cases],
     env: script_environment,
     suite: ['cublas', 'gpu'],
-    is_parallel: cases != 'FullCard',
-    priority: cases == 'FullCard' ? -1 : 2,
+    is_parallel: cases != 'FullGpu',
+    priority: cases == 'FullGpu' ? -1 : 2,
     timeout: 400,
   )
 endforeach

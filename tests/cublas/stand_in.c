@@ -1,4 +1,4 @@
-/* Stands in for cuBLAS where there is no card. It keeps a handle's modes, and records each GEMM's
+/* Stands in for cuBLAS where there is no GPU. It keeps a handle's modes, and records each GEMM's
  * arguments instead of multiplying. MAJOR is its version. */
 #include "cublas/stand_in.h"
 

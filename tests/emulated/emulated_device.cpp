@@ -22,7 +22,7 @@ int emulated_sm() {
 
 class EmulatedDevice final : public Device {
  public:
-  const CardProfile& profile() const override { return profile_; }
+  const GpuProfile& profile() const override { return profile_; }
   ThreadState enter() override { return {}; }
   void leave(const ThreadState& /*before*/) noexcept override {}
   Context context() override { return {}; }
@@ -53,7 +53,7 @@ class EmulatedDevice final : public Device {
   void store(const Problem& problem, const Output& sums, Stream stream) override {
     store_on_device(problem, sums, {stream, &info(), 1});
   }
-  int judge(const Problem& problem, const Output& theirs, CardVerdict* verdicts,
+  int judge(const Problem& problem, const Output& theirs, GpuVerdict* verdicts,
             Stream stream) override {
     return judge_on_device(problem, theirs, verdicts, {stream, &info(), 1});
   }
@@ -70,7 +70,7 @@ class EmulatedDevice final : public Device {
   static constexpr std::align_val_t kAlignment{256};
   testing::PlainScratch scratch_{*this};
   // It is small, so that kernels that loop over their work do loop.
-  CardProfile profile_ =
+  GpuProfile profile_ =
       profile_of({"CPU emulation", emulated_sm(), 2, 227 * 1024, 1.0, 100.0, true, false});
 };
 
@@ -89,7 +89,7 @@ Device& open_device(int /*ordinal*/) {
 Probe::Probe(std::optional<Stream> stream) : stream_(stream) {}
 Probe::~Probe() = default;
 Location Probe::locate(const void* /*pointer*/) { return {Memory::device, 0}; }
-std::optional<int> Probe::programs_card() const { return 0; }
+std::optional<int> Probe::programs_gpu() const { return 0; }
 void Probe::wait_for_stream() const {}
 // NOLINTEND(readability-convert-member-functions-to-static)
 

@@ -1,11 +1,11 @@
-// The conformance suite on device memory, with every kernel that the card can run.
+// The conformance suite on device memory, with every kernel that the GPU can run.
 #include <cuda.h>
 #include <fastgemm/fastgemm.h>
 
 #include <cstdlib>
 
 #include "core/integer.h"
-#include "cuda/query_card.h"
+#include "cuda/query_gpu.h"
 #include "support/backend.h"
 #include "tools/bench/resources.h"
 
@@ -91,8 +91,8 @@ const bool kBackendHasKernels = true;
 // FASTGEMM_TEST_KERNELS keeps only the kernels whose names start with it, for the slow sanitizers.
 Backend open_backend() {
   if (cudaFree(nullptr) != cudaSuccess) return {};
-  std::vector<Route> routes = routes_on(query_card(0));
-  std::vector<Route> wide_routes = wide_routes_on(query_card(0));
+  std::vector<Route> routes = routes_on(query_gpu(0));
+  std::vector<Route> wide_routes = wide_routes_on(query_gpu(0));
   const char* const prefix = std::getenv("FASTGEMM_TEST_KERNELS");
   if (prefix != nullptr) {
     const auto is_named = [&](const KernelSpec& spec) { return name_of(spec).starts_with(prefix); };

@@ -27,7 +27,7 @@ foreach name, suites : {
 endforeach
 test('compute-sanitizer', find_program('sanitize.sh'), args: conformance_gpu, env: sharing_environment, kwargs: long_gpu_test)
 
-# The driver compiles the PTX for sm_75 and sm_80 instead, which takes those cards' paths.
+# The driver compiles the PTX for sm_75 and sm_80 instead, which takes those GPUs' paths.
 conformance_ptx = with_ptx ? conformance_gpu : executable(
   'conformance-ptx',
   ptx_objects,
@@ -37,7 +37,7 @@ conformance_ptx = with_ptx ? conformance_gpu : executable(
 )
 foreach kernels : ['wmma_f16', 'mma_f16x3', 'mma_bf16x6']
   test(
-    kernels + ' from the PTX for older cards',
+    kernels + ' from the PTX for older GPUs',
     conformance_ptx,
     args: '--test-suite=shapes,memory,numbers',
     env: sharing_environment + {'CUDA_FORCE_PTX_JIT': '1', 'FASTGEMM_TEST_KERNELS': kernels},

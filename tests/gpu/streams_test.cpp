@@ -71,7 +71,7 @@ TEST_CASE("a call can be captured in a graph, and replayed") {
   });
 }
 
-TEST_CASE("the same call gives the same bits 100 times, with other work on the card") {
+TEST_CASE("the same call gives the same bits 100 times, with other work on the GPU") {
   const Product other({.m = 700, .n = 700, .k = 700}, Element::f32);
   const Route planned{nullptr, Element::f32, Math::fp32, true};
   const OwnStream mine;

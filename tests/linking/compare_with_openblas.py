@@ -31,7 +31,7 @@ def main():
         skip_without_gpu(arguments.library)
     m, n, k = (4096, 8192, 4096) if arguments.gpu else (97, 131, 203)
     shape = [str(m), str(n), str(k)]
-    repeats = 16 if arguments.gpu else 1  # the CPU takes the calls until the card has started
+    repeats = 16 if arguments.gpu else 1  # the CPU takes the calls until the GPU has started
 
     expected, calls = run_logged([arguments.on_openblas, *shape, "1"], {})
     assert not calls, "the reference ran on fastgemm"

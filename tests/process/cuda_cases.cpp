@@ -34,11 +34,11 @@ void square(int n, const float* a, float* c, const fastgemm_options& options, in
   if (status != FASTGEMM_SUCCESS) fail(FASTGEMM(last_error)(), __LINE__);
 }
 
-bool ran_on_card() { return strcmp(FASTGEMM(last_kernel)(), "host") != 0; }
+bool ran_on_gpu() { return strcmp(FASTGEMM(last_kernel)(), "host") != 0; }
 
 std::size_t bytes_of(int n) { return sizeof(float) * n * n; }
 
-float* ones_on_card(int n) {
+float* ones_on_gpu(int n) {
   void* memory = nullptr;
   CUDA(cudaMalloc(&memory, bytes_of(n)));
   CUDA(cudaMemcpy(memory, Floats(bytes_of(n) / 4, 1).data(), bytes_of(n), cudaMemcpyDefault));
@@ -78,7 +78,7 @@ void launch(cudaGraph_t graph) {
 }
 
 void new_thread_waits(char** /*arguments*/) {
-  const float* const ones = ones_on_card(8);
+  const float* const ones = ones_on_gpu(8);
   void* a = nullptr;
   CUDA(cudaMallocHost(&a, bytes_of(8)));
   memset(a, 0, bytes_of(8));
@@ -91,7 +91,7 @@ void new_thread_waits(char** /*arguments*/) {
 }
 
 void call_beside_capture(char** /*arguments*/) {
-  float* const memory = ones_on_card(8);
+  float* const memory = ones_on_gpu(8);
   const Floats a(64, 1);
   for (const unsigned flags : {cudaStreamNonBlocking, cudaStreamDefault}) {
     for (const bool has_context : {true, false}) {
@@ -111,7 +111,7 @@ void call_beside_capture(char** /*arguments*/) {
 
 void operands_of_a_graph(char** /*arguments*/) {
   constexpr int kSide = 512;
-  float* const ones = ones_on_card(kSide);
+  float* const ones = ones_on_gpu(kSide);
   cudaStream_t stream = new_stream();
   launch(capture(stream, [&] {
     void* a = nullptr;
@@ -129,8 +129,8 @@ void operands_of_a_graph(char** /*arguments*/) {
 
 void threads_exit_with_work_queued(char** /*arguments*/) {
   constexpr int kSide = 4096;
-  const float* const a = ones_on_card(kSide);
-  float* const c = ones_on_card(kSide);
+  const float* const a = ones_on_gpu(kSide);
+  float* const c = ones_on_gpu(kSide);
   for (int round = 0; round < 40; ++round) {
     std::thread([&] {
       if (round % 2 == 0) CUDA(cudaSetDevice(0));
@@ -141,24 +141,24 @@ void threads_exit_with_work_queued(char** /*arguments*/) {
 }
 
 void first_call_from_callback(char** /*arguments*/) {
-  const auto multiply = [](void* on_card) {
+  const auto multiply = [](void* on_gpu) {
     const Floats a(64, 1);
     Floats c(64);
     square(8, a.data(), c.data(), on(nullptr, FASTGEMM_DEVICE_GPU));
     EXPECT(c == Floats(64, 8));
-    *static_cast<bool*>(on_card) = ran_on_card();
+    *static_cast<bool*>(on_gpu) = ran_on_gpu();
   };
-  bool on_card = false;
-  CUDA(cudaLaunchHostFunc(new_stream(), multiply, &on_card));
+  bool on_gpu = false;
+  CUDA(cudaLaunchHostFunc(new_stream(), multiply, &on_gpu));
   CUDA(cudaDeviceSynchronize());
-  multiply(&on_card);
-  EXPECT(on_card);
+  multiply(&on_gpu);
+  EXPECT(on_gpu);
 }
 
 void graph_with_own_workspace(char** /*arguments*/) {
   constexpr int kSide = 2048;
-  const float* const a = ones_on_card(kSide);
-  float* const c = ones_on_card(kSide);
+  const float* const a = ones_on_gpu(kSide);
+  float* const c = ones_on_gpu(kSide);
   cudaStream_t stream = new_stream();
   fastgemm_options options = on(stream);
   square(kSide, a, c, options);
@@ -188,13 +188,13 @@ void graph_with_own_workspace(char** /*arguments*/) {
 void device_and_host_calls(char** /*arguments*/) {
   constexpr int kSide = 4096;
   for (int round = 0; round < 2; ++round) {
-    float* const c = ones_on_card(kSide);
-    square(kSide, ones_on_card(kSide), c, on(nullptr));
+    float* const c = ones_on_gpu(kSide);
+    square(kSide, ones_on_gpu(kSide), c, on(nullptr));
     expect_squared_ones(kSide, c);
     const Floats a(bytes_of(kSide) / 4, 1);
     Floats result(a.size());
     square(kSide, a.data(), result.data(), on(nullptr, FASTGEMM_DEVICE_GPU));
-    EXPECT(ran_on_card() && result == Floats(a.size(), kSide));
+    EXPECT(ran_on_gpu() && result == Floats(a.size(), kSide));
     CUDA(cudaDeviceReset());
   }
 }
@@ -212,8 +212,8 @@ double median_seconds(int calls, Body body) {
 }
 
 void device_calls_after_large_host_call(char** /*arguments*/) {
-  const float* const a = ones_on_card(2048);
-  float* const c = ones_on_card(2048);
+  const float* const a = ones_on_gpu(2048);
+  float* const c = ones_on_gpu(2048);
   const auto call_and_wait = [&] {
     square(2048, a, c, on(nullptr));
     CUDA(cudaDeviceSynchronize());
@@ -228,7 +228,7 @@ void device_calls_after_large_host_call(char** /*arguments*/) {
   EXPECT(after < 1.25 * before);
 }
 
-// Prints the time, for a caller that sets the cap on the card's memory.
+// Prints the time, for a caller that sets the cap on the GPU's memory.
 void long_k(char** /*arguments*/) {
   constexpr int kDepth = 500000;
   const Floats a(std::size_t{512} * kDepth, 1);
@@ -236,25 +236,25 @@ void long_k(char** /*arguments*/) {
   printf("%f\n", median_seconds(3, [&] {
            square(512, a.data(), c.data(), on(nullptr, FASTGEMM_DEVICE_GPU), kDepth);
          }));
-  EXPECT(ran_on_card() && c == Floats(c.size(), kDepth));
+  EXPECT(ran_on_gpu() && c == Floats(c.size(), kDepth));
 }
 
 // The library remembers for a moment where host memory was, and the driver reuses its addresses.
-void host_addresses_become_the_cards(char** /*arguments*/) {
+void host_addresses_become_the_gpus(char** /*arguments*/) {
   constexpr std::size_t kBytes = std::size_t{256} << 20;
-  ones_on_card(8);
+  ones_on_gpu(8);
   for (int round = 0; round < 20; ++round) {
     void* host = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     float* const middle = static_cast<float*>(host) + kBytes / 8;
     square(8, middle, middle + 64, on(nullptr));
-    EXPECT(!ran_on_card());
+    EXPECT(!ran_on_gpu());
     munmap(host, kBytes);
-    void* card = nullptr;
-    CUDA(cudaMalloc(&card, kBytes - (kBytes >> 2)));
-    const bool is_reused = middle >= card && middle < static_cast<float*>(card) + kBytes / 6;
-    float* const matrices = is_reused ? middle : static_cast<float*>(card);
+    void* gpu = nullptr;
+    CUDA(cudaMalloc(&gpu, kBytes - (kBytes >> 2)));
+    const bool is_reused = middle >= gpu && middle < static_cast<float*>(gpu) + kBytes / 6;
+    float* const matrices = is_reused ? middle : static_cast<float*>(gpu);
     square(8, matrices, matrices + 64, on(nullptr));
-    EXPECT(ran_on_card());
+    EXPECT(ran_on_gpu());
   }
 }
 
@@ -272,6 +272,6 @@ int main(int argc, char** argv) {
                         CASE(device_and_host_calls),
                         CASE(device_calls_after_large_host_call),
                         CASE(long_k),
-                        CASE(host_addresses_become_the_cards)};
+                        CASE(host_addresses_become_the_gpus)};
   return run_case(cases, std::size(cases), argc, argv);
 }

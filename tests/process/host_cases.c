@@ -14,7 +14,7 @@
 /* No BLAS is linked. A test that needs the program to have one preloads it. */
 static __typeof__(cblas_sgemm)* sgemm;
 
-static int ran_on_card(void) {
+static int ran_on_gpu(void) {
   return strcmp(((const char* (*)(void))preloaded("fastgemm_last_kernel"))(), "host") != 0;
 }
 
@@ -82,7 +82,7 @@ static void rounding_upwards(char** arguments) {
   fesetround(FE_TONEAREST);
   EXPECT(c[0] == 1 + 0x1p-23F);
   multiply(N, a, ones, c);
-  EXPECT(c[0] == 1 && ran_on_card());
+  EXPECT(c[0] == 1 && ran_on_gpu());
 }
 
 static void* use_stack(void* unused) {
@@ -127,7 +127,7 @@ static void signal_awaited(char** arguments) {
   int signal = 0;
   (void)arguments;
   multiply_ones(1500);
-  EXPECT(ran_on_card());
+  EXPECT(ran_on_gpu());
   sigemptyset(&term);
   sigaddset(&term, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &term, NULL);
@@ -186,7 +186,7 @@ static void count_copying_threads(char** arguments) {
   CPU_ZERO(&cores);
   (void)arguments;
   multiply_ones(5000);
-  EXPECT(ran_on_card());
+  EXPECT(ran_on_gpu());
   DIR* const tasks = opendir("/proc/self/task");
   for (const struct dirent* task = readdir(tasks); task != NULL; task = readdir(tasks)) {
     char path[300];

@@ -32,8 +32,8 @@ if have_cuda
       dependencies: [cuda_headers, gpu_deps, system_deps],
     ),
     shared_module(
-      'limited_card',
-      'limited_card.c',
+      'limited_gpu',
+      'limited_gpu.c',
       c_args: '-D_GNU_SOURCE',
       dependencies: [cuda_headers, system_deps],
       override_options: ['optimization=2'],

@@ -97,42 +97,42 @@ class Cpu(unittest.TestCase):
 
 
 class Gpu(unittest.TestCase):
-    def on_card(self, *words, **options):
+    def on_gpu(self, *words, **options):
         return run("host-cases", *words, FASTGEMM_DEVICE="gpu", **options)
 
     def test_host_pointers_may_lie_anywhere(self):
-        log = self.on_card("misaligned", FASTGEMM_LOG=1).stderr
+        log = self.on_gpu("misaligned", FASTGEMM_LOG=1).stderr
         self.assertNotIn("kernel=host", log)
 
     def test_directed_rounding_keeps_a_call_on_the_cpu(self):
-        self.on_card("rounding_upwards")
+        self.on_gpu("rounding_upwards")
 
     def test_a_call_needs_little_stack(self):
-        self.assertEqual(self.on_card("call_on_small_stack").stderr, "")
+        self.assertEqual(self.on_gpu("call_on_small_stack").stderr, "")
 
-    def test_a_cancelled_thread_starts_the_card_first(self):
-        self.assertEqual(self.on_card("cancelled").stderr, "")
+    def test_a_cancelled_thread_starts_the_gpu_first(self):
+        self.assertEqual(self.on_gpu("cancelled").stderr, "")
 
     def test_threads_that_we_cause_take_no_signal(self):
-        self.on_card("signal_awaited", FASTGEMM_THREADS=4)
+        self.on_gpu("signal_awaited", FASTGEMM_THREADS=4)
 
     def test_the_program_keeps_its_address_space(self):
         def limit():
             resource.setrlimit(resource.RLIMIT_AS, (16 << 30, 16 << 30))
 
-        self.assertIn("ulimit -v", self.on_card("address_space", preexec_fn=limit).stderr)
+        self.assertIn("ulimit -v", self.on_gpu("address_space", preexec_fn=limit).stderr)
 
-    def test_forks_during_the_cards_start(self):
-        self.on_card("forks", 8, 16, 3000, timeout=100)
+    def test_forks_during_the_gpus_start(self):
+        self.on_gpu("forks", 8, 16, 3000, timeout=100)
 
     def test_copying_threads_spread_when_openmp_binds_the_caller(self):
         bound = {"preload": "libgomp.so.1", "OMP_PROC_BIND": "true", "OPENBLAS_NUM_THREADS": None}
-        counts = self.on_card("count_copying_threads", **bound).stdout.split()
+        counts = self.on_gpu("count_copying_threads", **bound).stdout.split()
         self.assertGreaterEqual(min(map(int, counts)), min(CORES, 8) - 1)
 
     def test_one_thread_if_the_user_asks_for_one(self):
         limits = {"OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": None}
-        self.assertEqual(self.on_card("count_copying_threads", **limits).stdout, "0 0\n")
+        self.assertEqual(self.on_gpu("count_copying_threads", **limits).stdout, "0 0\n")
 
     def test_a_thread_with_no_context_waits_for_the_default_stream(self):
         run("cuda-cases", "new_thread_waits")
@@ -146,24 +146,24 @@ class Gpu(unittest.TestCase):
     def test_threads_exit_with_work_on_their_own_streams(self):
         run("cuda-cases", "threads_exit_with_work_queued", timeout=20)
 
-    def test_a_first_call_from_a_callback_does_not_turn_the_card_off(self):
+    def test_a_first_call_from_a_callback_does_not_turn_the_gpu_off(self):
         run("cuda-cases", "first_call_from_callback")
 
     def test_a_graph_with_the_callers_workspace_can_be_cloned_and_nested(self):
         run("cuda-cases", "graph_with_own_workspace")
 
     def test_addresses_that_change_sides(self):
-        run("cuda-cases", "host_addresses_become_the_cards")
+        run("cuda-cases", "host_addresses_become_the_gpus")
 
-    def on_limited_card(self, lack):
-        variables = {"preload": library("limited_card"), "LIMITED_CARD": lack, "FASTGEMM_LOG": 1}
+    def on_limited_gpu(self, lack):
+        variables = {"preload": library("limited_gpu"), "LIMITED_GPU": lack, "FASTGEMM_LOG": 1}
         return run("cuda-cases", "device_and_host_calls", **variables).stderr
 
-    def test_a_card_without_memory_pools(self):
-        self.assertNotIn("workspace=", self.on_limited_card("pools").splitlines()[0])
+    def test_a_gpu_without_memory_pools(self):
+        self.assertNotIn("workspace=", self.on_limited_gpu("pools").splitlines()[0])
 
     def test_a_partition_too_small_for_large_clusters(self):
-        self.on_limited_card("clusters")
+        self.on_limited_gpu("clusters")
 
 
 class GpuSpeed(unittest.TestCase):

@@ -155,7 +155,7 @@ class NumPy(unittest.TestCase):
     """The subclasses run the same cases on their own arrays."""
 
     TYPES = [np.float16, np.float32, np.float64, np.complex64, np.complex128]
-    ON_CARD = False
+    ON_GPU = False
 
     def array(self, values):
         return values
@@ -217,7 +217,7 @@ class NumPy(unittest.TestCase):
         ) as dense:
             fastgemm.matmul(a.swapaxes(1, 2)[:, :60, :50], a[0, :50, :40])
         dense.assert_not_called()
-        self.assertEqual(fastgemm.last_kernel() != "host", self.ON_CARD)
+        self.assertEqual(fastgemm.last_kernel() != "host", self.ON_GPU)
         fastgemm.matmul(a, a, out=a)
         np.testing.assert_array_equal(self.values(a), values @ values)
 
@@ -349,7 +349,7 @@ class Recorders(unittest.TestCase):
 
 
 class NumPyOnTheGpu(NumPy):
-    ON_CARD = True
+    ON_GPU = True
 
     def setUp(self):
         fastgemm.enable(device="gpu", routines="hgemm")
@@ -357,7 +357,7 @@ class NumPyOnTheGpu(NumPy):
 
 
 class PyTorch(NumPy):
-    ON_CARD = True
+    ON_GPU = True
 
     def setUp(self):
         self.torch = __import__("torch")
@@ -463,7 +463,7 @@ class PyTorch(NumPy):
 
 
 class CuPy(NumPy):
-    ON_CARD = True
+    ON_GPU = True
 
     def setUp(self):
         self.cupy = __import__("cupy")

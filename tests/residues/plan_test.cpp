@@ -11,10 +11,10 @@
 namespace fastgemm {
 namespace {
 
-const CardProfile kHopper = profile_of({"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3352, true});
-const CardProfile kGeForce =
+const GpuProfile kHopper = profile_of({"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3352, true});
+const GpuProfile kGeForce =
     profile_of({"NVIDIA GeForce RTX 4090", 89, 128, 99 << 10, 2.52, 1008}, {128, 256, 2, 2, 0});
-const CardProfile kTuring =
+const GpuProfile kTuring =
     profile_of({"Tesla T4", 75, 40, 64 << 10, 1.59, 320}, {64, 512, 2, 0, 0});
 
 Problem product(Element type, std::int64_t m, std::int64_t n, std::int64_t k,
@@ -30,13 +30,13 @@ Problem product(Element type, std::int64_t m, std::int64_t n, std::int64_t k,
 
 Problem cube(Element type, std::int64_t side) { return product(type, side, side, side); }
 
-std::string kernel_for(const Problem& problem, const CardProfile& gpu,
+std::string kernel_for(const Problem& problem, const GpuProfile& gpu,
                        const PlanRequest& request = {}) {
   const std::optional<Plan> plan = make_plan(problem, gpu, request);
   return plan ? kernel_name(*plan) : "none";
 }
 
-bool takes_residues(const Problem& problem, const CardProfile& gpu,
+bool takes_residues(const Problem& problem, const GpuProfile& gpu,
                     const PlanRequest& request = {}) {
   return kernel_for(problem, gpu, request).starts_with("residues");
 }

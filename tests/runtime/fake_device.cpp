@@ -204,7 +204,7 @@ void FakeDevice::copy(const Copy& copy, Stream stream) {
 }
 
 void FakeDevice::run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) {
-  card_is_busy.wait(true);
+  gpu_is_busy.wait(true);
   const auto lock = begin_operation();
   const UnwatchedHeap unwatched;
   const auto& [m, n, k, batch, math, alpha, beta, a, b, c, triangle, whole_tiles, structure,

@@ -56,7 +56,7 @@ class FakeDevice final : public Device {
   void reset();
   bool idle();
 
-  const CardProfile& profile() const override { return profile_; }
+  const GpuProfile& profile() const override { return profile_; }
   ThreadState enter() override;
   void leave(const ThreadState& before) noexcept override;
   Context context() override;
@@ -75,7 +75,7 @@ class FakeDevice final : public Device {
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
   void store(const Problem& problem, const Output& sums, Stream stream) override;
   void synchronize(Stream stream) override;
-  int judge(const Problem& /*problem*/, const Output& /*theirs*/, CardVerdict* /*verdicts*/,
+  int judge(const Problem& /*problem*/, const Output& /*theirs*/, GpuVerdict* /*verdicts*/,
             Stream /*stream*/) override {
     throw std::logic_error("the fake device has no judge");
   }
@@ -108,7 +108,7 @@ class FakeDevice final : public Device {
   void enqueue(Stream stream, std::function<void()> work);
   void reach(Mark mark);
 
-  CardProfile profile_ = profile_of({"fake", 90, 132, 227 * 1024, 1.7, 3000, true});
+  GpuProfile profile_ = profile_of({"fake", 90, 132, 227 * 1024, 1.7, 3000, true});
   std::recursive_mutex mutex_;
   std::uint64_t context_ = 1;
   std::map<const void*, Range> ranges_;
@@ -116,10 +116,10 @@ class FakeDevice final : public Device {
   std::deque<Mark> events_;
 };
 
-// What open_device returns in this program, unless `no_card` is set.
-FakeDevice& the_card();
-extern bool no_card;
-extern std::atomic<bool> card_is_busy;           // a launch waits for as long as this is set
-extern std::atomic<bool> card_is_slow_to_start;  // open_device waits for as long as this is set
+// What open_device returns in this program, unless `no_gpu` is set.
+FakeDevice& the_gpu();
+extern bool no_gpu;
+extern std::atomic<bool> gpu_is_busy;           // a launch waits for as long as this is set
+extern std::atomic<bool> gpu_is_slow_to_start;  // open_device waits for as long as this is set
 
 }  // namespace fastgemm::testing

@@ -1,4 +1,4 @@
-// Calls that the card must not take, or must take in another way than usual.
+// Calls that the GPU must not take, or must take in another way than usual.
 #include <doctest/doctest.h>
 
 #include <array>
@@ -39,7 +39,7 @@ TEST_CASE("a batch or a side that kernels cannot count stays on the CPU") {
   }
 }
 
-TEST_CASE("host matrices may lie at any address, for the card and for the CPU") {
+TEST_CASE("host matrices may lie at any address, for the GPU and for the CPU") {
   for (const Element type : kElements) {
     for (const fastgemm_device device : {FASTGEMM_DEVICE_GPU, FASTGEMM_DEVICE_CPU}) {
       ExactProduct product({.m = 40, .n = 30, .k = 20, .input = type, .output = type});
@@ -59,34 +59,34 @@ TEST_CASE("host matrices may lie at any address, for the card and for the CPU") 
   }
 }
 
-struct OnFakeCard {
-  OnFakeCard() {
+struct OnFakeGpu {
+  OnFakeGpu() {
     for (const auto matrix : {ExactProduct::kA, ExactProduct::kB, ExactProduct::kC})
-      product.place(matrix, card, FakeDevice::Kind::device);
+      product.place(matrix, gpu, FakeDevice::Kind::device);
     options.size = sizeof options;
     options.kernel = "mma_f16x3_128x128x32";
-    card.scratch.requests = 0;
+    gpu.scratch.requests = 0;
   }
-  ~OnFakeCard() { card.controls = {}; }
+  ~OnFakeGpu() { gpu.controls = {}; }
 
   fastgemm_status call() {
     const Problem& p = product.problem();
     const fastgemm_status status =
         fastgemm_gemm(0, 0, 101, 111, 111, p.m, p.n, p.k, p.alpha.as<float>(), p.a.data, p.a.ld, 0,
                       p.b.data, p.b.ld, 0, p.beta.as<float>(), p.c.data, p.c.ld, 0, 1, &options);
-    card.synchronize(nullptr);
+    gpu.synchronize(nullptr);
     return status;
   }
-  bool allocated() const { return card.scratch.requests != 0; }
+  bool allocated() const { return gpu.scratch.requests != 0; }
 
-  FakeDevice& card = the_card();
+  FakeDevice& gpu = the_gpu();
   ExactProduct product{{64, 64, 128}};
   fastgemm_options options{};
 };
 
-TEST_CASE_FIXTURE(OnFakeCard, "a card without memory pools takes a kernel with no workspace") {
+TEST_CASE_FIXTURE(OnFakeGpu, "a GPU without memory pools takes a kernel with no workspace") {
   for (const bool has_pools : {false, true}) {
-    card.controls.has_pools = has_pools;
+    gpu.controls.has_pools = has_pools;
     product.restore();
     CHECK(call() == FASTGEMM_SUCCESS);
     CHECK(product.is_right());
@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(OnFakeCard, "a card without memory pools takes a kernel with n
   }
 }
 
-TEST_CASE_FIXTURE(OnFakeCard, "a call with the caller's workspace allocates nothing") {
+TEST_CASE_FIXTURE(OnFakeGpu, "a call with the caller's workspace allocates nothing") {
   const Problem& p = product.problem();
   std::size_t bytes = 0;
   REQUIRE(fastgemm_workspace_size(0, 0, 101, 111, 111, p.m, p.n, p.k, p.a.data, p.a.ld, 0, p.b.data,
@@ -108,17 +108,17 @@ TEST_CASE_FIXTURE(OnFakeCard, "a call with the caller's workspace allocates noth
   CHECK(call() == FASTGEMM_INVALID_ARGUMENT);  // it is host memory
   CHECK(product.is_untouched());
 
-  const std::int64_t misuses = card.counts.misuses;
+  const std::int64_t misuses = gpu.counts.misuses;
   for (const std::size_t size : {bytes, bytes / 2, std::size_t{1}}) {
-    card.declare(options.workspace, options.workspace_size = size, FakeDevice::Kind::device);
+    gpu.declare(options.workspace, options.workspace_size = size, FakeDevice::Kind::device);
     product.restore();
     CHECK(call() == FASTGEMM_SUCCESS);
     CHECK(product.is_right());
     CHECK((std::strcmp(fastgemm_last_kernel(), options.kernel) == 0) == (size == bytes));
   }
-  card.forget(options.workspace);
+  gpu.forget(options.workspace);
   CHECK_FALSE(allocated());
-  CHECK(card.counts.misuses == misuses);
+  CHECK(gpu.counts.misuses == misuses);
 }
 
 }  // namespace

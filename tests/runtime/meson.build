@@ -30,9 +30,9 @@ test('a worker thread', runtime_tests, args: '--test-suite=supervisor', suite: [
 test('64 threads make the first call', runtime_tests, args: '--test-case=64 threads*', suite: ['runtime', 'sanitize'])
 
 if have_cuda
-  card_tests = executable(
+  gpu_tests = executable(
     'staging-gpu',
-    'card_test.cpp',
+    'gpu_test.cpp',
     'exact_product.cpp',
     'process_test.cpp',
     'sticky_error_test.cpp',
@@ -40,7 +40,7 @@ if have_cuda
     dependencies: [common_dep, doctest_dep, fastgemm_dep, cuda_headers, gpu_deps, system_deps],
     override_options: ['optimization=2'],
   )
-  # Last and alone, since it watches and fills the card's memory.
-  test('staging on the GPU', card_tests, suite: ['runtime', 'gpu'], timeout: 300, is_parallel: false, priority: -1)
-  test('64 threads make the first call on the GPU', card_tests, args: '--test-case=64 threads*', suite: ['runtime', 'gpu'], timeout: 300)
+  # Last and alone, since it watches and fills the GPU's memory.
+  test('staging on the GPU', gpu_tests, suite: ['runtime', 'gpu'], timeout: 300, is_parallel: false, priority: -1)
+  test('64 threads make the first call on the GPU', gpu_tests, args: '--test-case=64 threads*', suite: ['runtime', 'gpu'], timeout: 300)
 endif

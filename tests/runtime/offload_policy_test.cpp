@@ -13,13 +13,13 @@ struct Sides {
 };
 
 struct Machine {
-  // Makes `calls` calls that would take these times, and returns how many went to the card.
+  // Makes `calls` calls that would take these times, and returns how many went to the GPU.
   int call(Sides sides, double cpu_seconds, double gpu_seconds, int calls = 1, int callers = 1) {
     const Problem problem{
         .m = sides.m, .n = sides.n, .k = sides.k, .a = {.type = type}, .c = {.type = type}};
     int on_gpu = 0;
     for (int i = 0; i < calls; ++i) {
-      OffloadPolicy::Choice choice = policy.choose(problem, 0, callers, started ? &card : nullptr);
+      OffloadPolicy::Choice choice = policy.choose(problem, 0, callers, started ? &gpu : nullptr);
       if (!started) started = std::exchange(choice.gpu, false);  // the CPU works while it starts
       const double taken = choice.gpu ? gpu_seconds * callers : cpu_seconds;
       policy.learn(choice, taken);
@@ -30,7 +30,7 @@ struct Machine {
   }
 
   OffloadPolicy policy{16, 16};
-  CardProfile card = profile_of({"", 90, 132, 227 << 10, 1.98, 3350, true});
+  GpuProfile gpu = profile_of({"", 90, 132, 227 << 10, 1.98, 3350, true});
   Element type = Element::f32;
   bool started = false;
   double seconds = 0;
@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(Machine, "workers that rest before the next call comes start e
   CHECK(starts < 20);
 }
 
-TEST_CASE_FIXTURE(Machine, "calls that the CPU does as well never start the card") {
+TEST_CASE_FIXTURE(Machine, "calls that the CPU does as well never start the GPU") {
   CHECK(call(cube(256), 110e-6, 120e-6, 100000) == 0);
   CHECK(call({1, 4096, 4096}, 2e-3, 2e-3, 10000) == 0);
 }
@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Machine, "the speed of this machine's CPU decides") {
   SUBCASE("a fast one wins") { CHECK(call(cube(512), 0.2e-3, 0.3e-3, 100) == 0); }
 }
 
-TEST_CASE_FIXTURE(Machine, "a card that is slower than its model loses the calls again") {
+TEST_CASE_FIXTURE(Machine, "a GPU that is slower than its model loses the calls again") {
   started = true;
   CHECK(call(cube(2048), 0.016, 0.040, 2000) > 0);
   CHECK(seconds < 1.05 * 2000 * 0.016);
@@ -89,14 +89,14 @@ TEST_CASE_FIXTURE(Machine, "a CPU that was slow only for a while wins the calls 
 }
 
 // As when a threaded BLAS keeps the cores busy, and a copying thread has to wait for a time slice.
-TEST_CASE_FIXTURE(Machine, "a card that stalls on every other call costs little") {
+TEST_CASE_FIXTURE(Machine, "a GPU that stalls on every other call costs little") {
   started = true;
   constexpr int kCalls = 300;
   for (int i = 0; i < kCalls; ++i) call(cube(1024), 3e-3, i % 2 == 0 ? 0.7e-3 : 8e-3);
   CHECK(seconds < 1.05 * kCalls * 3e-3);
 }
 
-TEST_CASE_FIXTURE(Machine, "a card that seldom stalls keeps the calls") {
+TEST_CASE_FIXTURE(Machine, "a GPU that seldom stalls keeps the calls") {
   started = true;
   int on_gpu = 0;
   for (int i = 1; i <= 300; ++i) on_gpu += call(cube(1024), 3e-3, i % 10 == 0 ? 8e-3 : 0.7e-3);
@@ -121,19 +121,19 @@ TEST_CASE_FIXTURE(Machine, "a side that once seemed far slower still wins the ca
     call(cube(256), 100e-6, 150e-6, 5000);
     CHECK(call(cube(256), 100e-6, 150e-6, 1000) < 30);
   }
-  SUBCASE("the card") {
+  SUBCASE("the GPU") {
     CHECK(call(cube(1024), 3e-3, 15e-3, 2000) < 20);
     call(cube(1024), 3e-3, 0.7e-3, 5000);
     CHECK(call(cube(1024), 3e-3, 0.7e-3, 1000) > 970);
   }
 }
 
-TEST_CASE_FIXTURE(Machine, "a card gets double products only if its FP64 is fast") {
+TEST_CASE_FIXTURE(Machine, "a GPU gets double products only if its FP64 is fast") {
   started = true;
   type = Element::f64;
   SUBCASE("it is") { CHECK(call(cube(4096), 0.2, 0.02, 10) == 10); }
   SUBCASE("it is not") {
-    card = profile_of({"", 86, 82, 99 << 10, 1.7, 936}, {128, 256, 2, 2, 0});
+    gpu = profile_of({"", 86, 82, 99 << 10, 1.7, 936}, {128, 256, 2, 2, 0});
     CHECK(call(cube(4096), 0.2, 0.3, 10) == 0);
   }
 }
@@ -142,7 +142,7 @@ TEST_CASE_FIXTURE(Machine, "a hopeless CPU is not tried") {
   CHECK(call(cube(8192), 1.0, 0.02, 10001) == 10000);
 }
 
-TEST_CASE_FIXTURE(Machine, "threads that would queue for the card keep their own cores") {
+TEST_CASE_FIXTURE(Machine, "threads that would queue for the GPU keep their own cores") {
   started = true;
   SUBCASE("sixteen") { CHECK(call(cube(512), 3e-3, 0.3e-3, 100, 16) == 0); }
   SUBCASE("but one does not") { CHECK(call(cube(512), 3e-3, 0.3e-3, 100, 1) > 90); }

@@ -1,4 +1,4 @@
-// The process around a call. These run on the fake device, and on a real card.
+// The process around a call. These run on the fake device, and on a real GPU.
 #include <doctest/doctest.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -39,15 +39,15 @@ const Recipe kRecipes[] = {
 
 bool ran_on_host() { return std::strcmp(fastgemm_last_kernel(), "host") == 0; }
 
-struct HealthyCard {
-  HealthyCard() { heal(); }
-  ~HealthyCard() { heal(); }
-  void heal() { card.controls = {}; }
+struct HealthyGpu {
+  HealthyGpu() { heal(); }
+  ~HealthyGpu() { heal(); }
+  void heal() { gpu.controls = {}; }
 
-  FakeDevice& card = the_card();
+  FakeDevice& gpu = the_gpu();
 };
 
-TEST_CASE_FIXTURE(HealthyCard, "whichever device operation fails, beta is applied once") {
+TEST_CASE_FIXTURE(HealthyGpu, "whichever device operation fails, beta is applied once") {
   for (const Recipe& recipe : kRecipes) {
     for (const int variant : {0, 1, 2, 3}) {
       const bool sticky = variant % 2 == 1;
@@ -57,29 +57,29 @@ TEST_CASE_FIXTURE(HealthyCard, "whichever device operation fails, beta is applie
       std::int64_t failing = 0;
       for (bool failed = true; failed; failing += kSweepStep) {
         CAPTURE(failing);
-        card.reset();  // so that making streams, events and buffers is swept too
-        if (variant >= 2) product.place(ExactProduct::kC, card, FakeDevice::Kind::pinned);
+        gpu.reset();  // so that making streams, events and buffers is swept too
+        if (variant >= 2) product.place(ExactProduct::kC, gpu, FakeDevice::Kind::pinned);
         product.restore();
-        card.counts.operations = card.counts.failures = 0;
-        card.controls = {.eager_streams = static_cast<unsigned>(failing % 8),
-                         .fail_at = failing,
-                         .sticky = sticky};
+        gpu.counts.operations = gpu.counts.failures = 0;
+        gpu.controls = {.eager_streams = static_cast<unsigned>(failing % 8),
+                        .fail_at = failing,
+                        .sticky = sticky};
         REQUIRE(product.call() == FASTGEMM_SUCCESS);
-        failed = card.counts.failures != 0;
+        failed = gpu.counts.failures != 0;
         REQUIRE(product.is_right());
         REQUIRE(ran_on_host() == failed);
-        REQUIRE(card.idle());
-        REQUIRE(card.counts.entered == 0);
-        REQUIRE(card.counts.misuses == 0);
-        REQUIRE(card.counts.device_bytes - card.scratch.kept_bytes <= 48 * 1024);
-        REQUIRE(card.counts.pinned_bytes <= 24 * 1024);
+        REQUIRE(gpu.idle());
+        REQUIRE(gpu.counts.entered == 0);
+        REQUIRE(gpu.counts.misuses == 0);
+        REQUIRE(gpu.counts.device_bytes - gpu.scratch.kept_bytes <= 48 * 1024);
+        REQUIRE(gpu.counts.pinned_bytes <= 24 * 1024);
       }
       CHECK(failing > 30);
     }
   }
 }
 
-TEST_CASE_FIXTURE(HealthyCard, "whichever host allocation fails, C is right and nothing leaks") {
+TEST_CASE_FIXTURE(HealthyGpu, "whichever host allocation fails, C is right and nothing leaks") {
   for (const Recipe& recipe : kRecipes) {
     for (const std::int64_t failures : {1, 1000000}) {
       CAPTURE(&recipe - kRecipes);
@@ -101,34 +101,34 @@ TEST_CASE_FIXTURE(HealthyCard, "whichever host allocation fails, C is right and 
         REQUIRE(status == FASTGEMM_SUCCESS);
         REQUIRE(product.is_right());
         REQUIRE(leaked == 0);
-        REQUIRE(card.idle());
+        REQUIRE(gpu.idle());
       }
       CHECK(failing > 5);
     }
   }
 }
 
-TEST_CASE_FIXTURE(HealthyCard, "the caps on memory hold for all threads together") {
-  card.reset();
-  card.counts.peak_device_bytes = 0;
+TEST_CASE_FIXTURE(HealthyGpu, "the caps on memory hold for all threads together") {
+  gpu.reset();
+  gpu.counts.peak_device_bytes = 0;
   const Calls calls = call_from_64_threads(0, [](int thread) {
     const ExactProduct product({60 + thread, 70, 20});
     return product.call() == FASTGEMM_SUCCESS && product.is_right() && !ran_on_host();
   });
   CHECK(calls.wrong == 0);
-  CHECK(card.counts.peak_device_bytes - card.scratch.kept_bytes <= 48 * 1024);
-  CHECK(card.counts.pinned_bytes <= 24 * 1024);
+  CHECK(gpu.counts.peak_device_bytes - gpu.scratch.kept_bytes <= 48 * 1024);
+  CHECK(gpu.counts.pinned_bytes <= 24 * 1024);
 }
 
-TEST_CASE_FIXTURE(HealthyCard, "a call that needs a broken card fails with one clear message") {
+TEST_CASE_FIXTURE(HealthyGpu, "a call that needs a broken GPU fails with one clear message") {
   ExactProduct product({.m = 8, .n = 8, .k = 8, .gap = 0});
-  product.place(ExactProduct::kA, card, FakeDevice::Kind::device);
+  product.place(ExactProduct::kA, gpu, FakeDevice::Kind::device);
   SUBCASE("with C in host memory") {}
-  SUBCASE("with everything on the card") {
-    product.place(ExactProduct::kB, card, FakeDevice::Kind::device);
-    product.place(ExactProduct::kC, card, FakeDevice::Kind::device);
+  SUBCASE("with everything on the GPU") {
+    product.place(ExactProduct::kB, gpu, FakeDevice::Kind::device);
+    product.place(ExactProduct::kC, gpu, FakeDevice::Kind::device);
   }
-  card.controls = {.fail_at = 0, .sticky = true};
+  gpu.controls = {.fail_at = 0, .sticky = true};
   CHECK(product.call() == FASTGEMM_DEVICE_ERROR);
 
   const Problem& p = product.problem();
@@ -142,27 +142,27 @@ TEST_CASE_FIXTURE(HealthyCard, "a call that needs a broken card fails with one c
   CHECK(product.is_untouched());
 }
 
-TEST_CASE_FIXTURE(HealthyCard, "during a capture, only a call on device memory is taken") {
+TEST_CASE_FIXTURE(HealthyGpu, "during a capture, only a call on device memory is taken") {
   ExactProduct product({8, 8, 8});
-  card.controls.capturing = true;
-  product.place(ExactProduct::kA, card, FakeDevice::Kind::device);
-  product.place(ExactProduct::kB, card, FakeDevice::Kind::device);
+  gpu.controls.capturing = true;
+  product.place(ExactProduct::kA, gpu, FakeDevice::Kind::device);
+  product.place(ExactProduct::kB, gpu, FakeDevice::Kind::device);
   CHECK(product.call() == FASTGEMM_NOT_SUPPORTED);
-  CHECK(card.idle());
+  CHECK(gpu.idle());
 
-  product.place(ExactProduct::kC, card, FakeDevice::Kind::device);
+  product.place(ExactProduct::kC, gpu, FakeDevice::Kind::device);
   CHECK(product.call() == FASTGEMM_SUCCESS);
   CHECK(product.is_untouched());  // it is only queued
-  card.synchronize(nullptr);
+  gpu.synchronize(nullptr);
   CHECK(product.is_right());
 }
 
-TEST_CASE_FIXTURE(HealthyCard, "with no card, host calls run on the CPU and info says why") {
+TEST_CASE_FIXTURE(HealthyGpu, "with no GPU, host calls run on the CPU and info says why") {
   const ExactProduct product({30, 30, 30});
-  no_card = true;
+  no_gpu = true;
   const fastgemm_status status = product.call();
   const std::string info = fastgemm_info();
-  no_card = false;
+  no_gpu = false;
   CHECK(status == FASTGEMM_SUCCESS);
   CHECK(product.is_right());
   CHECK(ran_on_host());

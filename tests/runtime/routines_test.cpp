@@ -34,36 +34,36 @@ std::int64_t largest_side(const Routine& routine, std::int64_t wanted) {
                                                                                          : wanted;
 }
 
-struct HealthyCard {
-  HealthyCard() { card.controls = {}; }
-  ~HealthyCard() { card.controls = {}; }
+struct HealthyGpu {
+  HealthyGpu() { gpu.controls = {}; }
+  ~HealthyGpu() { gpu.controls = {}; }
 
-  FakeDevice& card = the_card();
+  FakeDevice& gpu = the_gpu();
   std::mt19937 random{1};
 };
 
 // The fake GPU has 48 KiB for them, so the larger ones go in blocks.
-TEST_CASE_FIXTURE(HealthyCard, "routines run on the GPU from any memory, even if they do not fit") {
-  const std::int64_t misuses = card.counts.misuses;
+TEST_CASE_FIXTURE(HealthyGpu, "routines run on the GPU from any memory, even if they do not fit") {
+  const std::int64_t misuses = gpu.counts.misuses;
   for (const Routine& routine : other_routines()) {
-    for (unsigned on_card = 0; on_card < 8; ++on_card) {
+    for (unsigned on_gpu = 0; on_gpu < 8; ++on_gpu) {
       ExactRoutine exact(
-          random_call(random, routine, 10, on_card % 3 == 0 ? largest_side(routine, 130) : 20));
-      INFO(exact.description(), " ", on_card);
+          random_call(random, routine, 10, on_gpu % 3 == 0 ? largest_side(routine, 130) : 20));
+      INFO(exact.description(), " ", on_gpu);
       for (const auto matrix : {ExactRoutine::kA, ExactRoutine::kB, ExactRoutine::kC}) {
-        if ((on_card >> matrix & 1) != 0)
-          card.declare(exact.storage(matrix).data(), exact.storage(matrix).size(),
-                       FakeDevice::Kind::device);
+        if ((on_gpu >> matrix & 1) != 0)
+          gpu.declare(exact.storage(matrix).data(), exact.storage(matrix).size(),
+                      FakeDevice::Kind::device);
       }
       CHECK(exact.run() == FASTGEMM_SUCCESS);
-      card.synchronize(nullptr);
+      gpu.synchronize(nullptr);
       CHECK(exact.is_right());
       CHECK_FALSE(ran_on_host());
       for (const auto matrix : {ExactRoutine::kA, ExactRoutine::kB, ExactRoutine::kC})
-        card.forget(exact.storage(matrix).data());
+        gpu.forget(exact.storage(matrix).data());
     }
   }
-  CHECK(card.counts.misuses == misuses);
+  CHECK(gpu.counts.misuses == misuses);
 }
 
 TEST_CASE("each matrix of a routine crosses the link once") {
@@ -75,7 +75,7 @@ TEST_CASE("each matrix of a routine crosses the link once") {
     call.beta = 1;
     ExactRoutine exact(call);
     const Problem problem = problem_of(exact);
-    StagedGemm(problem, {true, true, true}).run(buffers, {});
+    StagedCall(problem, {true, true, true}).run(buffers, {});
     const std::size_t bytes =
         std::size_t{64} * 64 * static_cast<std::size_t>(size_of(problem.c.type));
     INFO(exact.description());
@@ -86,7 +86,7 @@ TEST_CASE("each matrix of a routine crosses the link once") {
   }
 }
 
-TEST_CASE_FIXTURE(HealthyCard, "whichever device operation fails, a routine's result is right") {
+TEST_CASE_FIXTURE(HealthyGpu, "whichever device operation fails, a routine's result is right") {
   constexpr int kSweepStep = 5;
   for (const Routine& routine : other_routines()) {
     const int rounds = has_diag(routine.signature) && routine.input == FASTGEMM_F64 ? 16 : 1;
@@ -98,12 +98,12 @@ TEST_CASE_FIXTURE(HealthyCard, "whichever device operation fails, a routine's re
       for (bool failed = true; failed; failing += kSweepStep) {
         CAPTURE(failing);
         exact.restore();
-        card.counts.operations = card.counts.failures = 0;
-        card.controls = {.eager_streams = static_cast<unsigned>(failing % 8),
-                         .fail_at = failing,
-                         .sticky = failing % 2 == 1};
+        gpu.counts.operations = gpu.counts.failures = 0;
+        gpu.controls = {.eager_streams = static_cast<unsigned>(failing % 8),
+                        .fail_at = failing,
+                        .sticky = failing % 2 == 1};
         REQUIRE(exact.run() == FASTGEMM_SUCCESS);
-        failed = card.counts.failures != 0;
+        failed = gpu.counts.failures != 0;
         REQUIRE(exact.is_right());
       }
       CHECK(failing > 20);

@@ -18,7 +18,7 @@ Settings parse(const Variables& variables, Cores cores = {32, 32}) {
       cores);
 }
 
-int choose_card(const Settings& settings) { return runtime().card_for_host_calls(settings); }
+int choose_gpu(const Settings& settings) { return runtime().gpu_for_host_calls(settings); }
 
 TEST_CASE("settings ignore letter case and spaces") {
   const Settings parsed = parse({{"FASTGEMM_DEVICE", " GPU "},
@@ -55,13 +55,13 @@ TEST_CASE("a bad value gets one message, and the default") {
   }
 }
 
-TEST_CASE("ranks share out the cards and the cores") {  // the fake machine has four cards
-  CHECK(choose_card(parse({})) == kCurrentDevice);
-  CHECK(choose_card(parse({{"SLURM_LOCALID", "6"}})) == 2);
-  CHECK(choose_card(parse({{"SLURM_LOCALID", "0"}, {"OMPI_COMM_WORLD_LOCAL_RANK", "3"}})) == 3);
-  CHECK(choose_card(parse({{"MPI_LOCALRANKID", "3"}, {"FASTGEMM_GPU", "1"}})) == 1);
+TEST_CASE("ranks share out the GPUs and the cores") {  // the fake machine has four GPUs
+  CHECK(choose_gpu(parse({})) == kCurrentDevice);
+  CHECK(choose_gpu(parse({{"SLURM_LOCALID", "6"}})) == 2);
+  CHECK(choose_gpu(parse({{"SLURM_LOCALID", "0"}, {"OMPI_COMM_WORLD_LOCAL_RANK", "3"}})) == 3);
+  CHECK(choose_gpu(parse({{"MPI_LOCALRANKID", "3"}, {"FASTGEMM_GPU", "1"}})) == 1);
   CHECK(capture_stderr([] {
-          choose_card(parse({{"FASTGEMM_GPU", "4"}}));
+          choose_gpu(parse({{"FASTGEMM_GPU", "4"}}));
         }) == "fastgemm: ignoring FASTGEMM_GPU=4; use a number from 0 to 3\n");
 
   const Variables one_of_eight{{"OMPI_COMM_WORLD_LOCAL_RANK", "0"},

@@ -17,7 +17,7 @@ struct Rig {
   explicit Rig(const StagingLimits& limits) : buffers(device, limits) {}
 
   void run(const ExactProduct& product, OnHost on_host = {true, true, true}) {
-    StagedGemm(product.problem(), on_host).run(buffers, {});
+    StagedCall(product.problem(), on_host).run(buffers, {});
     CHECK(product.is_right());
     CHECK(device.idle());
     CHECK(device.counts.misuses == 0);
@@ -99,7 +99,7 @@ TEST_CASE("the workspace counts towards the cap") {
   const Schedule schedule = *make_schedule(product.problem(), {true, true, true},
                                            rig.device.profile(), split, 600 * kKiB);
   CHECK(schedule.workspace_bytes > 0);
-  CHECK(StagedGemm(product.problem(), {true, true, true}).run(rig.buffers, split).kernel ==
+  CHECK(StagedCall(product.problem(), {true, true, true}).run(rig.buffers, split).kernel ==
         find_kernel(split.filter.name));
   CHECK(product.is_right());
   CHECK(rig.device.counts.peak_device_bytes <= 600 * kKiB);
@@ -151,7 +151,7 @@ TEST_CASE("pinned and device matrices skip the steps they do not need") {
   CHECK(rig.device.counts.bytes_up == kMatrixBytes);
 }
 
-TEST_CASE("a nearly full card gets smaller blocks") {
+TEST_CASE("a nearly full GPU gets smaller blocks") {
   Rig rig({});
   rig.device.controls.capacity = 64 * kKiB;
   const ExactProduct product({200, 200, 20});

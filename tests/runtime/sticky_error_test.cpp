@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "runtime/on_card.h"
+#include "runtime/on_gpu.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -28,8 +28,8 @@ void check_after_sticky_error(bool used_before) {
   ExactProduct on_host({90, 70, 20});
   ExactProduct mixed({90, 70, 20});
   ExactProduct resident({90, 70, 20});
-  const OnCard mixed_a(mixed, {ExactProduct::kA});
-  const OnCard all(resident, {ExactProduct::kA, ExactProduct::kB, ExactProduct::kC});
+  const OnGpu mixed_a(mixed, {ExactProduct::kA});
+  const OnGpu all(resident, {ExactProduct::kA, ExactProduct::kB, ExactProduct::kC});
   if (used_before) {
     REQUIRE(on_host.call() == FASTGEMM_SUCCESS);
     REQUIRE(std::string(fastgemm_last_kernel()) != "host");

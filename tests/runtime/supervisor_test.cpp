@@ -53,19 +53,19 @@ struct SlowCpu {
 TEST_SUITE("supervisor") {
   TEST_CASE_FIXTURE(SlowCpu,
                     "a call does not wait for a GPU that is starting, and later ones use it") {
-    card_is_slow_to_start = true;
+    gpu_is_slow_to_start = true;
     CHECK_FALSE(call());
-    release(card_is_slow_to_start);
+    release(gpu_is_slow_to_start);
     REQUIRE(becomes_ready());
     CHECK(call());
   }
 
   TEST_CASE_FIXTURE(SlowCpu, "a call leaves a busy GPU behind, and later ones return to it") {
     cpu_seconds = 0.2;
-    card_is_busy = true;
+    gpu_is_busy = true;
     CHECK_FALSE(call());
     CHECK_FALSE(call());
-    release(card_is_busy);
+    release(gpu_is_busy);
     REQUIRE(becomes_ready());
     cpu_seconds = 100;
     CHECK(call());
@@ -73,14 +73,14 @@ TEST_SUITE("supervisor") {
 
   TEST_CASE_FIXTURE(SlowCpu, "the GPU's memory goes back after a second of rest") {
     REQUIRE(call());
-    CHECK(the_card().free_bytes() < the_card().controls.capacity);
+    CHECK(the_gpu().free_bytes() < the_gpu().controls.capacity);
     const Stopwatch waited;
-    while (the_card().free_bytes() < the_card().controls.capacity && waited.seconds() < 20)
+    while (the_gpu().free_bytes() < the_gpu().controls.capacity && waited.seconds() < 20)
       std::this_thread::sleep_for(20ms);
     CHECK(waited.seconds() > 0.5);
-    CHECK(the_card().free_bytes() == the_card().controls.capacity);
+    CHECK(the_gpu().free_bytes() == the_gpu().controls.capacity);
     CHECK(call());
-    CHECK(the_card().counts.misuses == 0);
+    CHECK(the_gpu().counts.misuses == 0);
   }
 }
 

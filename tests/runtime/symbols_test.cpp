@@ -47,11 +47,11 @@ struct TwoGroups {
 };
 
 TEST_CASE_FIXTURE(TwoGroups, "evenly spaced products of a batch take one kernel") {
-  const std::int64_t kernels = the_card().counts.kernels;
+  const std::int64_t kernels = the_gpu().counts.kernels;
   call();
   CHECK(products[0].is_right());
   CHECK(products[1].is_right());
-  CHECK(the_card().counts.kernels - kernels == 1 + 4);
+  CHECK(the_gpu().counts.kernels - kernels == 1 + 4);
 }
 
 TEST_CASE_FIXTURE(TwoGroups, "a mistake in the last group leaves every C untouched") {
@@ -86,9 +86,9 @@ TEST_CASE("oneMKL's 16-bit routines") {
 }
 
 TEST_CASE("ssyrk with alpha = 0 scales only its triangle, wherever C is") {
-  for (const bool on_card : {false, true}) {
+  for (const bool on_gpu : {false, true}) {
     ExactProduct product({.m = 13, .n = 13, .k = 4, .alpha = 0, .triangle = Triangle::upper});
-    if (on_card) product.place(ExactProduct::kC, the_card(), FakeDevice::Kind::device);
+    if (on_gpu) product.place(ExactProduct::kC, the_gpu(), FakeDevice::Kind::device);
     CHECK(product.call() == FASTGEMM_SUCCESS);
     CHECK(product.is_right());
   }

@@ -41,7 +41,7 @@ class SimulatedGpu final : public Device, public ScratchApi {
   Report report();
   void clear_results();
 
-  const CardProfile& profile() const override { return profile_; }
+  const GpuProfile& profile() const override { return profile_; }
   ThreadState enter() override { return {}; }
   void leave(const ThreadState& /*before*/) noexcept override {}
   Context context() override;
@@ -79,7 +79,7 @@ class SimulatedGpu final : public Device, public ScratchApi {
   void store(const Problem& /*problem*/, const Output& /*sums*/, Stream /*stream*/) override {
     unsupported();
   }
-  int judge(const Problem& /*problem*/, const Output& /*theirs*/, CardVerdict* /*verdicts*/,
+  int judge(const Problem& /*problem*/, const Output& /*theirs*/, GpuVerdict* /*verdicts*/,
             Stream /*stream*/) override {
     unsupported();
   }
@@ -132,7 +132,7 @@ class SimulatedGpu final : public Device, public ScratchApi {
   void finish(const Operations& operations);
   void* allocate_after(const Operations& before, Pool pool, std::size_t bytes);
 
-  CardProfile profile_ = profile_of({"NVIDIA H100", 90, 132, 227 * 1024, 1.98, 3350, true});
+  GpuProfile profile_ = profile_of({"NVIDIA H100", 90, 132, 227 * 1024, 1.98, 3350, true});
   std::recursive_mutex mutex_;
   std::size_t capacity_ = std::size_t{64} << 30;
   std::uint64_t context_ = 1;

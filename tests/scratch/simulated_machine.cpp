@@ -29,7 +29,7 @@ Device& open_device(int /*ordinal*/) { return gpu(); }
 Probe::Probe(std::optional<Stream> stream) : stream_(stream) {}
 Probe::~Probe() = default;
 Location Probe::locate(const void* /*pointer*/) { return {Memory::device, 0}; }
-std::optional<int> Probe::programs_card() const { return 0; }
+std::optional<int> Probe::programs_gpu() const { return 0; }
 void Probe::wait_for_stream() const {}
 // NOLINTEND(readability-convert-member-functions-to-static)
 

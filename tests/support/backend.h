@@ -1,4 +1,4 @@
-// Where the conformance suite runs: the host path, a real card, or the emulated one. Each test
+// Where the conformance suite runs: the host path, a real GPU, or the emulated one. Each test
 // program links one definition of open_backend.
 #pragma once
 
@@ -56,7 +56,7 @@ extern const bool kBackendHasKernels;
 
 const Backend& backend();
 
-// Every kernel that the card can run with FP32 sums, and the planner's choice for each such type.
+// Every kernel that the GPU can run with FP32 sums, and the planner's choice for each such type.
 std::vector<Route> routes_on(const DeviceInfo& device);
 std::vector<Route> wide_routes_on(const DeviceInfo& device);
 

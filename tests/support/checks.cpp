@@ -29,7 +29,7 @@ void check_kernel(const Case& test, const Route& route, const std::string& kerne
 
 bool has_room_for(int gibibytes) {
   const bool enough = backend().free_bytes >> 30 >= static_cast<std::size_t>(gibibytes);
-  if (!enough) leave_out("it needs " + std::to_string(gibibytes) + " GiB of the card's memory");
+  if (!enough) leave_out("it needs " + std::to_string(gibibytes) + " GiB of the GPU's memory");
   return enough;
 }
 
@@ -49,9 +49,9 @@ bool thin_or_cpu(const Route& route) {
 void check(const Case& test, const RouteFilter& wanted, const Expectation& expect) {
   INFO(to_string(test));
   if (!backend().narrowed && std::ranges::none_of(backend().routes, wanted)) {
-    // Cards differ in their kernels, but a case must suit the host and the emulation.
+    // GPUs differ in their kernels, but a case must suit the host and the emulation.
     REQUIRE_MESSAGE(backend().speed == Speed::gpu, "no route matches");
-    return leave_out("this card has no kernel for it");
+    return leave_out("this GPU has no kernel for it");
   }
   for (const Element input : {Element::f32, Element::f16, Element::bf16}) {
     std::optional<Product> product;

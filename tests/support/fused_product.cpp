@@ -27,9 +27,9 @@ double activated(fastgemm_activation activation, double x) {
 
 std::string to_string(const FusedCase& fused) {
   return fmt::format(
-      "alpha={} beta={} c_is_apart={} bias_axis={} activation={} on_card={} pointers={}",
+      "alpha={} beta={} c_is_apart={} bias_axis={} activation={} on_gpu={} pointers={}",
       fused.alpha, fused.beta, fused.c_is_apart, fused.bias_axis.value_or(-1), fused.activation,
-      fused.scalars_on_card, fused.has_pointers);
+      fused.scalars_on_gpu, fused.has_pointers);
 }
 
 FusedProduct::FusedProduct(const Case& test, const Call& plain, const std::vector<float>& sums,
@@ -58,7 +58,7 @@ FusedProduct::FusedProduct(const Case& test, const Call& plain, const std::vecto
              test.row_major, output_, test.result);
   bias_.emplace(bias, test.batch, 1, biases, true, output_, test.result);
   const auto scalar = [&](const float& value) -> const void* {
-    return fused.scalars_on_card ? upload(&value, sizeof value) : &value;
+    return fused.scalars_on_gpu ? upload(&value, sizeof value) : &value;
   };
   call_ = {.size = sizeof call_,
            .input = plain.input,

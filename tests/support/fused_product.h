@@ -11,7 +11,7 @@ struct FusedCase {
   bool c_is_apart = false;
   std::optional<fastgemm_bias_axis> bias_axis{};
   fastgemm_activation activation = FASTGEMM_NO_ACTIVATION;
-  bool scalars_on_card = false;
+  bool scalars_on_gpu = false;
   bool has_pointers = false;
   bool wide_result = false;
 };

@@ -11,7 +11,7 @@
 namespace fastgemm {
 namespace {
 
-const CardProfile kHopper = profile_of({"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true});
+const GpuProfile kHopper = profile_of({"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true});
 const PlanRequest kRequest{.must_beat_cublas = true};
 
 Problem dense(std::int64_t m, std::int64_t n, std::int64_t k, Element type) {

@@ -9,8 +9,8 @@
 namespace fastgemm {
 namespace {
 
-const CardProfile kCards[] = {profile_of({"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true}),
-                              profile_of({"NVIDIA A100", 80, 108, 163 << 10, 1.41, 1555})};
+const GpuProfile kGpus[] = {profile_of({"NVIDIA H100", 90, 132, 227 << 10, 1.98, 3350, true}),
+                            profile_of({"NVIDIA A100", 80, 108, 163 << 10, 1.41, 1555})};
 alignas(256) std::byte memory[2][256];
 
 struct Question {
@@ -22,7 +22,7 @@ struct Question {
                   .b = {memory[1], 2048, 1 << 22},
                   .c = {memory[1], 2048, 1 << 22}};
   PlanRequest request;
-  const CardProfile* card = kCards;
+  const GpuProfile* gpu = kGpus;
 };
 
 using Change = std::function<void(Question&)>;
@@ -65,7 +65,7 @@ const std::vector<Change> kChanges{
     [](Question& x) { x.request.workspace_limit = std::size_t{4} << 20; },
     [](Question& x) { x.request.slices = 2; },
     [](Question& x) { x.request.must_beat_cublas = true; },
-    [](Question& x) { x.card = &kCards[1]; }};
+    [](Question& x) { x.gpu = &kGpus[1]; }};
 
 auto outline_of(const std::optional<Plan>& plan) {
   const Plan known = plan.value_or(Plan{});
@@ -87,8 +87,8 @@ TEST_CASE("a remembered plan is the one that the planner would make, whatever di
         kChanges[change](pair[1]);
       }
       const auto ask = [](const Question& x) {
-        const auto fresh = outline_of(make_plan(x.problem, *x.card, x.request));
-        REQUIRE(outline_of(cached_plan_if_any(x.problem, *x.card, x.request)) == fresh);
+        const auto fresh = outline_of(make_plan(x.problem, *x.gpu, x.request));
+        REQUIRE(outline_of(cached_plan_if_any(x.problem, *x.gpu, x.request)) == fresh);
         return fresh;
       };
       mattered += ask(pair[0]) != ask(pair[1]) ? 1 : 0;

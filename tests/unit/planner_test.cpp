@@ -15,7 +15,7 @@ namespace fastgemm {
 namespace {
 
 // The rates are from NVIDIA's data sheets.
-std::vector<CardProfile> all_cards() {
+std::vector<GpuProfile> all_gpus() {
   constexpr Rates kGeForce{128, 256, 2, 2, 0};
   return {
       profile_of({"Tesla T4", 75, 40, 64 << 10, 1.59, 320}, {64, 512, 2, 0, 0}),
@@ -27,11 +27,11 @@ std::vector<CardProfile> all_cards() {
       profile_of({"NVIDIA GeForce RTX 5090", 120, 170, 99 << 10, 2.41, 1792}, kGeForce)};
 }
 
-CardProfile card(int sm) {
-  for (const CardProfile& each : all_cards()) {
+GpuProfile gpu(int sm) {
+  for (const GpuProfile& each : all_gpus()) {
     if (each.info.sm == sm) return each;
   }
-  throw std::logic_error("no such card");
+  throw std::logic_error("no such GPU");
 }
 
 Problem dense(std::int64_t m, std::int64_t n, std::int64_t k, Element type,
@@ -47,7 +47,7 @@ Problem dense(std::int64_t m, std::int64_t n, std::int64_t k, Element type,
           .c = {addresses[2], n, 0, type}};
 }
 
-std::string chosen(const Problem& problem, const CardProfile& device,
+std::string chosen(const Problem& problem, const GpuProfile& device,
                    const PlanRequest& request = {}) {
   const std::string name = kernel_name(require_plan(problem, device, request));
   return name.substr(0, name.find('_', name.find('_') + 1));
@@ -55,7 +55,7 @@ std::string chosen(const Problem& problem, const CardProfile& device,
 
 PlanRequest forcing(const char* name) { return {.filter = parse_kernel_filter(name).value()}; }
 
-TEST_CASE("a large product takes the card's fastest family") {
+TEST_CASE("a large product takes the GPU's fastest family") {
   struct Expected {
     int sm;
     const char* f16;
@@ -70,14 +70,14 @@ TEST_CASE("a large product takes the card's fastest family") {
                               {100, "mma_f16", "mma_bf16", "mma_f16x3"},
                               {120, "mma_f16", "mma_bf16", "simt_f32"}}) {
     INFO("sm_", row.sm);
-    const CardProfile device = card(row.sm);
+    const GpuProfile device = gpu(row.sm);
     CHECK(chosen(dense(8192, 8192, 8192, Element::f16), device) == row.f16);
     CHECK(chosen(dense(8192, 8192, 8192, Element::bf16), device) == row.bf16);
     CHECK(chosen(dense(8192, 8192, 8192, Element::f32), device) == row.fp32);
     CHECK(chosen(dense(8192, 8192, 8192, Element::f32, Math::strict), device) == "simt_f32");
   }
-  CHECK(chosen(dense(8192, 8192, 8192, Element::f32, Math::tf32), card(80)) == "mma_tf32");
-  CHECK(chosen(dense(8192, 8192, 8192, Element::f32, Math::tf32), card(90)) == "wgmma_tf32");
+  CHECK(chosen(dense(8192, 8192, 8192, Element::f32, Math::tf32), gpu(80)) == "mma_tf32");
+  CHECK(chosen(dense(8192, 8192, 8192, Element::f32, Math::tf32), gpu(90)) == "wgmma_tf32");
 }
 
 TEST_CASE("a large strict product takes the largest SIMT tile, in every layout") {
@@ -85,32 +85,31 @@ TEST_CASE("a large strict product takes the largest SIMT tile, in every layout")
     Problem problem = dense(4096, 4096, 4096, Element::f32, Math::strict);
     problem.a.major = static_cast<Major>(layout % 2);
     problem.b.major = static_cast<Major>(layout / 2);
-    CHECK(require_plan(problem, card(90), {}).kernel->tile_m == 128);
+    CHECK(require_plan(problem, gpu(90), {}).kernel->tile_m == 128);
   }
 }
 
 TEST_CASE("a skinny FP32 product spares its large operand the pre-pass") {
-  const Plan plan = require_plan(dense(64, 16384, 4096, Element::f32), card(90), {});
+  const Plan plan = require_plan(dense(64, 16384, 4096, Element::f32), gpu(90), {});
   CHECK(plan.swapped);
   CHECK(plan.prepass_b == Prepass::none);
-  CHECK(require_plan(dense(32, 16384, 4096, Element::f32), card(90), {}).prepass_b ==
-        Prepass::none);
+  CHECK(require_plan(dense(32, 16384, 4096, Element::f32), gpu(90), {}).prepass_b == Prepass::none);
 }
 
 TEST_CASE("a narrow FP32 product takes a kernel that wide data leaves as fast") {
   for (const double gb_per_s : {3350, 4800}) {
-    CardProfile device = card(90);
+    GpuProfile device = gpu(90);
     device.info.memory_gb_per_s = gb_per_s;
     CHECK(chosen(dense(16, 4096, 14336, Element::f32), device) != "wgmma_f16x3");
     CHECK(chosen(dense(8, 512, 500000, Element::f32), device) != "wgmma_f16x3");
   }
-  CHECK(chosen(dense(262144, 32, 512, Element::f32), card(90)) == "wgmma_bf16x6");
+  CHECK(chosen(dense(262144, 32, 512, Element::f32), gpu(90)) == "wgmma_bf16x6");
   Problem attention = dense(1024, 64, 1024, Element::f32);
   attention.batch = 96;
   attention.a.batch_stride = std::int64_t{1024} * 1024;
   attention.b = {attention.b.data, 64, std::int64_t{64} * 1024, Major::mn, Element::f32};
   attention.c.batch_stride = attention.b.batch_stride;
-  CHECK(chosen(attention, card(90)) == "wgmma_bf16x6");
+  CHECK(chosen(attention, gpu(90)) == "wgmma_bf16x6");
 }
 
 TEST_CASE("a skinny product whose lines are not aligned takes a thin kernel, and no pre-pass") {
@@ -119,7 +118,7 @@ TEST_CASE("a skinny product whose lines are not aligned takes a thin kernel, and
         dense(7, 20000, 3001, Element::f16), dense(20000, 29, 3001, Element::bf16),
         dense(29, 20000, 3001, Element::f32, Math::tf32)}) {
     for (const int sm : {80, 90}) {
-      const Plan plan = require_plan(problem, card(sm), {});
+      const Plan plan = require_plan(problem, gpu(sm), {});
       INFO("sm_", sm, " ", problem.m, " ", problem.n, " ", name_of(*plan.kernel));
       CHECK(plan.kernel->style == Style::thin);
       CHECK(plan.swapped == (problem.n > problem.m));
@@ -132,7 +131,7 @@ TEST_CASE("a short product takes a staged kernel, and no pre-pass") {
   for (const Problem& problem :
        {dense(8192, 8192, 64, Element::f32), dense(1700, 2400, 41, Element::f32),
         dense(6848, 256, 54, Element::f16), dense(6848, 256, 54, Element::bf16)}) {
-    const Plan plan = require_plan(problem, card(90), {});
+    const Plan plan = require_plan(problem, gpu(90), {});
     INFO(problem.m, " ", problem.n, " ", name_of(*plan.kernel));
     CHECK(plan.kernel->style == Style::staged);
     CHECK(plan.workspace_bytes == 0);
@@ -142,15 +141,15 @@ TEST_CASE("a short product takes a staged kernel, and no pre-pass") {
 TEST_CASE("a staged kernel has room to count past the end of the longest k") {
   PlanRequest request = forcing("mma_f16_64x64x64_staged");
   request.slices = 1;
-  const Plan plan = require_plan(dense(1, 1, INT32_MAX, Element::f16), card(90), request);
+  const Plan plan = require_plan(dense(1, 1, INT32_MAX, Element::f16), gpu(90), request);
   CHECK(plan.kernel->style == Style::staged);
   CHECK(plan.k_per_slice + plan.kernel->tile_k < INT32_MAX);
 }
 
 TEST_CASE("a few very long dot products take a deep kernel, and one column does not") {
   for (const Element type : {Element::f32, Element::f16}) {
-    CHECK(require_plan(dense(2, 1, 8000000, type), card(90), {}).kernel->style == Style::deep);
-    CHECK(require_plan(dense(1, 4096, 4096, type), card(90), {}).kernel->style != Style::deep);
+    CHECK(require_plan(dense(2, 1, 8000000, type), gpu(90), {}).kernel->style == Style::deep);
+    CHECK(require_plan(dense(1, 4096, 4096, type), gpu(90), {}).kernel->style != Style::deep);
   }
 }
 
@@ -158,83 +157,83 @@ TEST_CASE("the large SIMT tile pays for short sums when k is sliced") {
   const auto time_of = [](Math math, std::int64_t slices) {
     PlanRequest request = forcing("simt_f32_128x128x8");
     request.slices = slices;
-    return require_plan(dense(1024, 1024, 65536, Element::f32, math), card(90), request)
+    return require_plan(dense(1024, 1024, 65536, Element::f32, math), gpu(90), request)
         .microseconds;
   };
   CHECK(time_of(Math::fp32, 8) > 1.2 * time_of(Math::strict, 8));
   CHECK(time_of(Math::fp32, 1) == time_of(Math::strict, 1));
-  CHECK(chosen(dense(128, 128, 65536, Element::f32), card(90)).starts_with("wgmma"));
+  CHECK(chosen(dense(128, 128, 65536, Element::f32), gpu(90)).starts_with("wgmma"));
 }
 
 TEST_CASE("attention heads take tensor cores, and a k too short for their bounds does not") {
-  CHECK(chosen(dense(8192, 8192, 64, Element::f32), card(90)) == "wgmma_bf16x6");
+  CHECK(chosen(dense(8192, 8192, 64, Element::f32), gpu(90)) == "wgmma_bf16x6");
   for (const int sm : {80, 90}) {
     INFO("sm_", sm);
-    CHECK(chosen(dense(512, 512, kLeastF16x3K - 1, Element::f32), card(sm), forcing("mma")) ==
+    CHECK(chosen(dense(512, 512, kLeastF16x3K - 1, Element::f32), gpu(sm), forcing("mma")) ==
           "mma_bf16x6");
-    CHECK(chosen(dense(512, 512, kLeastBf16x6K - 1, Element::f32), card(sm), forcing("mma")) ==
+    CHECK(chosen(dense(512, 512, kLeastBf16x6K - 1, Element::f32), gpu(sm), forcing("mma")) ==
           "simt_f32");
   }
 }
 
 TEST_CASE("Hopper without its own machine code keeps to the portable families") {
-  CardProfile device = card(90);
+  GpuProfile device = gpu(90);
   device.info.sm90_features = false;
   CHECK(chosen(dense(4096, 4096, 4096, Element::f16), device) == "mma_f16");
 }
 
-TEST_CASE("a card with mma.sync takes WMMA only when asked to") {
+TEST_CASE("a GPU with mma.sync takes WMMA only when asked to") {
   for (const std::int64_t size : {8, 48, 264, 1000, 4096}) {
     for (const int sm : {80, 86, 90}) {
-      CHECK(chosen(dense(size, 64, 4000, Element::f16), card(sm)) != "wmma_f16");
-      CHECK(chosen(dense(size, 64, 4000, Element::f16), card(sm), forcing("wmma")) == "wmma_f16");
+      CHECK(chosen(dense(size, 64, 4000, Element::f16), gpu(sm)) != "wmma_f16");
+      CHECK(chosen(dense(size, 64, 4000, Element::f16), gpu(sm), forcing("wmma")) == "wmma_f16");
     }
   }
 }
 
-TEST_CASE("the planner declines a card before sm_75") {
+TEST_CASE("the planner declines a GPU before sm_75") {
   const Problem problem = dense(8, 8, 8, Element::f32);
-  const CardProfile volta = profile_of({"Tesla V100", 70, 80, 96 << 10, 1.5, 900});
-  CHECK(make_plan(problem, card(90), {}));
+  const GpuProfile volta = profile_of({"Tesla V100", 70, 80, 96 << 10, 1.5, 900});
+  CHECK(make_plan(problem, gpu(90), {}));
   CHECK_FALSE(make_plan(problem, volta, {}));
   CHECK_THROWS_WITH_AS(require_plan(problem, volta, {}), doctest::Contains("V100"), Error);
 }
 
-TEST_CASE("a card's rates decide, whatever its name") {
+TEST_CASE("a GPU's rates decide, whatever its name") {
   const Problem large = dense(8192, 8192, 8192, Element::f16);
-  const DeviceInfo turing = card(75).info;
+  const DeviceInfo turing = gpu(75).info;
   CHECK(chosen(large, profile_of(turing, {64, 32, 2, 0, 0})) == "simt_f16");  // a GTX 1660
-  CHECK(chosen(dense(8192, 8192, 8192, Element::f64), card(75)) == "simt_f64");
-  CHECK(chosen(dense(8192, 8192, 8192, Element::f64, Math::strict), card(80)) == "mma_f64");
+  CHECK(chosen(dense(8192, 8192, 8192, Element::f64), gpu(75)) == "simt_f64");
+  CHECK(chosen(dense(8192, 8192, 8192, Element::f64, Math::strict), gpu(80)) == "mma_f64");
 }
 
 TEST_CASE("measured rates are rounded so that plans repeat") {
-  const DeviceInfo hopper = card(90).info;
+  const DeviceInfo hopper = gpu(90).info;
   const Rates rates = rounded_rates({121, 1190, 61, 125, 0}, hopper);
   CHECK(rates == rounded_rates({129, 1320, 65, 110, 0}, hopper));
   CHECK(rates == Rates{128, 1024, 64, 128, 2048});
-  CHECK(rounded_rates({121, 250, 1.9, 0, 0}, card(86).info) == Rates{128, 256, 2, 0, 0});
+  CHECK(rounded_rates({121, 250, 1.9, 0, 0}, gpu(86).info) == Rates{128, 256, 2, 0, 0});
 }
 
 TEST_CASE("a complex product runs on the real tensor-core kernels") {
-  CHECK(chosen(dense(4096, 4096, 4096, Element::c32), card(90)) == "wgmma_f16x3");
-  CHECK(chosen(dense(4096, 4096, 4096, Element::c64, Math::strict), card(90)) == "mma_f64");
-  CHECK(chosen(dense(4096, 4096, 4096, Element::c32), card(90),
+  CHECK(chosen(dense(4096, 4096, 4096, Element::c32), gpu(90)) == "wgmma_f16x3");
+  CHECK(chosen(dense(4096, 4096, 4096, Element::c64, Math::strict), gpu(90)) == "mma_f64");
+  CHECK(chosen(dense(4096, 4096, 4096, Element::c32), gpu(90),
                {.filter = {}, .workspace_limit = 0}) == "simt_c32");
 }
 
-TEST_CASE("a cuBLAS call is served only for a clear gain, and a wide one on an unmeasured card") {
-  const auto is_served = [](const Problem& problem, const CardProfile& device) {
+TEST_CASE("a cuBLAS call is served only for a clear gain, and a wide one on an unmeasured GPU") {
+  const auto is_served = [](const Problem& problem, const GpuProfile& device) {
     return !plainly_suits_cublas(problem) &&
            make_plan(problem, device, {.filter = {}, .must_beat_cublas = true}).has_value();
   };
-  CHECK(is_served(dense(4096, 4096, 4096, Element::f32), card(90)));
-  CHECK(is_served(dense(4096, 4096, 4097, Element::f16), card(90)));
-  CHECK(is_served(dense(2048, 2048, 512, Element::f32), card(90)));
-  CHECK_FALSE(is_served(dense(4096, 4096, 4096, Element::f16), card(90)));
-  CHECK_FALSE(is_served(dense(512, 512, 512, Element::f32), card(90)));
-  CHECK_FALSE(is_served(dense(4096, 4096, 4096, Element::f32), card(89)));
-  CardProfile unmeasured = card(90);
+  CHECK(is_served(dense(4096, 4096, 4096, Element::f32), gpu(90)));
+  CHECK(is_served(dense(4096, 4096, 4097, Element::f16), gpu(90)));
+  CHECK(is_served(dense(2048, 2048, 512, Element::f32), gpu(90)));
+  CHECK_FALSE(is_served(dense(4096, 4096, 4096, Element::f16), gpu(90)));
+  CHECK_FALSE(is_served(dense(512, 512, 512, Element::f32), gpu(90)));
+  CHECK_FALSE(is_served(dense(4096, 4096, 4096, Element::f32), gpu(89)));
+  GpuProfile unmeasured = gpu(90);
   unmeasured.is_fitted = false;
   CHECK_FALSE(is_served(dense(2048, 2048, 512, Element::f32), unmeasured));
 }
@@ -244,15 +243,15 @@ TEST_CASE("cuBLAS is not taken for slower than its users find it on a GeForce") 
   for (const std::int64_t size : {4095, 4097, 4098, 8191}) {
     const Problem problem = dense(size, size, size, Element::f16);
     const auto operations = static_cast<double>(2 * size * size * size);
-    CHECK(operations / cublas_microseconds(problem, card(89)) / 1e6 >= 107);
-    CHECK_FALSE(make_plan(problem, card(89), {.must_beat_cublas = true}));
+    CHECK(operations / cublas_microseconds(problem, gpu(89)) / 1e6 >= 107);
+    CHECK_FALSE(make_plan(problem, gpu(89), {.must_beat_cublas = true}));
   }
 }
 
 TEST_CASE("cutting a plan to fit changes only its parts, and needs little in the end") {
   std::mt19937_64 random(5);  // NOLINT(cert-msc51-cpp)
   const auto size = [&] { return static_cast<std::int64_t>(129 + random() % 16000); };
-  const CardProfile device = card(90);
+  const GpuProfile device = gpu(90);
   int cuts = 0;
   for (int trial = 0; trial < 300; ++trial) {
     const Element type = std::array{Element::f32, Element::bf16, Element::c32}[random() % 3];
@@ -277,14 +276,14 @@ TEST_CASE("cutting a plan to fit changes only its parts, and needs little in the
 
 TEST_CASE("a cuBLAS call does not take a plan that would lose on the slowest data") {
   const Problem problem = dense(512, 8192, 8192, Element::f32);
-  const Plan fastest = require_plan(problem, card(90), {});
-  const Plan safe = require_plan(problem, card(90), {.must_beat_cublas = true});
-  CHECK(fastest.scheme().could_lose_to_cublas(problem, fastest, card(90)));
+  const Plan fastest = require_plan(problem, gpu(90), {});
+  const Plan safe = require_plan(problem, gpu(90), {.must_beat_cublas = true});
+  CHECK(fastest.scheme().could_lose_to_cublas(problem, fastest, gpu(90)));
   CHECK(safe.microseconds > fastest.microseconds);
 }
 
 TEST_CASE("a forced family is used only where it keeps the mode's promise") {
-  const CardProfile device = card(90);
+  const GpuProfile device = gpu(90);
   CHECK(chosen(dense(1, 1, 1, Element::f16), device, forcing(" WMMA ")) == "wmma_f16");
   CHECK(chosen(dense(1, 1, 1, Element::f32, Math::tf32), device, forcing("wgmma")) == "wgmma_tf32");
   CHECK(chosen(dense(9, 9, 500, Element::f32), device, forcing("mma")) == "mma_bf16x6");
@@ -292,7 +291,7 @@ TEST_CASE("a forced family is used only where it keeps the mode's promise") {
   CHECK(chosen(dense(9, 9, 20, Element::f32), device, forcing("mma")).starts_with("simt"));
   CHECK(chosen(dense(4096, 4096, 4096, Element::f32, Math::strict), device, forcing("wgmma")) ==
         "simt_f32");
-  CHECK(chosen(dense(4096, 4096, 4096, Element::f16), card(80), forcing("wgmma")) == "mma_f16");
+  CHECK(chosen(dense(4096, 4096, 4096, Element::f16), gpu(80), forcing("wgmma")) == "mma_f16");
   Problem gram = dense(128, 128, 128, Element::f32);
   gram.b = gram.a;
   CHECK(chosen(gram, device, forcing("mma")) == "mma_bf16x6");
@@ -302,15 +301,15 @@ TEST_CASE("a forced family is used only where it keeps the mode's promise") {
 
 TEST_CASE("only operands that TMA cannot address are repacked") {
   Problem problem = dense(4096, 4096, 4096, Element::f16);
-  CHECK(require_plan(problem, card(90), {}).workspace_bytes == 0);
+  CHECK(require_plan(problem, gpu(90), {}).workspace_bytes == 0);
   problem.b.ld = 4097;
-  const Plan plan = require_plan(problem, card(90), {});
+  const Plan plan = require_plan(problem, gpu(90), {});
   CHECK(plan.prepass_a == Prepass::none);
   CHECK(plan.prepass_b == Prepass::align);
 }
 
 TEST_CASE("a deep product is sliced") {
-  CHECK(require_plan(dense(128, 128, 65536, Element::f16), card(90), {}).slices >= 16);
+  CHECK(require_plan(dense(128, 128, 65536, Element::f16), gpu(90), {}).slices >= 16);
 }
 
 TEST_CASE("every plan is legal, and keeps to its workspace limit") {
@@ -318,7 +317,7 @@ TEST_CASE("every plan is legal, and keeps to its workspace limit") {
   const auto size = [&] {
     return static_cast<std::int64_t>(1 + random() % (std::uint64_t{2} << random() % 30));
   };
-  for (const CardProfile& device : all_cards()) {
+  for (const GpuProfile& device : all_gpus()) {
     for (int trial = 0; trial < 1000; ++trial) {
       Problem problem = dense(size(), size(), size(), static_cast<Element>(random() % 4),
                               static_cast<Math>(random() % 3));

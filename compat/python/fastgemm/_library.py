@@ -59,7 +59,7 @@ def call_for_text(name: str, *arguments: object) -> str:
 
 
 def info() -> str:
-    """The cards, the host BLAS, the settings and the kernels. This starts the driver."""
+    """The GPUs, the host BLAS, the settings and the kernels. This starts the driver."""
     return Text(os.fsdecode(library().fastgemm_info()))
 
 

@@ -64,7 +64,7 @@ class _Exported:
 def matmul(a: Array, b: Array, out: Array | None = None) -> Array:
     """`a @ b` for NumPy, PyTorch or CuPy arrays, with NumPy's rules for vectors and batches.
 
-    The arrays share one floating-point or complex type, and one device. On a card, the product is
+    The arrays share one floating-point or complex type, and one device. On a GPU, the product is
     queued on the framework's current stream. Raises TypeError for a wrong type, and ValueError for
     a wrong shape or device, or where PyTorch would have to record the product.
     """

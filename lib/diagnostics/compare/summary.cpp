@@ -72,11 +72,11 @@ const char* conclusion(const Summary& summary) {
   if (!summary.within_bounds()) {
     return "some results differ by more than the error bound, or than the gate in norm";
   }
-  const bool card_ran = std::ranges::any_of(summary.rows, [](const TallyRow& row) {
+  const bool gpu_ran = std::ranges::any_of(summary.rows, [](const TallyRow& row) {
     return std::string_view(row.key.kernel.data()) != "host";
   });
-  if (!card_ran) {
-    return "nothing ran on the card, so this checks only the CPU; see `fastgemm info`, or add "
+  if (!gpu_ran) {
+    return "nothing ran on the GPU, so this checks only the CPU; see `fastgemm info`, or add "
            "--device gpu";
   }
   return "all results agree within the error bound";

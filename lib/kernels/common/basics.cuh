@@ -31,7 +31,7 @@ FASTGEMM_DEVICE auto with_major(Major major, Body body) {
                            : body(std::integral_constant<Major, Major::mn>{});
 }
 
-// As widen and narrow, by the card's own instructions.
+// As widen and narrow, by the GPU's own instructions.
 template <class T>
 FASTGEMM_DEVICE SumOf<T> to_sum(T value) {
   if constexpr (std::is_same_v<T, SumOf<T>>) {

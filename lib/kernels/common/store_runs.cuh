@@ -18,16 +18,16 @@ FASTGEMM_DEVICE Target in_c(const GemmArgs& args, Target at) {
   return args.swapped ? Target{at.layer, at.col, at.row} : at;
 }
 
-FASTGEMM_DEVICE float scalar_on_card(const Fusion& fusion, const void* scalar) {
+FASTGEMM_DEVICE float scalar_on_gpu(const Fusion& fusion, const void* scalar) {
   return fusion.scalar_type == Element::f16 ? ptx::to_float(*static_cast<const Half*>(scalar))
                                             : *static_cast<const float*>(scalar);
 }
 
-FASTGEMM_DEVICE Transform with_scalars_on_card(const Epilogue& out) {
+FASTGEMM_DEVICE Transform with_scalars_on_gpu(const Epilogue& out) {
   const Fusion& fusion = out.fusion;
   Transform transform = out.transform;
-  if (fusion.alpha != nullptr) transform.set_alpha(scalar_on_card(fusion, fusion.alpha));
-  if (fusion.beta != nullptr) transform.set_beta(scalar_on_card(fusion, fusion.beta));
+  if (fusion.alpha != nullptr) transform.set_alpha(scalar_on_gpu(fusion, fusion.alpha));
+  if (fusion.beta != nullptr) transform.set_beta(scalar_on_gpu(fusion, fusion.beta));
   return transform;
 }
 
@@ -60,7 +60,7 @@ FASTGEMM_DEVICE void add_bias(const Epilogue& out, Target at, int row_step,
 template <class Sum>
 FASTGEMM_DEVICE TransformOf<Sum> transform_in(const Epilogue& out) {
   if constexpr (std::is_same_v<Sum, float>) {
-    return out.is_fused ? with_scalars_on_card(out) : out.transform;
+    return out.is_fused ? with_scalars_on_gpu(out) : out.transform;
   } else {
     return {out.alpha, out.beta};
   }

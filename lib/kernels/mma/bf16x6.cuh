@@ -9,7 +9,7 @@ namespace fastgemm::bf16x6 {
 template <>
 struct TensorCoresOf<Family::mma> {
   static constexpr int kTileCols = 64;
-  // One stage fits every card. The producers fill it while the consumers split their rows.
+  // One stage fits every GPU. The producers fill it while the consumers split their rows.
   using Stages = Ring<kTileCols, 1>;
 
   static FASTGEMM_DEVICE void start_producer() {}

@@ -1,4 +1,4 @@
-// For `fastgemm compare`: holds a result on the card against plain FMA sums, and against another
+// For `fastgemm compare`: holds a result on the GPU against plain FMA sums, and against another
 // library's result. It is not tuned.
 #include "kernels/common/store_runs.cuh"
 #include "kernels/kernels.h"
@@ -106,7 +106,7 @@ FASTGEMM_DEVICE TransformOf<Real> transform_of(const Epilogue& out) {
 
 template <class Real>
 FASTGEMM_DEVICE void judge_element(const JudgeArgs& args, Target at, const Terms<Real>& terms,
-                                   CardVerdict& verdict) {
+                                   GpuVerdict& verdict) {
   const Fusion& fusion = args.out.fusion;
   const auto in = [&](const auto& matrix) {
     return element_of<Real>(matrix, at.layer, at.row, at.col);
@@ -145,7 +145,7 @@ __global__ __launch_bounds__(kThreads) void judge_result(const __grid_constant__
   const std::int64_t stretches = NormGate::stretches_of(args.k);
   const Position mine{thread_index() / (kTile / kSquare) * kSquare,
                       thread_index() % (kTile / kSquare) * kSquare};
-  CardVerdict verdict;
+  GpuVerdict verdict;
   for (std::int64_t tile = blockIdx.x; tile < args.batch * down * across; tile += gridDim.x) {
     const Target corner{static_cast<int>(tile / across / down),
                         static_cast<int>(tile / across % down) * kTile,
@@ -170,7 +170,7 @@ __global__ __launch_bounds__(kThreads) void judge_result(const __grid_constant__
 int launch_judge(const Queue& queue, const JudgeArgs& args) {
   const auto blocks = static_cast<int>(
       least<std::int64_t>(args.batch * ceil_div(args.out.m, kTile) * ceil_div(args.out.n, kTile),
-                          kCardVerdicts / kThreads));
+                          kGpuVerdicts / kThreads));
   if (part_of(args.a.type) == Element::f64) {
     launch<judge_result<double>>(queue, {blocks, kThreads, sizeof(Tiles<double>)}, args);
   } else {

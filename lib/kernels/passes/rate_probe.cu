@@ -1,4 +1,4 @@
-// Measures a card's rates in cycles, which depend neither on its clock nor on its name.
+// Measures a GPU's rates in cycles, which depend neither on its clock nor on its name.
 #include "kernels/common/basics.cuh"
 #include "kernels/kernels.h"
 #include "kernels/ptx/mma.cuh"

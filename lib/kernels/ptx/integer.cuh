@@ -35,7 +35,8 @@ FASTGEMM_DEVICE float multiply_unfused(float a, float b) { return __fmul_rn(a, b
 
 // 16 aligned bytes that will not be read again soon, so the L2 cache should drop them first.
 FASTGEMM_DEVICE void store_streaming(void* to, const std::uint32_t (&words)[4]) {
-  asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(to)), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]));
+  asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(to)),
+               "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]));
 }
 
 // As copy_async, for one double. Writes zero and reads nothing unless `exists`.

@@ -16,7 +16,7 @@ inline constexpr int kMarksPerWord = 32;
 
 // No side of a whole tile of the repair is shorter.
 inline constexpr int kLeastRepairTile = 64;
-// With more tiles than this the card is full, and their k is never cut into parts.
+// With more tiles than this the GPU is full, and their k is never cut into parts.
 inline constexpr int kMostSlicedRepairJobs = 256;
 inline constexpr int kStripsPerRepairJob = 8;
 

@@ -1,6 +1,6 @@
 // The plainest tiled kernel, for every type, layout and alignment: FMA on tiles in shared memory.
 //
-// It serves FP64 on cards whose FP64 units are slow enough for it to keep them busy, and complex
+// It serves FP64 on GPUs whose FP64 units are slow enough for it to keep them busy, and complex
 // products that have no workspace. With one warp to a block, it also takes batches of tiny
 // matrices.
 #include "kernels/common/config.cuh"

@@ -1,4 +1,4 @@
-// The SIMT family: one block for each SimtTile. It needs no pre-pass and runs on every card.
+// The SIMT family: one block for each SimtTile. It needs no pre-pass and runs on every GPU.
 #pragma once
 
 #include "kernels/common/config.cuh"

@@ -21,14 +21,14 @@ Extent largest_part(const Problem& problem, ComplexForm form) {
   return size;
 }
 
-double microseconds_of_passes(const RealProduct& real, const CardProfile& card) {
+double microseconds_of_passes(const RealProduct& real, const GpuProfile& gpu) {
   const int passes =
       int{real.of_a != Rewrite::none} + int{real.of_b != Rewrite::none} + int{real.needs_combining};
-  return modelled_passes(passes, real.bytes_moved, card);
+  return modelled_passes(passes, real.bytes_moved, gpu);
 }
 
 class AsReal final : public Scheme {
-  void propose(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+  void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
                std::vector<Plan>& plans) const override {
     if (!is_complex(problem.a.type)) return;
     for (const ComplexForm form :
@@ -37,7 +37,7 @@ class AsReal final : public Scheme {
       const Problem real = as_real_product(problem, form, nullptr).problem;
       if (real.k > kMaxSize) continue;
       const std::size_t first = plans.size();
-      propose_inner(real, card, request, plans);
+      propose_inner(real, gpu, request, plans);
       for (Plan& plan : std::span(plans).subspan(first)) {
         plan.wrap({this, static_cast<int>(form)});
         plan.part_size = largest_part(problem, form);
@@ -55,22 +55,22 @@ class AsReal final : public Scheme {
   }
 
   Estimate estimate(const Problem& problem, const Plan& plan,
-                    const CardProfile& card) const override {
+                    const GpuProfile& gpu) const override {
     return estimate_parts(problem, plan, [&](const Problem& part) {
       const RealProduct real = as_real_product(part, form_of(plan), nullptr);
       const Plan inner = plan_of(real, plan);
-      Estimate estimate = inner.scheme().estimate(real.problem, inner, card);
-      estimate.microseconds += microseconds_of_passes(real, card);
+      Estimate estimate = inner.scheme().estimate(real.problem, inner, gpu);
+      estimate.microseconds += microseconds_of_passes(real, gpu);
       return estimate;
     });
   }
 
   bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
-                            const CardProfile& card) const override {
+                            const GpuProfile& gpu) const override {
     const RealProduct real = as_real_product(problem, form_of(plan), nullptr);
     Plan inner = plan_of(real, plan);
-    inner.microseconds -= microseconds_of_passes(real, card);
-    return inner.scheme().could_lose_to_cublas(real.problem, inner, card);
+    inner.microseconds -= microseconds_of_passes(real, gpu);
+    return inner.scheme().could_lose_to_cublas(real.problem, inner, gpu);
   }
 };
 

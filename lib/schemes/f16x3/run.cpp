@@ -31,7 +31,8 @@ RepairSpace repair_space_in(std::byte* workspace, const Layout& layout, const Pl
           .jobs = at<RepairJob>(workspace, layout.repair_jobs),
           .panels = at<RepairJob>(workspace, layout.repair_panels),
           .scratch = reinterpret_cast<float*>(workspace),
-          .scratch_floats = static_cast<std::int64_t>(layout.operand_bytes / sizeof(float)), .stages_per_chunk = stages_per_repair_chunk(plan)};
+          .scratch_floats = static_cast<std::int64_t>(layout.operand_bytes / sizeof(float)),
+          .stages_per_chunk = stages_per_repair_chunk(plan)};
 }
 
 Guard guard_of(const Problem& part, const Plan& plan, std::byte* workspace, const Layout& layout) {

@@ -10,11 +10,11 @@ namespace {
 
 // On data that sends all of C to the repair, given the time of the repair's kernel alone.
 double microseconds_on_wide_data(const Problem& problem, const Plan& plan, double of_bf16x6,
-                                 const DeviceInfo& card) {
+                                 const DeviceInfo& gpu) {
   const double one_pass_over_c = static_cast<double>(problem.batch * std::int64_t{sizeof(float)}) *
                                  static_cast<double>(problem.m * problem.n) /
                                  (problem.triangle != Triangle::none ? 2 : 1) /
-                                 (card.memory_gb_per_s * 1e3);
+                                 (gpu.memory_gb_per_s * 1e3);
   // A kernel that cannot choose tries every tile in vain.
   return chooses_format(plan) && plan.kernel->style == Style::tiled
              ? 50 + plan.microseconds + 0.55 * of_bf16x6 + 3 * one_pass_over_c
@@ -52,14 +52,14 @@ class F16x3 final : public KernelScheme {
   }
 
   bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
-                            const CardProfile& card) const override {
+                            const GpuProfile& gpu) const override {
     const KernelSpec& repair =
         kCatalog[first_row_of(kCatalog, plan.kernel->family, Format::bf16x6)];
     const std::optional<Plan> full_range =
-        make_plan(problem, card, {.filter = KernelFilter::only(repair)});
+        make_plan(problem, gpu, {.filter = KernelFilter::only(repair)});
     return !full_range || full_range->kernel != &repair ||
-           microseconds_on_wide_data(problem, plan, full_range->microseconds, card.info) >
-               cublas_microseconds(problem, card);
+           microseconds_on_wide_data(problem, plan, full_range->microseconds, gpu.info) >
+               cublas_microseconds(problem, gpu);
   }
 };
 

@@ -16,7 +16,7 @@ void run(const Problem& problem, const Plan& plan, void* workspace, const Queue&
     Plan of_step = plan_of_step(product, problem, plan, room);
     // The routine's plan may have been made for other addresses, or for more right-hand sides.
     if (of_step.workspace_bytes > room)
-      of_step = cached_plan(product, *plan.steps.card, {plan.steps.filter, room});
+      of_step = cached_plan(product, *plan.steps.gpu, {plan.steps.filter, room});
     run_plan(product, of_step, static_cast<std::byte*>(workspace) + space.bytes, on);
   };
   const auto run_step = [&](Step step, const Problem& each, const Queue& on) {
@@ -28,11 +28,11 @@ void run(const Problem& problem, const Plan& plan, void* workspace, const Queue&
       case Step::fill_square:
         return launch_fill_square(on, each, space.square);
       case Step::copy_sides:
-        return launch_repack(on,
-                             {Prepass::align, each.dense(), space.sides,
-                              static_cast<int>(each.structure.is_b ? each.m : each.n),
-                              static_cast<int>(each.k), 1},
-                             {});
+        return launch_repack(
+            on,
+            {Prepass::align, each.dense(), space.sides,
+             static_cast<int>(each.structure.is_b ? each.m : each.n), static_cast<int>(each.k), 1},
+            {});
       case Step::redo_non_finite:
         return launch_redo_non_finite(on, each);
       case Step::small_triangle:

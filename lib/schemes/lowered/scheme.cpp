@@ -31,19 +31,20 @@ std::vector<std::int64_t> leaves_for(const Problem& problem, const PlanRequest& 
 }
 
 double bytes_written(Step step, const Problem& each) {
-  const std::int64_t elements = step == Step::fill_square                           ? each.k * each.k
-                                : step == Step::copy_sides || step == Step::scaling ? each.m * each.n
-                                                                                    : 0;
+  const std::int64_t elements = step == Step::fill_square ? each.k * each.k
+                                : step == Step::copy_sides || step == Step::scaling
+                                    ? each.m * each.n
+                                    : 0;
   return static_cast<double>(elements * size_of(each.c.type));
 }
 
-double microseconds_of_small_triangle(const Problem& leaf, const CardProfile& card) {
+double microseconds_of_small_triangle(const Problem& leaf, const GpuProfile& gpu) {
   constexpr double kShareOfPeak = 0.23;
   const Element type = leaf.c.type;
   const int sides = sides_per_block(size_of(type));
   const auto side = static_cast<double>(leaf.k);
   const double products = is_complex(type) ? 4 : 1;
-  const double rate = part_of(type) == Element::f64 ? card.rates.fma64 : card.rates.fma;
+  const double rate = part_of(type) == Element::f64 ? gpu.rates.fma64 : gpu.rates.fma;
   // A substitution is a chain, and only two warps work on it.
   const double cycles_per_row =
       leaf.structure.operation == Operation::solve ? 30 + 20 * products : 30;
@@ -52,22 +53,22 @@ double microseconds_of_small_triangle(const Problem& leaf, const CardProfile& ca
   const auto blocks =
       static_cast<double>(leaf.batch * ceil_div(leaf.structure.is_b ? leaf.m : leaf.n, sides));
   const double bytes = 2.0 * size_of(type) * static_cast<double>(leaf.batch * leaf.m * leaf.n);
-  return modelled_passes(1, bytes, card) +
-         std::ceil(blocks / card.info.multiprocessors) * cycles / (card.info.clock_ghz * 1e3);
+  return modelled_passes(1, bytes, gpu) +
+         std::ceil(blocks / gpu.info.multiprocessors) * cycles / (gpu.info.clock_ghz * 1e3);
 }
 
 class Lowered final : public Scheme {
   bool claims(const Problem& problem) const override { return problem.structure.any(); }
 
-  void propose(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+  void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
                std::vector<Plan>& plans) const override {
-    if (!claims(problem) || card.info.sm < 75) return;
+    if (!claims(problem) || gpu.info.sm < 75) return;
     const std::size_t limit = request.workspace_limit_for(problem);
     for (const std::int64_t leaf : leaves_for(problem, request)) {
       // No pointer of a batch can be moved to a block of its matrix.
       if (problem.c.has_pointers && problem.k > leaf) continue;
       Plan plan{.schemes = {{{this, static_cast<int>(leaf)}}},
-                .steps = {&card, request.filter, limit, kSmallKernel},
+                .steps = {&gpu, request.filter, limit, kSmallKernel},
                 .part_size = problem.size()};
       if (!fills_triangles(problem, leaf))
         plan.steps.workspace_limit -= std::min(limit, leaf_space(problem, plan, nullptr).bytes);
@@ -111,17 +112,17 @@ class Lowered final : public Scheme {
   }
 
   Estimate estimate(const Problem& problem, const Plan& plan,
-                    const CardProfile& card) const override {
+                    const GpuProfile& gpu) const override {
     const std::size_t room = plan.workspace_bytes - leaf_space(problem, plan, nullptr).bytes;
     double microseconds = 0;
     for_each_step(problem, plan, nullptr, [&](Step step, const Problem& each) {
       if (step == Step::product) {
         const Plan of_step = plan_of_step(each, problem, plan, room);
-        microseconds += of_step.scheme().estimate(each, of_step, card).microseconds;
+        microseconds += of_step.scheme().estimate(each, of_step, gpu).microseconds;
       } else if (step == Step::small_triangle) {
-        microseconds += microseconds_of_small_triangle(each, card);
+        microseconds += microseconds_of_small_triangle(each, gpu);
       } else {
-        microseconds += modelled_passes(1, 2 * bytes_written(step, each), card);
+        microseconds += modelled_passes(1, 2 * bytes_written(step, each), gpu);
       }
     });
     return {microseconds, {}};

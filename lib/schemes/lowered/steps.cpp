@@ -78,13 +78,13 @@ Plan plan_of_step(const Problem& product, const Problem& routine, const Plan& pl
   const StepPlanning& steps = plan.steps;
   const PlanRequest request{.filter = steps.filter, .workspace_limit = steps.workspace_limit};
   if (product.a.nonzeros == Triangle::none && product.b.nonzeros == Triangle::none)
-    return cut_to_fit(cached_plan(product, *steps.card, request), product, *steps.card, bytes);
+    return cut_to_fit(cached_plan(product, *steps.gpu, request), product, *steps.gpu, bytes);
 
   // Every part of the right-hand sides takes the plan of them all, and the triangle is never cut
   // for want of memory. Either would change bits.
   Problem whole = product;
   (routine.structure.is_b ? whole.m : whole.n) = routine.structure.is_b ? routine.m : routine.n;
-  Plan of_part = cached_plan(whole, *steps.card, request);
+  Plan of_part = cached_plan(whole, *steps.gpu, request);
   of_part.part_size.m = std::min(of_part.part_size.m, product.m);
   of_part.part_size.n = std::min(of_part.part_size.n, product.n);
   of_part.workspace_bytes = of_part.scheme().workspace_bytes(product, of_part).value();

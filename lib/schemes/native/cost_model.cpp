@@ -46,14 +46,14 @@ struct Input {
 
 class KernelModel {
  public:
-  KernelModel(const Problem& part, const Plan& plan, const CardProfile& card)
+  KernelModel(const Problem& part, const Plan& plan, const GpuProfile& gpu)
       : part_(part),
         plan_(plan),
         spec_(*plan.kernel),
-        device_(card.info),
-        rates_(card.rates),
-        cost_(card.costs.kernels[row_of(spec_)]),
-        shared_(card.costs.shared),
+        device_(gpu.info),
+        rates_(gpu.rates),
+        cost_(gpu.costs.kernels[row_of(spec_)]),
+        shared_(gpu.costs.shared),
         a_{part.a, plan.prepass_a, part.m, spec_.tile_m},
         b_{part.b, plan.prepass_b, part.n, spec_.tile_n} {
     if (plan.swapped) {
@@ -62,7 +62,7 @@ class KernelModel {
     }
   }
 
-  double on_card() const {
+  double on_gpu() const {
     const double cycles = overlapped(busiest_cycles(), cache_cycles());
     const double kernel = overlapped(cycles / (device_.clock_ghz * 1e3),
                                      memory_microseconds(memory_bytes(), cost_.memory_efficiency));
@@ -290,17 +290,17 @@ class KernelModel {
 
 }  // namespace
 
-double Microseconds::in_all() const { return overlapped(on_card, on_cpu); }
+double Microseconds::in_all() const { return overlapped(on_gpu, on_cpu); }
 
-double modelled_passes(int passes, double bytes_moved, const CardProfile& card) {
-  const SharedCosts& shared = card.costs.shared;
+double modelled_passes(int passes, double bytes_moved, const GpuProfile& gpu) {
+  const SharedCosts& shared = gpu.costs.shared;
   return shared.workspace_microseconds / 2 + passes * shared.reduce.start_microseconds +
-         bytes_moved / (card.info.memory_gb_per_s * shared.align.memory_efficiency * 1e3);
+         bytes_moved / (gpu.info.memory_gb_per_s * shared.align.memory_efficiency * 1e3);
 }
 
-Microseconds modelled_time(const Problem& part, const Plan& plan, const CardProfile& card) {
-  const KernelModel model(part, plan, card);
-  return {model.on_card(), model.on_cpu()};
+Microseconds modelled_time(const Problem& part, const Plan& plan, const GpuProfile& gpu) {
+  const KernelModel model(part, plan, gpu);
+  return {model.on_gpu(), model.on_cpu()};
 }
 
 }  // namespace fastgemm

@@ -106,7 +106,7 @@ bool KernelScheme::should_swap(const KernelSpec& spec, const Problem& problem) c
   return spared(problem.b, problem.n) > spared(problem.a, problem.m);
 }
 
-void KernelScheme::propose(const Problem& problem, const CardProfile& card,
+void KernelScheme::propose(const Problem& problem, const GpuProfile& gpu,
                            const PlanRequest& request, std::vector<Plan>& plans) const {
   // The FP64 kernels fuse nothing, and only match cuBLAS.
   if (part_of(problem.a.type) == Element::f64 && (problem.fusion.any() || request.must_beat_cublas))
@@ -114,22 +114,23 @@ void KernelScheme::propose(const Problem& problem, const CardProfile& card,
   const bool is_forced = request.filter.restricts();
   for (const KernelSpec& spec : kCatalog) {
     if (input_of(spec.format) != problem.a.type || !takes(spec, problem, is_forced) ||
-        !request.filter.admits(spec) || !serves(spec, problem) || !runs_on(spec, card.info) ||
-        (!is_forced && is_outdone(spec, problem, card.info))) {
+        !request.filter.admits(spec) || !serves(spec, problem) || !runs_on(spec, gpu.info) ||
+        (!is_forced && is_outdone(spec, problem, gpu.info))) {
       continue;
     }
     const bool swapped = should_swap(spec, problem);
-    const Plan plan{.schemes = {{{this}}},
-                    .kernel = &spec,
-                    .swapped = swapped,
-                    .prepass_a = prepass_for(spec, problem.a, !swapped),
-                    .prepass_b = prepass_for(spec, problem.b, swapped),
-                    .whole_tiles = problem.batch * ceil_div(problem.m, 128) * ceil_div(problem.n, 128),
-                    .handicap = handicap_for(problem),
-                    .part_size = problem.size(),
-                    .has_square_parts = problem.triangle != Triangle::none};
+    const Plan plan{
+        .schemes = {{{this}}},
+        .kernel = &spec,
+        .swapped = swapped,
+        .prepass_a = prepass_for(spec, problem.a, !swapped),
+        .prepass_b = prepass_for(spec, problem.b, swapped),
+        .whole_tiles = problem.batch * ceil_div(problem.m, 128) * ceil_div(problem.n, 128),
+        .handicap = handicap_for(problem),
+        .part_size = problem.size(),
+        .has_square_parts = problem.triangle != Triangle::none};
     propose_slices(plan, ceil_div(problem.k, longest_slice(spec)), request.slices, problem,
-                   card.info, plans);
+                   gpu.info, plans);
   }
 }
 
@@ -142,11 +143,11 @@ std::optional<std::size_t> KernelScheme::workspace_bytes(const Problem& problem,
 }
 
 Estimate KernelScheme::estimate(const Problem& problem, const Plan& plan,
-                                const CardProfile& card) const {
+                                const GpuProfile& gpu) const {
   Plan tuned = plan;
-  tuned.tuning = tune(first_part(problem, plan), plan, card.info);
+  tuned.tuning = tune(first_part(problem, plan), plan, gpu.info);
   return estimate_parts(problem, plan, [&](const Problem& part) {
-    return Estimate{modelled_time(part, tuned, card).in_all(), tuned.tuning};
+    return Estimate{modelled_time(part, tuned, gpu).in_all(), tuned.tuning};
   });
 }
 

@@ -9,12 +9,11 @@ namespace fastgemm {
 
 class KernelScheme : public Scheme {
  public:
-  void propose(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+  void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
                std::vector<Plan>& plans) const override;
   std::optional<std::size_t> workspace_bytes(const Problem& problem,
                                              const Plan& plan) const override;
-  Estimate estimate(const Problem& problem, const Plan& plan,
-                    const CardProfile& card) const override;
+  Estimate estimate(const Problem& problem, const Plan& plan, const GpuProfile& gpu) const override;
 
  protected:
   ~KernelScheme() = default;

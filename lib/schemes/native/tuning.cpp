@@ -38,7 +38,7 @@ int cluster_size_for(const KernelSpec& spec, const Problem& part, std::int64_t r
   return pays && device.largest_cluster >= 2 ? 2 : 1;
 }
 
-// Long tiles are bound by the card's power. If fewer clusters finish in as many waves, and each
+// Long tiles are bound by the GPU's power. If fewer clusters finish in as many waves, and each
 // wave is then whole columns of a band, more reads hit the cache and the clock stays higher.
 int clusters_for(const TileOrder& order, std::int64_t k_per_slice, int room) {
   constexpr int kLongK = 4096;

@@ -34,34 +34,34 @@ double occupancy_of_fallback(const Problem& problem, const DeviceInfo& device) {
   return count_elements(problem, problem.m, problem.n) / (slots * rows * cols);
 }
 
-double microseconds_of_fallback(const Problem& problem, const CardProfile& card) {
+double microseconds_of_fallback(const Problem& problem, const GpuProfile& gpu) {
   constexpr double kShareOfPeak = 0.85;
   const int parts = count_parts(problem.a.type);
   const double multiply_adds = count_elements(problem, problem.m, problem.n) *
                                static_cast<double>(problem.k) * parts * parts;
-  const double rate = kShareOfPeak * card.rates.mma64 * card.info.multiprocessors;
-  return microseconds_of(multiply_adds / (rate * occupancy_of_fallback(problem, card.info)),
-                         card.info);
+  const double rate = kShareOfPeak * gpu.rates.mma64 * gpu.info.multiprocessors;
+  return microseconds_of(multiply_adds / (rate * occupancy_of_fallback(problem, gpu.info)),
+                         gpu.info);
 }
 
 // Of `planes` products of planes, each over k in `chunks`.
 double microseconds_of_products(const Problem& problem, int planes, double k, double chunks,
-                                bool uses_wgmma, const CardProfile& card) {
+                                bool uses_wgmma, const GpuProfile& gpu) {
   constexpr double kShareOfPeak = 0.76;  // the limit on power lowers the clock
   constexpr double kCyclesBetweenTiles = 3000;
   constexpr double kTileElements = kSquareSide * kRowMultiple;
-  const double rate = kShareOfPeak * 2 * (uses_wgmma ? card.rates.wgmma : card.rates.mma);
+  const double rate = kShareOfPeak * 2 * (uses_wgmma ? gpu.rates.wgmma : gpu.rates.mma);
   const double tiles = planes *
                        count_elements(problem, round_up(problem.m, kRowMultiple),
                                       round_up(problem.n, kRowMultiple)) /
                        kTileElements;
-  return microseconds_of(std::ceil(tiles / card.info.multiprocessors) *
+  return microseconds_of(std::ceil(tiles / gpu.info.multiprocessors) *
                              (kTileElements * k / rate + chunks * kCyclesBetweenTiles),
-                         card.info);
+                         gpu.info);
 }
 
 // Where FP64 is slow, the few operations in it that the passes make take longer than their loads.
-double microseconds_of_passes(const Problem& problem, const Cut& cut, const CardProfile& card) {
+double microseconds_of_passes(const Problem& problem, const Cut& cut, const GpuProfile& gpu) {
   constexpr double kForEachInput = 6;
   constexpr double kForEachResult = 75;
   const double inputs = static_cast<double>(problem.k) *
@@ -71,19 +71,19 @@ double microseconds_of_passes(const Problem& problem, const Cut& cut, const Card
       count_parts(problem.a.type) *
       (kForEachInput * inputs + kForEachResult * count_elements(problem, problem.m, problem.n));
   return std::max(
-      passes_of(problem, cut).microseconds(card.info.memory_gb_per_s),
-      microseconds_of(operations / (card.rates.fma64 * card.info.multiprocessors), card.info));
+      passes_of(problem, cut).microseconds(gpu.info.memory_gb_per_s),
+      microseconds_of(operations / (gpu.rates.fma64 * gpu.info.multiprocessors), gpu.info));
 }
 
 double microseconds_in_all(const Problem& problem, const Cut& cut, bool uses_wgmma,
-                           const CardProfile& card) {
+                           const GpuProfile& gpu) {
   const int parts = count_parts(problem.a.type);
   const auto k = static_cast<double>(round_up(problem.k, kSquareSide));
   const auto chunks = static_cast<double>(ceil_div(problem.k, cut.chunk));
-  return microseconds_of_passes(problem, cut, card) +
+  return microseconds_of_passes(problem, cut, gpu) +
          microseconds_of_products(problem, parts, parts * k / sample_stride(problem.k), 1,
-                                  uses_wgmma, card) +
-         microseconds_of_products(problem, count_planes(parts), k, chunks, uses_wgmma, card);
+                                  uses_wgmma, gpu) +
+         microseconds_of_products(problem, count_planes(parts), k, chunks, uses_wgmma, gpu);
 }
 
 // The guard proves nothing with few terms. And the fallback does not slice k, so with few tiles it
@@ -93,20 +93,20 @@ bool is_risky(const Problem& problem, const DeviceInfo& device) {
 }
 
 class Residues final : public Scheme {
-  void propose(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+  void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
                std::vector<Plan>& plans) const override {
     if (!serves(ResidueKernel::mma, problem) || request.slices > 1) return;
     // No FP64 kernel fuses anything.
     const bool is_forced =
         request.filter.restricts() || (problem.fusion.any() && !request.must_beat_cublas);
-    if (!is_forced && is_risky(problem, card.info)) return;
+    if (!is_forced && is_risky(problem, gpu.info)) return;
     const Cut whole{problem.size(), longest_chunk(problem.k)};
     for (const ResidueKernel kernel : kResidueKernels) {
-      if (!request.filter.admits(kernel) || !runs_on(kernel, card.info)) continue;
+      if (!request.filter.admits(kernel) || !runs_on(kernel, gpu.info)) continue;
       const bool uses_wgmma = kernel == ResidueKernel::wgmma;
       // Past this share of marked tiles, FP64 alone is faster than both.
-      const double share = 1 - microseconds_in_all(problem, whole, uses_wgmma, card) /
-                                   microseconds_of_fallback(problem, card);
+      const double share = 1 - microseconds_in_all(problem, whole, uses_wgmma, gpu) /
+                                   microseconds_of_fallback(problem, gpu);
       const auto percent = static_cast<std::uint16_t>(
           request.filter.restricts() ? 100 : std::clamp(100 * share + 3, 0.0, 100.0));
       Plan plan{.schemes = {{{this, std::bit_cast<int>(Variant{uses_wgmma, true, percent})}}},
@@ -132,8 +132,8 @@ class Residues final : public Scheme {
   }
 
   Estimate estimate(const Problem& problem, const Plan& plan,
-                    const CardProfile& card) const override {
-    return {microseconds_in_all(problem, cut_of(plan), variant_of(plan).uses_wgmma, card), {}};
+                    const GpuProfile& gpu) const override {
+    return {microseconds_in_all(problem, cut_of(plan), variant_of(plan).uses_wgmma, gpu), {}};
   }
 
   const char* kernel_name(const Plan& plan) const override {

@@ -11,12 +11,12 @@ LowerHalf first_half(const Problem& problem, const Plan& plan) {
   return lower_half_of(first_part(below_diagonal(problem), plan), plan, nullptr);
 }
 
-double microseconds_of_mirror(const LowerHalf& half, const CardProfile& card) {
+double microseconds_of_mirror(const LowerHalf& half, const GpuProfile& gpu) {
   const Problem& sums = half.problem;
   const double bytes = static_cast<double>(sums.batch * size_of(sums.c.type)) *
                        static_cast<double>(sums.m * sums.n) /
                        (sums.triangle != Triangle::none ? 2 : 1);
-  return modelled_passes(1, (half.is_in_place ? 2 : 3) * bytes, card);
+  return modelled_passes(1, (half.is_in_place ? 2 : 3) * bytes, gpu);
 }
 
 class Mirrored final : public Scheme {
@@ -24,18 +24,17 @@ class Mirrored final : public Scheme {
     return symmetry_of(problem) != Symmetry::none;
   }
 
-  void propose(const Problem& problem, const CardProfile& card, const PlanRequest& request,
+  void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
                std::vector<Plan>& plans) const override {
     if (!claims(problem)) return;
     const std::size_t first = plans.size();
-    propose_inner(lower_half_of(below_diagonal(problem), {}, nullptr).problem, card, request,
-                  plans);
+    propose_inner(lower_half_of(below_diagonal(problem), {}, nullptr).problem, gpu, request, plans);
     for (Plan& plan : std::span(plans).subspan(first)) plan.wrap({this});
 
     // A kernel that multiplies real values as they are makes the same sum on both sides, and needs
     // no second launch. A complex one does not, and is only for a call that may have no workspace.
     const std::size_t first_native = plans.size();
-    native::scheme->propose(problem, card, request, plans);
+    native::scheme->propose(problem, gpu, request, plans);
     if (!is_complex(problem.a.type)) return;
     constexpr double kLastResort = 1e9;
     for (Plan& plan : std::span(plans).subspan(first_native)) plan.handicap = kLastResort;
@@ -50,19 +49,19 @@ class Mirrored final : public Scheme {
   }
 
   Estimate estimate(const Problem& problem, const Plan& plan,
-                    const CardProfile& card) const override {
+                    const GpuProfile& gpu) const override {
     return estimate_parts(below_diagonal(problem), plan, [&](const Problem& part) {
       const LowerHalf half = lower_half_of(part, plan, nullptr);
-      Estimate estimate = half.plan.scheme().estimate(half.problem, half.plan, card);
-      estimate.microseconds += microseconds_of_mirror(half, card);
+      Estimate estimate = half.plan.scheme().estimate(half.problem, half.plan, gpu);
+      estimate.microseconds += microseconds_of_mirror(half, gpu);
       return estimate;
     });
   }
 
   bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
-                            const CardProfile& card) const override {
+                            const GpuProfile& gpu) const override {
     const LowerHalf half = lower_half_of(below_diagonal(problem), plan, nullptr);
-    return half.plan.scheme().could_lose_to_cublas(half.problem, half.plan, card);
+    return half.plan.scheme().could_lose_to_cublas(half.problem, half.plan, gpu);
   }
 };
 

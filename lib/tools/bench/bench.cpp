@@ -85,7 +85,7 @@ void flush_output() {
 bool measure_all(const Options& options) {
   const Machine machine(options);
   std::optional<CsvFile> csv;
-  if (!options.csv_file.empty()) csv.emplace(options.csv_file, machine.card);
+  if (!options.csv_file.empty()) csv.emplace(options.csv_file, machine.gpu);
   const Dataset& first = options.shapes.front().data;
   const bool data_varies =
       std::ranges::any_of(options.shapes, [&](const Shape& shape) { return shape.data != first; });

@@ -9,8 +9,8 @@
 
 namespace fastgemm::bench {
 
-CsvFile::CsvFile(const std::string& path, const std::optional<DeviceInfo>& card)
-    : path_(path), card_(card), file_(path) {
+CsvFile::CsvFile(const std::string& path, const std::optional<DeviceInfo>& gpu)
+    : path_(path), gpu_(gpu), file_(path) {
   file_ << "group,transa,transb,m,n,k,batch,mode,asked,split_k,kernel,us,tflops,peer_us,ratio,"
            "error,peer_error,of_bound,sm,multiprocessors,ghz,gb_per_s,memory,peer,data,of_gate,"
            "shared_bytes\n";
@@ -34,16 +34,16 @@ void CsvFile::add(const Row& row) {
   const Result& ours = row.ours;
   const bool has_peer = row.peer != nullptr;
   const PeerResult peer = has_peer ? *row.peer : PeerResult{};
-  const DeviceInfo card = card_.value_or(DeviceInfo{});
+  const DeviceInfo gpu = gpu_.value_or(DeviceInfo{});
   put(shape.op()[0], shape.op()[1], shape.m, shape.n, shape.k, shape.batch, row.trial.mode.name,
       ours.asked, ours.slices, ours.kernel, ours.microseconds, row.tflops());
   put_if(has_peer, peer.microseconds, has_peer ? row.ratio() : 0);
   put(ours.deviation.in_norm);
   put_if(has_peer, peer.deviation.in_norm);
   put(ours.deviation.of_bound);
-  put_if(card_.has_value(), card.sm, card.multiprocessors, card.clock_ghz, card.memory_gb_per_s);
+  put_if(gpu_.has_value(), gpu.sm, gpu.multiprocessors, gpu.clock_ghz, gpu.memory_gb_per_s);
   put(row.memory(), peer.name, to_string(shape.data), ours.deviation.of_gate);
-  put_if(card_.has_value(), card.shared_bytes);
+  put_if(gpu_.has_value(), gpu.shared_bytes);
   if (!(file_ << line << '\n').flush()) {
     throw std::runtime_error("cannot write " + path_ + ": " + std::strerror(errno));
   }

@@ -13,14 +13,14 @@ namespace fastgemm::bench {
 class CsvFile {
  public:
   // Throws an InputError if the file cannot be created.
-  CsvFile(const std::string& path, const std::optional<DeviceInfo>& card);
+  CsvFile(const std::string& path, const std::optional<DeviceInfo>& gpu);
 
   // Written at once, so that an interrupted run keeps its rows.
   void add(const Row& row);
 
  private:
   std::string path_;
-  std::optional<DeviceInfo> card_;
+  std::optional<DeviceInfo> gpu_;
   std::ofstream file_;
 };
 

@@ -10,7 +10,7 @@ namespace fastgemm::bench {
 
 class CublasPeer {
  public:
-  // Null if no cuBLAS can be found and started on the current card.
+  // Null if no cuBLAS can be found and started on the current GPU.
   static std::unique_ptr<CublasPeer> load();
 
   CublasPeer() = default;

@@ -1,4 +1,4 @@
-// CUTLASS's sm_80 kernels, the fair peer for the mma.sync and WMMA families on any card. They are
+// CUTLASS's sm_80 kernels, the fair peer for the mma.sync and WMMA families on any GPU. They are
 // built only if the `cutlass` option names their headers. The library itself never uses them.
 #pragma once
 

@@ -84,7 +84,7 @@ void fill_input(const DenseInput& input, Element type, bool is_left, void* data,
   check_cuda(cudaDeviceSynchronize(), "fill a matrix");  // before the sums are freed
 }
 
-void plain_fp64_on_card(const Shape& shape, const double* a, const double* b, double* c) {
+void plain_fp64_on_gpu(const Shape& shape, const double* a, const double* b, double* c) {
   // A Problem is row-major, so its first factor is B.
   multiply_fp64<<<kBlocks, kThreads>>>(problem_of(shape, kModes[0]), b, a, c);
   check_cuda(cudaGetLastError(), "compute the exact result");
@@ -92,15 +92,15 @@ void plain_fp64_on_card(const Shape& shape, const double* a, const double* b, do
 
 Deviation measure_deviation(const void* result, const double* exact, const double* magnitudes,
                             std::int64_t count, const Tolerance& tolerance) {
-  static const DeviceArray<ErrorSums> on_card(1);
-  check_cuda(cudaMemset(on_card.get(), 0, sizeof(ErrorSums)), "clear the sums");
+  static const DeviceArray<ErrorSums> on_gpu(1);
+  check_cuda(cudaMemset(on_gpu.get(), 0, sizeof(ErrorSums)), "clear the sums");
   with_type(tolerance.type, [&](auto element) {
     compare<<<kBlocks, kThreads>>>(static_cast<const decltype(element)*>(result), exact, magnitudes,
-                                   count, tolerance, on_card.get());
+                                   count, tolerance, on_gpu.get());
   });
   check_cuda(cudaGetLastError(), "check a result");
   ErrorSums sums;
-  check_cuda(cudaMemcpy(&sums, on_card.get(), sizeof sums, cudaMemcpyDefault), "check a result");
+  check_cuda(cudaMemcpy(&sums, on_gpu.get(), sizeof sums, cudaMemcpyDefault), "check a result");
   return sums.deviation();
 }
 

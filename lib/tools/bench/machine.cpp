@@ -4,9 +4,9 @@
 #include <cstdlib>
 
 #include "runtime/settings.h"
-#include "tools/bench/card.h"
 #include "tools/bench/cutlass_peer.h"
 #include "tools/bench/fields.h"
+#include "tools/bench/gpu.h"
 
 namespace fastgemm::bench {
 namespace {
@@ -17,9 +17,9 @@ bool has(const std::vector<T>& list, T value) {
 }
 
 // The CPU is too slow to go through a file of shapes, or a sweep, unasked.
-std::vector<Memory> choose_memories(const Options& options, bool has_card) {
+std::vector<Memory> choose_memories(const Options& options, bool has_gpu) {
   if (!options.memories.empty()) return options.memories;
-  if (!has_card) return {Memory::host};
+  if (!has_gpu) return {Memory::host};
   const bool is_glance = options.shapes_were_typed && !options.forces_kernels() && !options.peers;
   const bool concerns_host = options.device != FASTGEMM_DEVICE_DEFAULT ||
                              (options.peers && has(*options.peers, Peer::blas));
@@ -28,7 +28,7 @@ std::vector<Memory> choose_memories(const Options& options, bool has_card) {
 }
 
 // Empty if nothing does.
-std::string what_needs_a_card(const Options& options) {
+std::string what_needs_a_gpu(const Options& options) {
   if (has(options.memories, Memory::device)) return "--memory device";
   if (options.forces_kernels()) return "--kernel or --split-k";
   if (options.device == FASTGEMM_DEVICE_GPU) return "--device gpu";
@@ -42,15 +42,15 @@ std::string what_needs_a_card(const Options& options) {
 Machine::Machine(const Options& options) {
   // The library reports any bad value itself.
   const Settings settings = parse_settings(secure_getenv, {1, 1});
-  card = open_card(settings.gpu.value_or(0));
-  if (!card) {
+  gpu = open_gpu(settings.gpu.value_or(0));
+  if (!gpu) {
     const std::string why = settings.gpu ? "FASTGEMM_GPU names no usable GPU" : "no GPU is usable";
     notes = why + "; `fastgemm info` says why";
-    const std::string flag = what_needs_a_card(options);
+    const std::string flag = what_needs_a_gpu(options);
     if (!flag.empty()) throw InputError(flag + " needs a GPU, but " + notes);
     notes += "\n";
   }
-  memories = choose_memories(options, card.has_value());
+  memories = choose_memories(options, gpu.has_value());
 
   const auto is_named = [&](Peer peer) { return options.peers && has(*options.peers, peer); };
   const auto enlist = [&](Peer peer, bool is_there, const std::string& if_missing) {
@@ -63,8 +63,8 @@ Machine::Machine(const Options& options) {
     enlist(Peer::cutlass, kHasCutlass,
            "this build has no CUTLASS; configure it with -Dcutlass=<its include folder>");
   }
-  if (card) {
-    // It also gives the exact results on the card sooner than our own kernel does.
+  if (gpu) {
+    // It also gives the exact results on the GPU sooner than our own kernel does.
     if (!options.peers || !options.peers->empty()) cublas = CublasPeer::load();
     enlist(Peer::cublas, cublas != nullptr,
            "cuBLAS could not be loaded; add its folder to LD_LIBRARY_PATH");
@@ -79,7 +79,7 @@ Machine::Machine(const Options& options) {
 }
 
 std::string Machine::description() const {
-  std::string text = card ? "card: " + card->name + "\n" : "";
+  std::string text = gpu ? "GPU: " + gpu->name + "\n" : "";
   if (has(peers, Peer::cublas)) text += "cuBLAS: " + cublas->version() + "\n";
   if (blas) text += std::string("BLAS: ") + blas->path() + "\n";
   return text + notes;

@@ -1,4 +1,4 @@
-// The card and the peers that a run uses, from what was asked for and what is there.
+// The GPU and the peers that a run uses, from what was asked for and what is there.
 #pragma once
 
 #include <memory>
@@ -20,7 +20,7 @@ struct Machine {
   // Lines for the top of the table.
   std::string description() const;
 
-  std::optional<DeviceInfo> card;
+  std::optional<DeviceInfo> gpu;
   std::vector<Memory> memories;
   std::vector<Peer> peers;
   std::unique_ptr<CublasPeer> cublas;

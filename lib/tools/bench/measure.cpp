@@ -6,8 +6,8 @@
 
 #include "core/error.h"
 #include "plan/planner.h"
-#include "tools/bench/card.h"
 #include "tools/bench/cutlass_peer.h"
+#include "tools/bench/gpu.h"
 #include "tools/bench/host_workload.h"
 #include "tools/bench/problem_of.h"
 #include "tools/bench/routines.h"
@@ -30,7 +30,7 @@ std::vector<Request> requests_for(const Trial& trial, const Options& options,
     const KernelSpec* const spec = find_kernel(name);
     if (spec != nullptr && !serves(*spec, problem)) continue;
     if (spec != nullptr && options.sweeps_slices) {
-      for (const std::int64_t slices : slice_counts(*spec, problem, profile_of(*machine.card))) {
+      for (const std::int64_t slices : slice_counts(*spec, problem, profile_of(*machine.gpu))) {
         requests.push_back({name, static_cast<int>(slices)});
       }
     } else {
@@ -138,7 +138,7 @@ class Contest {
 
   Measurement run() {
     if (measurement_.ours.empty()) return {};
-    const bool is_routed = trial_.memory == Memory::host && machine_.card;
+    const bool is_routed = trial_.memory == Memory::host && machine_.gpu;
     (is_routed ? time_apart : time_interleaved)(contenders_, *workload_, options_);
     auto contender = contenders_.begin();
     for (const std::size_t peer : peer_of_contender_) {

@@ -1,8 +1,8 @@
-card_sources = files('no_card.cpp')
+gpu_sources = files('no_gpu.cpp')
 cutlass_peer = files('no_cutlass.cpp')
 if have_cuda
-  card_sources = [
-    files('card.cpp'),
+  gpu_sources = [
+    files('gpu.cpp'),
     custom_target(
       input: 'device_data.cu',
       output: 'device_data.o',
@@ -45,7 +45,7 @@ bench_lib = static_library(
   'shapes.cpp',
   'table.cpp',
   'timing.cpp',
-  card_sources,
+  gpu_sources,
   cutlass_peer,
   implicit_include_directories: false,
   dependencies: [cuda_headers, gpu_deps, tool_deps, cli11_dep],

@@ -15,7 +15,7 @@ class DeviceArray {
   explicit DeviceArray(std::int64_t count) {
     const cudaError_t code = cudaMalloc(&data_, static_cast<std::size_t>(count) * sizeof(T));
     if (code != cudaSuccess) cudaGetLastError();  // or the next launch would seem to have failed
-    check_cuda(code, "allocate on the card");
+    check_cuda(code, "allocate on the GPU");
   }
   DeviceArray(const DeviceArray&) = delete;
   DeviceArray& operator=(const DeviceArray&) = delete;

@@ -6,9 +6,9 @@
 #include "core/error.h"
 #include "core/stopwatch.h"
 #include "routines/values.h"
-#include "tools/bench/card.h"
 #include "tools/bench/fields.h"
 #include "tools/bench/free_memory.h"
+#include "tools/bench/gpu.h"
 #include "tools/bench/parallel.h"
 
 namespace fastgemm::bench {
@@ -34,9 +34,8 @@ class RoutineWorkload final : public Workload {
     for (std::int64_t i = 0; i < shape.k && has_diag(trial.mode.signature); ++i)
       a_[static_cast<std::size_t>(i * (shape.k + 1))] = Scalar(2 * std::sqrt(shape.k)).as<T>();
     if (trial.memory == Memory::host) return;
-    on_gpu_ = {copy_to_card(std::as_bytes(std::span(a_))),
-               copy_to_card(std::as_bytes(std::span(b_))),
-               copy_to_card(std::as_bytes(std::span(c_)))};
+    on_gpu_ = {copy_to_gpu(std::as_bytes(std::span(a_))), copy_to_gpu(std::as_bytes(std::span(b_))),
+               copy_to_gpu(std::as_bytes(std::span(c_)))};
   }
 
   Deviation check(const Multiply& multiply, const Tolerance& /*of_one_product*/) override {
@@ -80,7 +79,7 @@ class RoutineWorkload final : public Workload {
     for (int i = 0; i < calls; ++i) {
       if (on_gpu_[2]) {
         if (is_in_place) transfer(on_gpu_[2].get(), on_gpu_[1].get(), c_.size() * sizeof(T));
-        microseconds += microseconds_on_card(
+        microseconds += microseconds_on_gpu(
             [&] { multiply(on_gpu_[0].get(), on_gpu_[1].get(), on_gpu_[2].get()); });
       } else {
         if (is_in_place) c_ = b_;

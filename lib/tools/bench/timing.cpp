@@ -50,7 +50,7 @@ void time_interleaved(std::vector<Contender>& contenders, Workload& workload,
 void time_apart(std::vector<Contender>& contenders, Workload& workload, const Options& options) {
   for (Contender& each : contenders) {
     std::this_thread::sleep_for(kPause);
-    workload.time(each.multiply, 1);  // wakes its threads and the card
+    workload.time(each.multiply, 1);  // wakes its threads and the GPU
     start(each, workload.time(each.multiply, 1), options);
     for (int round = 0; round < options.rounds; ++round) time_round(each, workload, round);
   }

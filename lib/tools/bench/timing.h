@@ -22,7 +22,7 @@ void time_interleaved(std::vector<Contender>& contenders, Workload& workload,
                       const Options& options);
 
 // Each after a pause, since a BLAS's threads spin for a while after a call, and would slow the
-// threads that copy to the card.
+// threads that copy to the GPU.
 void time_apart(std::vector<Contender>& contenders, Workload& workload, const Options& options);
 
 }  // namespace fastgemm::bench

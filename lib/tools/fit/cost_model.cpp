@@ -14,7 +14,7 @@ namespace {
 struct Sample {
   Problem problem;
   Plan plan;
-  DeviceInfo card;
+  DeviceInfo gpu;
   Rates rates;
 };
 
@@ -25,10 +25,10 @@ std::vector<Sample> samples;
 // Costs holds nothing but doubles, so the fitter sees it as an array.
 extern "C" std::size_t count_constants() { return sizeof(Costs) / sizeof(double); }
 
-// Those that a card of the samples' kind gets now, or else the defaults.
+// Those that a GPU of the samples' kind gets now, or else the defaults.
 extern "C" void get_constants(bool fitted, double* constants) {
   const Costs costs =
-      fitted && !samples.empty() ? profile_of(samples[0].card, samples[0].rates).costs : Costs{};
+      fitted && !samples.empty() ? profile_of(samples[0].gpu, samples[0].rates).costs : Costs{};
   std::memcpy(constants, &costs, sizeof costs);
 }
 
@@ -45,35 +45,35 @@ extern "C" int add_sample(const char* kernel, const char* mode_name, bool transa
   const auto* const mode = std::ranges::find(bench::kModes, mode_name, &bench::Mode::name);
   const KernelSpec* const spec = find_kernel(kernel);
   if (mode == bench::kModes.end() || spec == nullptr || slices == 0) return -1;
-  static CardProfile card = profile_of({});
-  if (card.info.sm != sm || card.info.memory_gb_per_s != gb_per_s) {
-    card = profile_of({"", sm, multiprocessors, shared_bytes, ghz, gb_per_s, sm >= 90},
-                      rates != nullptr ? *rates : kHopperRates);
+  static GpuProfile gpu = profile_of({});
+  if (gpu.info.sm != sm || gpu.info.memory_gb_per_s != gb_per_s) {
+    gpu = profile_of({"", sm, multiprocessors, shared_bytes, ghz, gb_per_s, sm >= 90},
+                     rates != nullptr ? *rates : kHopperRates);
   }
   const Problem problem = problem_of({"", transa, transb, m, n, k, batch}, *mode);
   const std::optional<Plan> plan =
-      make_plan(problem, card, {.filter = KernelFilter::only(*spec), .slices = slices});
+      make_plan(problem, gpu, {.filter = KernelFilter::only(*spec), .slices = slices});
   if (!plan || plan->schemes[1].scheme != nullptr || plan->kernel != spec ||
       plan->part_size.batch != problem.batch || plan->part_size.m != problem.m ||
       plan->part_size.n != problem.n) {
     return -1;
   }
-  samples.push_back({problem, *plan, card.info, card.rates});
+  samples.push_back({problem, *plan, gpu.info, gpu.rates});
   return static_cast<int>(row_of(*plan->kernel));
 }
 
 // The modelled time of each sample, on a CPU that is `cpu_slowness[i]` times slower than the
 // model's.
 extern "C" void predict(const double* constants, const double* cpu_slowness, double* microseconds) {
-  CardProfile card{};
+  GpuProfile gpu{};
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
-    if (i == 0 || card.info.sm != sample.card.sm) {
-      card = profile_of(sample.card, sample.rates);
-      std::memcpy(static_cast<void*>(&card.costs), constants, sizeof card.costs);
+    if (i == 0 || gpu.info.sm != sample.gpu.sm) {
+      gpu = profile_of(sample.gpu, sample.rates);
+      std::memcpy(static_cast<void*>(&gpu.costs), constants, sizeof gpu.costs);
     }
-    card.info = sample.card;
-    Microseconds time = modelled_time(sample.problem, sample.plan, card);
+    gpu.info = sample.gpu;
+    Microseconds time = modelled_time(sample.problem, sample.plan, gpu);
     time.on_cpu *= cpu_slowness[i];
     microseconds[i] = time.in_all();
   }

@@ -14,7 +14,7 @@ from parameters import ALL_SHARED, KERNEL
 
 Floats: TypeAlias = NDArray[np.float64]
 SHAPE = ("transa", "transb", "m", "n", "k", "batch")
-RATES = ("fma", "mma", "fma64", "mma64", "wgmma")  # in the order of lib/plan/card_profile.h
+RATES = ("fma", "mma", "fma64", "mma64", "wgmma")  # in the order of lib/plan/gpu_profile.h
 HOPPER = 90
 HOPPER_SHARED_BYTES = 227 * 1024  # for sweeps without that column
 
@@ -36,10 +36,10 @@ class CostModel:
         kept = [(kernel, row) for kernel, row in rows if kernel >= 0]
         if not kept:
             raise ValueError("no row comes from `fastgemm bench --kernel all --split-k sweep`")
-        cards = {int(row["sm"]) for _, row in kept}
-        if len(cards) != 1:
-            raise ValueError("the sweeps come from several kinds of card; fit one at a time")
-        self.sm = cards.pop()
+        gpus = {int(row["sm"]) for _, row in kept}
+        if len(gpus) != 1:
+            raise ValueError("the sweeps come from several kinds of GPU; fit one at a time")
+        self.sm = gpus.pop()
         if self.sm != HOPPER and not rates:
             raise ValueError(f"sm_{self.sm} needs --rates, as `fastgemm info` shows them")
         # For each sample: its kernel's row, its time, its machine, and the product that it ran.

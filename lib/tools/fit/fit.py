@@ -18,7 +18,7 @@ class Unknowns:
     """The logarithms of the free constants, and then each machine's CPU slowness."""
 
     def __init__(self, model: CostModel, only: str) -> None:
-        # The shared constants serve every card, so only Hopper's sweeps change them.
+        # The shared constants serve every GPU, so only Hopper's sweeps change them.
         keeps_shared = bool(only) or model.sm != HOPPER
         owners = [("" if keeps_shared else f"shared {i}", p) for i, p in enumerate(ALL_SHARED)]
         measured = {twin(model.kernels[row]) for row in set(model.kernel)}
@@ -113,7 +113,7 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="TEXT", help="fit only kernels named so")
     parser.add_argument("--steps", type=int, default=40, help="of the least-squares solver")
     parser.add_argument("--rates", default="", metavar="TEXT", help="from `fastgemm info`")
-    parser.add_argument("--header", type=Path, default=HEADER, help="has the other cards' rows")
+    parser.add_argument("--header", type=Path, default=HEADER, help="has the other GPUs' rows")
     arguments = parser.parse_args()
     try:
         previous = arguments.header.read_text(encoding="utf-8")

@@ -16,7 +16,7 @@ TEMPLATE = """\
 namespace fastgemm {{
 
 struct FittedKernel {{
-  int sm;  // of the cards on which it was fitted
+  int sm;  // of the GPUs on which it was fitted
   std::string_view name;
   KernelCost cost;
 }};
@@ -44,7 +44,7 @@ def write_header(kernels: Sequence[str], constants: Sequence[float], sm: int, ol
     lines = [f".{name} = {{{designated((p.name for p in PASS), values)}}}" for name in PASSES]
     lines += [designated([parameter.name], values) for parameter in SHARED]
 
-    rows = [row for row in re.findall(r"^  {\d+, .*\n", old, re.M) if card_of(row) != sm]
+    rows = [row for row in re.findall(r"^  {\d+, .*\n", old, re.M) if gpu_of(row) != sm]
     for place, kernel in enumerate(kernels):
         own = constants[len(ALL_SHARED) + place * len(KERNEL) :]
         cells = (f"{value:{len(p.name)}.4g}" for p, value in zip(KERNEL, own, strict=False))
@@ -54,9 +54,9 @@ def write_header(kernels: Sequence[str], constants: Sequence[float], sm: int, ol
     titles = "  //" + " " * 36 + "  ".join(parameter.name for parameter in KERNEL) + "\n"
     return TEMPLATE.format(
         shared="".join(f"  {line},\n" for line in lines),
-        kernels=titles + "".join(sorted(rows, key=card_of)),
+        kernels=titles + "".join(sorted(rows, key=gpu_of)),
     )
 
 
-def card_of(row: str) -> int:
+def gpu_of(row: str) -> int:
     return int(row.lstrip(" {").split(",")[0])

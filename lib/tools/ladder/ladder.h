@@ -17,8 +17,8 @@ struct Rung {
 
 std::vector<Rung> first_steps(const float* a, const float* b, float* c, unsigned side);
 
-// `sink` is any float on the card.
-std::vector<Rung> instruction_peaks(const cudaDeviceProp& card, float* sink);
+// `sink` is any float on the GPU.
+std::vector<Rung> instruction_peaks(const cudaDeviceProp& gpu, float* sink);
 Rung memory_peak(const float* data, std::int64_t count, float* sink);
 
 }  // namespace fastgemm::ladder

@@ -1,4 +1,4 @@
-// Prints the speed of the first steps towards a GEMM, and the card's peaks. Needs sm_80 or later.
+// Prints the speed of the first steps towards a GEMM, and the GPU's peaks. Needs sm_80 or later.
 #include <fastgemm/fastgemm.h>
 
 #include <fmt/core.h>
@@ -65,11 +65,11 @@ void measure_first_steps() {
   }
 }
 
-void measure_peaks(const cudaDeviceProp& card) {
+void measure_peaks(const cudaDeviceProp& gpu) {
   constexpr std::int64_t kFloats = std::int64_t{1} << 28;
   const DeviceArray<float> data(kFloats);
   check_cuda(cudaMemset(data.get(), 0x3c, kFloats * sizeof(float)), "fill memory");
-  for (const Rung& rung : instruction_peaks(card, data.get())) print_speed(rung, "TFLOP/s");
+  for (const Rung& rung : instruction_peaks(gpu, data.get())) print_speed(rung, "TFLOP/s");
   print_speed(memory_peak(data.get(), kFloats, data.get()), "TB/s");
 }
 
@@ -78,12 +78,12 @@ void measure_peaks(const cudaDeviceProp& card) {
 
 int main() {
   try {
-    cudaDeviceProp card{};
-    fastgemm::check_cuda(cudaGetDeviceProperties(&card, 0), "find a card");
-    fmt::print("{}\nfirst steps\n", card.name);
+    cudaDeviceProp gpu{};
+    fastgemm::check_cuda(cudaGetDeviceProperties(&gpu, 0), "find a GPU");
+    fmt::print("{}\nfirst steps\n", gpu.name);
     fastgemm::ladder::measure_first_steps();
     fmt::print("peaks\n");
-    fastgemm::ladder::measure_peaks(card);
+    fastgemm::ladder::measure_peaks(gpu);
     return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "fastgemm-ladder: {}\n", error.what());

@@ -1,4 +1,4 @@
-// The card's peaks: each family's instruction in a loop with nothing else in it, and a plain read
+// The GPU's peaks: each family's instruction in a loop with nothing else in it, and a plain read
 // of memory. Operands are random, since zeros draw less power and so allow a higher clock.
 #include <mma.h>
 
@@ -123,8 +123,8 @@ __global__ __launch_bounds__(kThreads) void read_loop(const Run<float, 4>* data,
 
 }  // namespace
 
-std::vector<Rung> instruction_peaks(const cudaDeviceProp& card, float* sink) {
-  const int blocks = card.multiProcessorCount;
+std::vector<Rung> instruction_peaks(const cudaDeviceProp& gpu, float* sink) {
+  const int blocks = gpu.multiProcessorCount;
   // In a round, each warp of the tensor-core loops adds 4096 products over 32 bytes of k.
   const double warp_rounds = static_cast<double>(blocks) * kWarps * kRounds;
   const double in_halves = 2 * warp_rounds * 4096 * 16;
@@ -137,7 +137,7 @@ std::vector<Rung> instruction_peaks(const cudaDeviceProp& card, float* sink) {
       {"mma.sync, TF32", in_halves / 2, loop(mma_loop<float>)},
       {"WMMA, FP16", in_halves, loop(wmma_loop<Half, __half>)},
       {"mma.sync, FP16", in_halves, loop(mma_loop<Half>)}};
-  if (card.major == 9) {
+  if (gpu.major == 9) {
     peaks.push_back({"wgmma, TF32", in_halves / 2, loop(wgmma_loop<float>, kTileBytes)});
     peaks.push_back({"wgmma, FP16", in_halves, loop(wgmma_loop<Half>, kTileBytes)});
   }

@@ -84,7 +84,7 @@ int measure_all() {
     static_cast<void>(std::fputs("name an OpenBLAS in FASTGEMM_HOST_BLAS\n", stderr));
     return 2;
   }
-  // The largest is first, so that the rest run with the card started, which is the harder case.
+  // The largest is first, so that the rest run with the GPU started, which is the harder case.
   std::vector<std::array<int, 3>> shapes;
   for (const int size : {4096, 2048, 1024, 768, 512, 384, 256, 192, 128, 64, 32, 16, 8, 4, 2, 1}) {
     shapes.push_back({size, size, size});

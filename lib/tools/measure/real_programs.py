@@ -79,10 +79,10 @@ def main() -> None:
     workers = [Worker([]), Worker([arguments.command, "run", "--"])]
     if arguments.enable:
         workers.append(Worker([], "--enable"))
-    (card, *known), *_ = (worker.answer().split(",") for worker in workers)
+    (gpu, *known), *_ = (worker.answer().split(",") for worker in workers)
     for name in set(arguments.programs) - set(known):
         parser.error(f"{name} is no program; choose from {', '.join(known)}")
-    print(card)
+    print(gpu)
     print(f"{'program':16} {'alone ms':>9} {'under ms':>9} speed-up", "enable()" * arguments.enable)
     for name in arguments.programs or known:
         alone, *others = measure(name, workers)

@@ -1,5 +1,5 @@
 // What fastgemm adds to a small call, from one thread and from many: before the driver is loaded,
-// and then with the card started. Each figure is the median of short turns.
+// and then with the GPU started. Each figure is the median of short turns.
 #include <dlfcn.h>
 #include <fastgemm/fastgemm.h>
 #include <fmt/core.h>

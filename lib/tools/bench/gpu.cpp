@@ -1,9 +1,9 @@
-#include "tools/bench/card.h"
+#include "tools/bench/gpu.h"
 
 #include <algorithm>
 
 #include "core/integer.h"
-#include "cuda/query_card.h"
+#include "cuda/query_gpu.h"
 #include "tools/bench/device_data.h"
 #include "tools/bench/resources.h"
 
@@ -15,10 +15,10 @@ std::int64_t aligned_bytes(std::int64_t elements, Element type) {
 }
 
 std::int64_t copies_to_pass_cache(std::int64_t copy_bytes) {
-  int card = 0;
+  int gpu = 0;
   int cache_bytes = 0;
-  check_cuda(cudaGetDevice(&card), "find the current card");
-  check_cuda(cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, card), "query the cache");
+  check_cuda(cudaGetDevice(&gpu), "find the current GPU");
+  check_cuda(cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, gpu), "query the cache");
   return ceil_div(std::int64_t{3} * cache_bytes, copy_bytes);
 }
 
@@ -46,7 +46,7 @@ class DeviceWorkload final : public Workload {
       if (cublas != nullptr) {
         cublas->multiply_fp64(real, inputs, inputs + a_count, result);
       } else {
-        plain_fp64_on_card(real, inputs, inputs + a_count, result);
+        plain_fp64_on_gpu(real, inputs, inputs + a_count, result);
       }
     }
     for (std::int64_t done = 1; done < copies_; done *= 2) {
@@ -63,7 +63,7 @@ class DeviceWorkload final : public Workload {
   }
 
   double time(const Multiply& multiply, int calls) override {
-    // One untimed call, so that the card is not idle when the clock starts.
+    // One untimed call, so that the GPU is not idle when the clock starts.
     call(multiply, next_copy_++ % copies_);
     start_.record();
     for (int i = 0; i < calls; ++i) call(multiply, next_copy_++ % copies_);
@@ -92,13 +92,13 @@ class DeviceWorkload final : public Workload {
 
 }  // namespace
 
-std::optional<DeviceInfo> open_card(int ordinal) {
+std::optional<DeviceInfo> open_gpu(int ordinal) {
   if (cudaSetDevice(ordinal) != cudaSuccess) return std::nullopt;
   const DeviceArray<float> one(1);
   const fastgemm_status status =
       fastgemm_sgemm(FASTGEMM_COL_MAJOR, FASTGEMM_NO_TRANS, FASTGEMM_NO_TRANS, 1, 1, 0, 0, nullptr,
                      1, nullptr, 1, 0, one.get(), 1, nullptr);
-  return status == FASTGEMM_SUCCESS ? std::optional(query_card(ordinal)) : std::nullopt;
+  return status == FASTGEMM_SUCCESS ? std::optional(query_gpu(ordinal)) : std::nullopt;
 }
 
 std::unique_ptr<Workload> device_workload(const Shape& shape, Element type,
@@ -110,13 +110,13 @@ void transfer(void* to, const void* from, std::size_t bytes) {
   check_cuda(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "copy a matrix");
 }
 
-std::shared_ptr<void> copy_to_card(std::span<const std::byte> bytes) {
+std::shared_ptr<void> copy_to_gpu(std::span<const std::byte> bytes) {
   const auto memory = std::make_shared<DeviceArray<std::byte>>(std::ssize(bytes));
   transfer(memory->get(), bytes.data(), bytes.size());
   return {memory, memory->get()};
 }
 
-double microseconds_on_card(const std::function<void()>& queue_work) {
+double microseconds_on_gpu(const std::function<void()>& queue_work) {
   const Event start;
   const Event stop;
   start.record();
@@ -125,7 +125,7 @@ double microseconds_on_card(const std::function<void()>& queue_work) {
   return stop.microseconds_since(start);
 }
 
-Multiply with_copies(const Multiply& on_card, const Shape& shape, Element type) {
+Multiply with_copies(const Multiply& on_gpu, const Shape& shape, Element type) {
   const std::int64_t b_offset = aligned_bytes(shape.a_count(), type);
   const std::int64_t c_offset = b_offset + aligned_bytes(shape.b_count(), type);
   const auto matrices =
@@ -134,7 +134,7 @@ Multiply with_copies(const Multiply& on_card, const Shape& shape, Element type) 
     std::byte* const first = matrices->get();
     transfer(first, a, shape.a_count() * size_of(type));
     transfer(first + b_offset, b, shape.b_count() * size_of(type));
-    on_card(first, first + b_offset, first + c_offset);
+    on_gpu(first, first + b_offset, first + c_offset);
     transfer(c, first + c_offset, shape.c_count() * size_of(type));
   };
 }

@@ -1,4 +1,4 @@
-#include "diagnostics/compare/card_comparison.h"
+#include "diagnostics/compare/gpu_comparison.h"
 
 #include <cmath>
 #include <list>
@@ -29,9 +29,9 @@ class ResultCopy {
   const Output matrix;
 };
 
-void add_verdicts(const std::vector<CardVerdict>& verdicts, Finding& finding) {
-  CardVerdict all;
-  for (const CardVerdict& each : verdicts) {
+void add_verdicts(const std::vector<GpuVerdict>& verdicts, Finding& finding) {
+  GpuVerdict all;
+  for (const GpuVerdict& each : verdicts) {
     finding.worst = std::max(finding.worst, each.from_fma.worst);
     all.from_fma.in_norm.squares += each.from_fma.in_norm.squares;
     all.from_fma.in_norm.count += each.from_fma.in_norm.count;
@@ -103,7 +103,7 @@ std::optional<Finding> compare_with_cublas(const Problem& problem, OfferedGemm& 
       is_routine || (problem.beta != 0 && problem.fusion.addend.data == nullptr);
   const ResultCopy theirs(problem, device, stream);
   const ResultCopy old(is_in_place ? problem : Problem{}, device, stream);
-  const DeviceBuffer found(device, kCardVerdicts * sizeof(CardVerdict), stream);
+  const DeviceBuffer found(device, kGpuVerdicts * sizeof(GpuVerdict), stream);
   if (theirs.matrix.data == nullptr || found.data() == nullptr ||
       (is_in_place && old.matrix.data == nullptr)) {
     return std::nullopt;
@@ -122,7 +122,7 @@ std::optional<Finding> compare_with_cublas(const Problem& problem, OfferedGemm& 
   };
   if (is_in_place) copy(old.matrix, problem.c);
 
-  // The first of two runs loads the kernels, and lets the CPU get ahead of the card.
+  // The first of two runs loads the kernels, and lets the CPU get ahead of the GPU.
   bool succeeded = true;
   const auto time = [&](const auto& run) {
     const auto once = [&] { succeeded = succeeded && run(); };
@@ -142,9 +142,9 @@ std::optional<Finding> compare_with_cublas(const Problem& problem, OfferedGemm& 
     } else {
       Problem judged = problem;
       if (is_in_place) judged.fusion.addend = old.matrix;
-      std::vector<CardVerdict> verdicts(static_cast<std::size_t>(
-          device.judge(judged, theirs.matrix, static_cast<CardVerdict*>(found.data()), stream)));
-      const std::size_t bytes = verdicts.size() * sizeof(CardVerdict);
+      std::vector<GpuVerdict> verdicts(static_cast<std::size_t>(
+          device.judge(judged, theirs.matrix, static_cast<GpuVerdict*>(found.data()), stream)));
+      const std::size_t bytes = verdicts.size() * sizeof(GpuVerdict);
       device.copy({verdicts.data(), bytes, found.data(), bytes, bytes, 1}, stream);
       device.synchronize(stream);
       add_verdicts(verdicts, finding);

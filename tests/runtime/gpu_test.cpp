@@ -1,4 +1,4 @@
-// What only a real card and driver can show about staging.
+// What only a real GPU and driver can show about staging.
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <doctest/doctest.h>
@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "runtime/exact_product.h"
-#include "runtime/on_card.h"
+#include "runtime/on_gpu.h"
 #include "runtime/threads.h"
 #include "support/run_tests.h"
 
@@ -23,7 +23,7 @@ constexpr std::size_t kMiB = std::size_t{1} << 20;
 
 bool ran_on_gpu() { return std::strcmp(fastgemm_last_kernel(), "host") != 0; }
 
-std::size_t free_on_card() {
+std::size_t free_on_gpu() {
   std::size_t free = 0;
   std::size_t total = 0;
   REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
@@ -54,15 +54,15 @@ TEST_CASE("a 16384-cubed product is right within caps of 256 MiB and 32 MiB") {
   std::vector<float> a(kSide * kSide);
   std::vector<float> c(a.size());
   for (std::size_t i = 0; i < a.size(); ++i) a[i] = static_cast<float>(i * 2654435761U >> 13 & 3);
-  const std::size_t free_before = free_on_card();
+  const std::size_t free_before = free_on_gpu();
   const std::size_t shared_before = shared_resident_bytes();
   REQUIRE(fastgemm_sgemm(101, 111, 111, kSide, kSide, kSide, 1, a.data(), kSide, a.data(), kSide, 0,
                          c.data(), kSide, nullptr) == FASTGEMM_SUCCESS);
   CHECK(ran_on_gpu());
-  const std::size_t on_card = free_before - free_on_card();
+  const std::size_t on_gpu = free_before - free_on_gpu();
   const std::size_t pinned = shared_resident_bytes() - shared_before;
-  MESSAGE("it took ", on_card / kMiB, " MiB more of the card, and pinned ", pinned / kMiB, " MiB");
-  CHECK(on_card <= 256 * kMiB);
+  MESSAGE("it took ", on_gpu / kMiB, " MiB more of the GPU, and pinned ", pinned / kMiB, " MiB");
+  CHECK(on_gpu <= 256 * kMiB);
   CHECK(pinned <= 32 * kMiB);
 
   const auto times = [&](const std::vector<float>& matrix, const std::vector<double>& x) {
@@ -98,9 +98,9 @@ TEST_CASE("ssyrk in several blocks, from host and from device memory") {
     ExactProduct product({.m = 4200, .n = 4200, .k = 3, .triangle = triangle});
     check_on_gpu(product);
     product.restore();
-    const OnCard on_card(product, {ExactProduct::kA, ExactProduct::kC});
+    const OnGpu on_gpu(product, {ExactProduct::kA, ExactProduct::kC});
     CHECK(product.call() == FASTGEMM_SUCCESS);
-    on_card.fetch();
+    on_gpu.fetch();
     CHECK(product.is_right());
   }
 }
@@ -113,20 +113,20 @@ TEST_CASE("staging works after cudaDeviceReset") {
   CHECK(cudaGetLastError() == cudaSuccess);
 }
 
-TEST_CASE("a call leaves the thread's card and context as they were") {
+TEST_CASE("a call leaves the thread's GPU and context as they were") {
   auto* const get_context = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
   const auto context = [&] {
     CUcontext current = nullptr;
     CHECK(get_context(&current) == CUDA_SUCCESS);
     return current;
   };
-  int cards = 0;
-  REQUIRE(cudaGetDeviceCount(&cards) == cudaSuccess);
+  int gpus = 0;
+  REQUIRE(cudaGetDeviceCount(&gpus) == cudaSuccess);
   std::thread([&] {
     check_on_gpu(ExactProduct({90, 70, 20}));
     CHECK(context() == nullptr);
-    for (int card = cards - 1; card >= 0; --card) {
-      CHECK(cudaSetDevice(card) == cudaSuccess);
+    for (int gpu = gpus - 1; gpu >= 0; --gpu) {
+      CHECK(cudaSetDevice(gpu) == cudaSuccess);
       CUctx_st* const before = context();
       check_on_gpu(ExactProduct({90, 70, 20}));
       CHECK(context() == before);
@@ -143,31 +143,31 @@ TEST_CASE("memory stays flat under mixed calls from 64 threads") {
                           .batch = 1 + thread % 2,
                           .input = type,
                           .output = type});
-    std::optional<OnCard> on_card;
-    if (thread % 4 == 1) on_card.emplace(product, std::initializer_list{ExactProduct::kA});
+    std::optional<OnGpu> on_gpu;
+    if (thread % 4 == 1) on_gpu.emplace(product, std::initializer_list{ExactProduct::kA});
     if (thread % 4 >= 2)
-      on_card.emplace(product,
-                      std::initializer_list{ExactProduct::kA, ExactProduct::kB, ExactProduct::kC});
+      on_gpu.emplace(product,
+                     std::initializer_list{ExactProduct::kA, ExactProduct::kB, ExactProduct::kC});
     if (product.call() != FASTGEMM_SUCCESS || !ran_on_gpu()) return false;
-    if (on_card) on_card->fetch();
+    if (on_gpu) on_gpu->fetch();
     return product.is_right();
   };
   CHECK(call_from_64_threads(1, mixed_call).wrong == 0);
-  const std::size_t free_before = free_on_card();
+  const std::size_t free_before = free_on_gpu();
   const std::size_t resident_before = process_bytes("VmRSS:");
   const Calls calls = call_from_64_threads(seconds_wanted(2), mixed_call);
   const std::size_t resident = process_bytes("VmRSS:");
-  MESSAGE(calls.made, " calls; KiB free on the card: ", free_before >> 10, " to ",
-          free_on_card() >> 10, "; resident: ", resident_before >> 10, " to ", resident >> 10);
+  MESSAGE(calls.made, " calls; KiB free on the GPU: ", free_before >> 10, " to ",
+          free_on_gpu() >> 10, "; resident: ", resident_before >> 10, " to ", resident >> 10);
   CHECK(calls.wrong == 0);
-  CHECK(free_on_card() + 64 * kMiB >= free_before);
+  CHECK(free_on_gpu() + 64 * kMiB >= free_before);
   CHECK(resident <= resident_before + 64 * kMiB);
 }
 
-TEST_CASE("a nearly full card") {
+TEST_CASE("a nearly full GPU") {
   check_on_gpu(ExactProduct({64, 64, 64}));
   void* hoard = nullptr;
-  REQUIRE(cudaMalloc(&hoard, free_on_card() - 64 * kMiB) == cudaSuccess);
+  REQUIRE(cudaMalloc(&hoard, free_on_gpu() - 64 * kMiB) == cudaSuccess);
   const ExactProduct product({6000, 6000, 2});
   CHECK(product.call() == FASTGEMM_SUCCESS);
   CHECK(product.is_right());

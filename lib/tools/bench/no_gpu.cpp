@@ -1,6 +1,6 @@
-// Stands in for the card in a build without the CUDA toolkit.
+// Stands in for the GPU in a build without the CUDA toolkit.
 #include "core/error.h"
-#include "tools/bench/card.h"
+#include "tools/bench/gpu.h"
 
 namespace fastgemm::bench {
 namespace {
@@ -11,20 +11,20 @@ namespace {
 
 }  // namespace
 
-std::optional<DeviceInfo> open_card(int /*ordinal*/) { return std::nullopt; }
+std::optional<DeviceInfo> open_gpu(int /*ordinal*/) { return std::nullopt; }
 
 std::unique_ptr<Workload> device_workload(const Shape& /*shape*/, Element /*type*/,
                                           const CublasPeer* /*cublas*/) {
   refuse();
 }
 
-std::shared_ptr<void> copy_to_card(std::span<const std::byte> /*bytes*/) { refuse(); }
+std::shared_ptr<void> copy_to_gpu(std::span<const std::byte> /*bytes*/) { refuse(); }
 
 void transfer(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { refuse(); }
 
-double microseconds_on_card(const std::function<void()>& /*queue_work*/) { refuse(); }
+double microseconds_on_gpu(const std::function<void()>& /*queue_work*/) { refuse(); }
 
-Multiply with_copies(const Multiply& /*on_card*/, const Shape& /*shape*/, Element /*type*/) {
+Multiply with_copies(const Multiply& /*on_gpu*/, const Shape& /*shape*/, Element /*type*/) {
   refuse();
 }
 

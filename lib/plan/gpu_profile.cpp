@@ -1,4 +1,4 @@
-#include "plan/card_profile.h"
+#include "plan/gpu_profile.h"
 
 #include <cmath>
 
@@ -16,7 +16,7 @@ double efficiency_at(const Rates& rates, const KernelSpec& spec, double on_hoppe
   return 1 / std::lerp(1.0, 1 / on_hopper, slowness);
 }
 
-Costs costs_for(const DeviceInfo& card, const Rates& rates) {
+Costs costs_for(const DeviceInfo& gpu, const Rates& rates) {
   Costs costs{kFittedShared, {}};
   for (const KernelSpec& spec : kCatalog) {
     std::string name = name_of(spec);
@@ -27,8 +27,7 @@ Costs costs_for(const DeviceInfo& card, const Rates& rates) {
       });
     };
     KernelCost& cost = costs.kernels[row_of(spec)];
-    if (const auto* own = fitted_on(card.sm);
-        own != std::end(kFittedKernels) && card.sm != kHopper) {
+    if (const auto* own = fitted_on(gpu.sm); own != std::end(kFittedKernels) && gpu.sm != kHopper) {
       cost = own->cost;
     } else {
       if (const auto* hoppers = fitted_on(kHopper); hoppers != std::end(kFittedKernels))
@@ -41,23 +40,23 @@ Costs costs_for(const DeviceInfo& card, const Rates& rates) {
 
 }  // namespace
 
-bool is_known_card(const DeviceInfo& card) {
-  const auto is_named = [&](const char* name) { return card.name.find(name) != std::string::npos; };
-  return card.sm90_features && card.sm == kHopper && (is_named("H100") || is_named("H200"));
+bool is_known_gpu(const DeviceInfo& gpu) {
+  const auto is_named = [&](const char* name) { return gpu.name.find(name) != std::string::npos; };
+  return gpu.sm90_features && gpu.sm == kHopper && (is_named("H100") || is_named("H200"));
 }
 
-Rates rounded_rates(Rates measured, const DeviceInfo& card) {
+Rates rounded_rates(Rates measured, const DeviceInfo& gpu) {
   for (double* rate : {&measured.fma, &measured.mma, &measured.fma64, &measured.mma64})
     *rate = *rate > 0 ? std::exp2(std::round(std::log2(*rate))) : 0;
   // mma.sync reaches about half of what full-sized tensor cores can do, and all of what slower ones
   // can.
   const bool is_full_sized = 2 * measured.mma >= kHopperRates.wgmma;
-  measured.wgmma = card.sm != kHopper ? 0 : (is_full_sized ? kHopperRates.wgmma : measured.mma);
+  measured.wgmma = gpu.sm != kHopper ? 0 : (is_full_sized ? kHopperRates.wgmma : measured.mma);
   return measured;
 }
 
-CardProfile profile_of(const DeviceInfo& card, const Rates& rates) {
-  return {card, rates, costs_for(card, rates), is_known_card(card) && rates == kHopperRates};
+GpuProfile profile_of(const DeviceInfo& gpu, const Rates& rates) {
+  return {gpu, rates, costs_for(gpu, rates), is_known_gpu(gpu) && rates == kHopperRates};
 }
 
 }  // namespace fastgemm

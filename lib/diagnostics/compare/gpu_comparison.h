@@ -1,5 +1,5 @@
 // FASTGEMM_COMPARE for a call to cuBLAS: runs both libraries on the program's own operands, and
-// judges our result on the card.
+// judges our result on the GPU.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Moves some of an ExactProduct's matrices to a real card.
+// Moves some of an ExactProduct's matrices to a real GPU.
 #pragma once
 
 #include <initializer_list>
@@ -9,9 +9,9 @@
 
 namespace fastgemm::testing {
 
-class OnCard {
+class OnGpu {
  public:
-  OnCard(ExactProduct& product, std::initializer_list<ExactProduct::Matrix> matrices)
+  OnGpu(ExactProduct& product, std::initializer_list<ExactProduct::Matrix> matrices)
       : product_(product) {
     Problem& problem = product.problem();
     for (const ExactProduct::Matrix matrix : matrices) {

@@ -1,4 +1,4 @@
-/* Preloaded, it makes the real card seem to lack what LIMITED_CARD names: "pools", as a fractional
+/* Preloaded, it makes the real GPU seem to lack what LIMITED_GPU names: "pools", as a fractional
  * vGPU does, or "clusters" of more than two blocks, as a small partition does. The CUDA runtime
  * asks the driver for every function through cuGetProcAddress, which it finds with dlsym. */
 #include <cuda.h>
@@ -12,8 +12,8 @@ static __typeof__(cuGetProcAddress)* real_get_function;
 static __typeof__(cuDeviceGetAttribute)* real_get_attribute;
 static __typeof__(cuLaunchKernelEx)* real_launch;
 
-static CUresult get_attribute(int* value, CUdevice_attribute attribute, CUdevice card) {
-  const CUresult result = real_get_attribute(value, attribute, card);
+static CUresult get_attribute(int* value, CUdevice_attribute attribute, CUdevice gpu) {
+  const CUresult result = real_get_attribute(value, attribute, gpu);
   if (attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) *value = 0;
   return result;
 }
@@ -41,7 +41,7 @@ static CUresult get_function(const char* name, void** function, int version, cuu
   const CUresult result = real_get_function(name, function, version, flags, status);
   if (result != CUDA_SUCCESS || *function == NULL) return result;
   if (strcmp(name, "cuGetProcAddress") == 0 && version >= 12000) *function = (void*)get_function;
-  if (strcmp(getenv("LIMITED_CARD"), "pools") == 0) {
+  if (strcmp(getenv("LIMITED_GPU"), "pools") == 0) {
     if (strcmp(name, "cuMemPoolCreate") == 0) *function = (void*)refuse;
     if (strcmp(name, "cuDeviceGetAttribute") == 0) {
       real_get_attribute = (__typeof__(real_get_attribute))*function;
