@@ -122,7 +122,7 @@ const Outcome& size_workspace(const Call& call, const fastgemm_options* options,
 const Outcome& record_step(const char* routine, FunctionRef<void> step) noexcept {
   return record(routine, [&] {
     step();
-    return "";
+    return latest.kernel;
   });
 }
 

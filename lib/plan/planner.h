@@ -19,18 +19,21 @@ namespace fastgemm {
 inline constexpr std::size_t kDefaultWorkspaceLimit = std::size_t{1} << 30;
 inline constexpr std::size_t kDefaultWorkspaceLimitOfDoubles = std::size_t{4} << 30;
 
+inline std::size_t default_cap_for(const Problem& problem) {
+  return part_of(problem.a.type) == Element::f64 ? kDefaultWorkspaceLimitOfDoubles
+                                                 : kDefaultWorkspaceLimit;
+}
+
 struct PlanRequest {
   KernelFilter filter{};  // ignored when no kernel that it admits can serve
   std::optional<std::size_t> workspace_limit{};
   std::int64_t slices = 0;        // 0 leaves the choice to the planner
   bool must_beat_cublas = false;  // clearly on most data, and on any data at least nearly
-  std::uint8_t largest_leaf =
-      0;  // of a routine's recursion, so that tests reach it with small sizes
+  std::uint8_t largest_leaf = 0;  // so that tests reach a routine's recursion with small sizes
 
+  // By default, what is left of the cap beside the scratch memory that small calls share.
   std::size_t workspace_limit_for(const Problem& problem) const {
-    return workspace_limit.value_or(part_of(problem.a.type) == Element::f64
-                                        ? kDefaultWorkspaceLimitOfDoubles
-                                        : kDefaultWorkspaceLimit);
+    return workspace_limit.value_or(default_cap_for(problem) - (std::size_t{32} << 20));
   }
 };
 

@@ -43,7 +43,7 @@ class Scheme {
 
   // Whether some data makes the plan so much slower than its estimate that cuBLAS would win.
   virtual bool could_lose_to_cublas(const Problem& /*problem*/, const Plan& /*plan*/,
-                                    const GpuProfile& /*GPU*/) const {
+                                    const GpuProfile& /*gpu*/) const {
     return false;
   }
 

@@ -23,8 +23,12 @@ Scratch::Result Scratch::run_on_stream(const Demand& demand, Stream stream, std:
                                        std::size_t raised_cap) {
   const std::size_t small = StreamBlocks::small_bytes(cap);
   std::unique_lock lock(mutex_);
-  if (raised_cap > cap && demand.wanted() > cap / 4)
-    cap = std::clamp((device_.free_bytes() + of_streams_.large_bytes()) / 4, cap, raised_cap);
+  if (raised_cap > cap && demand.wanted() > cap / 4) {
+    // To ask what is free can take longer than the product, so only a call that may take more asks.
+    if (!of_streams_.has_block_for(demand, stream))
+      quarter_of_free_ = (device_.free_bytes() + of_streams_.large_bytes()) / 4;
+    cap = std::clamp(quarter_of_free_, cap, raised_cap);
+  }
   StreamBlocks::Answer answer;
   block_returned_.wait(lock, [&] {
     answer = of_streams_.take(demand, stream, small, minus(cap, small + of_graphs_.bytes()));
@@ -57,8 +61,7 @@ Scratch::Result Scratch::run(const Problem& problem, const Plan& plan, Stream st
   const Demand demand{problem, plan, device_.profile()};
   const std::size_t usual_cap = cap.value_or(kDefaultWorkspaceLimit);
   if (device_.is_capturing(stream)) return run_in_graph(demand, stream, usual_cap);
-  return run_on_stream(demand, stream, usual_cap,
-                       PlanRequest{.workspace_limit = cap}.workspace_limit_for(problem));
+  return run_on_stream(demand, stream, usual_cap, cap.value_or(default_cap_for(problem)));
 }
 
 bool Scratch::drop_idle() {

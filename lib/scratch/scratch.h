@@ -40,6 +40,7 @@ class Scratch {
   Device& device_;
   std::mutex mutex_;  // not held while a call is queued, which blocks if the stream is full
   std::condition_variable block_returned_;
+  std::size_t quarter_of_free_ = 0;  // when a call of doubles last asked
   StreamBlocks of_streams_;
   GraphBlocks of_graphs_;
   IdleThread idle_thread_{[this] { return drop_idle(); }};

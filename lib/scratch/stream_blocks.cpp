@@ -35,9 +35,10 @@ Block* largest_of(std::list<Block>& blocks, const Condition& condition) {
   return largest;
 }
 
-// Leaves a little to the next stream.
-std::size_t most_of(std::size_t room) {
-  const std::size_t bytes = room - room / 16;
+// Leaves a little to the next stream, unless that alone would cut the call in two.
+std::size_t most_of(std::size_t room, std::size_t wanted = 0) {
+  const std::size_t whole = round_up(wanted, kPoolGranule);
+  const std::size_t bytes = std::max(room - room / 16, whole <= room ? whole : 0);
   return bytes < kPoolGranule ? bytes : bytes - bytes % kPoolGranule;
 }
 
@@ -94,8 +95,8 @@ std::size_t StreamBlocks::affordable(const Demand& demand, std::size_t target, s
   const std::size_t idle = bytes_of(large_, [](const Block& each) { return each.has_finished; });
   const std::size_t room = minus(limit, large_bytes() - idle);
   free_ = minus(device_.free_bytes(), kLeftToProgram);
-  const std::size_t bytes =
-      std::min({round_up(target, kPoolGranule), most_of(room), most_of(free_ + idle)});
+  const std::size_t bytes = std::min(
+      {round_up(target, kPoolGranule), most_of(room, demand.wanted()), most_of(free_ + idle)});
   if (bytes >= demand.wanted() && bytes >= kPoolGranule) return bytes;
   const std::size_t least = demand.least();
   const std::size_t enough = round_up(least, kPoolGranule);
@@ -197,6 +198,13 @@ void StreamBlocks::finish(Block& block, Stream stream) noexcept {
   } catch (const std::exception&) {
     block.is_tracked = false;
   }
+}
+
+bool StreamBlocks::has_block_for(const Demand& demand, Stream stream) const {
+  const Caller caller{stream, device_.context(), api_.stream_id(stream)};
+  return std::ranges::any_of(large_, [&](const Block& each) {
+    return !each.is_lent && caller.owns(each) && each.bytes >= demand.wanted();
+  });
 }
 
 std::size_t StreamBlocks::large_bytes() const { return bytes_of(large_); }

@@ -54,6 +54,7 @@ class StreamBlocks {
   // After the call is queued. The caller then clears `is_lent`.
   void finish(Block& block, Stream stream) noexcept;
 
+  bool has_block_for(const Demand& demand, Stream stream) const;
   std::size_t large_bytes() const;
   // Waits for the GPU, if it must. Returns false if only lent blocks are left to drop.
   bool shrink_to(std::size_t large);

@@ -10,6 +10,7 @@
 #include "plan/scheme.h"
 #include "schemes/f16x3/layout.h"
 #include "support/checks.h"
+#include "support/on_backend.h"
 #include "support/row_kinds.h"
 
 namespace fastgemm::testing {
@@ -26,16 +27,20 @@ Plan plan_with(const KernelSpec& spec, const Problem& problem, int slices) {
   return plan;
 }
 
-void run_in_parts(const Problem& problem, Plan plan, const Extent& size) {
-  plan.part_size = {std::min(size.batch, problem.batch), std::min(size.m, problem.m),
-                    std::min(size.n, problem.n)};
-  plan.workspace_bytes = plan.scheme().workspace_bytes(problem, plan).value_or(0);
-  plan.tuning = plan.scheme().estimate(problem, plan, profile()).tuning;
+void run_with_workspace(const Problem& problem, const Plan& plan) {
   Device& device = open_device(0);
   const DeviceScope scope(device);
   const auto workspace = backend().allocate(std::max<std::size_t>(plan.workspace_bytes, 1), false);
   device.run(problem, plan, workspace->data(), nullptr);
   device.synchronize(nullptr);
+}
+
+void run_in_parts(const Problem& problem, Plan plan, const Extent& size) {
+  plan.part_size = {std::min(size.batch, problem.batch), std::min(size.m, problem.m),
+                    std::min(size.n, problem.n)};
+  plan.workspace_bytes = plan.scheme().workspace_bytes(problem, plan).value_or(0);
+  plan.tuning = plan.scheme().estimate(problem, plan, profile()).tuning;
+  run_with_workspace(problem, plan);
 }
 
 void check_parts(const Case& test, const std::vector<Extent>& sizes, const RouteFilter& wanted) {
@@ -78,6 +83,46 @@ TEST_CASE("parts change no bit in any kind of kernel, with any slices") {
               {{1, 128, 128}}, [](const Route& route) {
                 return route.kernel == &kCatalog[first_row_of(kCatalog, Family::simt, Format::f32)];
               });
+}
+
+TEST_CASE("parts of the right-hand sides change no bit of a product with a filled triangle") {
+  constexpr std::int64_t kSide = 520;
+  constexpr std::int64_t kSides = 300;
+  std::mt19937 random(1);
+  std::lognormal_distribution<float> wide_range(0, 5);
+  std::vector<float> triangle(kSide * kSide);
+  std::vector<float> sides(kSide * kSides);
+  for (std::vector<float>* values : {&triangle, &sides})
+    std::ranges::generate(*values, [&] { return wide_range(random); });
+  const auto a = upload(triangle);
+  for (const int side : {FASTGEMM_LEFT, FASTGEMM_RIGHT}) {
+    const bool is_left = side == FASTGEMM_LEFT;
+    const auto result_in = [&](bool has_parts) {
+      const auto b = upload(sides);
+      Call call{.signature = Signature::TRMM,
+                .layout = FASTGEMM_ROW_MAJOR,
+                .m = is_left ? kSide : kSides,
+                .n = is_left ? kSides : kSide,
+                .a = a->data(),
+                .lda = kSide,
+                .b = b->data(),
+                .ldb = is_left ? kSides : kSide,
+                .side = side,
+                .uplo = FASTGEMM_LOWER,
+                .diag = FASTGEMM_NON_UNIT};
+      as_product(call);
+      const Problem problem = describe(call);
+      const Plan whole = require_plan(
+          problem, profile(), {.filter = parse_kernel_filter("wgmma_f16x3_128x96x64").value()});
+      const Plan plan = has_parts ? cut_to_fit(whole, problem, profile(), 0) : whole;
+      CHECK((plan.workspace_bytes < whole.workspace_bytes) == has_parts);
+      run_with_workspace(problem, plan);
+      std::vector<float> result(sides.size());
+      download(result, *b);
+      return result;
+    };
+    CHECK(std::ranges::equal(result_in(true), result_in(false), have_same_bits));
+  }
 }
 
 TEST_CASE("parts change no bit through the guard, the choice of format and the repair") {

@@ -32,9 +32,10 @@ void check_exact(const Call& call, const fastgemm_options& options = usual_optio
 // A row-major lower triangle, and right-hand sides that are its columns.
 template <class T>
 struct System {
-  std::vector<T> run(decltype(fastgemm_trsm)* routine) const {
+  std::vector<T> run(decltype(fastgemm_trsm)* routine, const char* kernel = nullptr) const {
     const T one = 1;
-    const fastgemm_options options = usual_options();
+    fastgemm_options options = usual_options();
+    options.kernel = kernel;
     const auto a = upload(triangle);
     const auto b = upload(sides);
     REQUIRE(routine(detail::type_of<T>(), FASTGEMM_ROW_MAJOR, FASTGEMM_LEFT, FASTGEMM_LOWER,
@@ -165,6 +166,22 @@ TEST_SUITE("routines") {
     }
   }
 
+  TEST_CASE("a filled triangle is exact on either side, in any tile and with little workspace" *
+            doctest::skip(!kBackendHasKernels)) {
+    std::mt19937 random(6);
+    const bool is_slow = backend().speed == Speed::emulated;
+    for (int round = 0; round < (is_slow ? 8 : 24); ++round) {
+      Call call = random_call(random, kRoutines[routine_named("strmm")], 130, 270);
+      call.side = FASTGEMM_LEFT + round % 2;
+      call.uplo = FASTGEMM_UPPER + round / 2 % 2;
+      (round % 2 == 0 ? call.m : call.n) = !is_slow && round % 5 == 0 ? 2400 : 300 + 37 * round;
+      fastgemm_options options = usual_options();
+      options.kernel = round % 3 == 0 ? "wgmma_f16x3_128x160x64" : "wgmma_f16x3_128x64x64";
+      if (round % 4 == 3) options.workspace_limit = 3 << 20;
+      check_exact(call, options);
+    }
+  }
+
   TEST_CASE_TEMPLATE("a solve's residual is at most twice that of plain substitution", T, float,
                      double) {
     for (const std::int64_t n : {20, backend().speed == Speed::gpu ? 1500 : 330}) {
@@ -181,11 +198,16 @@ TEST_SUITE("routines") {
 
   TEST_CASE("an Inf in a right-hand side reaches only the results that depend on it" *
             doctest::skip(!kBackendHasKernels)) {
-    for (auto* const routine : {fastgemm_trsm, fastgemm_trmm}) {
+    // Where a kernel is named, trmm fills its triangle with zeros.
+    for (const auto& [routine, kernel] :
+         {std::pair<decltype(fastgemm_trsm)*, const char*>{fastgemm_trsm, nullptr},
+          {fastgemm_trmm, nullptr},
+          {fastgemm_trmm, "wgmma_f16x3"},
+          {fastgemm_trmm, "mma"}}) {
       System<float> system = graded_system<float>(300, 10, Grading::rows);
       for (const std::int64_t row : {45, 299})
         system.sides[row * system.count + row % 2] = INFINITY;
-      const std::vector<float> result = system.run(routine);
+      const std::vector<float> result = system.run(routine, kernel);
       int wrong = 0;
       for (std::int64_t i = 0; i < std::ssize(result); ++i) {
         const bool depends = i % system.count == 1 && i / system.count >= 45;

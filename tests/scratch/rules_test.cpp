@@ -102,6 +102,14 @@ TEST_CASE_FIXTURE(Rig, "growing calls keep to the cap, and get all that they wan
   CHECK(peak() <= kCap);
 }
 
+TEST_CASE_FIXTURE(Rig, "a stream that is alone gets all that any plan wants") {
+  for (std::int64_t k = 48'000; k < 57'000; k += 500) {
+    CHECK(runs_whole(dense(4096, 768, k), first));
+    gpu.synchronize(first);
+  }
+  CHECK(peak() <= kCap);
+}
+
 TEST_CASE_FIXTURE(Rig, "streams wait for each other only when the cap is used up") {
   CHECK(runs_whole(cubed(12288), first));
   CHECK(run(cubed(12288), second).plan);

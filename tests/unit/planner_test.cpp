@@ -353,7 +353,7 @@ TEST_CASE("a name that is not listed selects its longest listed prefix") {
     return std::string(parse_kernel_filter(name).value_or(KernelFilter{"refused"}).name);
   };
   CHECK(selected("wgmma_f16_128x160x64_swapped") == "wgmma_f16");
-  CHECK(selected(" WGMMA_f16x3_128x192x64") == "wgmma_f16x3");
+  CHECK(selected(" WGMMA_f16x3_128x224x64") == "wgmma_f16x3");
   CHECK(selected("mma_split_128x128x32") == "mma");
   CHECK(selected("residues_wmma") == "residues");
   for (const char* name : {"", "_", "wgm", "wgmmas_f16", "f16_128x256x64"})

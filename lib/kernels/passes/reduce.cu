@@ -15,6 +15,7 @@ constexpr int kInFlight = 4;
 struct TeamArgs {
   ReduceArgs reduce;
   int team;
+  bool is_aligned;  // for whole runs, which a triangle may still cut
 };
 
 template <class Sum>
@@ -45,9 +46,10 @@ FASTGEMM_DEVICE Sums add_slices(const ReduceArgs& args, Target at, int first, in
 }
 
 template <class T>
-FASTGEMM_DEVICE void store_total(const Epilogue& out, Target at, const SumsOf<SumOf<T>>& total) {
+FASTGEMM_DEVICE void store_total(const Epilogue& out, Target at, bool is_whole_run,
+                                 const SumsOf<SumOf<T>>& total) {
   constexpr int kLength = kRun<SumOf<T>>;
-  if (out.aligned && out.n - at.col >= kLength) {
+  if (is_whole_run && out.n - at.col >= kLength) {
     SumsOf<SumOf<T>> whole[1] = {total};
     return store_runs<T>(out, at, 0, whole, [](int /*i*/) { return true; });
   }
@@ -75,12 +77,17 @@ __global__ __launch_bounds__(kThreads) void reduce_slices(const __grid_constant_
     const std::int64_t line = run / runs_per_row;
     const Target at{static_cast<int>(line / args.out.m), static_cast<int>(line % args.out.m),
                     static_cast<int>(run % runs_per_row) * kRun<Sum>};
-    auto total = run < runs ? add_slices<Sum>(args, at, member, teams.team) : SumsOf<Sum>{};
+    const bool has_first = is_inside(args.out.triangle, at.row, at.col);
+    const bool has_last =
+        is_inside(args.out.triangle, at.row, std::int64_t{at.col} + kRun<Sum> - 1);
+    const bool exists = run < runs && (has_first || has_last);
+    auto total = exists ? add_slices<Sum>(args, at, member, teams.team) : SumsOf<Sum>{};
     for (int lanes = runs_per_warp; lanes < kWarpSize; lanes *= 2) {
 #pragma unroll
       for (Sum& sum : total.at) sum += ptx::shuffle_xor(sum, lanes);
     }
-    if (run < runs && member == 0) store_total<T>(args.out, at, total);
+    if (exists && member == 0)
+      store_total<T>(args.out, at, teams.is_aligned && has_first && has_last, total);
   }
 }
 
@@ -95,9 +102,12 @@ void launch_reduce(const Queue& queue, const ReduceArgs& args) {
   while (team < kMaxTeam && 3 * kInFlight * team < 2 * args.slices) team *= 2;
   const std::int64_t blocks =
       blocks_to_fill(queue, ceil_div(runs * team, kThreads), kBlocksPerMultiprocessor);
+  const int run_bytes = std::min(4 * size_of(args.out.c.type), 16);
+  const bool is_aligned =
+      lines_aligned(args.out.c, run_bytes) && lines_aligned(args.out.fusion.addend, run_bytes);
   with_type(args.out.c.type, [&]<class T>(T /*type*/) {
     if constexpr (!kIsComplex<T>)
-      launch<reduce_slices<T>>(queue, {blocks, kThreads}, TeamArgs{args, team});
+      launch<reduce_slices<T>>(queue, {blocks, kThreads}, TeamArgs{args, team, is_aligned});
   });
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/triangles/triangles.h"
+#include "plan/cublas_model.h"
 #include "schemes/lowered/steps.h"
 #include "schemes/native/cost_model.h"
 #include "schemes/schemes.h"
@@ -126,6 +127,20 @@ class Lowered final : public Scheme {
       }
     });
     return {microseconds, {}};
+  }
+
+  bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
+                            const GpuProfile& gpu) const override {
+    constexpr double kRepairOfEverything = 1.2;  // times the product's own time
+    constexpr double kFloor = 0.9;
+    double worst = plan.microseconds;
+    for_each_step(problem, plan, nullptr, [&](Step step, const Problem& product) {
+      if (step != Step::product) return;
+      const Plan of_step = plan_of_step(product, problem, plan, plan.steps.workspace_limit);
+      if (of_step.kernel != nullptr && of_step.kernel->format == Format::f16x3)
+        worst += kRepairOfEverything * of_step.microseconds;
+    });
+    return kFloor * worst > cublas_microseconds(problem, gpu);
   }
 
   const char* kernel_name(const Plan& plan) const override { return plan.steps.main_kernel; }
