@@ -95,8 +95,8 @@ std::size_t StreamBlocks::affordable(const Demand& demand, std::size_t target, s
   const std::size_t idle = bytes_of(large_, [](const Block& each) { return each.has_finished; });
   const std::size_t room = minus(limit, large_bytes() - idle);
   free_ = minus(device_.free_bytes(), kLeftToProgram);
-  const std::size_t bytes = std::min(
-      {round_up(target, kPoolGranule), most_of(room, demand.wanted()), most_of(free_ + idle)});
+  const std::size_t bytes =
+      std::min({round_up(target, kPoolGranule), most_of(room, target), most_of(free_ + idle)});
   if (bytes >= demand.wanted() && bytes >= kPoolGranule) return bytes;
   const std::size_t least = demand.least();
   const std::size_t enough = round_up(least, kPoolGranule);

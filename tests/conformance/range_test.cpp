@@ -144,6 +144,16 @@ TEST_CASE("the ends of the range are carried") {
   }
 }
 
+TEST_CASE("dense rows of every size are carried, down to results that are subnormal") {
+  for (const bool tiny_b : {false, true}) {
+    const auto values = [=](Place at) {
+      const auto exponent = static_cast<int>(at.in_b == tiny_b ? -40 - at.row / 2 : -at.row / 8);
+      return std::ldexp(bench::Draws{1}.gaussian(at), exponent);
+    };
+    check_bounded(Case{.m = 160, .n = 160, .k = 70, .values = values}, splits_or_cpu);
+  }
+}
+
 TEST_CASE("a row may span the whole range") {
   const auto values = [](Place at) {
     constexpr int kExponents[] = {-147, -70, 0, 60, 120};

@@ -123,7 +123,7 @@ TEST_SUITE("promises") {
       "A times its own transpose is symmetric or Hermitian, and equal rows give equal results") {
     for_each_route([](Trial trial) {
       Random random(5);
-      const int distinct = the_gpu().is_emulated ? 100 : 1000;
+      const int distinct = the_gpu().is_emulated ? 220 : 1000;
       const int k = the_gpu().is_emulated ? 128 : 2100;
       const Matrix rows = hard_operands(distinct, 0, k, trial.is_complex, random).first;
       trial.a = Matrix(distinct + 50, k);
@@ -145,6 +145,9 @@ TEST_SUITE("promises") {
       CHECK(unequal == 0);
       // Where B is seen to be A, half of the product is mirrored.
       trial.shares_memory = true;
+      CHECK(std::ranges::equal(trial.run().values, c.values, is_same));
+      // In parts, only those on the diagonal split one operand for both.
+      trial.workspace = 1.6;
       CHECK(std::ranges::equal(trial.run().values, c.values, is_same));
     });
   }

@@ -201,9 +201,11 @@ FASTGEMM_DEVICE bool is_marked(float sum) { return __float_as_uint(sum) == kMark
 // No scaled peak is larger.
 inline constexpr float kLargestPeak = 0x1p16F;
 
-// Most rows have ordinary sizes. Two such need only one factor each, and cannot overflow.
-FASTGEMM_DEVICE bool is_plain(const RowSummary& row) {
-  return (row.exponent >= -28) & (row.exponent <= 60);
+// Most pairs of rows have ordinary sizes, even where one is a tiny gradient. One factor then
+// unscales their product, and it cannot overflow.
+FASTGEMM_DEVICE bool is_plain(int exponent) { return (exponent >= -28) & (exponent <= 126); }
+FASTGEMM_DEVICE bool are_plain(int a_exponent, int b_exponent) {
+  return is_plain(a_exponent) & is_plain(b_exponent) & (a_exponent + b_exponent <= 126);
 }
 
 FASTGEMM_DEVICE float plain_factor(const RowSummary& row) { return power_of_two(-row.exponent); }
@@ -220,7 +222,7 @@ FASTGEMM_DEVICE float resolve(const Guard& guard, const RowSummary& a, const Row
   const PowerOfTwo of_a = PowerOfTwo::of(-a.exponent);
   const PowerOfTwo of_b = PowerOfTwo::of(-b.exponent);
   // Plain rows take one step here too, since a subnormal result would round twice in two.
-  const PowerOfTwo unscale = is_plain(a) & is_plain(b)
+  const PowerOfTwo unscale = are_plain(a.exponent, b.exponent)
                                  ? PowerOfTwo{plain_factor(a) * plain_factor(b), 1}
                                  : PowerOfTwo{of_a.first * of_b.first, of_a.second * of_b.second};
   const float product = unscale.times(unbiased(sum, bias_traits(a), bias_traits(b), bias));

@@ -81,7 +81,9 @@ class StripGuard {
   FASTGEMM_DEVICE bool resolve_all(const RowSummary (&a)[2], TermsOf terms_of, bool cannot_overflow,
                                    float (&sums)[kCount], const float (&parts)[kCount]) const {
     // Each lane looks at one column of every word. Branches would keep these reads apart.
-    const bool a_is_plain = cannot_overflow & is_plain(a[0]) & is_plain(a[1]);
+    const bool a_is_plain = cannot_overflow & is_plain(a[0].exponent) & is_plain(a[1].exponent);
+    const auto a_exponent =
+        static_cast<int>(ptx::warp_max(greatest(greatest<int>(a[0].exponent, a[1].exponent), 0)));
     const unsigned a_risk = ptx::warp_max(greatest<unsigned>(a[0].risk, a[1].risk));
     bool lossless = a_is_plain & (a[0].loss == 0) & (a[1].loss == 0);
     bool has_one_bias = (!has_row(0) | has_many_bits(a[0])) & (!has_row(1) | has_many_bits(a[1]));
@@ -94,7 +96,9 @@ class StripGuard {
       const RowSummary b = read(b_rows_[col_of(word * kMarksPerWord + lane_index())]);
       factors[word] = plain_factor(b);
       traits[word] = bias_traits(b);
-      losses[word] = is_plain(b) & !is_declined(args_.guard, a_risk, b.risk) ? b.loss : INFINITY;
+      losses[word] = are_plain(a_exponent, b.exponent) & !is_declined(args_.guard, a_risk, b.risk)
+                         ? b.loss
+                         : INFINITY;
       lossless &= losses[word] == 0;
       has_one_bias &= has_many_bits(b) & (b.uneven == 0);
       has_short |= b.first_term != kNoTerm;

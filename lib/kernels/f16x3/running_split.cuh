@@ -66,11 +66,13 @@ class RunningSplit {
     return exists_ & (smallest_of(values) < tolerances.least_lossless * unscale());
   }
 
+  // The whole warp calls this.
   FASTGEMM_DEVICE void add_loss(const float (&values)[kCount], const Tolerances& tolerances) {
     const LossLimits limits{tolerances.least_lossless * unscale(), kMostLoss * unscale()};
     const float loss = limits.loss_of(values);
-    // There is no register for the vanishing part, so it is weighed at once.
-    if (loss != 0) loss_ += fmaf(tolerances.over_typical - 1, limits.vanishing_of(values), loss);
+    // Zeros lose nothing. There is no register for the vanishing part, so it is weighed at once.
+    if (!ptx::warp_any(loss != 0)) return;
+    loss_ += fmaf(tolerances.over_typical - 1, limits.vanishing_of(values), loss);
   }
 
   // Whether this lane had anything in the stretch just split, and its row may still be short. If

@@ -65,8 +65,9 @@ __global__ __launch_bounds__(kThreads, 1) void mma_products(const __grid_constan
   const auto start_copies = [&](int step) {
     copy_square(stage(step), product.a.square(tile.batch, tile.plane, tile.down, step));
     for (int i = 0; i < 2; ++i) {
-      copy_square(stage(step) + (1 + i) * kSquareBytes,
-                  product.b.square(tile.batch, tile.plane, tile.across + i, step));
+      copy_square(
+          stage(step) + (1 + i) * kSquareBytes,
+          product.b.square(tile.batch, product.plane_of_b(tile.plane), tile.across + i, step));
     }
     ptx::commit_copies();
   };

@@ -79,6 +79,8 @@ struct Part {
     return marks[down * verdicts.width + col / kMarkedCols];
   }
 
+  constexpr bool is_on_diagonal() const { return a.first_row == b.first_row && a.rows == b.rows; }
+
   // The elements of a row that the call sets.
   constexpr Columns columns_of(int row) const {
     if (row >= a.rows) return {0, 0};
@@ -127,6 +129,11 @@ struct ProductArgs {
   ResultPlanes c;
   Result result;
   std::array<Modulus, kMostModuli> moduli;
+  bool conjugates_b = false;  // which exchanges the two planes of each modulus
+
+  constexpr int plane_of_b(int plane) const {
+    return plane ^ int { conjugates_b };
+  }
 };
 void launch_wgmma_products(const Queue& queue, const ProductArgs& args);
 void launch_mma_products(const Queue& queue, const ProductArgs& args);
@@ -145,6 +152,7 @@ struct SplitArgs {
   Part part;
   int first_k;
   bool keeps_a;  // whose planes are still there from the part before
+  bool skips_b;  // which A's planes stand in for
   std::array<Modulus, kMostModuli> moduli;
 };
 void launch_split(const Queue& queue, const SplitArgs& args);

@@ -18,7 +18,8 @@ inline constexpr int kSumsPerStrip = kStripRows * kStripCols / kWarpSize;
 inline TileOrder order_of_tiles(const ProductArgs& args, int tile_rows) {
   return make_tile_order(std::int64_t{args.a.height} * kSquareSide,
                          std::int64_t{args.b.height} * kSquareSide,
-                         std::int64_t{args.part.batch} * args.c.count, tile_rows, kRowMultiple);
+                         std::int64_t{args.part.batch} * args.c.count, tile_rows, kRowMultiple,
+                         args.part.is_on_diagonal() ? args.part.triangle : Triangle::none);
 }
 
 struct ProductTile {

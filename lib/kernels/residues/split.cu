@@ -155,7 +155,9 @@ void launch_split(const Queue& queue, const SplitArgs& args) {
   const Part& part = args.part;
   const int steps = part.a.residues.width;
   const int blocks_of_a = args.keeps_a ? 0 : count_blocks(part.a.residues, steps);
-  const Grid grid{blocks_of_a + count_blocks(part.b.residues, steps), kThreads};
+  const Grid grid{blocks_of_a + (args.skips_b ? 0 : count_blocks(part.b.residues, steps)),
+                  kThreads};
+  if (args.keeps_a && args.skips_b) return;
   part.parts() == 1 ? launch<split<1>>(queue, grid, args) : launch<split<2>>(queue, grid, args);
 }
 

@@ -56,7 +56,8 @@ FASTGEMM_DEVICE void produce(Ring& ring, const Args& args) {
     if (!tile.is_needed) continue;
     tile.down += rank;
     const int of_a = product.a.square_index(tile.batch, tile.plane, tile.down, 0);
-    const int of_b = product.b.square_index(tile.batch, tile.plane, tile.across + rank, 0);
+    const int of_b =
+        product.b.square_index(tile.batch, product.plane_of_b(tile.plane), tile.across + rank, 0);
     wait_until_empty();
     ring.tiles[stage_of(turn)] = TileBytes(product, tile);
 #pragma unroll 1

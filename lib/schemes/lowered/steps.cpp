@@ -21,9 +21,11 @@ void fill_and_multiply(const Problem& leaf, const LeafSpace& space, const Plan& 
   }
   whole.square().nonzeros = structure.stored;
   for_each_part(whole, plan.part_size, [&](Problem part) {
-    body(Step::copy_sides, part);
-    part.dense().data = space.sides.data;
-    part.dense().ld = space.sides.ld;
+    if (part.dense().data == part.c.data) {
+      body(Step::copy_sides, part);
+      part.dense().data = space.sides.data;
+      part.dense().ld = space.sides.ld;
+    }
     part.structure = {};
     body(Step::product, part);
     body(Step::redo_non_finite, part);

@@ -1,7 +1,8 @@
 // The steps of a routine on the GPU. They all work in one workspace, one after the other.
 //
 // A symmetric leaf is filled out to a square there, and multiplied. So is a large triangular one.
-// Its results overwrite its right-hand sides, so those are copied first, a part of them at a time.
+// Where its results overwrite its right-hand sides, those are copied first, a part of them at a
+// time.
 #pragma once
 
 #include "plan/planner.h"

@@ -145,12 +145,15 @@ class GroupRun {
   }
 
   void multiply(Part part, bool keeps_a) const {
+    const bool b_is_a = has_one_operand(problem_) && part.is_on_diagonal();
+    const bool conjugates = b_is_a && parts() == 2 && problem_.a.conjugate != problem_.b.conjugate;
     for (std::int64_t first = 0; first < problem_.k; first += cut_.chunk) {
       part.a.residues.width = part.b.residues.width =
           squares_in(std::min(cut_.chunk, problem_.k - first));
-      launch_split(queue_, {part, static_cast<int>(first), keeps_a, moduli().each});
-      launch_products({part, part.a.residues, part.b.residues, part.sums,
-                       first == 0 ? Result::residues : Result::more_residues, moduli().each});
+      launch_split(queue_, {part, static_cast<int>(first), keeps_a, b_is_a, moduli().each});
+      launch_products({part, part.a.residues, (b_is_a ? part.a : part.b).residues, part.sums,
+                       first == 0 ? Result::residues : Result::more_residues, moduli().each,
+                       conjugates});
     }
   }
 
