@@ -72,7 +72,8 @@ double cublas_microseconds(const Problem& problem, const GpuProfile& gpu) {
   // cuBLAS substitutes in small steps, one after the other. With few right-hand sides those are
   // short.
   const double microseconds_per_row_solved =
-      std::min(0.27, 0.2 + 1.5e-5 * static_cast<double>(problem.k));
+      std::min(0.27, 0.2 + 1.5e-5 * static_cast<double>(problem.k)) *
+      (is_complex(problem.a.type) ? 1.4 : 1);
   const bool is_long_solve = problem.structure.operation == Operation::solve &&
                              (problem.structure.is_b ? problem.m : problem.n) >= 256;
   return kStartMicroseconds +

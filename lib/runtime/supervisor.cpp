@@ -110,7 +110,7 @@ void Supervisor::supervise(const worker::Orders& orders, bool is_in_program) {
     watch(*session, is_in_program);
     connection->dismiss();
     // Other threads may still be calling while the process exits.
-    if (is_exiting_) std::ignore = std::pair(connection.release(), session.release());
+    if (is_exiting_) kept_at_exit_ = {connection.release(), session.release()};
   } catch (const std::exception& error) {
     const auto* const ours = dynamic_cast<const Error*>(&error);
     const bool may_pass = ours == nullptr || ours->status() == FASTGEMM_OUT_OF_MEMORY ||

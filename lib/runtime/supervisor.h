@@ -80,6 +80,7 @@ class Supervisor {
   std::atomic<Clock::time_point> last_wanted_{};
   std::atomic<Clock::time_point> next_start_{};
   Clock::duration pause_after_failure_{};
+  std::array<void*, 2> kept_at_exit_{};  // so that a leak checker still finds them
 
   std::mutex call_mutex_;  // for these two
   Session* session_ = nullptr;

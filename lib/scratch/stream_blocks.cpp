@@ -86,6 +86,12 @@ StreamBlocks::Block* StreamBlocks::choose_small(std::size_t wanted, const Caller
   std::list<Block> added(1, {.bytes = bytes, .has_finished = true});
   added.front().memory = api_.allocate_now(pool_of_small_, bytes);
   if (added.front().memory == nullptr) return nullptr;
+  // Gaps between the blocks can make the pool grow, and it would never shrink again.
+  if (api_.trim(pool_of_small_) > kPoolGranule) {
+    api_.release_now(added.front().memory);
+    api_.trim(pool_of_small_);
+    return nullptr;
+  }
   small_.splice(small_.begin(), added);
   return &small_.front();
 }

@@ -9,7 +9,9 @@
 #include "core/error.h"
 #include "core/integer.h"
 #include "plan/cublas_model.h"
+#include "plan/offered_plan.h"
 #include "plan/scheme.h"
+#include "routines/lowering.h"
 
 namespace fastgemm {
 namespace {
@@ -306,6 +308,29 @@ TEST_CASE("only operands that TMA cannot address are repacked") {
   const Plan plan = require_plan(problem, gpu(90), {});
   CHECK(plan.prepass_a == Prepass::none);
   CHECK(plan.prepass_b == Prepass::align);
+}
+
+TEST_CASE("a large product with a short k does not store its result transposed") {
+  Problem problem = dense(8192, 8192, 64, Element::f32, Math::tf32);
+  problem.b = {problem.b.data, problem.n, 0, Major::mn};
+  CHECK_FALSE(require_plan(problem, gpu(90), {}).swapped);
+}
+
+TEST_CASE("a solve of a few thousand is taken from cuBLAS, on either side and in either layout") {
+  for (const Element type : {Element::f32, Element::c32}) {
+    for (const int variant : {0, 1, 2, 3}) {
+      const std::int64_t size = type == Element::f32 ? 4096 : 3000;
+      Problem problem = dense(size, size, size, type);
+      problem.structure = {Operation::solve, false, variant % 2 == 0, Triangle::lower};
+      problem.square().major = static_cast<Major>(variant / 2);
+      problem.dense() = right_sides_in_c(problem);
+      for (const double gb_per_s : {3350, 4800}) {
+        GpuProfile device = gpu(90);
+        device.info.memory_gb_per_s = gb_per_s;
+        CHECK(plan_for_offer(problem, device, {.must_beat_cublas = true}));
+      }
+    }
+  }
 }
 
 TEST_CASE("a deep product is sliced") {

@@ -40,8 +40,8 @@ double bytes_written(Step step, const Problem& each) {
 }
 
 double microseconds_of_small_triangle(const Problem& leaf, const GpuProfile& gpu) {
-  constexpr double kShareOfPeak = 0.23;
   const Element type = leaf.c.type;
+  const double share_of_peak = is_complex(type) ? 0.4 : 0.23;  // complex values are used twice
   const int sides = sides_per_block(size_of(type));
   const auto side = static_cast<double>(leaf.k);
   const double products = is_complex(type) ? 4 : 1;
@@ -50,7 +50,7 @@ double microseconds_of_small_triangle(const Problem& leaf, const GpuProfile& gpu
   const double cycles_per_row =
       leaf.structure.operation == Operation::solve ? 30 + 20 * products : 30;
   const double cycles =
-      side * cycles_per_row + products * sides * side * side / 2 / (kShareOfPeak * rate);
+      side * cycles_per_row + products * sides * side * side / 2 / (share_of_peak * rate);
   const auto blocks =
       static_cast<double>(leaf.batch * ceil_div(leaf.structure.is_b ? leaf.m : leaf.n, sides));
   const double bytes = 2.0 * size_of(type) * static_cast<double>(leaf.batch * leaf.m * leaf.n);

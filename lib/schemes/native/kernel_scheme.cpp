@@ -119,6 +119,10 @@ void KernelScheme::propose(const Problem& problem, const GpuProfile& gpu,
       continue;
     }
     const bool swapped = should_swap(spec, problem);
+    // A transposed C is stored without TMA, which the model does not see and a short k cannot hide.
+    const bool stores_slowly = swapped && spec.style == Style::direct && problem.k <= 256 &&
+                               std::min(problem.m, problem.n) > 512;
+    if (stores_slowly && !is_forced) continue;
     const Plan plan{
         .schemes = {{{this}}},
         .kernel = &spec,
