@@ -108,6 +108,16 @@ TEST_CASE("any product fits a small workspace, with the same choices for its bit
   }
 }
 
+TEST_CASE("a triangle that does not fit is cut into squares") {
+  for (const std::int64_t side : {8192, 11000, 16384}) {
+    Problem problem = cube(Element::c64, side);
+    problem.triangle = Triangle::lower;
+    const Extent part = require_plan(problem, kHopper, {}).part_size;
+    CHECK(part.m == part.n);
+    CHECK(part.m < side);
+  }
+}
+
 TEST_CASE("the moduli are coprime, and their reciprocals give exact quotients") {
   for (const int parts : {1, 2}) {
     const residues::Moduli& moduli = residues::moduli_for(parts);

@@ -119,6 +119,7 @@ std::optional<Cut> cut_to_fit(const Problem& problem, std::size_t bytes) {
   const auto time_of = [&](const Cut& cut) {
     return passes_of(problem, cut).microseconds(kTypicalGbPerSecond);
   };
+  const bool is_triangle = as_computed(problem).triangle != Triangle::none;
   const auto for_each_side = [](std::int64_t length, auto body) {
     std::int64_t side = length;
     body(side);
@@ -127,6 +128,8 @@ std::optional<Cut> cut_to_fit(const Problem& problem, std::size_t bytes) {
   };
   for_each_side(problem.m, [&](std::int64_t m) {
     for_each_side(problem.n, [&](std::int64_t n) {
+      // Only square parts lie on the diagonal, where tiles are skipped evenly and B is not split.
+      if (is_triangle && m != n) return;
       for (const bool guards_all_at_once : {true, false}) {
         const std::optional<Cut> cut = cut_into(problem, m, n, guards_all_at_once, bytes);
         if (cut && (!best || time_of(*cut) < time_of(*best))) best = cut;

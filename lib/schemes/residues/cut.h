@@ -6,12 +6,18 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/problem.h"
+#include "core/symmetry.h"
 #include "kernels/residues/planes.h"
 
 namespace fastgemm::schemes::residues {
 
 using namespace fastgemm::residues;  // the kernels
+
+// Of a matrix times its own transpose, only the lower triangle is computed.
+inline Problem as_computed(Problem problem) {
+  if (symmetry_of(problem) != Symmetry::none) problem.triangle = Triangle::lower;
+  return problem;
+}
 
 struct Cut {
   Extent part;

@@ -16,12 +16,6 @@ struct Settings {
   float margin = 1.001F;
 };
 
-// Of a matrix times its own transpose, only the lower triangle is computed.
-inline Problem as_computed(Problem problem) {
-  if (symmetry_of(problem) != Symmetry::none) problem.triangle = Triangle::lower;
-  return problem;
-}
-
 // The workspace must start on 256 bytes, and hold the cut's layout.
 void run_passes(const Problem& problem, const Settings& settings, const Cut& cut, void* workspace,
                 const Queue& queue);
