@@ -32,7 +32,15 @@ TEST_CASE("64 threads call at once") {
   CHECK(calls.wrong == 0);
 }
 
-TEST_CASE("the child of a fork gets right results, though it cannot use its parent's context") {
+// The child starts a thread, which ThreadSanitizer does not allow after a fork.
+#ifdef __SANITIZE_THREAD__
+constexpr bool kChildMayStartThreads = false;
+#else
+constexpr bool kChildMayStartThreads = true;
+#endif
+
+TEST_CASE("the child of a fork gets right results, though it cannot use its parent's context" *
+          doctest::skip(!kChildMayStartThreads)) {
   REQUIRE(is_right_on(true, {90, 70, 20}));
   const pid_t child = fork();
   if (child == 0) {
