@@ -92,7 +92,7 @@ FASTGEMM_API fastgemm_status fastgemm_private_enable(const char* const* words) {
                        settings->counts_calls = true;
                        const bool warm = settings->warm;
                        runtime().replace_settings(std::move(settings));
-                       if (warm) runtime().supervisor().start(kUsualTypes, true);
+                       if (warm) runtime().supervisor().warm_up();
                      })
       .status;
 }

@@ -10,6 +10,7 @@
 #include <new>
 #include <tuple>
 
+#include "core/cores.h"
 #include "core/message.h"
 #include "core/symmetry.h"
 #include "core/transform.h"
@@ -182,6 +183,11 @@ HostBlas::HostBlas(const BlasLibrary& library) : description_(library.path()) {
   const auto is_threaded = query("openblas_get_parallel");
   count_threads_ = is_threaded != nullptr && is_threaded() != 0 ? query("openblas_get_num_threads")
                                                                 : query("MKL_Get_Max_Threads");
+  constexpr int kOwnThreads =
+      1;  // and not OpenMP's, whose count the program's own loops follow too
+  if (is_threaded != nullptr && is_threaded() == kOwnThreads)
+    set_threads_ = reinterpret_cast<void (*)(int)>(library.c_symbol("openblas_set_num_threads"));
+  set_own_threads_ = reinterpret_cast<int (*)(int)>(library.c_symbol("MKL_Set_Num_Threads_Local"));
   // Other libraries lack these, or get them wrong.
   if (library.is_onemkl()) {
     f16_gemm_ = reinterpret_cast<CblasGemm*>(library.c_symbol("cblas_gemm_f16f16f32"));
@@ -215,6 +221,22 @@ void* HostBlas::routine(Signature signature, Element type) const {
 
 std::optional<int> HostBlas::threads() const {
   return count_threads_ != nullptr ? std::optional(std::max(count_threads_(), 1)) : std::nullopt;
+}
+
+HostBlas::SpareCore::SpareCore(const HostBlas& blas) : blas_(blas) {
+  const int threads = blas.threads().value_or(1);
+  const cpu_set_t cores = process_cores();
+  if (threads <= 2 || threads != CPU_COUNT(&cores)) return;
+  lowered_to_ = threads - 1;
+  before_ = blas.set_own_threads_ != nullptr ? blas.set_own_threads_(lowered_to_) : threads;
+  if (blas.set_threads_ != nullptr) blas.set_threads_(lowered_to_);
+}
+
+HostBlas::SpareCore::~SpareCore() {
+  if (lowered_to_ == 0) return;
+  if (blas_.set_own_threads_ != nullptr) blas_.set_own_threads_(before_);
+  // Another thread of the program may have set a limit meanwhile.
+  if (blas_.set_threads_ != nullptr && blas_.threads() == lowered_to_) blas_.set_threads_(before_);
 }
 
 void HostBlas::call_row_major(CblasGemm* gemm, const Problem& problem) {

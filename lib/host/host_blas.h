@@ -35,6 +35,21 @@ class HostBlas {
   // The limit on its threads as it stands now, if it has threads and tells.
   std::optional<int> threads() const;
 
+  // While it lives, a library that would use every core leaves one free. Such a library gives each
+  // thread an equal share, so one thread that has to share its core holds up all the others.
+  class SpareCore {
+   public:
+    explicit SpareCore(const HostBlas& blas);
+    SpareCore(const SpareCore&) = delete;
+    SpareCore& operator=(const SpareCore&) = delete;
+    ~SpareCore();
+
+   private:
+    const HostBlas& blas_;
+    int lowered_to_ = 0;
+    int before_ = 0;
+  };
+
   // One product of a type that BLAS has. An operand is conjugate only if BLAS transposes it too.
   void gemm(const Problem& problem) const;
 
@@ -59,6 +74,8 @@ class HostBlas {
 
   std::array<void*, kRoutines.size()> routines_{};
   int (*count_threads_)() = nullptr;
+  void (*set_threads_)(int) = nullptr;     // for the whole process
+  int (*set_own_threads_)(int) = nullptr;  // for the calling thread; returns the setting before
   CblasGemm* f16_gemm_ = nullptr;
   CblasGemm* bf16_gemm_ = nullptr;
   CblasBatch* sgemm_batch_ = nullptr;

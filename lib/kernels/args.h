@@ -47,6 +47,7 @@ struct alignas(16) RowSummary {
   unsigned risk : 3;    // a Risk of f16x3/choice.cuh
   unsigned uneven : 1;  // long stretches of it are zero, or far below its peak
   unsigned has_later_terms : 1;
+  unsigned has_low_halves : 1;  // data that was cast up from 16 bits has none
 };
 
 // The k of a short row's other values that are not zero, in order, and then kNoTerm.
@@ -135,6 +136,7 @@ struct GemmArgs {
   int batch;
   int slices;
   std::int64_t k_per_slice;
+  ClusterSlices cluster_slices;
   Tuning tuning;
   bool swapped = false;                // rows of `a` are columns of C
   Triangle triangle = Triangle::none;  // tiles outside it are skipped; in the terms of `a` and `b`

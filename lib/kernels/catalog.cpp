@@ -47,7 +47,7 @@ double multiply_adds_per_cycle(const KernelSpec& spec, const Rates& rates) {
   const Element input = input_of(spec.format);
   if (spec.family == Family::simt)
     return (part_of(input) == Element::f64 ? rates.fma64 : rates.fma) / (is_complex(input) ? 4 : 1);
-  if (spec.format == Format::f64) return rates.mma64;
+  if (part_of(input) == Element::f64) return rates.mma64 / (is_complex(input) ? 4 : 1);
   const double rate = spec.family == Family::wgmma ? rates.wgmma : rates.mma;
   if (spec.format == Format::f16x3) return rate / 3;
   if (spec.format == Format::bf16x6) return rate / 6;

@@ -121,6 +121,15 @@ constexpr bool uses_tensor_maps(const KernelSpec& spec) {
   return spec.family == Family::wgmma && spec.format != Format::bf16x6;
 }
 
+// Up to how many slices of k a cluster of the kernel's blocks can add up by itself. A block that
+// splits its own A keeps the guard's findings on its slice, so it cannot.
+inline constexpr int kMostWgmmaClusterSlices = 4;
+constexpr int most_cluster_slices(const KernelSpec& spec) {
+  if (spec.style == Style::thin) return 8;
+  const bool splits_a = spec.format == Format::f16x3 && spec.style == Style::direct;
+  return uses_tensor_maps(spec) && !splits_a ? kMostWgmmaClusterSlices : 1;
+}
+
 // wgmma can transpose only 16-bit operands as it reads them, and split operands are always K-major.
 constexpr bool takes_mn_major_b(const KernelSpec& spec) {
   return spec.format != Format::f16x3 &&

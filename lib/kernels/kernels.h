@@ -39,9 +39,10 @@ struct RepackArgs {
 // Aligns or transposes operands, if there are any.
 void launch_repack(const Queue& queue, const RepackArgs& a, const RepackArgs& b);
 
-// Writes operands as pairs of halves, and summarises each slice of their rows. It also clears
-// `zeroed`, a whole number of 16-byte chunks, for the guard and the repair.
-void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
+// Writes each `group` of values as their high halves and then their low ones, and summarises each
+// slice of the rows. It also clears `zeroed`, a whole number of 16-byte chunks, for the guard and
+// the repair.
+void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b, int group,
                   const GemmArgs& gemm, std::span<std::byte> zeroed);
 
 // Recomputes the marked elements on a family's tensor cores. `gemm` has the original operands.

@@ -14,6 +14,13 @@ enum class Prepass : std::uint8_t {
   split,      // written as pairs of halves
 };
 
+// Slices of k that the blocks of one cluster take, and add up among themselves. To all else, such a
+// product has a single slice.
+struct ClusterSlices {
+  int count = 1;
+  int k_each = 0;
+};
+
 // None of these depends on the data, and only `sum_length` changes a result.
 struct Tuning {
   int sum_length = 0;  // k that a tiled SIMT kernel sums before it adds to its totals; 0 is all

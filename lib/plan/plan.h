@@ -41,6 +41,7 @@ struct Plan {
   Prepass prepass_b = Prepass::none;
   std::int64_t slices = 1;  // of k, summed afterwards in a fixed order
   std::int64_t k_per_slice = 0;
+  ClusterSlices cluster_slices{};
   std::int64_t whole_tiles = 0;  // of 128 x 128 elements, in that product before any cut
   StepPlanning steps{};
   double microseconds = 0;  // as modelled, with all the workspace that the request allows
@@ -54,6 +55,7 @@ struct Plan {
   std::size_t workspace_bytes = 0;
 
   const Scheme& scheme() const { return *schemes[0].scheme; }
+  std::int64_t all_slices() const { return slices * cluster_slices.count; }
   int variant() const { return schemes[0].variant; }
 
   // Makes this the plan of a problem that `outer` turns into the one that it was made for.

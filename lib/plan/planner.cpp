@@ -69,7 +69,7 @@ std::vector<std::int64_t> slice_counts(const KernelSpec& spec, const Problem& pr
   std::vector<Plan> plans;
   propose_all(problem, gpu, {.filter = KernelFilter::only(spec)}, plans);
   std::set<std::int64_t> counts;
-  for (const Plan& plan : plans) counts.insert(plan.slices);
+  for (const Plan& plan : plans) counts.insert(plan.all_slices());
   return {counts.begin(), counts.end()};
 }
 

@@ -102,12 +102,20 @@ Execution try_gpu(const Problem& problem, const Origin& origin, Route route,
 Execution weigh_and_run(const Problem& problem, const CallOptions& options, const Origin& origin,
                         bool may_cut);
 
+// On the CPU, where a worker that is starting needs a core.
+void run_beside_worker(const Problem& problem, const Origin& origin) {
+  std::optional<HostBlas::SpareCore> for_worker;
+  if (runtime().supervisor().state() == State::starting)
+    for_worker.emplace(origin.blas.host_blas());
+  run_on_cpu(problem, origin);
+}
+
 // Works through k on the CPU, as a BLAS does anyway, and leaves the rest to the GPU once that has
 // started. A 16-bit C would be rounded after each chunk, so it stays on the CPU.
 Execution run_while_gpu_starts(const Problem& problem, const CallOptions& options,
                                const Origin& origin, double cpu_seconds) {
-  constexpr double kSecondsPerChunk = 0.02;
-  constexpr std::int64_t kGrain = 384;
+  constexpr double kSecondsPerChunk = 0.03;
+  constexpr std::int64_t kGrain = 768;  // shorter chunks slow a BLAS down
   const Supervisor& supervisor = runtime().supervisor();
   const auto is_starting = [&] { return supervisor.state() == State::starting; };
   const std::int64_t depth = [&] {
@@ -119,6 +127,7 @@ Execution run_while_gpu_starts(const Problem& problem, const CallOptions& option
   const Origin without_arguments{origin.blas, origin.completion};
   if (4 * depth <= problem.k && problem.c.type == sum_of(problem.c.type) &&
       !problem.structure.any()) {
+    const HostBlas::SpareCore for_worker(origin.blas.host_blas());
     while (is_starting() && rest.k >= 2 * depth) {
       run_on_cpu(rest.stretch(0, depth), without_arguments);
       rest = rest.stretch(depth, rest.k);
@@ -126,7 +135,7 @@ Execution run_while_gpu_starts(const Problem& problem, const CallOptions& option
     }
   }
   if (rest.k == problem.k) {
-    run_on_cpu(problem, origin);
+    run_beside_worker(problem, origin);
   } else if (const Execution execution = weigh_and_run(rest, options, without_arguments, false);
              execution.plan) {
     return execution;
@@ -157,7 +166,7 @@ Execution weigh_and_run(const Problem& problem, const CallOptions& options, cons
   Execution execution =
       on_cpu_because(gpu != nullptr ? "it is faster" : "the GPU's start would not pay");
   if (gpu == nullptr && std::exchange(choice.gpu, false)) {
-    supervisor.start({&problem.a.type, 1}, false);
+    supervisor.start({&problem, 1}, false);
     execution.reason =
         supervisor.state() == State::recovering ? "the GPU was busy" : kGpuIsStarting;
     if (may_cut && supervisor.state() == State::starting) {
@@ -175,7 +184,7 @@ Execution weigh_and_run(const Problem& problem, const CallOptions& options, cons
     };
     execution = try_gpu(problem, origin, route, false);
   } else {
-    run_on_cpu(problem, origin);
+    run_beside_worker(problem, origin);
   }
   const FloatingPointScope floating_point;
   policy.learn(choice, stopwatch.seconds());

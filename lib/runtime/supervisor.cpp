@@ -12,6 +12,7 @@
 #include "cuda/probe.h"
 #include "runtime/floating_point_scope.h"
 #include "runtime/runtime.h"
+#include "staging/pipeline.h"
 #include "worker/connection.h"
 
 namespace fastgemm {
@@ -34,7 +35,7 @@ void stop_at_exit() {
 
 [[gnu::constructor]] void start_with_program() {
   const char* const wanted = secure_getenv("FASTGEMM_WARM");
-  if (wanted != nullptr && trimmed(wanted) == "1") runtime().supervisor().start(kUsualTypes, true);
+  if (wanted != nullptr && trimmed(wanted) == "1") runtime().supervisor().warm_up();
 }
 
 // The worker needs a core too.
@@ -51,14 +52,25 @@ struct Supervisor::Session {
   Session(worker::Mailbox& box, const GpuProfile& gpu, const StagingLimits& limits)
       : mailbox(box), device(box, gpu), buffers(device, limits) {}
 
+  // So that the first call waits neither for memory nor for kernels.
+  void prepare_for(const std::vector<Problem>& expected, const Settings& settings,
+                   FunctionRef<bool> is_still_wanted) {
+    device.set_patience(settings.patience_seconds);
+    try {
+      for (const Problem& problem : expected)
+        StagedCall(problem, {true, true, true}).prepare(buffers, settings.defaults.request);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the call itself will meet that too
+    }
+    device.catch_up(settings.patience_seconds, is_still_wanted);
+  }
+
   worker::Mailbox& mailbox;
   worker::RemoteDevice device;
   StagingBuffers buffers;
 };
 
 worker::Orders orders_from(const Settings& settings) {
-  return {settings.gpu.value_or(kCurrentDevice), settings.cpu.local_rank.value_or(-1),
-          settings.defaults.math};
+  return {settings.gpu.value_or(kCurrentDevice), settings.cpu.local_rank.value_or(-1)};
 }
 
 Supervisor::Interest::~Interest() {
@@ -66,7 +78,22 @@ Supervisor::Interest::~Interest() {
   --supervisor_.interested_;
 }
 
-void Supervisor::start(std::span<const Element> types, bool stays) noexcept {
+void Supervisor::warm_up() noexcept {
+  const auto square = [](std::int64_t side, Element type) {
+    void* const nowhere = reinterpret_cast<void*>(std::uintptr_t{1} << 32);
+    return Problem{.m = side,
+                   .n = side,
+                   .k = side,
+                   .a = {nowhere, side, 0, Major::k, type},
+                   .b = {nowhere, side, 0, Major::mn, type},
+                   .c = {nowhere, side, 0, type}};
+  };
+  start(std::array{square(4096, Element::f64), square(2048, Element::f64),
+                   square(4096, Element::f32), square(2048, Element::f32)},
+        true);
+}
+
+void Supervisor::start(std::span<const Problem> expected, bool stays) noexcept {
   if (stays) stays_ = true;
   State absent = State::absent;
   if (is_exiting_ || Clock::now() < next_start_.load() ||
@@ -75,19 +102,21 @@ void Supervisor::start(std::span<const Element> types, bool stays) noexcept {
   }
   try {
     worker::Orders orders = orders_from(runtime().settings());
-    for (const Element type : types) orders.types[static_cast<std::size_t>(type)] = true;
     const std::optional<int> programs_gpu = runtime().programs_gpu();
     if (programs_gpu && orders.gpu == kCurrentDevice && orders.local_rank < 0)
       orders.gpu = *programs_gpu;
     stop_at_exit();
     const SignalBlock signals;
-    std::thread(&Supervisor::supervise, this, orders, programs_gpu.has_value()).detach();
+    std::thread(&Supervisor::supervise, this, orders, std::vector(expected.begin(), expected.end()),
+                programs_gpu.has_value())
+        .detach();
   } catch (const std::exception&) {
     set_state(State::absent);  // a later call tries again
   }
 }
 
-void Supervisor::supervise(const worker::Orders& orders, bool is_in_program) {
+void Supervisor::supervise(const worker::Orders& orders, const std::vector<Problem>& expected,
+                           bool is_in_program) {
   pthread_setname_np(pthread_self(), "fastgemm-watch");
   const FloatingPointScope floating_point;
   State outcome = State::absent;
@@ -107,6 +136,7 @@ void Supervisor::supervise(const worker::Orders& orders, bool is_in_program) {
       gpu_ = new GpuProfile(std::move(gpu));
     }
     auto session = std::make_unique<Session>(mailbox, *gpu_, limits);
+    session->prepare_for(expected, settings, [&] { return !is_exiting_; });
     watch(*session, is_in_program);
     connection->dismiss();
     // Other threads may still be calling while the process exits.

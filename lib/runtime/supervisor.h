@@ -10,6 +10,7 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/fork.h"
 #include "runtime/settings.h"
@@ -17,9 +18,6 @@
 #include "worker/remote_device.h"
 
 namespace fastgemm {
-
-// Those that FASTGEMM_WARM prepares for.
-inline constexpr std::array kUsualTypes{Element::f64, Element::f32};
 
 class Supervisor {
  public:
@@ -47,9 +45,13 @@ class Supervisor {
     Supervisor& supervisor_;
   };
 
-  // Does nothing while there is a worker, or soon after one has failed. It will load the kernels of
-  // `types`. One that `stays` gives back only its matrices' memory when it rests.
-  void start(std::span<const Element> types, bool stays) noexcept;
+  // Does nothing while there is a worker, or soon after one has failed. It will get ready for
+  // calls like the `expected` ones, whose matrices it never touches. One that `stays` gives back
+  // only its matrices' memory when it rests.
+  void start(std::span<const Problem> expected, bool stays) noexcept;
+
+  // For FASTGEMM_WARM: a worker that stays, and expects large products of the usual types.
+  void warm_up() noexcept;
 
   // Waits for other threads' calls. Nothing, unless the worker is ready.
   std::optional<Lease> lease();
@@ -68,7 +70,8 @@ class Supervisor {
   using Clock = std::chrono::steady_clock;
   struct Session;
 
-  void supervise(const worker::Orders& orders, bool is_in_program);
+  void supervise(const worker::Orders& orders, const std::vector<Problem>& expected,
+                 bool is_in_program);
   void watch(Session& session, bool is_in_program);
   void set_state(State state);
 

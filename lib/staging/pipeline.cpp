@@ -237,6 +237,14 @@ class Pipeline {
 
 }  // namespace
 
+void StagedCall::prepare(StagingBuffers& buffers, PlanRequest request) {
+  schedule_ = buffers.reserve(problem_, on_host_, request, buffers.resources().compute);
+  request.workspace_limit = schedule_.workspace_bytes;
+  const Problem first = product_of(problem_, schedule_, schedule_.steps.front(), buffers.arena());
+  Device& device = buffers.device();
+  device.load(first, require_plan(first, device.profile(), request), buffers.arena());
+}
+
 Plan StagedCall::run(StagingBuffers& buffers, const PlanRequest& request, int most_threads) {
   ContextResources& resources = buffers.resources();
   try {

@@ -29,6 +29,9 @@ class StagedCall {
   // flight to the caller's memory.
   Plan run(StagingBuffers& buffers, const PlanRequest& request, int most_threads = INT_MAX);
 
+  // Takes the GPU's memory for such a call and loads its kernels, but touches no matrix.
+  void prepare(StagingBuffers& buffers, PlanRequest request);
+
   std::span<const Extent> non_finite_results() const { return non_finite_.all(); }
 
   // These two are for after a failure, with C in host memory.

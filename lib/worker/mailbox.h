@@ -61,6 +61,7 @@ struct Command {
     release,
     free_bytes,
     copy,
+    load,
     run,
     store,
     synchronize,
@@ -88,8 +89,6 @@ struct Failure {
 struct Orders {
   int gpu = kCurrentDevice;
   int local_rank = -1;  // chooses the GPU, if `gpu` names none that there is
-  Math math = Math::fp32;
-  std::array<bool, kElements.size()> types{};  // whose kernels to load at once
 };
 
 struct Mailbox {

@@ -51,22 +51,21 @@ std::size_t RemoteDevice::ask(const Command& command) {
   return mailbox_.reply;
 }
 
-bool RemoteDevice::recover(double seconds, FunctionRef<bool> is_still_wanted) noexcept {
-  // By sleeping, since the program's BLAS may be using every core.
+bool RemoteDevice::catch_up(double seconds, FunctionRef<bool> is_still_wanted) noexcept {
   const Stopwatch waited;
-  const auto catch_up = [&] {
-    for (std::uint32_t done = 0; (done = mailbox_.done.value()) != mailbox_.sent.value();) {
-      if (waited.seconds() > seconds || mailbox_.worker.is_gone() || !is_still_wanted())
-        return false;
-      mailbox_.done.sleep_while(done, 0.01);
-    }
-    return true;
-  };
-  if (!catch_up()) return false;
+  for (std::uint32_t done = 0; (done = mailbox_.done.value()) != mailbox_.sent.value();) {
+    if (waited.seconds() > seconds || mailbox_.worker.is_gone() || !is_still_wanted()) return false;
+    mailbox_.done.sleep_while(done, 0.01);
+  }
+  return true;
+}
+
+bool RemoteDevice::recover(double seconds, FunctionRef<bool> is_still_wanted) noexcept {
+  if (!catch_up(seconds, is_still_wanted)) return false;
   const std::uint32_t place = mailbox_.sent.value();
   mailbox_.commands[place % Mailbox::kCommands] = {Kind::recover};
   mailbox_.sent.set(place + 1);
-  if (!catch_up() || mailbox_.has_failed) return false;
+  if (!catch_up(seconds, is_still_wanted) || mailbox_.has_failed) return false;
   for (std::size_t event = 0; event < recordings_.size(); ++event)
     mailbox_.reached[event] = recordings_[event].load();
   has_given_up_ = false;
@@ -96,6 +95,10 @@ void* RemoteDevice::allocate_pinned(std::size_t bytes) {
 
 void RemoteDevice::copy(const Copy& copy, Stream stream) {
   send({.kind = Kind::copy, .stream = number_of(stream), .copy = copy});
+}
+
+void RemoteDevice::load(const Problem& problem, const Plan& plan, void* /*workspace*/) {
+  send({.kind = Kind::load, .problem = problem, .plan = PortablePlan(plan)});
 }
 
 void RemoteDevice::run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) {

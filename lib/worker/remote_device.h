@@ -22,6 +22,9 @@ class RemoteDevice final : public Device {
   bool needs_recovery() const { return has_given_up_ || mailbox_.has_failed; }
   bool recover(double seconds, FunctionRef<bool> is_still_wanted) noexcept;
 
+  // Waits for all commands so far. It sleeps, since the program's BLAS may be using every core.
+  bool catch_up(double seconds, FunctionRef<bool> is_still_wanted) noexcept;
+
   const GpuProfile& profile() const override { return gpu_; }
   ThreadState enter() override { return {}; }
   void leave(const ThreadState& /*before*/) noexcept override {}
@@ -36,6 +39,7 @@ class RemoteDevice final : public Device {
   Event create_event() override { return reinterpret_cast<Event>(++events_); }
   bool is_pinned(const void* /*memory*/, std::size_t /*bytes*/) override { return false; }
   void copy(const Copy& copy, Stream stream) override;
+  void load(const Problem& problem, const Plan& plan, void* workspace) override;
   void run(const Problem& problem, const Plan& plan, void* workspace, Stream stream) override;
   void store(const Problem& problem, const Output& sums, Stream stream) override;
   void synchronize(Stream stream) override;

@@ -6,7 +6,6 @@
 
 #include "core/error.h"
 #include "core/stopwatch.h"
-#include "plan/planner.h"
 
 namespace fastgemm::worker {
 namespace {
@@ -18,21 +17,6 @@ void write_failure(Mailbox& mailbox, const std::exception& error) {
   mailbox.failure = {ours != nullptr ? ours->status() : FASTGEMM_OUT_OF_MEMORY};
   std::string_view(error.what())
       .copy(mailbox.failure.message.data(), mailbox.failure.message.size() - 1);
-}
-
-// So that the first call does not wait for the kernels of large products.
-void load_kernels(Device& device, Element type, Math math) {
-  void* const nowhere = reinterpret_cast<void*>(std::uintptr_t{1} << 32);
-  for (const std::int64_t side : {2048, 4096}) {
-    const Problem problem{.m = side,
-                          .n = side,
-                          .k = side,
-                          .math = math,
-                          .a = {nowhere, side, 0, Major::k, type},
-                          .b = {nowhere, side, 0, Major::mn, type},
-                          .c = {nowhere, side, 0, type}};
-    device.load(problem, require_plan(problem, device.profile(), {}), nowhere);
-  }
 }
 
 class Server {
@@ -177,6 +161,9 @@ class Server {
         copy.from = translated(copy.from);
         return device_.copy(copy, lane.stream);
       }
+      case Kind::load:
+        return device_.load(translated(command.problem), command.plan.on(device_.profile()),
+                            arena_);
       case Kind::run:
         return device_.run(translated(command.problem), command.plan.on(device_.profile()),
                            translated(command.other.data), lane.stream);
@@ -225,10 +212,6 @@ void serve(Mailbox& mailbox, bool is_in_program) noexcept {
                   "the GPU takes only one process, so it is left to the program");
     Device& device = open_device(mailbox.ordinal);
     const DeviceScope scope(device);
-    for (const Element type : kElements) {
-      if (mailbox.orders.types[static_cast<std::size_t>(type)])
-        load_kernels(device, type, mailbox.orders.math);
-    }
     Server server(mailbox, device);
     mailbox.describe(device.profile());
     mailbox.stage.set(Mailbox::kReady);

@@ -72,11 +72,12 @@ TEST_CASE("so they do through the guard, the choice of format and the repair") {
   const bool is_slow = backend().speed == Speed::emulated;
   int turn = 0;
   for (const std::int64_t alike : {0, 256}) {
-    for (const int split_k : {1, 2}) {
+    for (const int split_k : {1, alike == 0 ? 3 : 2, 5}) {
+      if (is_slow && split_k == 5) continue;
       const Case test{.m = is_slow ? 300 : 1300,
                       .n = is_slow ? 270 : 1100,
                       .k = is_slow ? 140 : 2100,
-                      .batch = is_slow ? 1 : split_k,
+                      .batch = is_slow ? 1 : std::min(split_k, 2),
                       .split_k = split_k};
       check_equal_rows(test.in_layout(turn += 3), alike, splits);
     }

@@ -11,6 +11,7 @@
 #include "plan/planner.h"
 #include "schemes/f16x3/layout.h"
 #include "support/checks.h"
+#include "support/row_kinds.h"
 
 namespace fastgemm::testing {
 namespace {
@@ -40,14 +41,15 @@ std::vector<T> download(Device& device, const DeviceBuffer& workspace, const Reg
   return values;
 }
 
-Outcome run_f16x3(const Product& product, const KernelSpec& spec, bool guarded = true) {
+Outcome run_f16x3(const Product& product, const KernelSpec& spec, bool guarded = true,
+                  bool chooses = true) {
   Device& device = open_device(0);
   const DeviceScope scope(device);
   const Problem problem = describe(product.call());
   Plan plan =
       require_plan(problem, device.profile(), {.filter = KernelFilter::only(spec), .slices = 1});
   if (!guarded) plan.schemes[0].variant = schemes::f16x3::kUnguarded;
-  plan.microseconds = schemes::f16x3::kLeastMicrosecondsToChoose;  // as for a larger product
+  plan.microseconds = chooses ? schemes::f16x3::kLeastMicrosecondsToChoose : 0;
   const DeviceBuffer workspace(device, plan.workspace_bytes, nullptr);
   product.reset();
   device.run(problem, plan, workspace.data(), nullptr);
@@ -92,6 +94,30 @@ TEST_CASE("the sgemm promise fails with the guard switched off") {
                             CHECK(kept(run_f16x3(product, spec, true).verdict));
                             CHECK_FALSE(kept(run_f16x3(product, spec, false).verdict));
                           });
+  }
+}
+
+TEST_CASE("leaving out the products of low halves that are zero changes no bit") {
+  // Only row 256 of A and column 200 of B have more bits, so tiles of all four kinds occur.
+  for (const int kept_bits : {8, 11, 12}) {
+    const auto values = [=](Place at) {
+      const bool is_long = at.row == (at.in_b ? 200 : 256) && at.l == 70;
+      // Peaks that meet only zeros would show if a product of zero could shift the other terms.
+      const bool is_peak = at.l % 16 == int{at.in_b};
+      const float drawn = std::copysign(static_cast<float>(1 + kNormal.unit(at)), kNormal(at));
+      const float value = is_peak ? 0x1p17F * drawn : (at.l % 16 < 2 ? 0 : drawn);
+      const std::uint32_t mask = is_long ? ~0U : ~0U << (24 - kept_bits);
+      return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & mask);
+    };
+    const Case test{.m = 260, .n = 204, .k = 130, .row_major = true, .values = values};
+    for_each_f16x3_kernel(
+        test.in_layout(2 * kept_bits + 1), [&](const Product& product, const KernelSpec& spec) {
+          if (spec.family != Family::wgmma || spec.style != Style::tiled) return;
+          const Verdict fewer = run_f16x3(product, spec).verdict;
+          CHECK(fewer.of_bound <= 1);
+          CHECK(std::ranges::equal(
+              fewer.values, run_f16x3(product, spec, true, false).verdict.values, have_same_bits));
+        });
   }
 }
 

@@ -73,6 +73,20 @@ TEST_CASE("many slices of k are all added") {
   check_exact({.m = 9, .n = 6, .k = 2100, .beta = 1, .split_k = 33}, one_of_each);
 }
 
+TEST_CASE("a few slices are all added, inside a cluster or not") {
+  const auto has_clusters = [](const Route& route) {
+    return route.kernel != nullptr && most_cluster_slices(*route.kernel) > 1;
+  };
+  for (const int slices : {3, 4, 5, 8}) {
+    const Case test{.m = 70,
+                    .n = 36,
+                    .k = 128 * slices - 20,
+                    .beta = slices % 2 == 0 ? 0.0F : 1.0F,
+                    .split_k = slices};
+    check_exact(test.in_layout(slices), has_clusters);
+  }
+}
+
 TEST_CASE("batches keep their products apart") {
   check_exact(Case{.m = 24, .n = 16, .k = 128, .batch = 3}.in_layout(1));
   check_exact(Case{.m = 7, .n = 13, .k = 129, .batch = 2, .shares_b = true, .beta = 2, .split_k = 2}

@@ -219,7 +219,7 @@ TEST_CASE("measured rates are rounded so that plans repeat") {
 
 TEST_CASE("a complex product runs on the real tensor-core kernels") {
   CHECK(chosen(dense(4096, 4096, 4096, Element::c32), gpu(90)) == "wgmma_f16x3");
-  CHECK(chosen(dense(4096, 4096, 4096, Element::c64, Math::strict), gpu(90)) == "mma_f64");
+  CHECK(chosen(dense(4096, 4096, 4096, Element::c64, Math::strict), gpu(90)) == "mma_c64");
   CHECK(chosen(dense(4096, 4096, 4096, Element::c32), gpu(90),
                {.filter = {}, .workspace_limit = 0}) == "simt_c32");
 }
@@ -266,7 +266,7 @@ TEST_CASE("cutting a plan to fit changes only its parts, and needs little in the
     INFO(problem.m, " ", problem.n, " ", problem.k, " ", kernel_name(plan));
     const auto bits_of = [](const Plan& each) {
       return std::tuple(each.kernel, &each.scheme(), each.variant(), each.swapped, each.prepass_a,
-                        each.prepass_b, each.slices, each.k_per_slice, each.tuning.sum_length,
+                        each.prepass_b, each.all_slices(), each.k_per_slice, each.tuning.sum_length,
                         each.microseconds);
     };
     REQUIRE(bits_of(cut) == bits_of(plan));

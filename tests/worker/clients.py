@@ -91,6 +91,14 @@ def with_cuda():
     multiply_until_on_gpu(z)
 
 
+def keeps_its_threads():
+    from threadpoolctl import threadpool_info
+
+    before = threadpool_info()
+    multiply_until_on_gpu(uniform(6000))
+    assert threadpool_info() == before
+
+
 def as_its_blas():
     from threadpoolctl import threadpool_limits
 

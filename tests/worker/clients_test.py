@@ -30,6 +30,7 @@ class Programs(unittest.TestCase):
         run("with_cuda")
 
     def test_thread_limits_and_floating_point_flags(self):
+        run("keeps_its_threads")
         run("as_its_blas")
 
 

@@ -56,6 +56,7 @@ __global__ __launch_bounds__(Config::kThreads,
   wait_for_oldest_tiles();
 
   WarpTile warp;
+  if constexpr (kIsComplex<T>) warp.set_conjugates(args);
   [[maybe_unused]] LongSum<Config::kWarpM * Config::kWarpN / kWarpSize> totals;
   typename WarpTile::Fragments fragments[2];
   int reading = 0;

@@ -32,6 +32,7 @@ class TileLoader {
     const int first_along = kMajor == Major::k ? work.k_begin : first_row;
     const std::uintptr_t starts = reinterpret_cast<std::uintptr_t>(next_) / sizeof(T) |
                                   static_cast<std::uintptr_t>(operand.ld);
+    has_whole_chunks_ = (reinterpret_cast<std::uintptr_t>(next_) | ld_ * sizeof(T)) % 16 == 0;
     next_ += (std::int64_t{first_line} + line(0)) * ld_ + first_along + along();
     const bool edge_cuts_runs = kMajor == Major::mn && rows_left_ < kRows && rows_left_ % kRun != 0;
     in_runs_ = starts % kRun == 0 && !edge_cuts_runs;
@@ -63,7 +64,8 @@ class TileLoader {
   }
 
   // Starts copying one of the next tile's `parts` into shared memory; the last moves on to the tile
-  // after. The operand's lines must be aligned. kWhole promises that the tile has no edge.
+  // after. The operand's lines must be aligned, unless it holds doubles. kWhole promises that the
+  // tile is whole().
   template <class Layout, bool kWhole>
   FASTGEMM_DEVICE void copy_async(std::byte* tile, int part, int parts) {
     static_assert(sizeof(Run<T, kRun>) == 16);
@@ -81,8 +83,12 @@ class TileLoader {
                                 Layout::offset((pass - pass % kPeriod) * kLinesPerPass, 0);
       if constexpr (kWhole) {
         ptx::copy_async(target, next_);
+      } else if (const int bytes = valid(pass) * static_cast<int>(sizeof(T)); is_aligned()) {
+        ptx::copy_async(target, next_, bytes);
       } else {
-        ptx::copy_async(target, next_, valid(pass) * static_cast<int>(sizeof(T)));
+        const auto* const doubles = reinterpret_cast<const double*>(next_);
+        ptx::copy_double_async(target, doubles, bytes > 0);
+        ptx::copy_double_async(target + sizeof(double), doubles + 1, bytes == 16);
       }
       next_ += kLinesPerPass * ld_;
     }
@@ -91,10 +97,18 @@ class TileLoader {
     advance();
   }
 
-  FASTGEMM_DEVICE bool whole() const { return rows_left_ >= kRows && k_left_ >= kDepth; }
+  FASTGEMM_DEVICE bool whole() const {
+    return rows_left_ >= kRows && k_left_ >= kDepth && is_aligned();
+  }
 
  private:
-  FASTGEMM_DEVICE const T* source(int pass) const { return next_ + pass * kLinesPerPass * ld_; }
+  FASTGEMM_DEVICE bool is_aligned() const {
+    return sizeof(T) < sizeof(double) || has_whole_chunks_;
+  }
+
+  FASTGEMM_DEVICE const T* source(int pass) const {
+    return ptx::as_global(next_ + pass * kLinesPerPass * ld_);
+  }
 
   FASTGEMM_DEVICE int valid(int pass) const {
     const int lines_left = kMajor == Major::k ? rows_left_ : k_left_;
@@ -112,6 +126,7 @@ class TileLoader {
   int rows_left_;
   int k_left_;
   bool in_runs_;
+  bool has_whole_chunks_;
 };
 
 }  // namespace fastgemm

@@ -6,6 +6,9 @@
 
 namespace fastgemm {
 
+// Of the f16x3 format; see f16x3/choice.cuh. `high` is that of the two high halves alone.
+enum class Products : std::uint8_t { all, with_low_a, with_low_b, high, none };
+
 struct Work {
   int row;
   int col;
@@ -14,6 +17,7 @@ struct Work {
   int layer;
   int k_begin;
   int k_count;
+  Products products = Products::all;
 };
 
 // A cluster takes one position, and its blocks lie one above the other.
@@ -36,6 +40,14 @@ FASTGEMM_DEVICE Work work_at(const GemmArgs& args, std::uint32_t position, int r
           static_cast<int>(tile.layer),
           static_cast<int>(k_begin),
           static_cast<int>(least(args.k_per_slice, args.k - k_begin))};
+}
+
+// What block `rank` takes, where those of a cluster share the work's k.
+FASTGEMM_DEVICE Work slice_of(Work work, const ClusterSlices& slices, int rank) {
+  if (slices.count == 1) return work;
+  work.k_begin = rank * slices.k_each;
+  work.k_count = least(slices.k_each, work.k_count - work.k_begin);
+  return work;
 }
 
 }  // namespace fastgemm

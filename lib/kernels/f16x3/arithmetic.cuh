@@ -40,6 +40,9 @@ FASTGEMM_DEVICE int scale_exponent(std::uint32_t peak_bits) {
   return ((normal & kFractionMask) > kLargestHalfFraction ? 14 : 15) - exponent;
 }
 
+// A float that has none of these has a low half of zero, at any scale.
+inline constexpr std::uint32_t kBitsBelowHighHalf = 0x1fffU;
+
 // Two neighbours in a row, as the tensor cores will read them.
 struct SplitPair {
   std::uint32_t high;

@@ -108,7 +108,7 @@ class StripGuard {
     InMemory<Magnitudes[kWords]> storage;
     Magnitudes* const magnitudes = storage.get();
     // Most rows have so many bits that no sum is exact, which spares a test for each element.
-    if (ptx::warp_any(doubtful != 0 || !has_one_bias)) {
+    if (__builtin_expect(ptx::warp_any(doubtful != 0 || !has_one_bias), 0)) {
 #pragma unroll
       for (int word = 0; word < kWords; ++word) {
         if ((doubtful >> word & 1) == 0) {
@@ -124,8 +124,10 @@ class StripGuard {
       for (int word = 0; word < kWords; ++word)
         unscale_word<false>(a, factors[word], 0, &sums[word * kPerWord]);
     }
-    const bool marked = doubtful != 0 && check_words(a, doubtful, magnitudes, sums);
-    if (ptx::warp_any(has_short) && args_.guard.checks) redo_short_sums(a, terms_of, sums);
+    const bool marked =
+        __builtin_expect(doubtful != 0, 0) && check_words(a, doubtful, magnitudes, sums);
+    if (__builtin_expect(ptx::warp_any(has_short) && args_.guard.checks, 0))
+      redo_short_sums(a, terms_of, sums);
     return marked && args_.out.transform.reads_c();
   }
 

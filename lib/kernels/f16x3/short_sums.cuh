@@ -9,13 +9,18 @@
 
 namespace fastgemm {
 
-// Whether no value has more than 8 significant bits.
 template <int kCount>
-FASTGEMM_DEVICE bool have_few_bits(const float (&values)[kCount]) {
+FASTGEMM_DEVICE std::uint32_t bits_of_all(const float (&values)[kCount]) {
   std::uint32_t bits = 0;
 #pragma unroll
   for (const float value : values) bits |= __float_as_uint(value);
-  return (bits & 0xffffU) == 0;
+  return bits;
+}
+
+// Whether no value has more than 8 significant bits.
+template <int kCount>
+FASTGEMM_DEVICE bool have_few_bits(const float (&values)[kCount]) {
+  return (bits_of_all(values) & 0xffffU) == 0;
 }
 
 // One bit for each value.

@@ -32,6 +32,7 @@ struct SplitJob {
   unsigned strips_per_slice;
   unsigned strips;
   unsigned blocks;  // in whole clusters
+  int group;
 };
 
 struct SplitArgs {
@@ -69,6 +70,7 @@ struct RowTotals {
   std::uint32_t subnormal_halves;  // about how many
   std::uint32_t terms;  // how many were listed, plus kLongFractions for each run that has such
   bool may_be_short;
+  bool has_low_halves;  // from the first sweep
 };
 
 // What a thread has found in a row, in the second sweep. Most find nothing, so it is not worth
@@ -106,13 +108,14 @@ class StripThread {
     const int row = thread_index();
     const bool keeps_a_row = row < strip_rows();
     if (keeps_a_row) {
-      totals()[row] = {empty_sweep(), {}, {}, 0, 0, kInfinityBits, 0, 0, false};
+      totals()[row] = {empty_sweep(), {}, {}, 0, 0, kInfinityBits, 0, 0, false, false};
     }
     __syncthreads();
     ptx::wait_for_earlier_kernels();
     find_peaks();
     sync_team(false);
     Sweep all = empty_sweep();
+    bool has_low_halves = false;
     if (keeps_a_row) {
 #pragma unroll
       for (int rank = 0; rank < kMaxCluster; ++rank) {
@@ -120,6 +123,7 @@ class StripThread {
         const Sweep found = totals_in(rank)[row].sweep;
         all = {greatest(all.peak, found.peak), all.nonzeros + found.nonzeros,
                least(all.grain, found.grain), all.exponents + found.exponents};
+        has_low_halves |= totals_in(rank)[row].has_low_halves;
       }
       const int exponent = scale_exponent(all.peak);
       // count_nonzeros may take two values for a whole run.
@@ -130,7 +134,9 @@ class StripThread {
     __syncthreads();
     sync_team(split_backwards());
     if (keeps_a_row && team_rank() == 0 && first_row_ + row < job_.matrix.rows) {
-      job_.summaries.of(copy_, slice_)[first_row_ + row] = summarise(row, all, tolerances);
+      RowSummary summary = summarise(row, all, tolerances);
+      summary.has_low_halves = has_low_halves;
+      job_.summaries.of(copy_, slice_)[first_row_ + row] = summary;
     }
   }
 
@@ -174,6 +180,8 @@ class StripThread {
                 : (thread_index() & across_mask()) * kBlockRows + run;
   }
   FASTGEMM_DEVICE int run_stride() const { return team_size() * kBlockDepth << job_.along_bits; }
+  FASTGEMM_DEVICE int start_of_group(int l) const { return l & -job_.group; }
+  FASTGEMM_DEVICE int padded_k() const { return start_of_group(k_count_ + job_.group - 1); }
   FASTGEMM_DEVICE int step() const { return run_stride() * (kBlockRows / kRows); }
 
   FASTGEMM_DEVICE BlockReader reader() const {
@@ -202,10 +210,11 @@ class StripThread {
     std::uint32_t peak[kRows] = {};
     std::uint32_t nonzeros[kRows] = {};
     std::uint32_t exponents[kRows] = {};
+    std::uint32_t bits[kRows] = {};
     std::uint32_t grain[kRows];
 #pragma unroll
     for (std::uint32_t& each : grain) each = kGrainOfZero;
-    for (; l_ < round_up(k_count_, kSplitGroup); l_ += step()) {
+    for (; l_ < padded_k(); l_ += step()) {
       read(l_);
       if (!kByK && k_count_ - l_ > step())
         reader().prefetch_columns(first_row_ + row_of(0), l_ + step(), thread_index());
@@ -216,6 +225,7 @@ class StripThread {
         const std::uint32_t runs_peak = magnitude_bits(peak_or_nan_of(block_.at[run]));
         peak[i] = greatest(peak[i], runs_peak);
         nonzeros[i] += count_nonzeros(block_.at[run]);
+        bits[i] |= bits_of_all(block_.at[run]);
         if (l_ < step() && l_ + (kByK ? run * run_stride() : 0) < k_count_)
           exponents[i] += kOneExponent + (runs_peak >> 23);
         lacks_grain |= grain[i] == kGrainOfZero;
@@ -225,6 +235,10 @@ class StripThread {
       for (int i = 0; i < kRows; ++i) {
         if (grain[i] == kGrainOfZero) grain[i] = grain_of(block_.at[i][0]);
       }
+    }
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) {
+      if ((bits[i] & kBitsBelowHighHalf) != 0) totals()[row_of(i)].has_low_halves = true;
     }
     for_each_lane_distance([&](int lanes) {
 #pragma unroll
@@ -253,16 +267,15 @@ class StripThread {
     std::uint32_t lossy_rows = 0;
     bool wrote = false;
     for (l_ -= step(); l_ >= 0; l_ -= step()) {
-      const int l = k_begin_ + l_;
-      Half* high = static_cast<Half*>(to.data) +
-                   to.offset(copy_, first_row_ + row_of(0), l / kSplitGroup * kSplitGroup + l);
+      Half* line =
+          static_cast<Half*>(to.data) + to.offset(copy_, first_row_ + row_of(0), 2 * k_begin_);
 #pragma unroll
-      for (int run = 0; run < kBlockRows; ++run, high += kByK ? 2 * run_stride() : to.ld) {
+      for (int run = 0; run < kBlockRows; ++run, line += kByK ? 0 : to.ld) {
         const int row = row_of(run);
         const int run_l = kByK ? l_ + run * run_stride() : l_;
-        if (first_row_ + row >= job_.matrix.rows || run_l >= round_up(k_count_, kSplitGroup)) break;
+        if (first_row_ + row >= job_.matrix.rows || run_l >= padded_k()) break;
         const RowTotals& known = totals()[row];
-        write_halves(high, block_.at[run], known.scale);
+        write_halves(line + (start_of_group(run_l) + run_l), block_.at[run], known.scale);
         if (smallest_of(block_.at[run]) <= known.limits.least_lossless)
           add_losses(lossy_rows, run % kRows, block_.at[run], known);
         if (known.may_be_short) wrote |= list_terms(row, block_.at[run], k_begin_ + run_l);
@@ -272,14 +285,14 @@ class StripThread {
     return report(lossy_rows) || wrote;
   }
 
-  static FASTGEMM_DEVICE void write_halves(Half* high, const float (&values)[kBlockDepth],
-                                           PowerOfTwo scale) {
+  FASTGEMM_DEVICE void write_halves(Half* high, const float (&values)[kBlockDepth],
+                                    PowerOfTwo scale) const {
     SplitPair pairs[kBlockDepth / 2];
     split_values(values, scale, pairs);
     memory_as<Run<std::uint32_t, 4>>(high) = {pairs[0].high, pairs[1].high, pairs[2].high,
                                               pairs[3].high};
-    memory_as<Run<std::uint32_t, 4>>(high + kSplitGroup) = {pairs[0].low, pairs[1].low,
-                                                            pairs[2].low, pairs[3].low};
+    memory_as<Run<std::uint32_t, 4>>(high + job_.group) = {pairs[0].low, pairs[1].low, pairs[2].low,
+                                                           pairs[3].low};
   }
 
   static FASTGEMM_DEVICE void add_losses(std::uint32_t& lossy_rows, int row,
@@ -454,11 +467,10 @@ int cluster_for(const GemmArgs& gemm, const DeviceInfo& device) {
 }
 
 SplitJob lay_out(const RepackArgs& matrix, const Summaries& summaries, const GemmArgs& gemm,
-                 int cluster) {
+                 int cluster, int group) {
   const bool by_k = matrix.from.major == Major::k;
   const int one_step =
       bits_to_count(ceil_div(gemm.k_per_slice, kBlockDepth * (by_k ? kBlockRows : cluster)));
-  // K-major runs must be whole split groups apart.
   const int across_bits = by_k ? std::clamp(kBlockBits - one_step, 0, kBlockBits - 2)
                                : std::clamp(kBlockBits - one_step, kFewestAcrossBits,
                                             bits_to_count(kMaxStripRows / kBlockRows));
@@ -472,23 +484,25 @@ SplitJob lay_out(const RepackArgs& matrix, const Summaries& summaries, const Gem
           kBlockBits - across_bits,
           per_slice,
           strips,
-          by_k ? round_up(strips, blocks) : strips * blocks};
+          by_k ? round_up(strips, blocks) : strips * blocks,
+          group};
 }
 
 }  // namespace
 
-void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b,
+void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b, int group,
                   const GemmArgs& gemm, std::span<std::byte> zeroed) {
   const bool needs_cluster = a.from.major == Major::mn || b.from.major == Major::mn;
   const int cluster =
       needs_cluster && queue.device->sm90_features ? cluster_for(gemm, *queue.device) : 1;
   const Guard& guard = gemm.guard;
-  const SplitArgs args{{lay_out(a, guard.a, gemm, cluster), lay_out(b, guard.b, gemm, cluster)},
-                       static_cast<unsigned>(gemm.slices),
-                       gemm.k_per_slice,
-                       guard.tolerances,
-                       reinterpret_cast<Run<std::uint32_t, 4>*>(zeroed.data()),
-                       std::ssize(zeroed) / kChunkBytes};
+  const SplitArgs args{
+      {lay_out(a, guard.a, gemm, cluster, group), lay_out(b, guard.b, gemm, cluster, group)},
+      static_cast<unsigned>(gemm.slices),
+      gemm.k_per_slice,
+      guard.tolerances,
+      reinterpret_cast<Run<std::uint32_t, 4>*>(zeroed.data()),
+      std::ssize(zeroed) / kChunkBytes};
   // A small operand's few blocks would take long to clear the marks of a large C.
   constexpr int kChunksPerBlock = 4 * kThreads;
   const std::int64_t blocks =

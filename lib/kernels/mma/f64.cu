@@ -1,4 +1,7 @@
-// FP64 on tensor cores: the multistage kernel with 16 x 8 products, which round as FMA does.
+// FP64 on tensor cores: the multistage kernel with 16 x 8 products, which round as FMA does. A
+// complex product takes four of them.
+#include <bit>
+
 #include "kernels/common/multistage.cuh"
 #include "kernels/mma/rows.h"
 #include "kernels/ptx/mma.cuh"
@@ -7,12 +10,15 @@ namespace fastgemm {
 namespace {
 
 // A lane reads one k of every eighth row. Half a warp then takes 32 bytes from each of four lines,
-// whichever way the lines run, so one swizzle serves both layouts.
-template <Major kMajor, int kRows, int kDepth>
+// whichever way the lines run, so one swizzle serves both layouts. Of complex values a quarter
+// takes as much, or 64 bytes from each of two K-major lines.
+template <class T, Major kMajor, int kRows, int kDepth>
 class DoubleReader {
  public:
-  using Layout = SwizzledLayout<sizeof(double), kMajor == Major::k ? kRows : kDepth, 4>;
-  static constexpr int kBytes = kRows * kDepth * sizeof(double);
+  using Layout = SwizzledLayout<sizeof(T), kMajor == Major::k ? kRows : kDepth,
+                                kIsComplex<T> && kMajor == Major::k ? 2 : 4>;
+  static constexpr int kBytes = kRows * kDepth * sizeof(T);
+  using Parts = Run<double, sizeof(T) / sizeof(double)>;
 
   explicit FASTGEMM_DEVICE DoubleReader(int first_row) {
     const int row = first_row + lane_index() / 4;
@@ -20,19 +26,28 @@ class DoubleReader {
     first_ = kMajor == Major::k ? Layout::offset(row, l) : Layout::offset(l, row);
   }
 
-  FASTGEMM_DEVICE double read(const std::byte* tile, int rows_on, int l) const {
-    return memory_as<double>(tile + (kMajor == Major::k ? Layout::moved(first_, rows_on, l)
-                                                        : Layout::moved(first_, l, rows_on)));
+  FASTGEMM_DEVICE Parts read(const std::byte* tile, int rows_on, int l) const {
+    return memory_as<Parts>(tile + (kMajor == Major::k ? Layout::moved(first_, rows_on, l)
+                                                       : Layout::moved(first_, l, rows_on)));
   }
 
  private:
   int first_;
 };
 
+constexpr std::uint32_t kSign = 1U << 31;
+
+// By an integer instruction, since the FP64 units are the busy ones.
+FASTGEMM_DEVICE double with_sign(double value, std::uint32_t flip) {
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) ^ std::uint64_t{flip} << 32);
+}
+
 template <class Config>
 class DoubleWarpTile {
-  using ReaderA = DoubleReader<Config::kMajorA, Config::kTileM, Config::kTileK>;
-  using ReaderB = DoubleReader<Config::kMajorB, Config::kTileN, Config::kTileK>;
+  using T = typename Config::Input;
+  using ReaderA = DoubleReader<T, Config::kMajorA, Config::kTileM, Config::kTileK>;
+  using ReaderB = DoubleReader<T, Config::kMajorB, Config::kTileN, Config::kTileK>;
+  static constexpr int kParts = kIsComplex<T> ? 2 : 1;
   static constexpr int kStrips = Config::kWarpM / 16;
   static constexpr int kAcross = Config::kWarpN / 8;
   static constexpr int kStepDepth = 4;  // Hopper also has a product over 8 k, which is no faster
@@ -45,23 +60,42 @@ class DoubleWarpTile {
   static constexpr int kSteps = Config::kTileK / kStepDepth;
 
   struct Fragments {
-    double a[kStrips][2];
-    double b[kAcross];
+    typename ReaderA::Parts a[2 * kStrips];
+    typename ReaderB::Parts b[kAcross];
   };
+
+  FASTGEMM_DEVICE void set_conjugates(const GemmArgs& args) {
+    signs_[0] = args.a.conjugate ? kSign : 0;
+    signs_[1] = args.b.conjugate ? kSign : 0;
+  }
 
   FASTGEMM_DEVICE void read(Fragments& to, const std::byte* a, const std::byte* b, int step) const {
     const int l = step * kStepDepth;
 #pragma unroll
-    for (int i = 0; i < 2 * kStrips; ++i) to.a[i / 2][i % 2] = a_reader_.read(a, 8 * i, l);
+    for (int i = 0; i < 2 * kStrips; ++i) to.a[i] = a_reader_.read(a, 8 * i, l);
 #pragma unroll
     for (int j = 0; j < kAcross; ++j) to.b[j] = b_reader_.read(b, 8 * j, l);
   }
 
   FASTGEMM_DEVICE void multiply(const Fragments& from) {
+    const auto add_product = [&](int of_a, int of_b, std::uint32_t sign_of_a,
+                                 std::uint32_t sign_of_b) {
 #pragma unroll
-    for (int j = 0; j < kAcross; ++j) {
+      for (int j = 0; j < kAcross; ++j) {
 #pragma unroll
-      for (int i = 0; i < kStrips; ++i) ptx::mma(sums_[i][j], from.a[i], from.b[j]);
+        for (int i = 0; i < kStrips; ++i) {
+          ptx::mma(sums_[of_a ^ of_b][i][j],
+                   {with_sign(from.a[2 * i].at[of_a], sign_of_a),
+                    with_sign(from.a[2 * i + 1].at[of_a], sign_of_a)},
+                   with_sign(from.b[j].at[of_b], sign_of_b));
+        }
+      }
+    };
+    add_product(0, 0, 0, 0);
+    if constexpr (kIsComplex<T>) {
+      add_product(0, 1, 0, signs_[1]);
+      add_product(1, 1, signs_[0], signs_[1] ^ kSign);
+      add_product(1, 0, signs_[0], 0);
     }
   }
 
@@ -70,42 +104,74 @@ class DoubleWarpTile {
     const Position mine = accumulator_position(lane_index(), 0);
     const Target first{work.layer, work.row + corner_.row + mine.row,
                        work.col + corner_.col + mine.col};
-    const bool in_pairs = args.out.aligned && args.out.n % 2 == 0;
-    in_pairs ? store_in_runs<2>(args.out, first) : store_in_runs<1>(args.out, first);
+    const Epilogue& out = args.out;
+    const bool is_whole = out.m - work.row >= Config::kTileM && out.n - work.col >= Config::kTileN;
+    if (is_whole && out.aligned && !out.is_fused && out.alpha == 1 && out.beta == 0)
+      return store_as_they_are(out, first);
+    if constexpr (!kIsComplex<T>) {
+      if (out.aligned && out.n % 2 == 0) return store_in_runs<2>(out, first);
+    }
+    store_in_runs<1>(out, first);
   }
 
  private:
+  // Of this lane's rows and columns.
+  FASTGEMM_DEVICE T sum_at(int row, int col) const {
+    const auto part = [&](int which) {
+      return sums_[which][row / 2][col / 2][row % 2 * 2 + col % 2];
+    };
+    if constexpr (kIsComplex<T>) {
+      return {part(0), part(1)};
+    } else {
+      return part(0);
+    }
+  }
+
+  FASTGEMM_DEVICE void store_as_they_are(const Epilogue& out, Target first) const {
+    constexpr int kLength = 2 / kParts;
+    T* row = static_cast<T*>(out.c.data) + out.c.offset(first.layer, first.row, first.col);
+#pragma unroll
+    for (int i = 0; i < 2 * kStrips; ++i, row += 8 * out.c.ld) {
+#pragma unroll
+      for (int held = 0; held < 2 * kAcross; held += kLength) {
+        const auto& sums = sums_[0][i / 2][held / 2];
+        const int at = i % 2 * 2 + held % 2;
+        memory_as<Run<double, 2>>(row + held / 2 * 8 + held % 2) = {
+            sums[at], kIsComplex<T> ? sums_[kParts - 1][i / 2][held / 2][at] : sums[at | 1]};
+      }
+    }
+  }
+
   template <int kLength>
   FASTGEMM_DEVICE void store_in_runs(const Epilogue& out, Target first) const {
 #pragma unroll
     for (int held = 0; held < 2 * kAcross; held += kLength) {
       const Target at{first.layer, first.row, first.col + held / 2 * 8 + held % 2};
-      Run<double, kLength> runs[2 * kStrips];
-      for_each_value(runs, [&](double& value, int i, int j) {
-        value = sums_[i / 2][held / 2][i % 2 * 2 + held % 2 + j];
-      });
-      store_runs<double>(out, at, 8, runs,
-                         [&](int i) { return at.row + 8 * i < out.m && at.col < out.n; });
+      Run<T, kLength> runs[2 * kStrips];
+      for_each_value(runs, [&](T& value, int i, int j) { value = sum_at(i, held + j); });
+      store_runs<T>(out, at, 8, runs,
+                    [&](int i) { return at.row + 8 * i < out.m && at.col < out.n; });
     }
   }
 
   Position corner_ = Config::warp_corner(thread_index() / kWarpSize);
   ReaderA a_reader_{corner_.row};
   ReaderB b_reader_{corner_.col};
-  double sums_[kStrips][kAcross][4] = {};
+  std::uint32_t signs_[2] = {};  // of the imaginary parts of A and B
+  double sums_[kParts][kStrips][kAcross][4] = {};
 };
 
-}  // namespace
-
-template <>
-template <>
-void Launchers<Family::mma>::run<Format::f64, Style::tiled>(const KernelSpec& spec,
-                                                            const Queue& queue,
-                                                            const GemmArgs& gemm_args) {
-  with_config<MmaRows, Family::mma, Format::f64, Style::tiled>(
+template <Format kFormat>
+void launch_doubles(const KernelSpec& spec, const Queue& queue, const GemmArgs& gemm_args) {
+  with_config<MmaRows, Family::mma, kFormat, Style::tiled>(
       spec, gemm_args, [&]<class Config>(Config /*config*/) {
         launch_multistage<Config, DoubleWarpTile<Config>>(queue, gemm_args);
       });
 }
+
+}  // namespace
+
+FASTGEMM_LAUNCHER(mma, f64, tiled, launch_doubles<Format::f64>)
+FASTGEMM_LAUNCHER(mma, c64, tiled, launch_doubles<Format::c64>)
 
 }  // namespace fastgemm

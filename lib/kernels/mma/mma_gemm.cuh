@@ -75,7 +75,8 @@ class MmaWarpTile {
 
   // Leaves a tile that needs the full range to the repair.
   static FASTGEMM_DEVICE bool declines(const GemmArgs& args, const Work& work) {
-    if (!is_all_declined<Config::kTileM, Config::kTileN>(args, work, work.row)) return false;
+    if (choose_products<Config::kTileM, Config::kTileN>(args, work, work.row) != Products::none)
+      return false;
     mark_tile<Config::kTileM, Config::kTileN, Config::kThreads>(args, work, thread_index());
     return true;
   }
@@ -147,7 +148,7 @@ class MmaWarpTile {
     for (int i = 0; i < kCount; ++i) {
 #pragma unroll
       for (int part = 0; part < kParts; ++part) {
-        reader.read(to[i][part], tile, 16 * i, l + part * kSplitGroup);
+        reader.read(to[i][part], tile, 16 * i, l + part * Config::kTileK / 2);
       }
     }
   }

@@ -40,7 +40,8 @@ FASTGEMM_DEVICE Sums add_slices(const ReduceArgs& args, Target at, int first, in
     }
 #pragma unroll
     for (int j = 0; j < kRun<Sum>; ++j)
-      total.at[j] += (runs[0].at[j] + runs[1].at[j]) + (runs[2].at[j] + runs[3].at[j]);
+      total.at[j] =
+          total.at[j] + ((runs[0].at[j] + runs[1].at[j]) + (runs[2].at[j] + runs[3].at[j]));
   }
   return total;
 }
@@ -84,7 +85,13 @@ __global__ __launch_bounds__(kThreads) void reduce_slices(const __grid_constant_
     auto total = exists ? add_slices<Sum>(args, at, member, teams.team) : SumsOf<Sum>{};
     for (int lanes = runs_per_warp; lanes < kWarpSize; lanes *= 2) {
 #pragma unroll
-      for (Sum& sum : total.at) sum += ptx::shuffle_xor(sum, lanes);
+      for (Sum& sum : total.at) {
+        if constexpr (kIsComplex<Sum>) {
+          sum = sum + Sum{ptx::shuffle_xor(sum.re, lanes), ptx::shuffle_xor(sum.im, lanes)};
+        } else {
+          sum += ptx::shuffle_xor(sum, lanes);
+        }
+      }
     }
     if (exists && member == 0)
       store_total<T>(args.out, at, teams.is_aligned && has_first && has_last, total);
@@ -106,7 +113,7 @@ void launch_reduce(const Queue& queue, const ReduceArgs& args) {
   const bool is_aligned =
       lines_aligned(args.out.c, run_bytes) && lines_aligned(args.out.fusion.addend, run_bytes);
   with_type(args.out.c.type, [&]<class T>(T /*type*/) {
-    if constexpr (!kIsComplex<T>)
+    if constexpr (!std::is_same_v<T, Complex<float>>)
       launch<reduce_slices<T>>(queue, {blocks, kThreads}, TeamArgs{args, team, is_aligned});
   });
 }

@@ -28,6 +28,12 @@ FASTGEMM_DEVICE void copy_word_async(void* to, const void* from) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(shared_address(to)), "l"(from));
 }
 
+// Writes zero unless it `is_valid`.
+FASTGEMM_DEVICE void copy_double_async(void* to, const void* from, bool is_valid) {
+  asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8, %2;" ::"r"(shared_address(to)),
+               "l"(from), "r"(is_valid ? 8 : 0));
+}
+
 FASTGEMM_DEVICE void commit_copies() { asm volatile("cp.async.commit_group;"); }
 
 // Waits until at most kPending of this thread's groups of copies are unfinished.
@@ -57,6 +63,10 @@ FASTGEMM_DEVICE void copy_async_through_l1(void* to, const void* from, int bytes
 
 FASTGEMM_DEVICE void copy_word_async(void* to, const void* from) {
   *static_cast<std::uint32_t*>(to) = *static_cast<const std::uint32_t*>(from);
+}
+
+FASTGEMM_DEVICE void copy_double_async(void* to, const void* from, bool is_valid) {
+  *static_cast<double*>(to) = is_valid ? *static_cast<const double*>(from) : 0;
 }
 
 FASTGEMM_DEVICE void commit_copies() {}

@@ -33,6 +33,19 @@ class Barrier {
         : "memory");
   }
 
+  // Writes four floats to the twin of `to` in block `rank`, and counts their bytes at this
+  // barrier's twin there.
+  FASTGEMM_DEVICE void send_to_block(int rank, void* to, const float* values) {
+    asm volatile(
+        "{ .reg .b32 place, twin;\n"
+        "  mapa.shared::cluster.u32 place, %0, %2;\n"
+        "  mapa.shared::cluster.u32 twin, %1, %2;\n"
+        "  st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [place], {%3, %4, %5, %6}, "
+        "[twin]; }" ::"r"(shared_address(to)),
+        "r"(address()), "r"(rank), "f"(values[0]), "f"(values[1]), "f"(values[2]), "f"(values[3])
+        : "memory");
+  }
+
   // Waits until the phase with this parity is complete.
   FASTGEMM_DEVICE void wait(int parity) {
     asm volatile(

@@ -57,6 +57,12 @@ FASTGEMM_DEVICE std::uint32_t pack_pair(float first, float second) {
   return pair;
 }
 
+// For each of two BF16 values in a register. From sm_80 on.
+FASTGEMM_DEVICE std::uint32_t add_bf16_squares(std::uint32_t sums, std::uint32_t pair) {
+  asm("fma.rn.bf16x2 %0, %1, %1, %0;" : "+r"(sums) : "r"(pair));
+  return sums;
+}
+
 // Unlike fmaxf, it does not hide a NaN. From sm_80 on.
 FASTGEMM_DEVICE float max_or_nan(float first, float second) {
   float result = 0;

@@ -39,12 +39,6 @@ FASTGEMM_DEVICE void store_streaming(void* to, const std::uint32_t (&words)[4]) 
                "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]));
 }
 
-// As copy_async, for one double. Writes zero and reads nothing unless `exists`.
-FASTGEMM_DEVICE void copy_double_async(void* to, const void* from, bool exists) {
-  asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(shared_address(to)), "l"(from),
-               "r"(exists ? 8 : 0));
-}
-
 // As mma, for unsigned bytes: sum (16 x 8) += a (16 rows) * b (8 rows), over 32 k.
 FASTGEMM_DEVICE void mma_bytes(std::uint32_t* sum, const std::uint32_t (&a)[4], std::uint32_t b0,
                                std::uint32_t b1) {

@@ -109,11 +109,17 @@ FASTGEMM_DEVICE T* opaque(T* pointer) {
   return pointer;
 }
 
+// Lets an access be a global one. A generic one is slower, and waits for those to shared memory.
+// The compiler forgets this of a pointer that a loop moves, so say it where the pointer is used.
 template <class T>
-FASTGEMM_DEVICE T* opaque_global(T* pointer) {
-  pointer = opaque(pointer);
+FASTGEMM_DEVICE T* as_global(T* pointer) {
   __builtin_assume(__isGlobal(pointer));
   return pointer;
+}
+
+template <class T>
+FASTGEMM_DEVICE T* opaque_global(T* pointer) {
+  return as_global(opaque(pointer));
 }
 
 // From sm_90 on, a kernel starts while the one before it in the stream is finishing. So every

@@ -6,8 +6,6 @@
 
 namespace fastgemm {
 
-// A split row alternates this many high halves with their low halves.
-inline constexpr int kSplitGroup = 32;
 // Bytes that the guard keeps about each row of A and B.
 inline constexpr int kRowSummaryBytes = 64;
 

@@ -7,15 +7,11 @@
 
 namespace fastgemm {
 
-// For tiles with an Inf or a NaN, or whose scaled sums overflow. Each lane sums its own elements.
+// For tiles whose scaled sums overflow. Each lane sums its own elements.
 template <class Config>
-struct UnsplitWarp {
+struct UnsplitWarp : PutsUnchanged {
   using Layout = PaddedLayout<sizeof(float), kSquareSide, 4>;
   static constexpr int kSquareBytes = Layout::offset(kSquareSide, 0);
-
-  static FASTGEMM_DEVICE void put(std::byte* to, const Run<float, 4>& run) {
-    memory_as<Run<float, 4>>(to) = run;
-  }
 
   template <Major kMajor>
   static FASTGEMM_DEVICE float value_at(WarpRows<kMajor> rows, int down, int l) {
@@ -53,28 +49,27 @@ struct SplitSquares {
   static constexpr int kPieceBytes = (Config::kTileM + Config::kTileN) * kSwizzleBytes;
   static_assert(bf16x6::kPieces * kPieceBytes <= Config::kSharedLimit);
 
-  static FASTGEMM_DEVICE void put(std::byte* to, const Run<float, 4>& run) {
-    const auto first = bf16x6::split_pair<false>(run.at[0], run.at[1], power_of_two(kFullLift));
-    const auto second = bf16x6::split_pair<false>(run.at[2], run.at[3], power_of_two(kFullLift));
+  template <class ForEachRun>
+  static FASTGEMM_DEVICE bool put(ForEachRun for_each_run) {
+    return bf16x6::split_all([&](auto split) {
+      for_each_run([&](std::byte* to, const Run<float, 4>& run) {
+        const bf16x6::PairPieces first = split(run.at[0], run.at[1]);
+        const bf16x6::PairPieces second = split(run.at[2], run.at[3]);
 #pragma unroll
-    for (int piece = 0; piece < bf16x6::kPieces; ++piece) {
-      memory_as<Run<std::uint32_t, 2>>(to + piece * kPieceBytes) = {first.at[piece],
-                                                                    second.at[piece]};
-    }
+        for (int piece = 0; piece < bf16x6::kPieces; ++piece) {
+          memory_as<Run<std::uint32_t, 2>>(to + piece * kPieceBytes) = {first.at[piece],
+                                                                        second.at[piece]};
+        }
+      });
+    });
   }
 
-  // Undoes the scaling. Returns whether all the sums are finite.
-  static FASTGEMM_DEVICE bool finish(WarpSums<Config>& sums) {
-    bool finite = true;
+  static FASTGEMM_DEVICE void undo_lifts(WarpSums<Config>& sums) {
 #pragma unroll
     for (auto& strip : sums) {
 #pragma unroll
-      for (float& sum : strip) {
-        finite &= fabsf(sum) <= FLT_MAX;
-        sum *= power_of_two(-2 * kFullLift);
-      }
+      for (float& sum : strip) sum *= power_of_two(-2 * kFullLift);
     }
-    return finite;
   }
 };
 

@@ -5,14 +5,10 @@ namespace fastgemm {
 namespace {
 
 template <class Config>
-struct NarrowWarp {
+struct NarrowWarp : PutsUnchanged {
   using T = typename Config::Input;
   using Layout = SwizzledLayout<sizeof(T), kSquareSide>;
   static constexpr int kSquareBytes = kSquareSide * kSwizzleBytes;
-
-  static FASTGEMM_DEVICE void put(std::byte* to, std::uint32_t pair) {
-    memory_as<std::uint32_t>(to) = pair;
-  }
 
   template <class RowsOfA, class RowsOfB>
   static FASTGEMM_DEVICE void multiply(RowsOfA rows_of_a, RowsOfB rows_of_b, int l,

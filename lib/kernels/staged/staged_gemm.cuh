@@ -2,13 +2,15 @@
 // through registers on their way to shared memory, where they arrive aligned, and split if need be.
 // Blocks are small, so that several share a multiprocessor and hide each other's waits.
 //
-// A Warp has a square's Layout and kSquareBytes, `put` for one run of it, and `multiply` for one
-// step. One that is part of a warpgroup has `multiply_squares` instead, and `fence_writes`. If it
-// names a Fallback, that Warp does a tile again whose sums are not all finite.
+// A Warp has a square's Layout and kSquareBytes, `put` for this thread's runs, and `multiply` for
+// one step. One that is part of a warpgroup has `multiply_squares` instead, and `fence_writes`. If
+// it names a Fallback and `put` saw large values, that Warp does a tile again whose sums are not
+// all finite.
 #pragma once
 
 #include "kernels/common/config.cuh"
 #include "kernels/common/epilogue.cuh"
+#include "kernels/common/magnitudes.cuh"
 #include "kernels/common/redo.cuh"
 #include "kernels/mma/fragment_reader.cuh"
 #include "kernels/ptx/named_barrier.cuh"
@@ -34,8 +36,18 @@ struct WarpRows {
   }
 };
 
+// For a Warp that multiplies its values as they are.
+struct PutsUnchanged {
+  template <class ForEachRun>
+  static FASTGEMM_DEVICE bool put(ForEachRun for_each_run) {
+    for_each_run([]<class Held>(std::byte* to, const Held& run) { memory_as<Held>(to) = run; });
+    return false;
+  }
+};
+
+// Returns whether `put` saw large values.
 template <class Config, class Warp>
-FASTGEMM_DEVICE void sum_staged_tile(const GemmArgs& args, const Work& work,
+FASTGEMM_DEVICE bool sum_staged_tile(const GemmArgs& args, const Work& work,
                                      WarpSums<Config>& sums) {
   static_assert(Config::kTileK == kSquareSide);
   constexpr int kSquaresOfA = Config::kTileM / kSquareSide;
@@ -57,13 +69,16 @@ FASTGEMM_DEVICE void sum_staged_tile(const GemmArgs& args, const Work& work,
           is_a ? args.m : args.n, work.k_begin + done, work.k_count - done);
     }
   };
+  bool has_large_values = false;
   const auto put = [&](int depth) {
+    has_large_values |= Warp::put([&](auto put_run) {
 #pragma unroll
-    for (int i = 0; i < kSquares; ++i) {
-      loaders[i].template for_each_run<typename Warp::Layout>(
-          (i < kSquaresOfA ? args.a : args.b).major, depth,
-          [&](int offset, const auto& run) { Warp::put(square(i) + offset, run); });
-    }
+      for (int i = 0; i < kSquares; ++i) {
+        loaders[i].template for_each_run<typename Warp::Layout>(
+            (i < kSquaresOfA ? args.a : args.b).major, depth,
+            [&](int offset, const auto& run) { put_run(square(i) + offset, run); });
+      }
+    });
   };
   const auto multiply = [&](int depth) {
     const Position corner = Config::warp_corner(ptx::warp_index());
@@ -105,6 +120,7 @@ FASTGEMM_DEVICE void sum_staged_tile(const GemmArgs& args, const Work& work,
     if (kFetchesAhead && left > kSquareSide) fetch(work.k_count - left + kSquareSide);
     if (has_squares) multiply(depth);
   }
+  return has_large_values;
 }
 
 template <class Config, class Warp>
@@ -115,11 +131,14 @@ __global__ __launch_bounds__(
   const Work work = work_at<Config>(args, blockIdx.x);
   ptx::wait_for_earlier_kernels();
   WarpSums<Config> sums;
-  sum_staged_tile<Config, Warp>(args, work, sums);
+  [[maybe_unused]] const bool has_large_values = sum_staged_tile<Config, Warp>(args, work, sums);
   // After either barrier, the squares become the warps' patches.
   if constexpr (requires { typename Warp::Fallback; }) {
-    if (ptx::barrier_any(1, Config::kThreads, !Warp::finish(sums))) {
-      redo_non_finite(memory_as<float[sizeof sums / sizeof(float)]>(sums),
+    Warp::undo_lifts(sums);
+    auto& all = memory_as<float[sizeof sums / sizeof(float)]>(sums);
+    if (ptx::barrier_any(1, Config::kThreads, has_large_values) &&
+        ptx::barrier_any(1, Config::kThreads, !(peak_or_nan_of(all) <= FLT_MAX))) {
+      redo_non_finite(all,
                       [&] { sum_staged_tile<Config, typename Warp::Fallback>(args, work, sums); });
       __syncthreads();
     }

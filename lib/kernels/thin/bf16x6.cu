@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kDepthOfStep = 16;
 
-// For tiles with an Inf or a NaN, or whose scaled sums overflow. Each lane sums its own elements.
+// For tiles whose scaled sums overflow. Each lane sums its own elements.
 template <class Config>
 class UnsplitWarp {
  public:
@@ -45,6 +45,7 @@ class UnsplitWarp {
 
 template <class Config>
 class SplittingWarp {
+  static constexpr int kStrips = Config::kTileM / 16;
   static constexpr int kAcross = Config::kTileN / 8;
 
  public:
@@ -55,17 +56,27 @@ class SplittingWarp {
   template <class ReadA, class ReadB>
   FASTGEMM_DEVICE void multiply(ReadA read_a, ReadB read_b) {
     bf16x6::PairPieces b[kAcross][2];
+    bf16x6::PairPieces pairs_of_a[kStrips][4];
+    has_large_values_ |= bf16x6::split_all([&](auto split) {
+      // This lane's two values for the 8 rows from `row` on, in one half of the step.
+      const auto split_mine = [&](auto read, int row, int half) {
+        const auto mine = [&](int which) {
+          return read(Position{lane_index() / 4, lanes_k<Config>(which)}, row, 8 * half);
+        };
+        return split(mine(0), mine(1));
+      };
 #pragma unroll
-    for (int j = 0; j < 2 * kAcross; ++j) b[j / 2][j % 2] = split(read_b, j / 2 * 8, j % 2);
+      for (int j = 0; j < 2 * kAcross; ++j) b[j / 2][j % 2] = split_mine(read_b, j / 2 * 8, j % 2);
 #pragma unroll
-    for (int strip = 0; strip < Config::kTileM / 16; ++strip) {
+      for (int i = 0; i < 4 * kStrips; ++i)
+        pairs_of_a[i / 4][i % 4] = split_mine(read_a, i / 4 * 16 + i % 2 * 8, i % 4 / 2);
+    });
+#pragma unroll
+    for (int strip = 0; strip < kStrips; ++strip) {
       std::uint32_t a[bf16x6::kPieces][4];
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const bf16x6::PairPieces pair = split(read_a, 16 * strip + i % 2 * 8, i / 2);
-#pragma unroll
-        for (int piece = 0; piece < bf16x6::kPieces; ++piece) a[piece][i] = pair.at[piece];
-      }
+      for (int i = 0; i < 4 * bf16x6::kPieces; ++i)
+        a[i / 4][i % 4] = pairs_of_a[strip][i % 4].at[i / 4];
       float parts[4 * kAcross] = {};
 #pragma unroll
       for (int i = 0; i < bf16x6::kProducts * kAcross; ++i) {
@@ -91,17 +102,11 @@ class SplittingWarp {
     return unscaled;
   }
 
- private:
-  // This lane's two values for the 8 rows from `row` on, in one half of the step.
-  template <class Read>
-  static FASTGEMM_DEVICE bf16x6::PairPieces split(Read read, int row, int half) {
-    const auto mine = [&](int which) {
-      return read(Position{lane_index() / 4, lanes_k<Config>(which)}, row, 8 * half);
-    };
-    return bf16x6::split_pair<false>(mine(0), mine(1), power_of_two(kFullLift));
-  }
+  FASTGEMM_DEVICE bool has_large_values() const { return has_large_values_; }
 
+ private:
   Strips<Config> sums_{};
+  bool has_large_values_ = false;
 };
 
 }  // namespace

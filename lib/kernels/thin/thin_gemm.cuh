@@ -2,11 +2,12 @@
 // A once, so a pre-pass would triple its time.
 //
 // Every warp computes the block's whole tile, over its own part of each stage's k, so that each
-// element is read from shared memory only once. At the end the block adds up the warps' sums.
+// element is read from shared memory only once. At the end the block adds up the warps' sums,
+// or if its cluster shares the k, a part of those of all its blocks.
 //
 // A Warp has kStepDepth, `multiply` for one such step, `finish_stage`, and `strips`, which gives
-// its sums in mma.sync's layout. If it names a Fallback, that Warp does a tile again whose sums are
-// not all finite.
+// its sums in mma.sync's layout. If it names a Fallback and `has_large_values`, that Warp does a
+// tile again whose sums are not all finite.
 #pragma once
 
 #include <cfloat>
@@ -14,6 +15,7 @@
 #include "kernels/common/config.cuh"
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/redo.cuh"
+#include "kernels/ptx/cluster.cuh"
 #include "kernels/ptx/named_barrier.cuh"
 #include "kernels/thin/rows.h"
 #include "kernels/thin/skewed_tile.cuh"
@@ -66,24 +68,35 @@ FASTGEMM_DEVICE void share_sums(SumsOfWarps<Config>& shared, const Strips<Config
 
 // Neighbouring threads take neighbouring elements of C, whichever way round the tile lies in it.
 template <class Config>
-FASTGEMM_DEVICE void store_totals(const SumsOfWarps<Config>& shared, const GemmArgs& args,
+FASTGEMM_DEVICE void store_totals(SumsOfWarps<Config>& own, const GemmArgs& args,
                                   const Work& work) {
   constexpr int kAtOnce = 4;
   const int rows = args.swapped ? Config::kTileN : Config::kTileM;
   const int cols = args.swapped ? Config::kTileM : Config::kTileN;
-  const int row_step = Config::kThreads / cols;
+  const int blocks = args.cluster_slices.count;
+  const int row_step = blocks * Config::kThreads / cols;
+  const int thread = ptx::cluster_rank() * Config::kThreads + thread_index();
   const int col = thread_index() % cols;
   const Target corner = in_c(args, {work.layer, work.row, work.col});
   const int rows_left = col < args.out.n - corner.col ? least(rows, args.out.m - corner.row) : 0;
 #pragma unroll 1
-  for (int first = thread_index() / cols; first < rows_left; first += kAtOnce * row_step) {
+  for (int first = thread / cols; first < rows_left; first += kAtOnce * row_step) {
     Run<float, 1> totals[kAtOnce] = {};
+    const auto add = [&](const SumsOfWarps<Config>& shared) {
 #pragma unroll
-    for (int i = 0; i < kAtOnce; ++i) {
-      const int row = (first + i * row_step) % rows;
+      for (int i = 0; i < kAtOnce; ++i) {
+        const int row = first + i * row_step;
+        if (row >= rows_left) continue;
 #pragma unroll
-      for (const auto& warp : shared.at)
-        totals[i].at[0] += args.swapped ? warp[row][col] : warp[col][row];
+        for (const auto& warp : shared.at)
+          totals[i].at[0] += args.swapped ? warp[row][col] : warp[col][row];
+      }
+    };
+    if (blocks == 1) {
+      add(own);
+    } else {
+#pragma unroll 2
+      for (int rank = 0; rank < blocks; ++rank) add(*ptx::in_block(&own, rank));
     }
     with_output_type<typename Config::Narrow>(args.out, [&](auto type) {
       store_runs<decltype(type)>(args.out, {corner.layer, corner.row + first, corner.col + col},
@@ -95,7 +108,7 @@ FASTGEMM_DEVICE void store_totals(const SumsOfWarps<Config>& shared, const GemmA
 
 // This warp's part of the tile's sums.
 template <class Config, class Warp>
-FASTGEMM_DEVICE Strips<Config> sum_tile(const GemmArgs& args, const Work& work) {
+FASTGEMM_DEVICE Strips<Config> sum_tile(const GemmArgs& args, const Work& work, Warp& warp) {
   constexpr int kStages = Config::kStages;
   constexpr int kRound = Config::kWarps * Warp::kStepDepth;
   static_assert(Config::kTileK % kRound == 0);
@@ -111,7 +124,6 @@ FASTGEMM_DEVICE Strips<Config> sum_tile(const GemmArgs& args, const Work& work) 
 #pragma unroll 1
   for (int stage = 0; stage < kStages - 1; ++stage) fill(stage);
 
-  Warp warp;
   const int first_l = static_cast<int>(threadIdx.x / kWarpSize) * Warp::kStepDepth;
   int reading = 0;
 #pragma unroll 1
@@ -163,21 +175,28 @@ inline constexpr int kLeastThinBlocks = Config::kThreads > 128 && requires {
 template <class Config, class Warp>
 __global__ __launch_bounds__(Config::kThreads, kLeastThinBlocks<Config, Warp>) void thin_gemm(
     const __grid_constant__ GemmArgs args) {
-  const Work work = work_at<Config>(args, blockIdx.x);
+  const int blocks = args.cluster_slices.count;
+  const Work work = slice_of(work_at<Config>(args, blockIdx.x / blocks), args.cluster_slices,
+                             ptx::cluster_rank());
   ptx::wait_for_earlier_kernels();
-  Strips<Config> strips = sum_tile<Config, Warp>(args, work);
+  Warp warp;
+  Strips<Config> strips = sum_tile<Config>(args, work, warp);
   if constexpr (requires { typename Warp::Fallback; }) {
-    if (ptx::barrier_any(1, Config::kThreads, has_non_finite(strips, args, work))) {
-      redo_non_finite(memory_as<float[sizeof strips / sizeof(float)]>(&strips),
-                      [&] { strips = sum_tile<Config, typename Warp::Fallback>(args, work); });
+    if (ptx::barrier_any(1, Config::kThreads, warp.has_large_values()) &&
+        ptx::barrier_any(1, Config::kThreads, has_non_finite(strips, args, work))) {
+      redo_non_finite(memory_as<float[sizeof strips / sizeof(float)]>(&strips), [&] {
+        typename Warp::Fallback by_fma;
+        strips = sum_tile<Config>(args, work, by_fma);
+      });
     }
   }
 
   __syncthreads();  // the ring becomes the warps' sums
   auto& shared = memory_as<SumsOfWarps<Config>>(ptx::shared_memory());
   share_sums(shared, strips);
-  __syncthreads();
+  blocks == 1 ? __syncthreads() : ptx::sync_cluster();
   store_totals(shared, args, work);
+  if (blocks > 1) ptx::sync_cluster();  // the others may still be reading
 }
 
 template <Family kFamily, Format kFormat, template <class> class Warp>
@@ -188,8 +207,11 @@ void launch_thin(const KernelSpec& spec, const Queue& queue, const GemmArgs& gem
             greatest(Config::kStages * sizeof(ThinStage<Config>), sizeof(SumsOfWarps<Config>));
         static_assert(kSharedBytes <= Config::kSharedLimit);
         const GemmArgs args = with_tile_order<Config>(gemm_args);
+        const int blocks = args.cluster_slices.count;
         launch<thin_gemm<Config, Warp<Config>>>(
-            queue, {args.order.count(), Config::kThreads, kSharedBytes}, args);
+            queue,
+            {std::int64_t{blocks} * args.order.count(), Config::kThreads, kSharedBytes, blocks},
+            args);
       });
 }
 

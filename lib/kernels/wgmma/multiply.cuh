@@ -30,8 +30,9 @@ template <Major kMajorA, Major kMajorB, class Config, class Overlapped>
 FASTGEMM_DEVICE void multiply_tile(Consumer<Config>& consumer, int stages,
                                    float (&sums)[Config::kTileN / 2], Overlapped overlapped) {
   typename Ring<Config>::Cursor previous;
+  // If the loop could run no step at all, the compiler would make each wgmma wait for the last.
 #pragma unroll 1
-  for (int done = 0; done < stages; ++done) {
+  for (int done = 0; done == 0 || done < stages; ++done) {
     const auto held = consumer.acquire();
     ptx::begin_wgmma();
 #pragma unroll
@@ -60,64 +61,78 @@ FASTGEMM_DEVICE void multiply_tile(Consumer<Config>& consumer, int stages,
   consumer.release(previous);
 }
 
-// A stage of a split operand holds two steps of high halves, then two of low halves.
-inline constexpr int kSplitStepsPerStage = 2;
-inline constexpr int kHigh = 0;
-inline constexpr int kLow = kSplitStepsPerStage;
-// The tensor cores sum this many stages at a time, and lose about this share by truncation.
-inline constexpr int kSplitStages = 2;
+// The tensor cores sum 64 k at a time, and lose about this share by truncation. A split operand
+// takes two stages for those: one of high halves, and then one of low halves.
 inline constexpr float kF16x3Bias = 2.25F * 0x1p-24F;
+inline constexpr int kSplitStages = 2;
 
 using F16x3Turns = WarpgroupTurns<1>;
 
-// Sets `parts` to the product of the held stages, small terms first, and releases them.
-// `a_operand(step, kHigh or kLow)` is a descriptor or a fragment. `overlapped` runs beside the
-// products.
-template <class Config, class OperandOfA, class Overlapped>
-FASTGEMM_DEVICE void add_split_products(Consumer<Config>& consumer,
-                                        const typename Ring<Config>::Cursor (&held)[kSplitStages],
-                                        float (&parts)[Config::kTileN / 2], OperandOfA a_operand,
-                                        Overlapped overlapped) {
-  const auto add_products = [&](int a_part, int b_part, bool accumulate) {
+// One product of a stage. `a_operand(step)` is a descriptor or a fragment.
+template <int kCount, class OperandOfA>
+FASTGEMM_DEVICE void add_half_product(float (&parts)[kCount], OperandOfA a_operand,
+                                      const std::byte* b, bool accumulates) {
 #pragma unroll
-    for (int step = 0; step < kSplitStages * kSplitStepsPerStage; ++step) {
-      const std::byte* const b = consumer.stage(held[step / kSplitStepsPerStage]).b;
-      ptx::wgmma<Half>(parts, a_operand(step, a_part),
-                       describe_step<Major::k>(b, b_part + step % kSplitStepsPerStage),
-                       accumulate || step != 0);
-    }
-  };
-  F16x3Turns::take(consumer.warp);
-  ptx::begin_wgmma();
-  add_products(kLow, kHigh, false);
-  add_products(kHigh, kLow, true);
-  add_products(kHigh, kHigh, true);
-  ptx::commit_wgmma();
-  F16x3Turns::release(consumer.warp);
-  overlapped();
-  ptx::finish_wgmma(parts);
-#pragma unroll
-  for (const auto& each : held) consumer.release(each);
+  for (int step = 0; step < kStepsPerStage; ++step)
+    ptx::wgmma<Half>(parts, a_operand(step), describe_step<Major::k>(b, step),
+                     accumulates || step != 0);
 }
 
-// Adds to `sums`, with proper rounding. While one warpgroup adds, the other has the tensor cores.
-template <class Config>
-FASTGEMM_DEVICE void multiply_f16x3_tile(Consumer<Config>& consumer, int stages,
-                                         float (&sums)[Config::kTileN / 2],
-                                         float (&parts)[Config::kTileN / 2]) {
+// Sets `parts` by `add_products`, when this warpgroup has the tensor cores. `overlapped` runs
+// beside them.
+template <int kCount, class AddProducts, class Overlapped>
+FASTGEMM_DEVICE void multiply_in_turn(int warp, float (&parts)[kCount], AddProducts add_products,
+                                      Overlapped overlapped) {
+  F16x3Turns::take(warp);
+  ptx::begin_wgmma();
+  add_products();
+  ptx::commit_wgmma();
+  F16x3Turns::release(warp);
+  overlapped();
+  ptx::finish_wgmma(parts);
+}
+
+// Adds to `sums`, with proper rounding and small terms first. While one warpgroup adds, the other
+// has the tensor cores. With one product, the stages of low halves do not come.
+template <int kProducts, class Config>
+FASTGEMM_DEVICE void multiply_halves(Consumer<Config>& consumer, bool starts_with_low_a, int stages,
+                                     float (&sums)[Config::kTileN / 2],
+                                     float (&parts)[Config::kTileN / 2]) {
 #pragma unroll 1
   for (int done = 0; done < stages; done += kSplitStages) {
-    const typename Ring<Config>::Cursor held[kSplitStages] = {consumer.acquire(),
-                                                              consumer.acquire()};
-    add_split_products(
-        consumer, held, parts,
-        [&](int step, int part) {
-          return describe_step<Major::k>(consumer.rows_of_a(held[step / kSplitStepsPerStage]),
-                                         part + step % kSplitStepsPerStage);
-        },
-        [] {});
+    const auto high = consumer.acquire();
+    const auto low = kProducts > 1 ? consumer.acquire() : high;
+    const auto add = [&](auto of_a, auto of_b, bool accumulates) {
+      add_half_product(
+          parts, [&](int step) { return describe_step<Major::k>(consumer.rows_of_a(of_a), step); },
+          consumer.stage(of_b).b, accumulates);
+    };
+    const auto add_products = [&] {
+      if constexpr (kProducts > 1)
+        add(starts_with_low_a ? low : high, starts_with_low_a ? high : low, false);
+      if constexpr (kProducts > 2) add(high, low, true);
+      add(high, high, kProducts > 1);
+    };
+    multiply_in_turn(consumer.warp, parts, add_products, [] {});
+    consumer.release(high);
+    if constexpr (kProducts > 1) consumer.release(low);
 #pragma unroll
     for (int i = 0; i < Config::kTileN / 2; ++i) sums[i] += parts[i];
+  }
+}
+
+template <class Config>
+FASTGEMM_DEVICE void multiply_f16x3_tile(Consumer<Config>& consumer, Products products, int stages,
+                                         float (&sums)[Config::kTileN / 2],
+                                         float (&parts)[Config::kTileN / 2]) {
+  // Shuffled, so that the compiler keeps the descriptors in uniform registers.
+  const auto agreed = static_cast<Products>(ptx::shuffle_from(static_cast<int>(products), 0));
+  if (__builtin_expect(agreed == Products::all, 1)) {
+    multiply_halves<3>(consumer, true, stages, sums, parts);
+  } else if (agreed == Products::high) {
+    multiply_halves<1>(consumer, false, stages, sums, parts);
+  } else {
+    multiply_halves<2>(consumer, agreed == Products::with_low_a, stages, sums, parts);
   }
 }
 

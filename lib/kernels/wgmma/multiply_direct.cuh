@@ -73,7 +73,8 @@ FASTGEMM_DEVICE void multiply_direct_tf32(Consumer<Config>& consumer, int stages
   }
 }
 
-using DirectRow = RunningSplit<kSplitStages * kSplitGroup>;
+inline constexpr int kFloatsPerStage = kSwizzleBytes / sizeof(float);
+using DirectRow = RunningSplit<kSplitStages * kFloatsPerStage>;
 
 // As multiply_f16x3_tile, but each stretch of A has its own scale, undone as `parts` are added.
 template <class Config>
@@ -82,10 +83,11 @@ FASTGEMM_DEVICE void multiply_direct_f16x3(Consumer<Config>& consumer, int first
                                            DirectRow::Positions (&positions)[2],
                                            float (&sums)[Config::kTileN / 2],
                                            float (&parts)[Config::kTileN / 2]) {
-  constexpr int kSteps = kSplitStages * kSplitStepsPerStage;
+  constexpr int kSteps = kStepsPerStage;
   const RowReader<Config::kMajorA> rows(consumer.warp);
 #pragma unroll 1
-  for (int l = first_l; l < first_l + stages * kSplitGroup; l += kSplitStages * kSplitGroup) {
+  for (int l = first_l; l < first_l + stages * kFloatsPerStage;
+       l += kSplitStages * kFloatsPerStage) {
     const typename Ring<Config>::Cursor held[kSplitStages] = {consumer.acquire(),
                                                               consumer.acquire()};
     std::uint32_t high[kSteps][4];
@@ -129,12 +131,21 @@ FASTGEMM_DEVICE void multiply_direct_f16x3(Consumer<Config>& consumer, int first
     // A wide tile has no registers to hold the values any longer.
     constexpr bool kWide = Config::kTileN > 64;
     if constexpr (kWide) add_losses();
-    add_split_products(
-        consumer, held, parts,
-        [&](int step, int part) -> const auto& { return part == kHigh ? high[step] : low[step]; },
-        [&] {
-          if constexpr (!kWide) add_losses();
-        });
+    const auto add_products = [&] {
+      const auto add = [&](const auto& of_a, int b_half, bool accumulates) {
+        add_half_product(
+            parts, [&](int step) -> const auto& { return of_a[step]; },
+            consumer.stage(held[b_half]).b, accumulates);
+      };
+      add(low, 0, false);
+      add(high, 1, true);
+      add(high, 0, true);
+    };
+    multiply_in_turn(consumer.warp, parts, add_products, [&] {
+      if constexpr (!kWide) add_losses();
+    });
+#pragma unroll
+    for (const auto& each : held) consumer.release(each);
 #pragma unroll
     for (int i = 0; i < Config::kTileN / 2; ++i) {
       sums[i] = fmaf(parts[i], a_rows[accumulator_position(0, i).row / 8].unscale(), sums[i]);

@@ -9,9 +9,13 @@
 
 namespace fastgemm {
 
+constexpr int blocks_per_cluster(const GemmArgs& args) {
+  return args.tuning.cluster * args.cluster_slices.count;
+}
+
 template <class Body>
 FASTGEMM_DEVICE void for_each_position(const GemmArgs& args, Body body) {
-  const auto cluster = static_cast<std::uint32_t>(args.tuning.cluster);
+  const auto cluster = static_cast<std::uint32_t>(blocks_per_cluster(args));
 #pragma unroll 1
   for (std::uint32_t position = blockIdx.x / cluster; position < args.order.count();
        position += gridDim.x / cluster) {
@@ -20,7 +24,7 @@ FASTGEMM_DEVICE void for_each_position(const GemmArgs& args, Body body) {
 }
 
 // Such a kernel leaves a tile that needs the full range to the repair. Its producers then send one
-// empty stage, and a Work without any k. Looking at a tile's rows takes a producer's whole warp.
+// empty stage. Looking at a tile's rows takes a producer's whole warp.
 template <class Config>
 inline constexpr bool kChoosesFormat =
     Config::kFormat == Format::f16x3&& Config::kStyle == Style::tiled;
@@ -61,22 +65,29 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
       ring.wait_until_empty(cursor);
       ring.work[cursor.stage] = work;
     }
-    if (kChoosesFormat<Config> && work.k_count == 0) {
+    if (kChoosesFormat<Config> && work.products == Products::none) {
       ring.wait_until_empty(cursor);
       ring.full[cursor.stage].arrive_expecting(0);
       cursor = cursor.next();
+      return;
     }
+    const bool skips_low_stages = kChoosesFormat<Config> && work.products == Products::high;
+    const bool lacks_low_halves =
+        kChoosesFormat<Config> &&
+        work.products == (kIsA ? Products::with_low_b : Products::with_low_a);
+    const int stride = skips_low_stages ? 2 : 1;
     int l = work.k_begin * kWidth;
 #pragma unroll 1
-    for (int left = Tiles::stages_for(work.k_count); left > 0; --left) {
+    for (int left = Tiles::stages_for(work.k_count); left > 0; left -= stride) {
       std::byte* const tile = kIsA ? ring.stages[cursor.stage].a : ring.stages[cursor.stage].b;
       ptx::Barrier& full = ring.full[cursor.stage];
       ring.wait_until_empty(cursor);
-      full.arrive_expecting(bytes);
+      const bool is_empty = lacks_low_halves && left % 2 == 1;
+      full.arrive_expecting(is_empty ? 0 : bytes);
 #pragma unroll
       for (int turn = 0; turn < kRows; turn += kSharers * kBoxRows) {
         const int row = my_first_row + turn;
-        if (row >= rows) break;
+        if (row >= rows || is_empty) break;
         const auto at = kByK ? ptx::BoxCorner{l, corner + row, matrix}
                              : ptx::BoxCorner{corner + row, l, matrix};
         const TensorMap& map = kByK && rows - row < kBoxRows ? operand.last_box_map : operand.map;
@@ -86,23 +97,25 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
           ptx::multicast_box(tile + row * kSwizzleBytes, map, at, full, evicts);
         }
       }
-      if (left > 1) l += Tiles::kStageDepth * kWidth;  // one more step could overflow
+      if (left > stride) l += stride * Tiles::kStageDepth * kWidth;  // one more step could overflow
       cursor = cursor.next();
     }
   };
   for_each_position(gemm, [&](std::uint32_t position) {
-    Work work = work_at<Config>(gemm, position, ptx::cluster_rank());
+    const int place_in_pair = ptx::cluster_rank() & (gemm.tuning.cluster - 1);
+    Work work = slice_of(work_at<Config>(gemm, position, place_in_pair), gemm.cluster_slices,
+                         ptx::cluster_rank());
     if constexpr (kChoosesFormat<Config>) {
-      // The blocks of a cluster share their stages, so they decide together.
-      const int row = work.row - ptx::cluster_rank() * Config::kTileM;
-      if (gemm.slices == 1) {
+      // The blocks of a pair share their stages, so they decide together.
+      const int row = work.row - place_in_pair * Config::kTileM;
+      if (gemm.slices * gemm.cluster_slices.count == 1) {
         // As for a pair of blocks, so that the size of the cluster changes no bit.
         constexpr int kPair = 2 * Config::kTileM;
         skip_zeros(work, gemm.guard.unsplit_a.nonzeros, row / kPair * kPair, kPair);
         skip_zeros(work, gemm.guard.unsplit_b.nonzeros, work.col, Config::kTileN);
       }
-      if (is_all_declined<Config::kTileM, Config::kTileN, 2>(gemm, work, row, gemm.tuning.cluster))
-        work.k_count = 0;
+      work.products =
+          choose_products<Config::kTileM, Config::kTileN, 2>(gemm, work, row, gemm.tuning.cluster);
       if (ptx::elect_one_lane()) load_tile(work);
       __syncwarp();
     } else {

@@ -5,6 +5,7 @@
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/work.cuh"
 #include "kernels/ptx/barrier.cuh"
+#include "kernels/ptx/cluster.cuh"
 
 namespace fastgemm {
 
@@ -48,10 +49,10 @@ struct Ring {
   };
 
   // With more patches, more of a tile's results drain while the next tile is multiplied.
-  static constexpr int kPatchesPerWarp = least<int>(
-      4,
-      (Config::kSharedLimit - kStages * (sizeof(Stage) + 2 * sizeof(ptx::Barrier) + sizeof(Work))) /
-          (Config::kWarps * kPatchBytes));
+  static constexpr int kBytesOfSignals = 1024;
+  static constexpr int kPatchesPerWarp =
+      least<int>(4, (Config::kSharedLimit - kStages * sizeof(Stage) - kBytesOfSignals) /
+                        (Config::kWarps * kPatchBytes));
 
   // A place in the endless walk around the ring.
   struct Cursor {
@@ -70,12 +71,19 @@ struct Ring {
   // A's producer sends each tile's place along with its first stage. It runs ahead, so the
   // divisions of the tile order then keep no tensor core waiting.
   Work work[kStages];
+  // For cluster_sum.cuh.
+  ptx::Barrier drained;
+  ptx::Barrier gathered[Config::kWarps];
 
-  // The blocks of a cluster write into each other's stages, so all their warps must release one.
-  FASTGEMM_DEVICE void init(int cluster) {
+  // The blocks of a pair write into each other's stages, so all their warps must release one.
+  FASTGEMM_DEVICE void init(int cluster, int cluster_slices) {
     for (int stage = 0; stage < kStages; ++stage) {
       full[stage].init(kProducers);
       empty[stage].init(Config::kWarps * cluster);
+    }
+    if (cluster_slices > 1) {
+      drained.init(Config::kWarps * cluster_slices);
+      for (ptx::Barrier& each : gathered) each.init(1);
     }
     ptx::Barrier::publish();
   }
@@ -114,7 +122,8 @@ struct Consumer {
   }
 
   FASTGEMM_DEVICE void release(Cursor held) {
-    if (lane_index() < cluster) ring.empty[held.stage].arrive_in_block(lane_index());
+    if (lane_index() < cluster)
+      ring.empty[held.stage].arrive_in_block(lane_index() ^ ptx::cluster_rank());
   }
 
   FASTGEMM_DEVICE const typename Ring<Config>::Stage& stage(Cursor held) const {

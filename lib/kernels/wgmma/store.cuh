@@ -46,7 +46,7 @@ class WarpStore {
         return out.transform.is_identity() ? hold(at, sums, {}) : hold(at, sums, out.transform);
       }
     }
-    if (by_tma) {
+    if (__builtin_expect(by_tma, 1)) {
       const bool is_fused = !kHolds && out.fusion.bias.data != nullptr;
       if (is_fused) add_bias_by_column(out, at, sums);
       if (reads_c) add_old_values(out, at, sums);

@@ -3,7 +3,8 @@
 // Two producer threads ask TMA for tiles of A and B, and run ahead of the consumers as
 // far as the ring allows, into the next tile of C if they can. Each consumer warpgroup multiplies
 // 64 rows of the tile straight from shared memory, then stores them. In a cluster of two, the
-// blocks take tiles one above the other, and each loads half of their common B for both.
+// blocks take tiles one above the other, and each loads half of their common B for both. A
+// cluster may instead share the k of a single tile; see cluster_sum.cuh.
 #pragma once
 
 #include "kernels/common/config.cuh"
@@ -11,6 +12,7 @@
 #include "kernels/common/work.cuh"
 #include "kernels/f16x3/guard.cuh"
 #include "kernels/ptx/cluster.cuh"
+#include "kernels/wgmma/cluster_sum.cuh"
 #include "kernels/wgmma/multiply_direct.cuh"
 #include "kernels/wgmma/produce.cuh"
 #include "kernels/wgmma/rows.h"
@@ -18,11 +20,11 @@
 
 namespace fastgemm {
 
-// Returns which of the sums may be stored.
+// Returns whether this warp is to store the sums, and sets which of them it may.
 template <class Config>
-FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, const GemmArgs& gemm,
-                                                const Work& work,
-                                                float (&sums)[Config::kTileN / 2]) {
+FASTGEMM_DEVICE bool multiply_and_guard(Consumer<Config>& consumer, const GemmArgs& gemm,
+                                        const Work& work, float (&sums)[Config::kTileN / 2],
+                                        KeepUnmarked& keep) {
   constexpr bool kDirect = Config::kStyle == Style::direct;
   constexpr int kStretchStages = 128;
   float parts[Config::kTileN / 2] = {};  // left unset, their registers would count as always in use
@@ -38,20 +40,22 @@ FASTGEMM_DEVICE KeepUnmarked multiply_and_guard(Consumer<Config>& consumer, cons
     if constexpr (kDirect) {
       multiply_direct_f16x3(consumer, l, stages, gemm.guard.tolerances, a_rows, positions, sums,
                             parts);
-      l += stages * kSplitGroup;
+      l += stages * kFloatsPerStage;
     } else {
-      multiply_f16x3_tile(consumer, stages, sums, parts);
+      multiply_f16x3_tile(consumer, work.products, stages, sums, parts);
     }
   });
   if constexpr (kDirect) {
     const Tolerances& tolerances = gemm.guard.tolerances;
-    return {!make_guard().resolve_unsplit(
+    keep.all = !make_guard().resolve_unsplit(
         {a_rows[0].summary(tolerances), a_rows[1].summary(tolerances)},
         [&](int half, bool is_short) { return a_rows[half].terms(positions[half], is_short); },
-        sums)};
+        sums);
   } else {
-    return {!make_guard().resolve_all(sums, parts)};
+    if (!sum_in_cluster(consumer, gemm.cluster_slices.count, sums, parts)) return false;
+    keep.all = !make_guard().resolve_all(sums, parts);
   }
+  return true;
 }
 
 template <class Config>
@@ -63,7 +67,7 @@ FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp
   for_each_position(gemm, [&](std::uint32_t /*position*/) {
     const Work work = consumer.next_work();
     if constexpr (kChoosesFormat<Config>) {
-      if (work.k_count == 0) {
+      if (__builtin_expect(work.products == Products::none, 0)) {
         consumer.release(consumer.acquire());
         return mark_tile<Config::kTileM, Config::kTileN, Config::kThreads>(
             gemm, work, warp * kWarpSize + lane_index());
@@ -73,8 +77,8 @@ FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp
     store.prefetch(gemm.out, at);
     float sums[Config::kTileN / 2];
     if constexpr (Config::kFormat == Format::f16x3) {
-      const KeepUnmarked keep = multiply_and_guard(consumer, gemm, work, sums);
-      store.store(gemm, at, sums, keep);
+      KeepUnmarked keep;
+      if (multiply_and_guard(consumer, gemm, work, sums, keep)) store.store(gemm, at, sums, keep);
     } else {
       const int stages = Ring<Config>::stages_for(work.k_count);
       if constexpr (Config::kStyle == Style::direct) {
@@ -87,7 +91,9 @@ FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp
           });
         });
       }
-      store.store(gemm, at, sums, KeepAll{});
+      float unused[Config::kTileN / 2];
+      if (sum_in_cluster(consumer, gemm.cluster_slices.count, sums, unused))
+        store.store(gemm, at, sums, KeepAll{});
     }
   });
   store.finish();
@@ -104,7 +110,7 @@ __global__ __launch_bounds__(kGroupThreads + Config::kThreads,
     ptx::prefetch_map(args.a.map);
     ptx::prefetch_map(args.b.map);
     if (args.c_is_mapped) ptx::prefetch_map(args.c);
-    ring.init(args.gemm.tuning.cluster);
+    ring.init(args.gemm.tuning.cluster, args.gemm.cluster_slices.count);
   }
   ptx::sync_cluster();
   ptx::wait_for_earlier_kernels();
@@ -127,11 +133,13 @@ void Launchers<Family::wgmma>::run(const KernelSpec& spec, const Queue& queue,
       spec, gemm_args, [&]<class Config>(Config /*config*/) {
         static_assert(sizeof(Ring<Config>) <= Config::kSharedLimit);
         const GemmArgs gemm = with_tile_order<Config>(gemm_args);
-        const int clusters = least(gemm.tuning.clusters, static_cast<int>(gemm.order.count()));
+        const auto positions = static_cast<int>(gemm.order.count());
+        const int clusters =
+            gemm.cluster_slices.count > 1 ? positions : least(gemm.tuning.clusters, positions);
         launch<wgmma_gemm<Config>>(
             queue,
-            {clusters * gemm.tuning.cluster, kGroupThreads + Config::kThreads, sizeof(Ring<Config>),
-             gemm.tuning.cluster},
+            {clusters * blocks_per_cluster(gemm), kGroupThreads + Config::kThreads,
+             sizeof(Ring<Config>), blocks_per_cluster(gemm)},
             map_matrices<Config>(gemm));
       });
 }

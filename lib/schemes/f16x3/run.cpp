@@ -70,7 +70,7 @@ void run_part(const Problem& part, const Plan& plan, std::byte* workspace, const
 
   GemmArgs split = original;
   const auto [a, b] = launches.repack(split);
-  launch_split(queue, a, b, split,
+  launch_split(queue, a, b, plan.kernel->tile_k, split,
                {workspace + layout.marks.offset, workspace + layout.arena.used()});
   launches.multiply(split);
   repair(queue, original, repair_space);

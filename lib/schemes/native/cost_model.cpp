@@ -112,9 +112,9 @@ class KernelModel {
   double tiles() const {
     if (part_.triangle != Triangle::none)
       return static_cast<double>(count_tiles_in_triangle(part_, spec_, plan_.tuning.cluster) *
-                                 plan_.slices);
+                                 plan_.all_slices());
     return static_cast<double>(round_up(ceil_div(a_.rows, a_.tile_rows), plan_.tuning.cluster) *
-                               part_.batch * plan_.slices) *
+                               part_.batch * plan_.all_slices()) *
            tiles_of(b_);
   }
 
@@ -184,7 +184,7 @@ class KernelModel {
 
   // A staged kernel passes over the steps beyond the end of k, which saves about half their time.
   double multiplied_depth() const {
-    const auto depth = static_cast<double>(plan_.k_per_slice);
+    const auto depth = static_cast<double>(plan_.k_per_slice / plan_.cluster_slices.count);
     if (spec_.style != Style::staged) return depth;
     return (depth + std::min(depth, static_cast<double>(round_up(part_.k, 16)))) / 2;
   }
@@ -218,7 +218,8 @@ class KernelModel {
   }
 
   double cache_cycles() const {
-    return tiles() / device_.multiprocessors * static_cast<double>(plan_.k_per_slice) *
+    return tiles() / device_.multiprocessors *
+           static_cast<double>(plan_.k_per_slice / plan_.cluster_slices.count) *
            (load_bytes(a_, rows_per_tile(a_)) +
             load_bytes(b_, rows_per_tile(b_)) / plan_.tuning.cluster) /
            cost_.cache_bytes_per_cycle;
@@ -269,7 +270,7 @@ class KernelModel {
   }
 
   double reduction() const {
-    if (plan_.slices == 1) return 0;
+    if (plan_.slices == 1) return plan_.cluster_slices.count > 1 ? 1.2 : 0;
     const PassCost& pass = shared_.reduce;
     const double c_bytes =
         results() * size_of(part_.c.type) * (suits_async_copy(part_.c) ? 1 : pass.ragged_factor);

@@ -34,15 +34,27 @@ bool is_outdone(const KernelSpec& spec, const Problem& problem, const DeviceInfo
   return spec.family == Family::wmma && device.sm >= 80;
 }
 
-// Appends the plan with each number of slices that is worth weighing, or with the one asked for.
-void propose_slices(Plan plan, std::int64_t fewest, std::int64_t wanted, const Problem& problem,
-                    const DeviceInfo& device, std::vector<Plan>& plans) {
+Plan with_slices(Plan plan, std::int64_t slices, const Problem& problem, const DeviceInfo& device) {
   const KernelSpec& spec = *plan.kernel;
-  const std::int64_t limit = is_complex(problem.a.type) ? 1 : kMaxSlices;
+  plan.k_per_slice = round_up(ceil_div(problem.k, slices), spec.tile_k);
+  plan.slices = ceil_div(problem.k, plan.k_per_slice);
+  static const bool kNoClusters = std::getenv("NO_CLUSTER") != nullptr;  // TEMP
+  if (!kNoClusters && plan.slices > 1 && device.sm90_features && problem.k <= kLargestPart &&
+      plan.slices <= std::min(most_cluster_slices(spec), device.largest_cluster)) {
+    plan.cluster_slices = {static_cast<int>(plan.slices), static_cast<int>(plan.k_per_slice)};
+    plan.slices = 1;
+    plan.k_per_slice = round_up(problem.k, spec.tile_k);
+  }
+  return plan;
+}
+
+// Appends the plan with each number of slices that is worth weighing, or with the one asked for.
+void propose_slices(const Plan& plan, std::int64_t fewest, std::int64_t wanted,
+                    const Problem& problem, const DeviceInfo& device, std::vector<Plan>& plans) {
+  const KernelSpec& spec = *plan.kernel;
+  const std::int64_t limit = problem.a.type == Element::c32 ? 1 : kMaxSlices;
   const auto add = [&](std::int64_t slices) {
-    plan.k_per_slice = round_up(ceil_div(problem.k, std::min(slices, limit)), spec.tile_k);
-    plan.slices = ceil_div(problem.k, plan.k_per_slice);
-    plans.push_back(plan);
+    plans.push_back(with_slices(plan, std::min(slices, limit), problem, device));
   };
   add(std::max(fewest, wanted));
   if (wanted != 0) return;
@@ -51,6 +63,11 @@ void propose_slices(Plan plan, std::int64_t fewest, std::int64_t wanted, const P
                                  ? count_tiles(plan, problem.size())
                                  : count_tiles_in_triangle(problem, spec, 1);
   const std::int64_t most = std::min(limit, problem.k / (2 * std::int64_t{spec.tile_k}));
+  for (int slices = 2; slices <= most_cluster_slices(spec); slices += slices < 4 ? 1 : 2) {
+    const bool fits =
+        tiles * slices <= device.multiprocessors * (spec.style == Style::thin ? 8 : 2);
+    if (fits && slices > fewest && slices <= most) add(fewest = slices);
+  }
   for (const int half_waves : {1, 2, 4, 6, 8, 16, 32}) {
     if (half_waves == 32 && spec.style != Style::deep) break;
     const std::int64_t slices =
@@ -74,7 +91,8 @@ constinit const Scheme* const schemes::native::scheme = &kNative;
 
 Prepass KernelScheme::prepass_for(const KernelSpec& spec, const Operand& operand,
                                   bool first) const {
-  if (spec.family == Family::simt || spec.style == Style::thin || spec.style == Style::staged)
+  if (spec.family == Family::simt || spec.style == Style::thin || spec.style == Style::staged ||
+      part_of(operand.type) == Element::f64)
     return Prepass::none;
   if (operand.major == Major::mn && !(first ? takes_mn_major_a(spec) : takes_mn_major_b(spec)))
     return Prepass::transpose;
@@ -141,7 +159,8 @@ void KernelScheme::propose(const Problem& problem, const GpuProfile& gpu,
 std::optional<std::size_t> KernelScheme::workspace_bytes(const Problem& problem,
                                                          const Plan& plan) const {
   const Problem part = problem.part({}, plan.part_size);
-  if (std::max({part.m, part.n, count_tiles(plan, plan.part_size) * plan.slices}) > kLargestPart)
+  if (std::max({part.m, part.n, count_tiles(plan, plan.part_size) * plan.all_slices()}) >
+      kLargestPart)
     return std::nullopt;
   return bytes_of_part(part, plan);
 }

@@ -73,6 +73,7 @@ GemmArgs Launches::arguments() const {
           .batch = static_cast<int>(part_.batch),
           .slices = static_cast<int>(plan_.slices),
           .k_per_slice = plan_.k_per_slice,
+          .cluster_slices = plan_.cluster_slices,
           .tuning = plan_.tuning,
           .triangle = part_.triangle};
 }

@@ -1,6 +1,5 @@
 #include "schemes/native/layout.h"
 
-#include "kernels/repair/state.h"
 #include "tile/shared_layout.h"
 
 namespace fastgemm {
@@ -9,11 +8,11 @@ namespace {
 constexpr int kLineAlignment = 128;  // a cache line
 
 Region take_operand(Arena& arena, const Problem& part, const Operand& operand, std::int64_t rows,
-                    Prepass prepass) {
+                    Prepass prepass, int tile_k) {
   if (prepass == Prepass::none) return {};
   const std::int64_t copies = part.copies_of(operand);
   if (prepass == Prepass::split) {
-    return arena.take(copies, rows, 2 * round_up(part.k, kSplitGroup), sizeof(Half));
+    return arena.take(copies, rows, 2 * round_up(part.k, tile_k), sizeof(Half));
   }
   const Footprint packed =
       footprint_of(prepass == Prepass::transpose ? Major::k : operand.major, rows, part.k);
@@ -28,8 +27,8 @@ Region take_operand(Arena& arena, const Problem& part, const Operand& operand, s
 
 KernelLayout lay_out_kernel(const Problem& part, const Plan& plan) {
   KernelLayout layout;
-  layout.a = take_operand(layout.arena, part, part.a, part.m, plan.prepass_a);
-  layout.b = take_operand(layout.arena, part, part.b, part.n, plan.prepass_b);
+  layout.a = take_operand(layout.arena, part, part.a, part.m, plan.prepass_a, plan.kernel->tile_k);
+  layout.b = take_operand(layout.arena, part, part.b, part.n, plan.prepass_b, plan.kernel->tile_k);
   layout.operand_bytes = layout.arena.used();
   if (plan.slices > 1) {
     layout.partial_sums = layout.arena.take(part.batch * plan.slices, part.m, round_up(part.n, 4),

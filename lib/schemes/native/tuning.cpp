@@ -55,7 +55,8 @@ Tuning tune_tma_kernel(const Problem& part, const Plan& plan, const DeviceInfo& 
   const auto rows = static_cast<int>(plan.swapped ? part.n : part.m);
   const auto cols = static_cast<int>(plan.swapped ? part.m : part.n);
   const std::int64_t layers = part.batch * plan.slices;
-  const int cluster = cluster_size_for(spec, part, rows, plan.slices, device);
+  const int cluster =
+      plan.cluster_slices.count > 1 ? 1 : cluster_size_for(spec, part, rows, plan.slices, device);
   const TileOrder order =
       make_tile_order(rows, cols, layers, spec.tile_m * cluster, spec.tile_n, part.triangle);
   const std::int64_t result_mebibytes =

@@ -53,6 +53,9 @@ std::vector<Trial> list_trials(const Options& options, const Machine& machine) {
       for (const Shape& shape : options.shapes) {
         trials.push_back({shape, mode, memory});
         // So that a shape that does not suit is refused before any is measured.
+        if (shape.has_beta && (memory == Memory::host || mode.signature != Signature::GEMM ||
+                               std::ranges::count(machine.peers, Peer::cutlass) != 0))
+          throw InputError("--beta is only for gemm in device memory, beside cuBLAS or no peer");
         if (mode.signature != Signature::GEMM)
           call_of_routine(trials.back(), nullptr, nullptr, nullptr);
       }

@@ -13,7 +13,7 @@ CsvFile::CsvFile(const std::string& path, const std::optional<DeviceInfo>& gpu)
     : path_(path), gpu_(gpu), file_(path) {
   file_ << "group,transa,transb,m,n,k,batch,mode,asked,split_k,kernel,us,tflops,peer_us,ratio,"
            "error,peer_error,of_bound,sm,multiprocessors,ghz,gb_per_s,memory,peer,data,of_gate,"
-           "shared_bytes\n";
+           "shared_bytes,beta\n";
   if (!file_.flush()) throw InputError("cannot write " + path + ": " + std::strerror(errno));
 }
 
@@ -44,6 +44,7 @@ void CsvFile::add(const Row& row) {
   put_if(gpu_.has_value(), gpu.sm, gpu.multiprocessors, gpu.clock_ghz, gpu.memory_gb_per_s);
   put(row.memory(), peer.name, to_string(shape.data), ours.deviation.of_gate);
   put_if(gpu_.has_value(), gpu.shared_bytes);
+  put(shape.beta());
   if (!(file_ << line << '\n').flush()) {
     throw std::runtime_error("cannot write " + path_ + ": " + std::strerror(errno));
   }

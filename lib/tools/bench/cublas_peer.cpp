@@ -123,19 +123,19 @@ std::string CublasPeer::version() const {
 template <class Sum>
 void CublasPeer::multiply_as(const Shape& shape, int type, int compute, const void* a,
                              const void* b, void* c) const {
-  const auto one = Scalar(1).as<Sum>();
-  const Sum zero{};
+  const auto alpha = Scalar(shape.alpha()).as<Sum>();
+  const auto beta = Scalar(shape.beta()).as<Sum>();
   const int m = as_int(shape.m);
   if (shape.batch == 1) {
     check(functions_.gemm(handle_, operation(shape.transa), operation(shape.transb), m,
-                          as_int(shape.n), as_int(shape.k), &one, a, type, as_int(shape.lda()), b,
-                          type, as_int(shape.ldb()), &zero, c, type, m, compute,
+                          as_int(shape.n), as_int(shape.k), &alpha, a, type, as_int(shape.lda()), b,
+                          type, as_int(shape.ldb()), &beta, c, type, m, compute,
                           kDefaultAlgorithm));
   } else {
     check(functions_.gemm_batched(
         handle_, operation(shape.transa), operation(shape.transb), m, as_int(shape.n),
-        as_int(shape.k), &one, a, type, as_int(shape.lda()), shape.m * shape.k, b, type,
-        as_int(shape.ldb()), shape.n * shape.k, &zero, c, type, m, shape.m * shape.n,
+        as_int(shape.k), &alpha, a, type, as_int(shape.lda()), shape.m * shape.k, b, type,
+        as_int(shape.ldb()), shape.n * shape.k, &beta, c, type, m, shape.m * shape.n,
         as_int(shape.batch), compute, kDefaultAlgorithm));
   }
 }
@@ -150,11 +150,11 @@ void CublasPeer::multiply(const Shape& shape, Element type, Math math, const voi
   } else if (math == Math::tf32 || shape.batch > 1) {
     multiply_as<float>(shape, kTypeF32, math == Math::tf32 ? kComputeTf32 : kComputeF32, a, b, c);
   } else {
-    const float one = 1;
-    const float zero = 0;
+    const auto alpha = static_cast<float>(shape.alpha());
+    const auto beta = static_cast<float>(shape.beta());
     check(functions_.sgemm(handle_, operation(shape.transa), operation(shape.transb),
-                           as_int(shape.m), as_int(shape.n), as_int(shape.k), &one, a,
-                           as_int(shape.lda()), b, as_int(shape.ldb()), &zero, c, as_int(shape.m)));
+                           as_int(shape.m), as_int(shape.n), as_int(shape.k), &alpha, a,
+                           as_int(shape.lda()), b, as_int(shape.ldb()), &beta, c, as_int(shape.m)));
   }
 }
 

@@ -26,8 +26,14 @@ enum class Data : std::uint8_t {
   tiny,      // A is subnormal
   digits,    // -3 to 3: exact in every type
 
-  positive_f16,   // positive, with A rounded to FP16
-  leading_zeros,  // positive, but A starts with 32 columns of zeros
+  positive_f16,     // positive, with A rounded to FP16
+  leading_zeros,    // positive, but A starts with 32 columns of zeros
+  cast_up,          // normal, rounded to bfloat16
+  cast_up_weights,  // only B is rounded
+  nan_column,       // each row of A has a NaN
+  infinite_rows,    // or an Inf
+  huge,             // normal, times 10^13
+  overflowing,      // 1% of the values are 10^20, so that some results overflow
 
   // The data of real programs.
   logit_gradient,
@@ -60,6 +66,12 @@ inline constexpr auto kDataNames = std::to_array<std::string_view>({"normal",
                                                                     "digits",
                                                                     "positive_f16",
                                                                     "leading_zeros",
+                                                                    "cast_up",
+                                                                    "cast_up_weights",
+                                                                    "nan_column",
+                                                                    "infinite_rows",
+                                                                    "huge",
+                                                                    "overflowing",
                                                                     "logit_gradient",
                                                                     "settled_classifier",
                                                                     "one_hot",

@@ -155,6 +155,18 @@ struct Generator {
       }
       case Data::leading_zeros:
         return !at.in_b && at.l < 32 ? 0 : static_cast<float>(unit(at));
+      case Data::cast_up:
+      case Data::cast_up_weights:
+        return at.in_b || data == Data::cast_up ? widen(narrow<BFloat16>(gaussian(at)))
+                                                : gaussian(at);
+      case Data::nan_column:
+        return !at.in_b && at.l == k / 3 ? NAN : gaussian(at);
+      case Data::infinite_rows:
+        return !at.in_b && at.l == draws().index(at.whole_row(), k) ? INFINITY : gaussian(at);
+      case Data::huge:
+        return 1e13F * gaussian(at);
+      case Data::overflowing:
+        return bits(at, 1) % 100 == 0 ? 1e20F : gaussian(at);
       default:
         return real_value(at, sum);
     }

@@ -65,6 +65,7 @@ struct DenseInput {
 
 // The real product that has the same numbers in its C. A complex A is expanded to 2 x 2 blocks.
 inline Shape real_shape(Shape shape, Element type) {
+  shape.has_beta = false;
   shape.m *= count_parts(type);
   shape.k *= count_parts(type);
   return shape;

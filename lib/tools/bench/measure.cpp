@@ -22,20 +22,38 @@ struct Request {
   int slices;
 };
 
+// A sweep would spend nearly all its time on plans that can never win.
+std::vector<Request> sweep_of(const std::vector<std::string>& kernels, const Problem& problem,
+                              const GpuProfile& gpu) {
+  std::vector<Plan> plans;
+  for (const std::string& name : kernels) {
+    const KernelSpec* const spec = find_kernel(name);
+    if (spec == nullptr) continue;
+    for (const std::int64_t slices : slice_counts(*spec, problem, gpu))
+      plans.push_back(require_plan(problem, gpu, {KernelFilter::only(*spec), {}, slices}));
+  }
+  double best = INFINITY;
+  for (const Plan& plan : plans) best = std::min(best, plan.microseconds);
+  std::vector<Request> requests;
+  for (const Plan& plan : plans) {
+    if (plan.microseconds < 1.8 * best + 6)
+      requests.push_back({name_of(*plan.kernel), static_cast<int>(plan.all_slices())});
+  }
+  return requests;
+}
+
 std::vector<Request> requests_for(const Trial& trial, const Options& options,
                                   const Machine& machine) {
   const Problem problem = problem_of(trial.shape, trial.mode);
   std::vector<Request> requests;
   for (const std::string& name : options.kernels) {
     const KernelSpec* const spec = find_kernel(name);
-    if (spec != nullptr && !serves(*spec, problem)) continue;
-    if (spec != nullptr && options.sweeps_slices) {
-      for (const std::int64_t slices : slice_counts(*spec, problem, profile_of(*machine.gpu))) {
-        requests.push_back({name, static_cast<int>(slices)});
-      }
-    } else {
-      for (const int slices : options.slices) requests.push_back({name, slices});
-    }
+    if (spec != nullptr && (options.sweeps_slices || !serves(*spec, problem))) continue;
+    for (const int slices : options.slices) requests.push_back({name, slices});
+  }
+  if (options.sweeps_slices && machine.gpu) {
+    const std::vector<Request> swept = sweep_of(options.kernels, problem, profile_of(*machine.gpu));
+    requests.insert(requests.end(), swept.begin(), swept.end());
   }
   return requests;
 }
@@ -60,9 +78,9 @@ Multiply fastgemm_call(const Trial& trial, const Request& request, fastgemm_devi
         mode.signature != Signature::GEMM
             ? call_native_routine(call_of_routine(trial, a, b, c), options)
             : fastgemm_gemm(type, type, FASTGEMM_COL_MAJOR, op(shape.transa), op(shape.transb),
-                            shape.m, shape.n, shape.k, 1, a, shape.lda(), shape.m * shape.k, b,
-                            shape.ldb(), shape.n * shape.k, 0, c, shape.m, shape.m * shape.n,
-                            shape.batch, &options);
+                            shape.m, shape.n, shape.k, shape.alpha(), a, shape.lda(),
+                            shape.m * shape.k, b, shape.ldb(), shape.n * shape.k, shape.beta(), c,
+                            shape.m, shape.m * shape.n, shape.batch, &options);
     if (status != FASTGEMM_SUCCESS) throw Error(status, fastgemm_last_error());
   };
 }
@@ -115,7 +133,7 @@ class Contest {
       const std::vector<Multiply> calls = calls_of(peer, trial_, machine_);
       if (calls.empty()) return;
       Deviation deviation;
-      for (const Multiply& call : calls) deviation = workload_->check(call, tolerance_);
+      for (const Multiply& call : calls) deviation = check(call);
       for (const Multiply& call : calls) {
         contenders_.push_back({call});
         peer_of_contender_.push_back(measurement_.peers.size());
@@ -129,7 +147,7 @@ class Contest {
   // After all the peers.
   void enter(const Request& request) {
     const Multiply call = fastgemm_call(trial_, request, options_.device);
-    const Deviation deviation = workload_->check(call, tolerance_);
+    const Deviation deviation = check(call);
     const std::string kernel = fastgemm_last_kernel();
     if (!was_granted(request, kernel)) return;
     contenders_.push_back({call, request.kernel != "auto"});
@@ -158,6 +176,19 @@ class Contest {
   }
 
  private:
+  // A beta needs the product in C, which the planner's own choice puts there first.
+  Deviation check(const Multiply& call) {
+    if (!trial_.shape.has_beta) return workload_->check(call, tolerance_);
+    Trial first = trial_;
+    first.shape.has_beta = false;
+    const Multiply set_c = fastgemm_call(first, {"auto", 0}, options_.device);
+    const auto both = [&](const void* a, const void* b, void* c) {
+      set_c(a, b, c);
+      call(a, b, c);
+    };
+    return workload_->check(both, tolerance_);
+  }
+
   const Trial& trial_;
   const Options& options_;
   const Machine& machine_;

@@ -22,6 +22,7 @@ constexpr int kMostRounds = 1000;
 constexpr int kMostBatchMicroseconds = 10'000'000;
 constexpr int kMostSlices = 65536;
 constexpr std::array<std::string_view, 3> kPeerNames{"cublas", "cutlass", "blas"};
+constexpr std::array<std::string_view, 3> kBetaNames{"none", "all", "half"};
 
 std::vector<std::string> expand_kernels(const std::string& typed) {
   const std::string word = normalised(typed);
@@ -106,6 +107,8 @@ std::vector<tools::Flag> flags_for(Options& options) {
        [&](Word list) { options.groups = split_fields(normalised(list), ','); }},
       {"--data", "LIST", "normal (default), opposed, one_hot, ..., mixed:SEED, mixed:FIRST:COUNT",
        [=, &options](Word list) { options.datasets = joined(each_of(list, data)); }},
+      {"--beta", "NAME", "which shapes also read C: none (default), all, or half",
+       [&](Word word) { options.shapes_per_beta = index_in(kBetaNames, "--beta", word); }},
       {"--kernel", "LIST", "auto (default), a family, a kernel's name, PREFIX*, or all",
        [&](Word list) { options.kernels = joined(each_of(list, expand_kernels)); }},
       {"--split-k", "LIST", "slices of k; 0 is the planner's choice, and sweep all that it weighs",
@@ -198,6 +201,11 @@ Options parse_options(std::span<char*> words) {
   if (sources.empty()) throw InputError("name a shape such as 4096x4096x4096, or a shape file");
   for (const std::string& source : sources) add_shapes(options, source);
   if (!options.groups.empty()) keep_groups(options.shapes, options.groups);
+  if (options.shapes_per_beta != 0) {
+    options.shapes_were_typed = false;  // so that only device memory is the default
+    for (std::size_t i = 0; i < options.shapes.size(); i += options.shapes_per_beta)
+      options.shapes[i].has_beta = true;
+  }
   if (!options.datasets.empty()) options.shapes = on_each(options.datasets, options.shapes);
   return options;
 }

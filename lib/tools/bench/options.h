@@ -32,7 +32,8 @@ struct Options {
   std::vector<int> slices{0};
   bool sweeps_slices = false;
   fastgemm_device device = FASTGEMM_DEVICE_DEFAULT;
-  // These two are already applied to the shapes.
+  // These three are already applied to the shapes.
+  std::size_t shapes_per_beta = 0;  // 0 for none
   std::vector<std::string> groups;
   std::vector<Dataset> datasets;
   int rounds = 7;

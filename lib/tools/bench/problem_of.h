@@ -14,6 +14,8 @@ inline Problem problem_of(const Shape& shape, const Mode& mode) {
           .k = shape.k,
           .batch = shape.batch,
           .math = mode.math,
+          .alpha = shape.alpha(),
+          .beta = shape.beta(),
           .a = {nullptr, shape.ldb(), stride(shape.n * shape.k),
                 shape.transb ? Major::mn : Major::k, mode.type},
           .b = {nullptr, shape.lda(), stride(shape.m * shape.k),

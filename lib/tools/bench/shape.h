@@ -17,10 +17,13 @@ struct Shape {
   std::int64_t k = 0;
   std::int64_t batch = 1;
   Dataset data{};
+  bool has_beta = false;  // alpha and beta are then a half each, which keeps a C that holds A B
 
   bool operator==(const Shape&) const = default;
 
   std::string op() const { return {transa ? 'T' : 'N', transb ? 'T' : 'N'}; }
+  double alpha() const { return has_beta ? 0.5 : 1; }
+  double beta() const { return has_beta ? 0.5 : 0; }
   std::int64_t lda() const { return transa ? k : m; }
   std::int64_t ldb() const { return transb ? n : k; }
 

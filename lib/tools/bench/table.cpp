@@ -36,8 +36,8 @@ void Table::print_row(const std::string& progress, const Row& row) const {
   const Result& ours = row.ours;
   fmt::print("{:<7} {:<8} {}{:<20} {:<6} {:<6} {:<30} {:9.1f} {:8.3f} {:8.1e}", progress,
              printable(row.trial.shape.group), data_cell(to_string(row.trial.shape.data)),
-             to_string(row.trial.shape), row.memory(), row.trial.mode.name,
-             (ours.kernel + slices_of(ours)), ours.microseconds, row.tflops(),
+             to_string(row.trial.shape) + (row.trial.shape.has_beta ? "+C" : ""), row.memory(),
+             row.trial.mode.name, (ours.kernel + slices_of(ours)), ours.microseconds, row.tflops(),
              ours.deviation.in_norm);
   if (row.peer != nullptr) {
     fmt::print("  {:<7} {:9.1f} {:8.1e} {:7.3f}", row.peer->name, row.peer->microseconds,

@@ -26,6 +26,11 @@ inline void copy_word_async(void* to, const void* from) {
   emulation::current_thread().copies.back().push_back({to, from, 4, 4});
 }
 
+inline void copy_double_async(void* to, const void* from, bool is_valid) {
+  std::memset(to, 0xff, 8);
+  emulation::current_thread().copies.back().push_back({to, from, is_valid ? 8 : 0, 8});
+}
+
 inline void commit_copies() { emulation::current_thread().copies.emplace_back(); }
 
 template <int kPending>

@@ -40,11 +40,6 @@ inline void store_streaming(void* to, const std::uint32_t (&words)[4]) {
   std::memcpy(to, words, sizeof words);
 }
 
-inline void copy_double_async(void* to, const void* from, bool exists) {
-  std::memset(to, 0xff, 8);
-  emulation::current_thread().copies.back().push_back({to, from, exists ? 8 : 0, 8});
-}
-
 inline void mma_bytes(std::uint32_t* sum, const std::uint32_t (&a)[4], std::uint32_t b0,
                       std::uint32_t b1) {
   emulation::mma(sum, emulation::TensorType::u8, a, emulation::TensorType::u8, b0, b1);

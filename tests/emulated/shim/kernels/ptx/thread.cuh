@@ -115,6 +115,11 @@ T* opaque(T* pointer) {
 }
 
 template <class T>
+T* as_global(T* pointer) {
+  return pointer;
+}
+
+template <class T>
 T* opaque_global(T* pointer) {
   return pointer;
 }
