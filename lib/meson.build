@@ -68,6 +68,7 @@ portable_lib = static_library(
   'runtime/caller_blas.cpp',
   'runtime/device_gemm.cpp',
   'runtime/execute.cpp',
+  'runtime/gpu_staging.cpp',
   'runtime/host_memory.cpp',
   'runtime/lower_on_host.cpp',
   'runtime/offered_gemm.cpp',

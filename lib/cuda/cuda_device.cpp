@@ -149,6 +149,11 @@ void CudaDevice::release(void* memory, Stream stream) noexcept {
   }
 }
 
+void CudaDevice::release_idle(void* memory) noexcept {
+  scratch_api()->release_now(memory);
+  scratch_api()->trim(pool_);
+}
+
 std::size_t CudaDevice::free_bytes() {
   std::size_t free = 0;
   std::size_t total = 0;

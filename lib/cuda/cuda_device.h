@@ -27,6 +27,7 @@ class CudaDevice final : public Device {
   void adopt(const Context& context) override;
   void* allocate(std::size_t bytes, Stream stream) override;
   void release(void* memory, Stream stream) noexcept override;
+  void release_idle(void* memory) noexcept override;
   ScratchApi* scratch_api() override { return pool_ != nullptr ? &scratch_api_ : nullptr; }
   std::size_t free_bytes() override;
   bool is_capturing(Stream stream) override;

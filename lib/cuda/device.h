@@ -65,6 +65,8 @@ class Device {
   // waits for the stream, and gives it back to other programs.
   virtual void* allocate(std::size_t bytes, Stream stream) = 0;
   virtual void release(void* memory, Stream stream) noexcept = 0;
+  // The same for memory that nothing uses any more. It needs a scratch_api(), but no context.
+  virtual void release_idle(void* memory) noexcept { release(memory, nullptr); }
   virtual std::size_t free_bytes() = 0;
 
   virtual bool is_capturing(Stream /*stream*/) { return false; }

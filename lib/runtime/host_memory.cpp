@@ -111,11 +111,13 @@ void run_beside_worker(const Problem& problem, const Origin& origin) {
 }
 
 // Works through k on the CPU, as a BLAS does anyway, and leaves the rest to the GPU once that has
-// started. A 16-bit C would be rounded after each chunk, so it stays on the CPU.
+// started. Another long routine is first cut into products. A 16-bit C would be rounded after each
+// chunk, so it stays on the CPU.
 Execution run_while_gpu_starts(const Problem& problem, const CallOptions& options,
                                const Origin& origin, double cpu_seconds) {
   constexpr double kSecondsPerChunk = 0.03;
-  constexpr std::int64_t kGrain = 768;  // shorter chunks slow a BLAS down
+  constexpr double kSecondsWorthCutting = 1;  // a cut slows a routine, so it must outlast the start
+  constexpr std::int64_t kGrain = 768;        // shorter chunks slow a BLAS down
   const Supervisor& supervisor = runtime().supervisor();
   const auto is_starting = [&] { return supervisor.state() == State::starting; };
   const std::int64_t depth = [&] {
@@ -125,6 +127,13 @@ Execution run_while_gpu_starts(const Problem& problem, const CallOptions& option
   }();
   Problem rest = problem;
   const Origin without_arguments{origin.blas, origin.completion};
+  Execution of_steps = on_cpu_because(kGpuIsStarting);
+  const auto run_step = [&](const Problem& step) {
+    if (!step.reads_inputs()) return run_on_cpu(step, without_arguments);
+    const Execution execution = weigh_and_run(step, options, without_arguments, true);
+    if (execution.plan) of_steps = execution;
+  };
+  if (cpu_seconds > kSecondsWorthCutting && cut_routine(problem, run_step)) return of_steps;
   if (4 * depth <= problem.k && problem.c.type == sum_of(problem.c.type) &&
       !problem.structure.any()) {
     const HostBlas::SpareCore for_worker(origin.blas.host_blas());

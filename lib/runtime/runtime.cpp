@@ -99,7 +99,7 @@ StagingLock Runtime::lock_staging(Device& device) {
   auto& all = staging_.get(std::make_unique<std::map<Device*, GpuStaging>>);
   GpuStaging& gpu = all.try_emplace(&device, device, settings().staging).first->second;
   finding.unlock();
-  return {std::unique_lock(gpu.mutex), gpu.buffers};
+  return gpu.lock();
 }
 
 Scratch* Runtime::scratch_of(Device& device) {

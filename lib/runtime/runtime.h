@@ -13,21 +13,15 @@
 #include "core/caller_table.h"
 #include "core/lazy.h"
 #include "runtime/caller_blas.h"
+#include "runtime/gpu_staging.h"
 #include "runtime/offload_policy.h"
 #include "runtime/settings.h"
 #include "runtime/supervisor.h"
 #include "scratch/scratch.h"
-#include "staging/buffers.h"
 
 namespace fastgemm {
 
 class Tally;
-
-// A GPU's buffers, for one call at a time.
-struct StagingLock {
-  std::unique_lock<std::mutex> lock;
-  StagingBuffers& buffers;
-};
 
 class Runtime {
  public:
@@ -66,12 +60,6 @@ class Runtime {
   Scratch* scratch_of(Device& device);
 
  private:
-  struct GpuStaging {
-    GpuStaging(Device& device, const StagingLimits& limits) : buffers(device, limits) {}
-
-    std::mutex mutex;
-    StagingBuffers buffers;
-  };
   static constexpr int kNotTried = -1;
 
   const Settings& read_settings();

@@ -105,6 +105,11 @@ void StagingBuffers::release_large_arena(Stream stream) noexcept {
   if (arena_bytes_ > kLargestIdleArena) release_arena(stream);
 }
 
+void StagingBuffers::release_idle_arena() noexcept {
+  if (arena_ != nullptr) device_.release_idle(std::exchange(arena_, nullptr));
+  arena_bytes_ = 0;
+}
+
 void StagingBuffers::release_arena(Stream stream) noexcept {
   if (arena_ == nullptr) return;
   device_.release(arena_, stream);

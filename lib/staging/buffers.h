@@ -63,6 +63,7 @@ class StagingBuffers {
   // Gives an arena back that is too large to keep for a call that may never come.
   void release_large_arena(Stream stream) noexcept;
   void release_arena(Stream stream) noexcept;
+  void release_idle_arena() noexcept;  // between calls, from any thread
 
  private:
   Device& device_;

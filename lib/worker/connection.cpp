@@ -96,9 +96,10 @@ void Connection::wait_until_ready(FunctionRef<bool> is_still_wanted) {
     throw Error(box.failure.status, box.failure.message.data());
   if (box.stage.value() == Mailbox::kStarting)
     throw Error(FASTGEMM_INTERNAL_ERROR, "the worker ended as it was starting");
-  // Or the first call would take a page fault for each of these.
+  // Or the first call would take a page fault for each of these. A read maps the pages around it
+  // too.
   for (std::size_t offset = 0; offset < box.buffer_bytes; offset += 4096)
-    static_cast<volatile std::byte*>(buffers_of(box))[offset] = {};
+    static_cast<void>(std::byte{static_cast<volatile std::byte*>(buffers_of(box))[offset]});
 }
 
 void Connection::dismiss() noexcept {

@@ -47,7 +47,11 @@ std::uint32_t RemoteDevice::send(const Command& command) {
 // Only one thread asks at a time.
 std::size_t RemoteDevice::ask(const Command& command) {
   const std::uint32_t count = send(command);
-  wait_until([&] { return mailbox_.done.has_reached(count); });
+  wait_until([&] {
+    const std::uint32_t done = mailbox_.done.value();
+    if (done != count && !mailbox_.may_spin) mailbox_.done.sleep_while(done, 1e-3);
+    return mailbox_.done.has_reached(count);
+  });
   return mailbox_.reply;
 }
 

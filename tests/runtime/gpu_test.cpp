@@ -164,6 +164,16 @@ TEST_CASE("memory stays flat under mixed calls from 64 threads") {
   CHECK(resident <= resident_before + 64 * kMiB);
 }
 
+TEST_CASE("a call with operands on both sides gives its memory back after a rest") {
+  ExactProduct product({6000, 6000, 2});
+  const OnGpu on_gpu(product, {ExactProduct::kA});
+  CHECK(product.call() == FASTGEMM_SUCCESS);
+  const std::size_t free_in_use = free_on_gpu();
+  std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+  CHECK(free_on_gpu() >= free_in_use + 32 * kMiB);
+  CHECK(product.is_right());
+}
+
 TEST_CASE("a nearly full GPU") {
   check_on_gpu(ExactProduct({64, 64, 64}));
   void* hoard = nullptr;
