@@ -70,7 +70,11 @@ enum class MatmulAttribute : std::uint8_t {
 
 enum class LayoutAttribute : std::uint8_t { type, order, rows, cols, ld, batch, stride };
 
-enum class PreferenceAttribute : std::uint8_t { reduction_schemes = 3, arithmetic = 12 };
+enum class PreferenceAttribute : std::uint8_t {
+  workspace_bytes = 1,
+  reduction_schemes = 3,
+  arithmetic = 12
+};
 
 struct HeuristicResult {
   std::uint64_t algorithm[8];

@@ -11,7 +11,7 @@
 namespace fastgemm::cublas {
 namespace {
 
-constinit std::array<CallerTable<Library>, 2> by_route;
+constinit std::array<CallerTable<Library>, 3> by_route;
 constinit const Library unknown_caller;
 
 // In a library that is loaded already, or in those that it needs. Never our own function.

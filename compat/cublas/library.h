@@ -52,6 +52,7 @@ class Library {
   // Whether the library that has `get_property` is of a version whose every mode we know.
   bool is_known_version(Function<Status(int, int*)> get_property) const;
 
+  Route route() const { return route_; }
   const Environment& environment() const { return environment_; }
   Lazy<const LtDefaults>& lt_defaults() const { return lt_defaults_; }
   static constexpr bool is_global() { return false; }

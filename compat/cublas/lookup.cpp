@@ -58,6 +58,7 @@ void* our_function(const char* name) {
   return library ? library->address_of(name) : nullptr;
 }
 
+template <Route kRoute>
 void* look_up_in_cublas(void* handle, const char* name) {
   void* function = next_dlsym()(handle, name);
   if (function == nullptr) return nullptr;  // and dlerror says why
@@ -65,20 +66,21 @@ void* look_up_in_cublas(void* handle, const char* name) {
     // One that dlmopen has put in another namespace is not among our modules.
     const std::optional<Image> library = Image::holding(function);
     if (!library || !is_cublas(*library) || library->address_of(name) != function) return;
-    if (void* const entry = fastgemm_private_cublas_entry(name, Route::looked_up, function))
-      function = entry;
+    if (void* const entry = fastgemm_private_cublas_entry(name, kRoute, function)) function = entry;
   });
   return function;
 }
 
-bool is_for_fastgemm(const char* name, const void* return_address) {
+Dlsym* dlsym_for(const char* name, const void* return_address) {
   constexpr std::string_view kPrefix = "cublas";
   for (std::size_t i = 0; i < kPrefix.size(); ++i) {
-    if (name[i] != kPrefix[i]) return false;
+    if (name[i] != kPrefix[i]) return next_dlsym();
   }
   const std::optional<Image> caller = Image::holding(return_address);
-  return our_function(name) != nullptr &&
-         !(caller && (caller->is_fastgemm() || is_cublas(*caller)));
+  if (our_function(name) == nullptr || (caller && (caller->is_fastgemm() || is_cublas(*caller))))
+    return next_dlsym();
+  return caller && is_xla(*caller) ? look_up_in_cublas<Route::looked_up_by_xla>
+                                   : look_up_in_cublas<Route::looked_up>;
 }
 
 }  // namespace
@@ -93,7 +95,7 @@ extern "C" [[gnu::used]] Dlsym* target_of_dlsym(const void* return_address, void
                                                 const char* name) {
   if (handle == RTLD_NEXT || handle == RTLD_DEFAULT) return next_dlsym();
   if (LookupWatcher* const watcher = lookup_watcher) watcher(handle);
-  return is_for_fastgemm(name, return_address) ? look_up_in_cublas : next_dlsym();
+  return dlsym_for(name, return_address);
 }
 FASTGEMM_FORWARDER(dlsym, target_of_dlsym)
 

@@ -174,6 +174,9 @@ Objection Translation::complete() {
   if (!is_valid_ || given_.handle == nullptr || lacks_c || lacks_workspace) return kInvalid;
   call_.fusion = &fusion_;
   offer_.stream = given_.stream;
+  // XLA counts the workspace among what a call writes.
+  if (library_.route() == Route::looked_up_by_xla)
+    offer_.own_workspace = {static_cast<std::byte*>(given_.workspace), given_.workspace_bytes};
   return nullptr;
 }
 

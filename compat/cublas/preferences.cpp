@@ -1,6 +1,9 @@
 #include "cublas/preferences.h"
 
+#include <algorithm>
 #include <string_view>
+
+#include "cublas/workspaces.h"
 
 namespace fastgemm::cublas {
 namespace {
@@ -37,6 +40,16 @@ void remember_algorithms(const Library& library, Descriptor preference,
     const std::size_t bit = bit_of(result.algorithm);
     restricted[bit / 64] |= std::uint64_t{1} << bit % 64;
   }
+}
+
+void ask_xla_for_workspace(const Library& library, Descriptor preference,
+                           std::span<HeuristicResult> results) {
+  if (library.route() != Route::looked_up_by_xla || preference == nullptr) return;
+  constexpr std::size_t kWanted = std::size_t{32} << 20;  // all that it has on Hopper
+  const auto allowed = read<std::size_t>(library, preference, PreferenceAttribute::workspace_bytes);
+  if (is_tiny_workspace(allowed)) return;
+  for (HeuristicResult& result : results)
+    result.workspace_bytes = std::max(result.workspace_bytes, std::min(allowed, kWanted));
 }
 
 bool is_restricted(const void* algorithm) {

@@ -13,6 +13,10 @@ namespace fastgemm::cublas {
 void remember_algorithms(const Library& library, Descriptor preference,
                          std::span<const HeuristicResult> results);
 
+// XLA keeps a workspace for each call, but passes it only if the algorithm asks for some.
+void ask_xla_for_workspace(const Library& library, Descriptor preference,
+                           std::span<HeuristicResult> results);
+
 // Whether the algorithm was chosen with no split-k allowed, or with only some kinds of arithmetic.
 bool is_restricted(const void* algorithm);
 

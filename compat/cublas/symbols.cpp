@@ -175,8 +175,10 @@ EXPORTED cublasLtMatmulAlgoGetHeuristic(Handle handle, Descriptor matmul, Descri
   BIND_ORIGINAL(cublasLtMatmulAlgoGetHeuristic, handle, matmul, of_a, of_b, of_c, of_d, preference,
                 wanted, results, count);
   const Status status = original();
-  if (status == kSuccess && count != nullptr)
-    remember_algorithms(library, preference, {results, static_cast<std::size_t>(*count)});
+  if (status != kSuccess || count == nullptr) return status;
+  const std::span found(results, static_cast<std::size_t>(*count));
+  remember_algorithms(library, preference, found);
+  ask_xla_for_workspace(library, preference, found);
   return status;
 }
 

@@ -81,6 +81,8 @@ Status offer_or_pass_on(const Library& library, Offer& offer, FunctionRef<Status
   if (offer.objection == nullptr) offer.objection = library.environment().objection;
   const bool is_double = offer.call.input == FASTGEMM_F64 || offer.call.input == FASTGEMM_C64;
   if (is_double && library.environment().emulates_doubles) offer.objection = "an emulation mode";
+  // TensorFlow's copy of XLA looks like any other caller that looks cuBLAS up.
+  offer.may_be_xla = library.route() != Route::linked;
   const auto run_cublas = [&] { return original() == kSuccess; };
   offer.run_cublas = run_cublas;
   return fastgemm_private_offer(offer) ? kSuccess : original();

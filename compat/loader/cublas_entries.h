@@ -9,10 +9,13 @@
 namespace fastgemm {
 
 // How a caller came by a function of cuBLAS.
-enum class Route : bool {
+enum class Route : std::uint8_t {
   linked,     // through a slot, whose address tells the caller
   looked_up,  // from dlsym, which gave the function's address
+  looked_up_by_xla,
 };
+
+inline bool is_xla(const Image& module) { return module.definition("GetPjrtApi") != nullptr; }
 
 // Is told that the program is about to look a name up in a library.
 using LookupWatcher = void(void* handle) noexcept;

@@ -52,7 +52,7 @@ void redirect_xla(const Image& plugin) {
     OurNames().any([&](const char* name) {
       void* const theirs = library->address_of(name);
       void* const entry =
-          theirs != nullptr ? cublas_entry(name, Route::looked_up, theirs) : nullptr;
+          theirs != nullptr ? cublas_entry(name, Route::looked_up_by_xla, theirs) : nullptr;
       if (entry != nullptr) plugin.replace_everywhere(theirs, entry);
       return false;
     });
@@ -63,7 +63,7 @@ void redirect_xla(const Image& plugin) {
 
 void JumpSlots::redirect(const Image& module) {
   if (module.is_fastgemm()) return;
-  if (module.definition("GetPjrtApi") != nullptr) redirect_xla(module);
+  if (is_xla(module)) redirect_xla(module);
   const OurNames our_names;
   module.any_slot([&](const Slot& slot) {
     void* const theirs = slot.value();

@@ -72,7 +72,11 @@ Objection serve(const Offer& offer, const Settings& settings, Execution& executi
   const std::optional<Finding> finding =
       tally != nullptr ? compare_with_cublas(problem, gemm, offer.run_cublas, offer.stream)
                        : std::nullopt;
-  if (const Objection objection = gemm.queue()) return objection;
+  // XLA captures each call again whenever a buffer moves, and fails if the nodes then differ. So
+  // its plan must not depend on how much of our scratch memory is left.
+  const bool must_repeat = offer.may_be_xla && gemm.device().is_capturing(offer.stream);
+  if (const Objection objection = must_repeat ? gemm.queue_in(offer.own_workspace) : gemm.queue())
+    return objection;
 
   execution = {kernel_name(gemm.plan()), kCurrentDevice, gemm.plan()};
   if (finding) {

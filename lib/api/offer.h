@@ -20,6 +20,10 @@ struct Offer {
   bool allows_tf32 = false;
   Objection objection = nullptr;
   Stream stream = nullptr;
+  bool may_be_xla = false;
+  // The workspace given to cuBLAS, but only if no call that could run at once has it too. PyTorch
+  // gives one to all of its graphs.
+  std::span<std::byte> own_workspace{};
 
   FunctionRef<Objection> complete{};  // sets the rest
   FunctionRef<Objection> verify{};    // the slowest checks, if any, just before the call is served

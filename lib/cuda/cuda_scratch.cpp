@@ -3,35 +3,12 @@
 #include <memory>
 
 #include "cuda/memory_pool.h"
+#include "kernels/capture.h"
 
 namespace fastgemm {
 namespace {
 
 cudaStream_t as_cuda(Stream stream) { return static_cast<cudaStream_t>(stream); }
-
-// Without the edges' data, these refuse a graph in which the program's own kernels overlap.
-#if CUDART_VERSION >= 13000
-constexpr auto get_capture = cudaStreamGetCaptureInfo;
-constexpr auto get_dependencies = cudaGraphNodeGetDependencies;
-#else
-constexpr auto get_capture = cudaStreamGetCaptureInfo_v3;
-constexpr auto get_dependencies = cudaGraphNodeGetDependencies_v2;
-#endif
-
-cudaGraph_t find_capture(Stream stream, Capture& capture) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  unsigned long long id = 0;
-  cudaGraph_t graph = nullptr;
-  const cudaGraphNode_t* leaves = nullptr;
-  const cudaGraphEdgeData* edges = nullptr;
-  std::size_t count = 0;
-  check_cuda(get_capture(as_cuda(stream), &status, &id, &graph, &leaves, &edges, &count),
-             "find the graph");
-  if (status != cudaStreamCaptureStatusActive)
-    check_cuda(cudaErrorStreamCaptureInvalidated, "add to the graph");
-  capture = {id, {leaves, leaves + count}};
-  return graph;
-}
 
 }  // namespace
 
@@ -82,9 +59,8 @@ void* CudaScratch::allocate_now(Pool pool, std::size_t bytes) {
 }
 
 Capture CudaScratch::capture_of(Stream stream) {
-  Capture capture;
-  find_capture(stream, capture);
-  return capture;
+  const CapturedGraph found = graph_of(as_cuda(stream));
+  return {found.id, {found.leaves.begin(), found.leaves.end()}};
 }
 
 std::vector<GraphNode> CudaScratch::dependencies_of(GraphNode node) {
@@ -99,8 +75,7 @@ std::vector<GraphNode> CudaScratch::dependencies_of(GraphNode node) {
 }
 
 void CudaScratch::notify_when_graph_is_gone(Stream stream, void (*notify)(void*), void* argument) {
-  Capture capture;
-  cudaGraph_t graph = find_capture(stream, capture);
+  cudaGraph_t graph = graph_of(as_cuda(stream)).graph;
   cudaUserObject_t object = nullptr;
   check_cuda(cudaUserObjectCreate(&object, argument, notify, 1, cudaUserObjectNoDestructorSync),
              "tie memory to a graph");

@@ -3,9 +3,27 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/cuda_check.h"
+#include "kernels/capture.h"
 
 namespace fastgemm {
+namespace {
+
+// cudaGraphExecUpdate accepts a kernel with another size of cluster, but keeps the old size, and
+// the graph then gives wrong results. With the size spelt out in empty nodes, it refuses the
+// update.
+void mark_cluster_size(cudaStream_t stream, int size) {
+  for (int count = 1; count < size; ++count) {
+    const CapturedGraph captured = graph_of(stream);
+    cudaGraphNode_t node = nullptr;
+    check_cuda(cudaGraphAddEmptyNode(&node, captured.graph, captured.leaves.data(),
+                                     captured.leaves.size()),
+               "add to the graph");
+    check_cuda(set_leaves(stream, &node, nullptr, 1, cudaStreamSetCaptureDependencies),
+               "add to the graph");
+  }
+}
+
+}  // namespace
 
 void launch_kernel(KernelHandle& kernel, const Queue& queue, const Grid& grid, const void* args) {
   constexpr int kSharedBytesUnasked = 48 * 1024;
@@ -18,6 +36,7 @@ void launch_kernel(KernelHandle& kernel, const Queue& queue, const Grid& grid, c
   }
   if (queue.only_loads) return;  // which reserving has done
 
+  if (queue.is_captured) mark_cluster_size(static_cast<cudaStream_t>(queue.stream), grid.cluster);
   std::array<cudaLaunchAttribute, 2> attributes{};
   unsigned count = 0;
   // See ptx::wait_for_earlier_kernels. In a graph this would add edge data, and a program that

@@ -22,20 +22,17 @@ std::span<std::byte> aligned_part_of(std::span<std::byte> workspace) {
   return {static_cast<std::byte*>(start), bytes};
 }
 
-Plan queue_in_callers_workspace(Device& device, const Problem& problem,
-                                const CallOptions& options) {
-  if (Probe(options.stream).locate(options.workspace.data()).memory == Memory::host) {
-    throw ArgumentError("options.workspace is host memory, but it must be on the GPU");
-  }
+}  // namespace
+
+std::optional<Plan> queue_in_workspace(Device& device, const Problem& problem,
+                                       const CallOptions& options) {
   const std::span<std::byte> workspace = aligned_part_of(options.workspace);
   PlanRequest request = options.request;
   request.workspace_limit = std::min(request.workspace_limit_for(problem), workspace.size());
-  const Plan plan = cached_plan(problem, device.profile(), request);
-  device.run(problem, plan, workspace.data(), options.stream);
+  const std::optional<Plan> plan = cached_plan_if_any(problem, device.profile(), request);
+  if (plan) device.run(problem, *plan, workspace.data(), options.stream);
   return plan;
 }
-
-}  // namespace
 
 std::optional<Plan> queue_with_scratch(Device& device, const Problem& problem, const Plan& plan,
                                        const CallOptions& options) {
@@ -61,8 +58,14 @@ std::optional<Plan> queue_with_scratch(Device& device, const Problem& problem, c
 }
 
 Plan queue_on_device(Device& device, const Problem& problem, const CallOptions& options) {
-  if (options.workspace.data() != nullptr)
-    return queue_in_callers_workspace(device, problem, options);
+  if (options.workspace.data() != nullptr) {
+    if (Probe(options.stream).locate(options.workspace.data()).memory == Memory::host)
+      throw ArgumentError("options.workspace is host memory, but it must be on the GPU");
+    if (const std::optional<Plan> queued = queue_in_workspace(device, problem, options))
+      return *queued;
+    require_plan(problem, device.profile(), options.request);  // which says if the GPU is the cause
+    throw Error(FASTGEMM_NOT_SUPPORTED, "options.workspace is too small for this routine");
+  }
   const Plan plan = cached_plan(problem, device.profile(), options.request);
   if (const std::optional<Plan> queued = queue_with_scratch(device, problem, plan, options))
     return *queued;

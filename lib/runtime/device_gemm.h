@@ -15,6 +15,10 @@ Plan queue_on_device(Device& device, const Problem& problem, const CallOptions& 
 std::optional<Plan> queue_with_scratch(Device& device, const Problem& problem, const Plan& plan,
                                        const CallOptions& options);
 
+// The same in `options.workspace`, if the request has a plan that fits there.
+std::optional<Plan> queue_in_workspace(Device& device, const Problem& problem,
+                                       const CallOptions& options);
+
 // How large a workspace of the caller's must be for the fastest plan.
 std::size_t workspace_size_for(const Problem& problem, const CallOptions& options);
 

@@ -35,10 +35,18 @@ Objection OfferedGemm::prepare() {
   return nullptr;
 }
 
-// Never in the workspace that the program gave cuBLAS: PyTorch gives one to all of its graphs.
 Objection OfferedGemm::queue() {
   const std::optional<Plan> queued = queue_with_scratch(*device_, problem_, plan_, options_);
   if (!queued) return "no memory for a workspace";
+  plan_ = *queued;
+  return nullptr;
+}
+
+Objection OfferedGemm::queue_in(std::span<std::byte> workspace) {
+  CallOptions options = options_;
+  options.workspace = workspace;
+  const std::optional<Plan> queued = queue_in_workspace(*device_, problem_, options);
+  if (!queued) return "too little workspace in a graph";
   plan_ = *queued;
   return nullptr;
 }

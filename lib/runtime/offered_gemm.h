@@ -24,7 +24,8 @@ class OfferedGemm {
   // These are for after `prepare` has succeeded. To queue, the caller must have entered the device.
   Device& device() const { return *device_; }
   const Plan& plan() const { return plan_; }
-  Objection queue();
+  Objection queue();                                   // in our own scratch memory
+  Objection queue_in(std::span<std::byte> workspace);  // or in none but this, which may be empty
 
  private:
   const Problem& problem_;

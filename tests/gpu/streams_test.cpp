@@ -71,6 +71,53 @@ TEST_CASE("a call can be captured in a graph, and replayed") {
   });
 }
 
+TEST_CASE("an update of a graph by another capture is refused, or gives the right result") {
+  constexpr int kSide = 4096;
+  constexpr std::size_t kCount = std::size_t{kSide} * kSide;
+  const bench::DeviceArray<float> matrices(3 * kCount);
+  const std::vector<float> ones(2 * kCount, 1);
+  float* const c = matrices.get() + 2 * kCount;
+  check_cuda(cudaMemcpy(matrices.get(), ones.data(), 2 * kCount * sizeof(float), cudaMemcpyDefault),
+             "copy A and B");
+  const OwnStream stream;
+  fastgemm_options options{};
+  options.size = sizeof options;
+  options.stream = stream.get();
+  options.kernel = "wgmma_f16x3_128x128x64";
+  cudaGraphExec_t runnable = nullptr;
+  float alpha = 0;
+  int updates = 0;
+  // The same three kernels, with clusters of several sizes and with none.
+  for (const auto& [m, slices] : std::initializer_list<std::pair<int, int>>{
+           {kSide, 1}, {kSide, 1}, {128, 1}, {128, 2}, {128, 3}, {128, 1}, {kSide, 1}}) {
+    INFO(m, " rows in ", slices, " slices");
+    options.split_k = slices;
+    cudaGraph_t graph = nullptr;
+    REQUIRE(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal) == cudaSuccess);
+    CHECK(fastgemm_sgemm(FASTGEMM_ROW_MAJOR, FASTGEMM_NO_TRANS, FASTGEMM_NO_TRANS, m, kSide, kSide,
+                         ++alpha, matrices.get(), kSide, matrices.get() + kCount, kSide, 0, c,
+                         kSide, &options) == FASTGEMM_SUCCESS);
+    REQUIRE(cudaStreamEndCapture(stream.get(), &graph) == cudaSuccess);
+    cudaGraphExecUpdateResultInfo why{};
+    if (runnable != nullptr && cudaGraphExecUpdate(runnable, graph, &why) == cudaSuccess) {
+      ++updates;
+    } else {
+      if (runnable != nullptr) cudaGraphExecDestroy(runnable);
+      cudaGetLastError();
+      REQUIRE(cudaGraphInstantiate(&runnable, graph) == cudaSuccess);
+    }
+    REQUIRE(cudaGraphLaunch(runnable, stream.get()) == cudaSuccess);
+    finish_all();
+    cudaGraphDestroy(graph);
+    std::vector<float> result(static_cast<std::size_t>(m) * kSide);
+    check_cuda(cudaMemcpy(result.data(), c, result.size() * sizeof(float), cudaMemcpyDefault),
+               "read C");
+    CHECK(std::ranges::count(result, alpha * kSide) == std::ssize(result));
+  }
+  CHECK(updates > 0);
+  cudaGraphExecDestroy(runnable);
+}
+
 TEST_CASE("the same call gives the same bits 100 times, with other work on the GPU") {
   const Product other({.m = 700, .n = 700, .k = 700}, Element::f32);
   const Route planned{nullptr, Element::f32, Math::fp32, true};

@@ -51,8 +51,11 @@ class Jax(unittest.TestCase):
     # XLA's autotuner otherwise tries Triton's kernels too, which takes ten seconds a product.
     ONLY_CUBLAS = "--xla_gpu_enable_triton_gemm=false"
 
+    def variables(self, flags=ONLY_CUBLAS):
+        return {"FASTGEMM_LOG": "1", "XLA_FLAGS": flags}
+
     def served(self, code, launcher=(), flags=ONLY_CUBLAS):
-        log = run(JAX + textwrap.dedent(code), launcher, FASTGEMM_LOG="1", XLA_FLAGS=flags)[1]
+        log = run(JAX + textwrap.dedent(code), launcher, **self.variables(flags))[1]
         return served_in_phases(log)
 
     def test_its_transforms_and_types(self):
@@ -97,6 +100,25 @@ class Jax(unittest.TestCase):
         output, log = run(script, XLA_FLAGS=f"{self.ONLY_CUBLAS} {flags}")
         self.assertEqual(served_in_phases(log), ["graph"])
         self.assertIn("captured in CUDA graphs", output)
+
+    def test_command_buffers_are_updated_as_their_buffers_move(self):
+        """XLA traces a call anew for each address, and keeps the older graphs."""
+        code = """
+            jax.config.update("jax_enable_x64", True)
+            @jax.jit
+            def layers(x):
+                for _ in range(4):
+                    x = (x @ (x + 1)) % 5  # from 1 to 2, and back
+                return x
+            for dtype in "fd":
+                phase(dtype)
+                inputs = [jnp.full((4096, 4096), 1 + i % 2, dtype) for i in range(8)]
+                for x, result in zip(inputs, [layers(x) for x in inputs]):
+                    assert (result == x).all()
+        """
+        log = run(JAX + textwrap.dedent(code), UNDER_COMMAND, **self.variables())[1]
+        self.assertIn("kernel=wgmma_f16x3_128x128x64_direct", log)  # in XLA's workspace
+        self.assertIn("too little workspace in a graph", log)  # which cannot hold residues
 
     def test_enable_after_the_import_with_the_autotuner_and_disable(self):
         code = """

@@ -87,6 +87,40 @@ class Reach(WithCublas):
         script = ' xla = load("xla"); xla.GetPjrtApi(); loaded(); print(xla.multiply())'
         self.expect(script, "7", reached=1)
 
+    def test_only_xla_is_asked_for_its_workspace(self):
+        cublas = """
+            int cublasLtGetProperty(void) { return 1; }
+            int cublasLtMatmulPreferenceGetAttribute(long allowed, int which, long* value) {
+              if (which == 1) *value = allowed;
+              return 0;
+            }
+            int cublasLtMatmulAlgoGetHeuristic(long a, long b, long c, long d, long e, long f,
+                                               long p, int wanted, long* results, int* count) {
+              *count = 1;
+              return 0;
+            }
+        """
+        caller = """
+            #include <dlfcn.h>
+            void NAME(void) {}
+            int asked(int allowed) {
+              int (*choose)() = dlsym(dlopen("liblt.so", 1), "cublasLtMatmulAlgoGetHeuristic");
+              int count;
+              long result[12] = {0};
+              choose(0L, 0L, 0L, 0L, 0L, 0L, (long)allowed, 1, result, &count);
+              return result[8] >> 20;
+            }
+        """
+        self.library("lt", cublas)
+        self.library("xla", caller, "-DNAME=GetPjrtApi")
+        self.library("other", caller)
+        script = """
+            xla, other = load("xla"), load("other")
+            loaded()
+            print(*(each.asked(mib << 20) for each in (xla, other) for mib in (4, 64)))
+        """
+        self.expect(script, "4 32 0 0", ways=[way for way in REACHING if way != "alone"])
+
     def test_disable_holds_for_an_address_that_was_handed_out(self):
         script = """
             import fastgemm

@@ -48,6 +48,9 @@ constexpr auto kExplanations = std::to_array<Explanation>({
     {"tiny workspace",
      "calls with under 1 MiB of workspace, which programs choose so that results do not depend on "
      "the batch. If yours need not, raise CUBLAS_WORKSPACE_CONFIG or the program's own setting."},
+    {"in a graph",
+     "calls in CUDA graphs, where a program that looks cuBLAS up gets no scratch memory. In JAX, "
+     "XLA_FLAGS=--xla_gpu_enable_command_buffer= turns its graphs off."},
     {"other types",
      "products in a type that fastgemm lacks, such as FP8 or integers, or in cuBLAS's pedantic or "
      "emulated math."},
