@@ -104,6 +104,15 @@ def main(source, scratch):
     )
     output("cmake", "--build", "consumer")
 
+    linked = scratch / "links"
+    output(*pip, "install", "--quiet", "uv")
+    uv = [prefix / "bin/uv", "pip", "install", "--cache-dir", scratch / "cache", "--python", python]
+    output(*uv, "--link-mode", "symlink", "--no-index", "--target", linked, wheel)
+    script = "import fastgemm; fastgemm.enable(); print(fastgemm.__file__)"
+    in_links = os.environ | {"PYTHONPATH": str(linked)}
+    assert output(python, "-c", script, env=in_links).startswith(str(linked))
+    assert "libfastgemm.so" in output(linked / "bin/fastgemm", "run", "printenv", "LD_PRELOAD")
+
     output(*pip, "uninstall", "--yes", "fastgemm")
     assert not [path for path in prefix.rglob("*fastgemm*") if path.is_file()]
     if not has_kernels:

@@ -18,8 +18,8 @@ class Text(str):
 
 
 def installed(folder: str, name: str) -> str:
-    """pip puts bin/ and lib/ in a prefix, somewhere above this package."""
-    prefix = os.path.realpath(__file__)
+    """pip puts bin/ and lib/ in a prefix above this package, whose files uv may make links."""
+    prefix = os.path.realpath(os.path.dirname(__file__))
     while prefix != os.path.dirname(prefix):
         prefix = os.path.dirname(prefix)
         if os.path.isfile(os.path.join(prefix, "lib", "libfastgemm.so.0")):
