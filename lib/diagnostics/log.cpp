@@ -12,7 +12,7 @@ namespace {
 // Only what differs from the plainest plan.
 void describe_plan(fmt::appender out, const Plan& plan) {
   const Tuning& tuning = plan.tuning;
-  if (plan.all_slices() > 1) fmt::format_to(out, " split_k={}", plan.all_slices());
+  if (plan.slices.count > 1) fmt::format_to(out, " split_k={}", plan.slices.count);
   if (plan.workspace_bytes != 0) fmt::format_to(out, " workspace={}", plan.workspace_bytes);
   if (tuning.sum_length != 0) fmt::format_to(out, " sum_length={}", tuning.sum_length);
   if (tuning.clusters != 0) fmt::format_to(out, " clusters={}x{}", tuning.clusters, tuning.cluster);

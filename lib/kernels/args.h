@@ -86,7 +86,7 @@ struct Marks {
   }
 };
 
-// How the f16x3 kernels spend an error bound of k roundings; docs/accuracy.md has the sum.
+// How the f16x3 kernels spend an error bound of k roundings; see docs/internals/fp32.md.
 struct Tolerances {
   float least_lossless;  // a scaled value this large is off by no more than the bound allows for
   float each;            // the error from lost bits that one result may have, relative to its terms

@@ -125,7 +125,7 @@ constexpr bool uses_tensor_maps(const KernelSpec& spec) {
 // splits its own A keeps the guard's findings on its slice, so it cannot.
 inline constexpr int kMostWgmmaClusterSlices = 4;
 constexpr int most_cluster_slices(const KernelSpec& spec) {
-  if (spec.style == Style::thin) return 8;
+  if (spec.style == Style::thin) return 2;  // larger clusters start too slowly for it
   const bool splits_a = spec.format == Format::f16x3 && spec.style == Style::direct;
   return uses_tensor_maps(spec) && !splits_a ? kMostWgmmaClusterSlices : 1;
 }

@@ -7,38 +7,25 @@
 
 namespace fastgemm {
 
-// The defaults serve a kernel that has not been fitted yet. Cycles are one multiprocessor's.
-struct KernelCost {
+// Of one main loop in one format, whatever its tile. The defaults serve one that has not been
+// fitted yet. Cycles are one multiprocessor's.
+struct LoopCost {
   double start_microseconds = 2;
-  // A full multiprocessor's share of the family's peak rate, and its other costs for each tile.
-  double efficiency = 0.7;
-  double tile_cycles = 800;
-  double edge_cycles = 500;  // for a tile that sticks out of C
-  double store_bytes_per_cycle = 60;
-  double ragged_store_cycles = 0.1;  // for each element of a C whose lines are not aligned
+  double efficiency = 0.7;  // a full multiprocessor's share of its instruction's peak rate
   double load_bytes_per_cycle = 60;
-  double relief = 0.1;  // how much of a partly filled wave's idle time the busy part regains
-
-  // A block that has a multiprocessor to itself waits for one thing after another.
-  double lone_cycles_per_step = 300;
-  double lone_cycles = 2000;
-  double lone_load_share = 0.3;  // of the time of its loads
-  double lone_edge_factor = 1.1;
-
-  // What the whole GPU can read: from the L2 cache, for each multiprocessor, and from memory.
-  double cache_bytes_per_cycle = 35;
-  double memory_efficiency = 0.85;
-
-  // Loads take longer where lines start off a cache line, off a 32-byte sector, or off 16 bytes.
-  double off_line_factor = 1.2;
-  double off_sector_factor = 1.4;
-  double ragged_load_factor = 1.5;
-  double off_line_memory_share = 0.2;  // how much of that shows in the time of memory, too
   double mn_major_load_factor = 1;
-  // For each k, where the edge cuts off a whole line of an MN-major tile, and more if the operand
-  // is narrower than one.
-  double cut_line_cycles = 1;
-  double narrow_line_cycles = 0.5;
+  double misaligned_load_factor = 1.5;  // for lines that start off 16 bytes
+  double cut_line_cycles = 1;  // for each k, where the edge cuts off a line of an MN-major tile
+  double step_cycles = 30;     // for each tile of k
+  double tile_cycles = 500;
+  // For each element: of the tile; of C; and more for a C that is read, or is not aligned.
+  double sum_cycles = 0.05;
+  double store_cycles = 0.05;
+  double old_value_cycles = 0.1;
+  double ragged_store_cycles = 0.1;
+  // A block that has a multiprocessor to itself waits for one thing after another.
+  double lone_step_cycles = 300;
+  double memory_efficiency = 0.85;
 };
 
 struct PassCost {
@@ -54,20 +41,56 @@ struct SharedCosts {
   PassCost split_k_major;  // both with the repair's launch
   PassCost split_mn_major;
   PassCost reduce;
-  double skewed_store_factor = 1.2;
-  // Of what one kernel writes for the next, this much is half in memory and half in the L2 cache.
-  double cache_megabytes = 10;
+  double relief = 0.1;      // how much of a partly filled wave's idle time the busy part regains
+  double lone_share = 0.5;  // of a block's own work that adds to its waits
+  double cache_bytes_per_cycle = 35;  // from the L2 cache, for each multiprocessor
+  // How much of a loop's misaligned_load_factor shows for lines that start off a cache line, or off
+  // a 32-byte sector; and how much of that shows in the time of memory.
+  double off_line_share = 0.3;
+  double off_sector_share = 0.6;
+  double misaligned_memory_share = 0.2;
+  double written_byte_factor = 1.2;    // on the time of memory
+  double skewed_store_cycles = 0.02;   // for each element of a C whose lines start off a cache line
+  double ragged_read_factor = 1.5;     // on old_value_cycles
+  double general_store_cycles = 0.15;  // for each element that a fusion takes off a faster store
+  double short_sums_factor = 1.3;  // on the time of a large SIMT tile whose running sums are short
+  // Adding up slices in a cluster: once, and for each element of a tile.
+  double cluster_microseconds = 0.5;
+  double cluster_cycles = 0.1;
   // The CPU's time to make a call, which is what a stream of small products waits for.
   double call_microseconds = 2;
   double launch_microseconds = 2.5;
   double workspace_microseconds = 1.5;
   double tensor_map_microseconds = 0.5;
-  double short_sums_factor = 1.3;  // on the time of a large SIMT tile whose running sums are short
 };
+
+// A bfloat16 kernel is its FP16 twin, instruction for instruction.
+constexpr bool have_same_loop(const KernelSpec& one, const KernelSpec& other) {
+  const auto twin = [](Format format) { return format == Format::bf16 ? Format::f16 : format; };
+  return one.family == other.family && one.style == other.style &&
+         twin(one.format) == twin(other.format);
+}
+
+// Loops are numbered in the order of their first rows in the catalog.
+inline constexpr auto kLoopOfRow = [] {
+  std::array<std::size_t, kCatalog.size()> loops{};
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < kCatalog.size(); ++row) {
+    std::size_t first = 0;
+    while (!have_same_loop(kCatalog[first], kCatalog[row])) ++first;
+    loops[row] = first == row ? count++ : loops[first];
+  }
+  return loops;
+}();
+
+// The name of its first row, without the tile: "wgmma_f16x3_direct".
+std::string name_of_loop(std::size_t loop);
 
 struct Costs {
   SharedCosts shared;
-  std::array<KernelCost, kCatalog.size()> kernels;
+  std::array<LoopCost, std::ranges::max(kLoopOfRow) + 1> loops;
+
+  const LoopCost& of(const KernelSpec& spec) const { return loops[kLoopOfRow[row_of(spec)]]; }
 };
 
 }  // namespace fastgemm

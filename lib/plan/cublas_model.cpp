@@ -60,11 +60,18 @@ double cublas_microseconds(const Problem& problem, const GpuProfile& gpu) {
   constexpr double kStartMicroseconds = 10;
   constexpr double kShareOfInputsWaitedFor = 0.7;
   const DeviceInfo& info = gpu.info;
-  const double share = is_half_a_product(problem) ? 0.5 : 1;
+  // Its tiles cover a triangle of C with some to spare, and fill their last wave badly.
+  const double spare =
+      problem.triangle != Triangle::none ? std::min(0.1, 250 / static_cast<double>(problem.m)) : 0;
+  const double share = is_half_a_product(problem) ? 0.5 + spare : 1;
   const auto tiled = [](std::int64_t rows) {
     return rows <= 8 ? rows : round_up(rows, rows <= 64 ? 32 : 64);
   };
-  const double cycles = elements(problem.batch, tiled(problem.m), tiled(problem.n)) *
+  const bool is_long_solve = problem.structure.operation == Operation::solve &&
+                             (problem.structure.is_b ? problem.m : problem.n) >= 256;
+  // Its solves in double stay well below the speed of its products.
+  const double slowness = is_long_solve && is_double(problem) ? 1.15 : 1;
+  const double cycles = slowness * elements(problem.batch, tiled(problem.m), tiled(problem.n)) *
                         static_cast<double>(problem.k) * share /
                         (info.multiprocessors * multiply_adds_per_cycle(problem, gpu.rates));
   const double inputs = elements(problem.copies_of(problem.a), problem.m, problem.k) +
@@ -74,8 +81,6 @@ double cublas_microseconds(const Problem& problem, const GpuProfile& gpu) {
   const double microseconds_per_row_solved =
       std::min(0.27, 0.2 + 1.5e-5 * static_cast<double>(problem.k)) *
       (is_complex(problem.a.type) ? 1.4 : 1);
-  const bool is_long_solve = problem.structure.operation == Operation::solve &&
-                             (problem.structure.is_b ? problem.m : problem.n) >= 256;
   return kStartMicroseconds +
          (is_long_solve ? microseconds_per_row_solved * static_cast<double>(problem.k) : 0) +
          cycles / (info.clock_ghz * 1e3) +
@@ -84,11 +89,11 @@ double cublas_microseconds(const Problem& problem, const GpuProfile& gpu) {
                               info);
 }
 
-bool clearly_beats_cublas(double microseconds, const Problem& problem, const GpuProfile& gpu) {
+double longest_to_beat_cublas(const Problem& problem, const GpuProfile& gpu) {
   // A program whose GPU is often idle pays for our launches, and gains nothing from short kernels.
   constexpr double kLeastMicrosecondsSaved = 14;
   const double margin = gpu.is_fitted ? 1.1 : 2.5;
-  return margin * microseconds + kLeastMicrosecondsSaved <= cublas_microseconds(problem, gpu);
+  return (cublas_microseconds(problem, gpu) - kLeastMicrosecondsSaved) / margin;
 }
 
 }  // namespace fastgemm

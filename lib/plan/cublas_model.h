@@ -14,6 +14,7 @@ bool plainly_suits_cublas(const Problem& problem);
 double cublas_microseconds(const Problem& problem, const GpuProfile& gpu);
 
 // Whether a plan of this modelled time gains enough to be sure of it.
-bool clearly_beats_cublas(double microseconds, const Problem& problem, const GpuProfile& gpu);
+// The most microseconds that a plan may take and still be clearly faster.
+double longest_to_beat_cublas(const Problem& problem, const GpuProfile& gpu);
 
 }  // namespace fastgemm

@@ -16,29 +16,39 @@ double efficiency_at(const Rates& rates, const KernelSpec& spec, double on_hoppe
   return 1 / std::lerp(1.0, 1 / on_hopper, slowness);
 }
 
+const KernelSpec& first_row_of_loop(std::size_t loop) {
+  return kCatalog[static_cast<std::size_t>(std::ranges::find(kLoopOfRow, loop) -
+                                           kLoopOfRow.begin())];
+}
+
 Costs costs_for(const DeviceInfo& gpu, const Rates& rates) {
   Costs costs{kFittedShared, {}};
-  for (const KernelSpec& spec : kCatalog) {
-    std::string name = name_of(spec);
-    if (spec.format == Format::bf16) name.erase(name.find("bf16"), 1);
+  for (std::size_t loop = 0; loop < costs.loops.size(); ++loop) {
+    const std::string name = name_of_loop(loop);
     const auto fitted_on = [&](int sm) {
-      return std::ranges::find_if(kFittedKernels, [&](const FittedKernel& fitted) {
+      return std::ranges::find_if(kFittedLoops, [&](const FittedLoop& fitted) {
         return fitted.sm == sm && fitted.name == name;
       });
     };
-    KernelCost& cost = costs.kernels[row_of(spec)];
-    if (const auto* own = fitted_on(gpu.sm); own != std::end(kFittedKernels) && gpu.sm != kHopper) {
+    LoopCost& cost = costs.loops[loop];
+    if (const auto* own = fitted_on(gpu.sm); own != std::end(kFittedLoops) && gpu.sm != kHopper) {
       cost = own->cost;
     } else {
-      if (const auto* hoppers = fitted_on(kHopper); hoppers != std::end(kFittedKernels))
+      if (const auto* hoppers = fitted_on(kHopper); hoppers != std::end(kFittedLoops))
         cost = hoppers->cost;
-      cost.efficiency = efficiency_at(rates, spec, cost.efficiency);
+      cost.efficiency = efficiency_at(rates, first_row_of_loop(loop), cost.efficiency);
     }
   }
   return costs;
 }
 
 }  // namespace
+
+std::string name_of_loop(std::size_t loop) {
+  std::string name = name_of(first_row_of_loop(loop));
+  const std::size_t tile = name.find('_', name.find('_') + 1);
+  return name.erase(tile, name.find('_', tile + 1) - tile);
+}
 
 bool is_known_gpu(const DeviceInfo& gpu) {
   const auto is_named = [&](const char* name) { return gpu.name.find(name) != std::string::npos; };

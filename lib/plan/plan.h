@@ -29,6 +29,20 @@ struct StepPlanning {
   const char* main_kernel = nullptr;  // that of the longest step
 };
 
+// Slices of k are summed apart, and then added in a fixed order: by the cluster whose blocks took
+// them, or else by a second kernel.
+struct Slices {
+  std::int64_t count = 1;
+  std::int64_t k_each = 0;
+  bool in_cluster = false;
+
+  bool operator==(const Slices&) const = default;
+
+  // Those that have their own partial sums, summaries and repairs, and their length.
+  std::int64_t in_memory() const { return in_cluster ? 1 : count; }
+  std::int64_t k_in_memory() const { return in_cluster ? count * k_each : k_each; }
+};
+
 struct Plan {
   // These decide the bits of the result.
 
@@ -39,9 +53,7 @@ struct Plan {
   bool swapped = false;  // the kernel takes B for its A, and so computes the transpose of C
   Prepass prepass_a = Prepass::none;
   Prepass prepass_b = Prepass::none;
-  std::int64_t slices = 1;  // of k, summed afterwards in a fixed order
-  std::int64_t k_per_slice = 0;
-  ClusterSlices cluster_slices{};
+  Slices slices{};
   std::int64_t whole_tiles = 0;  // of 128 x 128 elements, in that product before any cut
   StepPlanning steps{};
   double microseconds = 0;  // as modelled, with all the workspace that the request allows
@@ -55,7 +67,6 @@ struct Plan {
   std::size_t workspace_bytes = 0;
 
   const Scheme& scheme() const { return *schemes[0].scheme; }
-  std::int64_t all_slices() const { return slices * cluster_slices.count; }
   int variant() const { return schemes[0].variant; }
 
   // Makes this the plan of a problem that `outer` turns into the one that it was made for.

@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include <cmath>
 #include <set>
 
 #include "core/error.h"
@@ -17,19 +18,29 @@ bool wraps_what_needs_whole_product(const Plan& plan) {
 
 std::optional<Plan> best_plan(const Problem& problem, const GpuProfile& gpu,
                               const PlanRequest& request) {
-  std::vector<Plan> proposed;
-  propose_all(problem, gpu, request, proposed);
+  const double longest = request.must_beat_cublas ? longest_to_beat_cublas(problem, gpu) : INFINITY;
+  double best_score = INFINITY;
   std::optional<Plan> best;
-  for (Plan& plan : proposed) {
-    if (wraps_what_needs_whole_product(plan)) continue;
-    if (!plan.scheme().fit(problem, plan, request.workspace_limit_for(problem))) continue;
-    const Estimate estimate = plan.scheme().estimate(problem, plan, gpu);
+  const auto could_win = [&](double microseconds, double handicap) {
+    return microseconds <= longest && handicap * microseconds < best_score;
+  };
+  const auto weigh = [&](Plan& plan) {
+    const Scheme& scheme = plan.scheme();
+    if (wraps_what_needs_whole_product(plan) ||
+        !scheme.fit(problem, plan, request.workspace_limit_for(problem)))
+      return;
+    const Estimate estimate = scheme.estimate(problem, plan, gpu);
     plan.microseconds = estimate.microseconds;
     plan.tuning = estimate.tuning;
-    if (best && best->handicap * best->microseconds <= plan.handicap * plan.microseconds) continue;
-    if (!request.must_beat_cublas || !plan.scheme().could_lose_to_cublas(problem, plan, gpu))
-      best = plan;
-  }
+    if (!could_win(plan.microseconds, plan.handicap) ||
+        (request.must_beat_cublas && scheme.could_lose_to_cublas(problem, plan, gpu)))
+      return;
+    best = plan;
+    best_score = plan.handicap * plan.microseconds;
+  };
+  const SharedCosts& shared = gpu.costs.shared;
+  if (longest >= shared.call_microseconds + shared.launch_microseconds)
+    propose_all(problem, gpu, request, {weigh, could_win});
   return best;
 }
 
@@ -46,8 +57,6 @@ std::optional<Plan> make_plan(const Problem& problem, const GpuProfile& gpu,
     looser.filter = {};
     if (!plan && request.filter.restricts()) return make_plan(problem, gpu, looser);
   }
-  if (plan && request.must_beat_cublas && !clearly_beats_cublas(plan->microseconds, problem, gpu))
-    return std::nullopt;
   return plan;
 }
 
@@ -66,10 +75,10 @@ Plan cut_to_fit(Plan plan, const Problem& problem, const GpuProfile& gpu, std::s
 
 std::vector<std::int64_t> slice_counts(const KernelSpec& spec, const Problem& problem,
                                        const GpuProfile& gpu) {
-  std::vector<Plan> plans;
-  propose_all(problem, gpu, {.filter = KernelFilter::only(spec)}, plans);
   std::set<std::int64_t> counts;
-  for (const Plan& plan : plans) counts.insert(plan.all_slices());
+  const auto note = [&](Plan& plan) { counts.insert(plan.slices.count); };
+  const auto always = [](double /*microseconds*/, double /*handicap*/) { return true; };
+  propose_all(problem, gpu, {.filter = KernelFilter::only(spec)}, {note, always});
   return {counts.begin(), counts.end()};
 }
 

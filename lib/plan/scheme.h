@@ -3,9 +3,8 @@
 #pragma once
 
 #include <optional>
-#include <span>
-#include <vector>
 
+#include "core/function_ref.h"
 #include "core/integer.h"
 #include "plan/planner.h"
 
@@ -16,13 +15,22 @@ struct Estimate {
   Tuning tuning;
 };
 
+// Where a scheme sends its plans. A scheme that builds on others gives them one of its own.
+struct Proposals {
+  // Takes a plan with its largest parts. The planner makes the parts fit the workspace, and fills
+  // in the rest.
+  FunctionRef<void, Plan&> add;
+  // Whether a plan that takes at least so many microseconds, with that handicap, could still be
+  // chosen. Most cannot, and need not be worked out.
+  FunctionRef<bool, double, double> could_win;
+};
+
 // Each function gets the whole problem. Where it gets a plan, this scheme is the plan's first.
 class Scheme {
  public:
-  // Appends each plan by which it could compute the problem, with its largest parts. The planner
-  // then makes the parts fit the workspace, and fills in the rest.
+  // Proposes each plan by which it could compute the problem.
   virtual void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
-                       std::vector<Plan>& plans) const = 0;
+                       const Proposals& plans) const = 0;
 
   // Whether the schemes after it in the list must keep away, since they would break a promise.
   virtual bool claims(const Problem& /*problem*/) const { return false; }
@@ -59,12 +67,12 @@ class Scheme {
 
 // What the schemes of schemes/list.inc propose.
 void propose_all(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
-                 std::vector<Plan>& plans);
+                 const Proposals& plans);
 
 // The same for the product that a scheme turns a problem into, so that it can wrap these plans.
 // They must suit each of its parts, so a claim on the whole does not count.
 void propose_inner(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
-                   std::vector<Plan>& plans);
+                   const Proposals& plans);
 
 // Adds up `estimate_part(part)` over all parts. The first sets the tuning.
 template <class EstimatePart>

@@ -1,9 +1,9 @@
 // The schemes. Each is a folder here, whose namespace has the `scheme` that the planner asks and
-// the `run` that queues its kernels. Of two plans that cost the same, the earlier one is taken.
+// the `run` that queues its kernels. The sooner a good plan is found, the fewer others are weighed.
 SCHEME(lowered)
 SCHEME(residues)
 SCHEME(symmetric)
-SCHEME(native)
 SCHEME(f16x3)
 SCHEME(bf16x6)
+SCHEME(native)
 SCHEME(complex)

@@ -3,7 +3,7 @@
 namespace fastgemm {
 
 void propose_all(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
-                 std::vector<Plan>& plans) {
+                 const Proposals& plans) {
 #define SCHEME(name)                                            \
   schemes::name::scheme->propose(problem, gpu, request, plans); \
   if (schemes::name::scheme->claims(problem)) return;
@@ -12,7 +12,7 @@ void propose_all(const Problem& problem, const GpuProfile& gpu, const PlanReques
 }
 
 void propose_inner(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
-                   std::vector<Plan>& plans) {
+                   const Proposals& plans) {
 #define SCHEME(name)                           \
   if (!schemes::name::scheme->claims(problem)) \
     schemes::name::scheme->propose(problem, gpu, request, plans);

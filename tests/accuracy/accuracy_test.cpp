@@ -1,5 +1,5 @@
 // sgemm's modes, cuBLAS and the reference against FP64, for every distribution and k from 1 to
-// 10^6. With FASTGEMM_TEST_CSV naming a file, it also writes the figures there for plot.py.
+// 10^6. With FASTGEMM_TEST_CSV naming a file, it also writes the figures there for the docs.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -178,7 +178,7 @@ TEST_CASE("the promises hold on every distribution, and the error is below cuBLA
   int turn = 0;
   for (std::size_t index = 0; index < kDataNames.size(); ++index) {
     const auto data = static_cast<Data>(index);
-    if (is_real(data) || data == Data::digits) continue;
+    if (is_real(data) || data == Data::digits || !has_error_bound(data)) continue;
     for (const Size& size : kSizes) measure(data, size, turn++, ratios);
     if (!is_random(data)) continue;
     int other_turn = turn;

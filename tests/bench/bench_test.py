@@ -73,8 +73,7 @@ class Cpu(Case):
             " ".join(self.rows("1x1x1")[0]),
             "group transa transb m n k batch mode asked split_k kernel us tflops peer_us ratio "
             "error peer_error of_bound sm multiprocessors ghz gb_per_s memory peer data of_gate "
-            "shared_bytes",
-            "beta",
+            "shared_bytes beta",
         )
 
     def test_a_file_names_its_data_unless_the_option_does(self):

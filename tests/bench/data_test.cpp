@@ -1,4 +1,4 @@
-// The kinds of data are what docs/bench.md says they are.
+// The kinds of data are what docs/internals/benchmark.md says they are.
 #include <doctest/doctest.h>
 
 #include <algorithm>

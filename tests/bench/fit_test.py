@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FIT = ROOT / "lib/tools/fit"
 BUILD = Path(sys.argv[1])
 KERNELS = ["wgmma_f16_128x256x64", "wgmma_f16_64x64x64"]
+THEIR_LOOP = "wgmma_f16"
 
 
 def write_sweep(path, times, kernels=KERNELS, sm=90):
@@ -35,36 +36,32 @@ def main(sweep):
     sys.path.insert(0, str(FIT))
     from cost_model import CostModel
     from header import write_header
-    from parameters import ALL_SHARED, KERNEL, PASS, SHARED
+    from parameters import ALL_SHARED, LOOP, PASS, SHARED
 
     fields = re.findall(r"^  double (\w+) =", (ROOT / "lib/plan/costs.h").read_text(), re.M)
-    assert fields == [parameter.name for parameter in KERNEL + PASS + SHARED]
+    assert fields == [parameter.name for parameter in LOOP + PASS + SHARED]
 
     write_sweep(sweep, itertools.repeat(1))
     model = CostModel(BUILD / "lib/tools/fit/libfastgemm-cost-model.so", [sweep])
     kept = model.constants(fitted=True)
     before = (ROOT / "lib/plan/fitted_costs.h").read_text()
-    assert write_header(model.kernels, kept.tolist(), 90, before) == before
+    assert write_header(model.loops, kept.tolist(), 90, before) == before
 
-    def place_of(kernel):
-        first = len(ALL_SHARED) + model.kernels.index(kernel) * len(KERNEL)
-        return slice(first, first + len(KERNEL))
-
+    first = len(ALL_SHARED) + model.loops.index(THEIR_LOOP) * len(LOOP)
+    place = slice(first, first + len(LOOP))
     truth = kept.copy()
-    for kernel, efficiency in zip(KERNELS, (0.35, 0.2), strict=True):
-        truth[place_of(kernel)] = model.constants(fitted=False)[place_of(kernel)]
-        truth[place_of(kernel).start + 1] = efficiency
+    truth[place] = model.constants(fitted=False)[place]
+    truth[first + 1] = 0.3  # its efficiency
     write_sweep(sweep, iter(model.predict(truth)))
     command = [sys.executable, FIT / "fit.py", sweep, "--build", BUILD, "--only", "wgmma"]
     after = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    changed = [line for line in after.splitlines() if line not in before]
-    assert [line.split('"')[1] for line in changed] == KERNELS
+    (changed,) = [line for line in after.splitlines() if line not in before]
+    assert changed.split('"')[1] == THEIR_LOOP
+    values = [float(text) for text in changed.split("{")[2].strip("},").split(",")]
+    assert all(p.low <= value <= p.high for p, value in zip(LOOP, values, strict=True))
     found = kept.copy()
-    for kernel, line in zip(KERNELS, changed, strict=True):
-        values = [float(text) for text in line.split("{")[2].strip("},").split(",")]
-        assert all(p.low <= value <= p.high for p, value in zip(KERNEL, values, strict=True))
-        found[place_of(kernel)] = values
+    found[place] = values
 
     def worst_error(constants):
         return abs(model.predict(constants) / model.predict(truth) - 1).max()
@@ -77,9 +74,9 @@ def main(sweep):
     assert "--rates" in subprocess.run(command, capture_output=True, text=True).stderr
     command += ["--rates", "as measured: fma 128, mma 256, wgmma 0, fma64 2, mma64 2"]
     both = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    assert '{86, "mma_f16_64x64x64"' in both and '{86, "wgmma' not in both
+    assert '{86, "mma_f16"' in both and '{86, "wgmma' not in both
     assert [line for line in both.splitlines() if "{86, " not in line] == before.splitlines()
-    assert write_header(model.kernels, kept.tolist(), 90, both) == both
+    assert write_header(model.loops, kept.tolist(), 90, both) == both
 
 
 if __name__ == "__main__":

@@ -41,15 +41,13 @@ std::vector<T> download(Device& device, const DeviceBuffer& workspace, const Reg
   return values;
 }
 
-Outcome run_f16x3(const Product& product, const KernelSpec& spec, bool guarded = true,
-                  bool chooses = true) {
+Outcome run_f16x3(const Product& product, const KernelSpec& spec, bool guarded = true) {
   Device& device = open_device(0);
   const DeviceScope scope(device);
   const Problem problem = describe(product.call());
   Plan plan =
       require_plan(problem, device.profile(), {.filter = KernelFilter::only(spec), .slices = 1});
   if (!guarded) plan.schemes[0].variant = schemes::f16x3::kUnguarded;
-  plan.microseconds = chooses ? schemes::f16x3::kLeastMicrosecondsToChoose : 0;
   const DeviceBuffer workspace(device, plan.workspace_bytes, nullptr);
   product.reset();
   device.run(problem, plan, workspace.data(), nullptr);
@@ -98,10 +96,13 @@ TEST_CASE("the sgemm promise fails with the guard switched off") {
 }
 
 TEST_CASE("leaving out the products of low halves that are zero changes no bit") {
-  // Only row 256 of A and column 200 of B have more bits, so tiles of all four kinds occur.
+  // Rows repeat in fours. Only the last of A and of B have more bits, so tiles of all kinds occur.
+  constexpr std::int64_t kM = 261;
+  constexpr std::int64_t kN = 205;
   for (const int kept_bits : {8, 11, 12}) {
     const auto values = [=](Place at) {
-      const bool is_long = at.row == (at.in_b ? 200 : 256) && at.l == 70;
+      const bool is_long = at.row == (at.in_b ? kN : kM) - 1 && at.l == 70;
+      at.row %= 4;
       // Peaks that meet only zeros would show if a product of zero could shift the other terms.
       const bool is_peak = at.l % 16 == int{at.in_b};
       const float drawn = std::copysign(static_cast<float>(1 + kNormal.unit(at)), kNormal(at));
@@ -109,15 +110,19 @@ TEST_CASE("leaving out the products of low halves that are zero changes no bit")
       const std::uint32_t mask = is_long ? ~0U : ~0U << (24 - kept_bits);
       return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & mask);
     };
-    const Case test{.m = 260, .n = 204, .k = 130, .row_major = true, .values = values};
-    for_each_f16x3_kernel(
-        test.in_layout(2 * kept_bits + 1), [&](const Product& product, const KernelSpec& spec) {
-          if (spec.family != Family::wgmma || spec.style != Style::tiled) return;
-          const Verdict fewer = run_f16x3(product, spec).verdict;
-          CHECK(fewer.of_bound <= 1);
-          CHECK(std::ranges::equal(
-              fewer.values, run_f16x3(product, spec, true, false).verdict.values, have_same_bits));
-        });
+    const Case test{
+        .m = kM, .n = kN, .k = 130, .row_major = true, .transb = kept_bits == 8, .values = values};
+    for_each_f16x3_kernel(test, [&](const Product& product, const KernelSpec& spec) {
+      if (spec.family != Family::wgmma || spec.style != Style::tiled) return;
+      const Verdict verdict = run_f16x3(product, spec).verdict;
+      CHECK(verdict.of_bound <= 1);
+      int different = 0;
+      for (std::int64_t i = 0; i < (kM - 1) * kN; ++i) {
+        const float first = verdict.values[i / kN % 4 * kN + i % kN % 4];
+        different += i % kN == kN - 1 || have_same_bits(verdict.values[i], first) ? 0 : 1;
+      }
+      CHECK(different == 0);
+    });
   }
 }
 

@@ -46,6 +46,7 @@ TEST_CASE("FMA keeps its running sums short where k is sliced, and in thin kerne
 TEST_CASE("sgemm keeps its bound, and IEEE's Inf and NaN, on every distribution") {
   int turn = 0;
   for (std::size_t data = 0; data < kDataNames.size(); ++data) {
+    if (!has_error_bound(static_cast<Data>(data))) continue;
     for (const float beta : {0.0F, 1.0F}) {
       const Case test{.m = 52,
                       .n = 44,

@@ -53,7 +53,6 @@ void check_parts(const Case& test, const std::vector<Extent>& sizes, const Route
       Problem problem = describe(product->call());
       problem.math = route.math;
       Plan plan = plan_with(*route.kernel, problem, test.split_k);
-      plan.microseconds = schemes::f16x3::kLeastMicrosecondsToChoose;
       const auto result_in = [&](const Extent& size) {
         product->reset();
         run_in_parts(problem, plan, size);

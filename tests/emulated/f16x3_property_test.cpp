@@ -68,7 +68,8 @@ float split_dot(const Row& a_row, const Row& b_row, bool checks) {
     sum += part;
   }
   const float magnitude = std::abs(part) + std::abs(sum - part);
-  return resolve(guard, a.summary, b.summary, sum, magnitude, 3 * 0x1p-24F);
+  return resolve(guard, RowTraits::of(a.summary), RowTraits::of(b.summary), sum, magnitude,
+                 3 * 0x1p-24F);
 }
 
 // Rows with a random range, a random share of zeros, and fractions that round badly.

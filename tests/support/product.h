@@ -70,7 +70,7 @@ class Product {
   Verdict judge(Math math) const;
   bool inputs_unchanged() const { return a_->unchanged() && b_->unchanged(); }
 
-  // What the reference of docs/accuracy.md makes of a single FP32 product.
+  // What the reference of docs/internals/fp32.md makes of a single FP32 product.
   Verdict judge_reference() const;
 
   // Takes `values` for A B, and applies alpha and beta with one more rounding.

@@ -24,16 +24,16 @@ Problem dense(std::int64_t m, std::int64_t n, std::int64_t k, Element type) {
           .c = {address[1], n, 0, type}};
 }
 
-TEST_CASE("shapes that keep changing are declined without being planned") {
-  const auto cpu_time_of = [](const auto& plan) {
+TEST_CASE("shapes that keep changing are declined in a fraction of the time that a plan takes") {
+  const auto cpu_time_of = [](const auto& plan, const PlanRequest& request) {
     const std::clock_t start = std::clock();
     int served = 0;
     for (std::int64_t m = 2048; m < 4096; ++m)
-      served += plan(dense(m, 256, 256, Element::f32), kHopper, kRequest) ? 1 : 0;
-    CHECK(served == 0);
+      served += plan(dense(m, 256, 256, Element::f32), kHopper, request) ? 1 : 0;
+    CHECK(served == (request.must_beat_cublas ? 0 : 2048));
     return std::clock() - start;
   };
-  CHECK(10 * cpu_time_of(plan_for_offer) < cpu_time_of(make_plan));
+  CHECK(10 * cpu_time_of(plan_for_offer, kRequest) < cpu_time_of(make_plan, {}));
 }
 
 TEST_CASE("rounding a shape seldom declines one that gains") {

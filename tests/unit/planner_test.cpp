@@ -145,13 +145,15 @@ TEST_CASE("a staged kernel has room to count past the end of the longest k") {
   request.slices = 1;
   const Plan plan = require_plan(dense(1, 1, INT32_MAX, Element::f16), gpu(90), request);
   CHECK(plan.kernel->style == Style::staged);
-  CHECK(plan.k_per_slice + plan.kernel->tile_k < INT32_MAX);
+  CHECK(plan.slices.k_each + plan.kernel->tile_k < INT32_MAX);
 }
 
-TEST_CASE("a few very long dot products take a deep kernel, and one column does not") {
+TEST_CASE("a few very long dot products take a deep kernel, and a wide MN-major operand does not") {
   for (const Element type : {Element::f32, Element::f16}) {
     CHECK(require_plan(dense(2, 1, 8000000, type), gpu(90), {}).kernel->style == Style::deep);
-    CHECK(require_plan(dense(1, 4096, 4096, type), gpu(90), {}).kernel->style != Style::deep);
+    Problem wide = dense(1, 4096, 4096, type);
+    wide.b.major = Major::mn;
+    CHECK(require_plan(wide, gpu(90), {}).kernel->style != Style::deep);
   }
 }
 
@@ -159,8 +161,9 @@ TEST_CASE("the large SIMT tile pays for short sums when k is sliced") {
   const auto time_of = [](Math math, std::int64_t slices) {
     PlanRequest request = forcing("simt_f32_128x128x8");
     request.slices = slices;
-    return require_plan(dense(1024, 1024, 65536, Element::f32, math), gpu(90), request)
-        .microseconds;
+    GpuProfile device = gpu(90);
+    device.costs.shared.short_sums_factor = 1.5;  // whatever the fit has found
+    return require_plan(dense(1024, 1024, 65536, Element::f32, math), device, request).microseconds;
   };
   CHECK(time_of(Math::fp32, 8) > 1.2 * time_of(Math::strict, 8));
   CHECK(time_of(Math::fp32, 1) == time_of(Math::strict, 1));
@@ -219,7 +222,7 @@ TEST_CASE("measured rates are rounded so that plans repeat") {
 
 TEST_CASE("a complex product runs on the real tensor-core kernels") {
   CHECK(chosen(dense(4096, 4096, 4096, Element::c32), gpu(90)) == "wgmma_f16x3");
-  CHECK(chosen(dense(4096, 4096, 4096, Element::c64, Math::strict), gpu(90)) == "mma_c64");
+  CHECK(chosen(dense(4096, 4096, 4096, Element::c64, Math::strict), gpu(90)) == "mma_f64");
   CHECK(chosen(dense(4096, 4096, 4096, Element::c32), gpu(90),
                {.filter = {}, .workspace_limit = 0}) == "simt_c32");
 }
@@ -266,8 +269,7 @@ TEST_CASE("cutting a plan to fit changes only its parts, and needs little in the
     INFO(problem.m, " ", problem.n, " ", problem.k, " ", kernel_name(plan));
     const auto bits_of = [](const Plan& each) {
       return std::tuple(each.kernel, &each.scheme(), each.variant(), each.swapped, each.prepass_a,
-                        each.prepass_b, each.all_slices(), each.k_per_slice, each.tuning.sum_length,
-                        each.microseconds);
+                        each.prepass_b, each.slices, each.tuning.sum_length, each.microseconds);
     };
     REQUIRE(bits_of(cut) == bits_of(plan));
     REQUIRE(cut.workspace_bytes <= bytes);
@@ -277,11 +279,14 @@ TEST_CASE("cutting a plan to fit changes only its parts, and needs little in the
 }
 
 TEST_CASE("a cuBLAS call does not take a plan that would lose on the slowest data") {
-  const Problem problem = dense(512, 8192, 8192, Element::f32);
-  const Plan fastest = require_plan(problem, gpu(90), {});
-  const Plan safe = require_plan(problem, gpu(90), {.must_beat_cublas = true});
-  CHECK(fastest.scheme().could_lose_to_cublas(problem, fastest, gpu(90)));
-  CHECK(safe.microseconds > fastest.microseconds);
+  // One is narrow. In the other, the repair's passes over C take longer than the product.
+  for (const Problem& problem :
+       {dense(128, 8192, 8192, Element::f32), dense(10808, 8392, 248, Element::f32)}) {
+    const Plan fastest = require_plan(problem, gpu(90), {});
+    const Plan safe = require_plan(problem, gpu(90), {.must_beat_cublas = true});
+    CHECK(fastest.scheme().could_lose_to_cublas(problem, fastest, gpu(90)));
+    CHECK(safe.microseconds > fastest.microseconds);
+  }
 }
 
 TEST_CASE("a forced family is used only where it keeps the mode's promise") {
@@ -317,9 +322,9 @@ TEST_CASE("a large product with a short k does not store its result transposed")
 }
 
 TEST_CASE("a solve of a few thousand is taken from cuBLAS, on either side and in either layout") {
-  for (const Element type : {Element::f32, Element::c32}) {
+  for (const auto& [type, size] :
+       {std::pair{Element::f32, 4096}, {Element::c32, 3000}, {Element::f64, 8192}}) {
     for (const int variant : {0, 1, 2, 3}) {
-      const std::int64_t size = type == Element::f32 ? 4096 : 3000;
       Problem problem = dense(size, size, size, type);
       problem.structure = {Operation::solve, false, variant % 2 == 0, Triangle::lower};
       problem.square().major = static_cast<Major>(variant / 2);
@@ -333,8 +338,17 @@ TEST_CASE("a solve of a few thousand is taken from cuBLAS, on either side and in
   }
 }
 
+TEST_CASE("XLA's workspace costs a large product little") {
+  const PlanRequest request{.workspace_limit = std::size_t{32} << 20, .must_beat_cublas = true};
+  for (const Problem& problem :
+       {dense(8192, 4096, 4096, Element::f32), dense(4096, 4096, 8192, Element::f32)}) {
+    CHECK(require_plan(problem, gpu(90), request).microseconds <
+          1.4 * require_plan(problem, gpu(90), {}).microseconds);
+  }
+}
+
 TEST_CASE("a deep product is sliced") {
-  CHECK(require_plan(dense(128, 128, 65536, Element::f16), gpu(90), {}).slices >= 16);
+  CHECK(require_plan(dense(128, 128, 65536, Element::f16), gpu(90), {}).slices.count >= 16);
 }
 
 TEST_CASE("every plan is legal, and keeps to its workspace limit") {
@@ -354,10 +368,10 @@ TEST_CASE("every plan is legal, and keeps to its workspace limit") {
       REQUIRE(plan.workspace_bytes <= limit);
       if (plan.kernel == nullptr) continue;  // residues, whose plans have tests of their own
       REQUIRE((runs_on(*plan.kernel, device.info) && serves(*plan.kernel, problem)));
-      REQUIRE(plan.slices == ceil_div(problem.k, plan.k_per_slice));
-      REQUIRE(plan.k_per_slice % plan.kernel->tile_k == 0);
+      REQUIRE(plan.slices.count == ceil_div(problem.k, plan.slices.k_each));
+      REQUIRE(plan.slices.k_in_memory() % plan.kernel->tile_k == 0);
       REQUIRE(ceil_div(plan.part_size.m, plan.kernel->tile_m) *
-                  ceil_div(plan.part_size.n, plan.kernel->tile_n) * plan.slices <=
+                  ceil_div(plan.part_size.n, plan.kernel->tile_n) * plan.slices.in_memory() <=
               INT32_MAX);
     }
   }

@@ -34,6 +34,11 @@ struct AllTiles {
     for (std::uint32_t position = blockIdx.x; position < args.order.count();
          position += gridDim.x) {
       const Tile tile = tile_at<Config>(args, position);
+      const int strip = ptx::warp_index() - kProducerWarps;
+      if (strip >= 0 && !tile.swapped) {
+        prefetch_old_values<kStripRows, Config::kTileN>(
+            args.out, {tile.layer, tile.rows.first + strip * kStripRows, tile.cols.first});
+      }
       role.run(tile, AllChunks{}, {}, [&](int warp, const auto& sums) {
         const EveryElement all;
         const bool in_runs = args.out.aligned && !tile.swapped && tile.cols.count % 2 == 0;

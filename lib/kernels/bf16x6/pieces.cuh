@@ -72,28 +72,23 @@ FASTGEMM_DEVICE float with_infinities_handled(const float (&values)[kCount], boo
   return peak;
 }
 
-// The same for values that are fully lifted, at less cost: the pieces themselves show whether care
-// was needed. `for_each_pair(split)` passes each pair of values to `split`, and keeps the pieces
-// that it returns. Returns whether any finite value is large.
-template <class ForEachPair>
-FASTGEMM_DEVICE bool split_all(ForEachPair for_each_pair) {
-  const float scale = power_of_two(kFullLift);
-  std::uint32_t squares = 0;  // two sums in BF16, which no large value, Inf or NaN leaves small
-  for_each_pair([&](float first, float second) {
-    const PairPieces pieces = split_pair<false>(first, second, scale);
-    squares = ptx::add_bf16_squares(squares, pieces.at[kHigh]);
+// For kernels that take no care of an Inf: splits fully lifted values, and notes large ones. Unless
+// there were any, a sum that is not finite has met a NaN, and is right as it is.
+class LiftingSplitter {
+ public:
+  FASTGEMM_DEVICE PairPieces split(float first, float second) {
+    const PairPieces pieces = split_pair<false>(first, second, power_of_two(kFullLift));
+    peaks_ = ptx::greater_bf16_magnitudes(peaks_, pieces.at[kHigh]);
     return pieces;
-  });
-  const auto is_small = [](std::uint32_t bits) {
-    return __uint_as_float(bits) < kLeastLarge * kLeastLarge;
-  };
-  if (__builtin_expect(is_small(squares << 16) && is_small(squares), 1)) return false;
-  float peak = 0;
-  for_each_pair([&](float first, float second) {
-    peak = fmaxf(peak, finite_peak_of({first, second}));
-    return split_pair<true>(first, second, scale);
-  });
-  return peak * scale >= kLeastLarge;
-}
+  }
+
+  FASTGEMM_DEVICE bool has_large_values() const {
+    return fmaxf(__uint_as_float(peaks_ << 16), __uint_as_float(peaks_ & 0xffff0000U)) >=
+           kLeastLarge;
+  }
+
+ private:
+  std::uint32_t peaks_ = 0;
+};
 
 }  // namespace fastgemm::bf16x6

@@ -1,4 +1,4 @@
-// FP32 products of any range as six BF16 products; docs/accuracy.md derives the bound.
+// FP32 products of any range as six BF16 products; docs/internals/fp32.md derives the bound.
 //
 // BF16 has FP32's exponent, and three pieces hold all 24 bits of a value. A block reads the
 // caller's own operands and splits them as it goes, so a tile needs no pre-pass, and may gather any

@@ -65,7 +65,7 @@ FASTGEMM_DEVICE void store_patch_as(const Epilogue& out, const std::byte* patch,
   }
 }
 
-// For a C whose lines are not aligned, with nothing to read: each lane takes one column.
+// For a C whose lines are not aligned, with nothing to fuse: each lane takes one column.
 template <class T, class Patch>
 FASTGEMM_DEVICE void store_patch_by_columns(const Epilogue& out, const std::byte* patch,
                                             Target at) {
@@ -77,11 +77,45 @@ FASTGEMM_DEVICE void store_patch_by_columns(const Epilogue& out, const std::byte
     sums[i] = memory_as<float>(patch + Patch::offset(mine.row + i * kRowStep, mine.col));
   }
   const int rows_left = mine.col < out.n - at.col ? out.m - at.row - mine.row : 0;
-  T* next =
+  T* const first =
       static_cast<T*>(out.c.data) + out.c.offset(at.layer, at.row + mine.row, at.col + mine.col);
+  const auto for_each_place = [&](auto body) {
+    T* next = ptx::opaque_global(first);
 #pragma unroll
-  for (int i = 0; i < kSumsPerPatch; ++i, next += kRowStep * out.c.ld) {
-    if (i * kRowStep < rows_left) *next = ptx::from_float<T>(out.transform(sums[i]));
+    for (int i = 0; i < kSumsPerPatch; ++i, next += kRowStep * out.c.ld)
+      body(i, next, i * kRowStep < rows_left);
+  };
+  if (out.transform.reads_c()) {
+    T old[kSumsPerPatch];
+    for_each_place([&](int i, const T* place, bool exists) { old[i] = exists ? *place : T{}; });
+#pragma unroll
+    for (int i = 0; i < kSumsPerPatch; ++i) sums[i] = out.transform(sums[i], ptx::to_float(old[i]));
+  } else {
+#pragma unroll
+    for (float& sum : sums) sum = out.transform(sum);
+  }
+  for_each_place([&](int i, T* place, bool exists) {
+    if (exists) *place = ptx::from_float<T>(sums[i]);
+  });
+}
+
+// For the start of a warp's tile, so that its store finds the old values in the L2 cache.
+template <int kRows, int kCols>
+FASTGEMM_DEVICE void prefetch_old_values(const Epilogue& out, Target at) {
+  const Output& old = out.fusion.addend;
+  if (!out.transform.reads_c() || old.has_pointers || at.col >= out.n) return;
+  const int bytes =
+      old.type == Element::f64 ? 8 : (old.type == Element::c64 ? 16 : output_bytes(out));
+  const int length = least(kCols, out.n - at.col) * bytes;
+#pragma unroll 1
+  for (int row = at.row + lane_index() / 2; row < least(at.row + kRows, out.m);
+       row += kWarpSize / 2) {
+    const auto* const start =
+        static_cast<const std::byte*>(old.data) + old.offset(at.layer, row, at.col) * bytes;
+#pragma unroll 1
+    for (int byte = lane_index() % 2 * kCacheLineBytes; byte < length + kCacheLineBytes;
+         byte += 2 * kCacheLineBytes)
+      ptx::prefetch_to_l2(start + least(byte, length - 1));
   }
 }
 
@@ -165,7 +199,7 @@ FASTGEMM_DEVICE void store_warp_tile(const Epilogue& out, const std::byte* patch
     with_output_type<Narrow>(out, [&](auto type) {
       if (out.aligned && whole_runs && keep.all) {
         store_patch_as<decltype(type), Patch, 4>(out, patch, corner, keep);
-      } else if (!out.is_fused && !out.transform.reads_c() && keep.all) {
+      } else if (!out.is_fused && keep.all) {
         store_patch_by_columns<decltype(type), Patch>(out, patch, corner);
       } else {
         store_patch_as<decltype(type), Patch, 1>(out, patch, corner, keep);

@@ -9,8 +9,8 @@
 #pragma once
 
 #include "kernels/common/config.cuh"
+#include "kernels/common/epilogue.cuh"
 #include "kernels/common/long_sum.cuh"
-#include "kernels/common/store_runs.cuh"
 #include "kernels/common/tile_loader.cuh"
 #include "tile/shared_layout.h"
 
@@ -53,6 +53,9 @@ __global__ __launch_bounds__(Config::kThreads,
     a.whole() && b.whole() ? load_part(std::true_type{}, stage, 0, 1)
                            : load_part(std::false_type{}, stage, 0, 1);
   }
+  const Position corner = Config::warp_corner(thread_index() / kWarpSize);
+  prefetch_old_values<Config::kWarpM, Config::kWarpN>(
+      args.out, {work.layer, work.row + corner.row, work.col + corner.col});
   wait_for_oldest_tiles();
 
   WarpTile warp;

@@ -1,4 +1,4 @@
-// FP32 products on FP16 tensor cores; docs/accuracy.md derives the bound.
+// FP32 products on FP16 tensor cores; docs/internals/fp32.md derives the bound.
 //
 // Each row of A and B is scaled by a power of two, so that its peak just fits a half. Each value is
 // then high + low, two halves, and a product is low * high + high * low + high * high. Tensor cores
@@ -213,26 +213,47 @@ FASTGEMM_DEVICE bool are_plain(int a_exponent, int b_exponent) {
 
 FASTGEMM_DEVICE float plain_factor(const RowSummary& row) { return power_of_two(-row.exponent); }
 
+// What `resolve` needs of a row, unpacked once for all of its results.
+struct RowTraits {
+  float loss;
+  float peak;
+  std::uint32_t bias;
+  int exponent;
+  unsigned risk;
+
+  static FASTGEMM_DEVICE RowTraits of(const RowSummary& row) {
+    return {row.loss, row.peak, bias_traits(row), row.exponent, row.risk};
+  }
+
+  FASTGEMM_DEVICE RowTraits in_lane(int lane) const {
+    return {ptx::shuffle_from(loss, lane), ptx::shuffle_from(peak, lane),
+            ptx::shuffle_from(bias, lane), ptx::shuffle_from(exponent, lane),
+            ptx::shuffle_from(risk, lane)};
+  }
+};
+
 // The most that lost bits can change a result by.
-FASTGEMM_DEVICE float harm_of(const RowSummary& a, float b_loss, float b_peak) {
+template <class Row>
+FASTGEMM_DEVICE float harm_of(const Row& a, float b_loss, float b_peak) {
   return fmaf(a.loss, b_peak, b_loss * a.peak);
+}
+
+// The first step is exact, so that a subnormal result is rounded once.
+FASTGEMM_DEVICE float times_power_of_two(float value, int exponent) {
+  const auto clamped = [](int wanted) { return greatest(-126, least(wanted, 127)); };
+  return value * power_of_two(clamped(exponent - clamped(exponent))) *
+         power_of_two(clamped(exponent));
 }
 
 // The unscaled product of two rows, or the mark if it needs repair. A row with a NaN needs none.
 // `magnitude` is any lower bound on the sum of its terms' magnitudes.
-FASTGEMM_DEVICE float resolve(const Guard& guard, const RowSummary& a, const RowSummary& b,
-                              float sum, float magnitude, float bias) {
-  const PowerOfTwo of_a = PowerOfTwo::of(-a.exponent);
-  const PowerOfTwo of_b = PowerOfTwo::of(-b.exponent);
-  // Plain rows take one step here too, since a subnormal result would round twice in two.
-  const PowerOfTwo unscale = are_plain(a.exponent, b.exponent)
-                                 ? PowerOfTwo{plain_factor(a) * plain_factor(b), 1}
-                                 : PowerOfTwo{of_a.first * of_b.first, of_a.second * of_b.second};
-  const float product = unscale.times(unbiased(sum, bias_traits(a), bias_traits(b), bias));
+FASTGEMM_DEVICE float resolve(const Guard& guard, const RowTraits& a, const RowTraits& b, float sum,
+                              float magnitude, float bias) {
+  const float product =
+      times_power_of_two(unbiased(sum, a.bias, b.bias, bias), -a.exponent - b.exponent);
   const bool is_good = (harm_of(a, b.loss, b.peak) <= guard.tolerances.each * magnitude) &
                        (fabsf(product) <= FLT_MAX) & !is_declined(guard, a.risk, b.risk);
-  const float otherwise = is_nan(a.loss + b.loss) ? NAN : __uint_as_float(kMarkedBits);
-  return is_good | !guard.checks ? product : otherwise;
+  return is_good | is_nan(a.loss + b.loss) | !guard.checks ? product : __uint_as_float(kMarkedBits);
 }
 
 }  // namespace fastgemm

@@ -69,7 +69,7 @@ class StripGuard {
       if (has_col(accumulator_position(lane_index(), i).col)) totals[half_of(i)] += fabsf(sums[i]);
     }
     const auto cannot_overflow = [&](int half) {
-      return !has_row(half) || totals[half] < kCannotOverflow;
+      return !has_row(half) || is_nan(a[half].loss) || totals[half] < kCannotOverflow;
     };
     return resolve_all(a, terms_of, cannot_overflow(0) && cannot_overflow(1), sums, sums);
   }
@@ -85,7 +85,8 @@ class StripGuard {
     const auto a_exponent =
         static_cast<int>(ptx::warp_max(greatest(greatest<int>(a[0].exponent, a[1].exponent), 0)));
     const unsigned a_risk = ptx::warp_max(greatest<unsigned>(a[0].risk, a[1].risk));
-    bool lossless = a_is_plain & (a[0].loss == 0) & (a[1].loss == 0);
+    // A row with a NaN has lost nothing: its sums are NaN, as they should be.
+    bool lossless = a_is_plain & !(a[0].loss > 0) & !(a[1].loss > 0);
     bool has_one_bias = (!has_row(0) | has_many_bits(a[0])) & (!has_row(1) | has_many_bits(a[1]));
     bool has_short = greatest(a[0].first_term, a[1].first_term) != kNoTerm;
     float factors[kWords];
@@ -97,7 +98,7 @@ class StripGuard {
       factors[word] = plain_factor(b);
       traits[word] = bias_traits(b);
       losses[word] = are_plain(a_exponent, b.exponent) & !is_declined(args_.guard, a_risk, b.risk)
-                         ? b.loss
+                         ? fmaxf(b.loss, 0)
                          : INFINITY;
       lossless &= losses[word] == 0;
       has_one_bias &= has_many_bits(b) & (b.uneven == 0);
@@ -170,7 +171,8 @@ class StripGuard {
       const float b_loss = __uint_as_float(ptx::warp_max(magnitude_bits(losses[word])));
       const auto tolerates = [&](int half) {
         const float tolerated = fminf(args_.guard.tolerances.each * least[half], FLT_MAX);
-        return !has_row(half) | (harm_of(a[half], b_loss, kLargestPeak) <= tolerated);
+        return !has_row(half) | is_nan(a[half].loss) |
+               (harm_of(a[half], b_loss, kLargestPeak) <= tolerated);
       };
       doubtful |= tolerates(0) & tolerates(1) & a_is_plain ? 0 : 1U << word;
     }
@@ -217,30 +219,35 @@ class StripGuard {
         for (int i = 0; i < kPerWord; ++i) sums[each * kPerWord + i] = held[i];
       });
     }
-    return ptx::warp_any(marked);
+    return marked;
   }
 
-  // Returns whether this lane marked anything.
+  // The same for one word.
   FASTGEMM_DEVICE bool check_word(const RowSummary (&a)[2], int word_col,
                                   const Magnitudes& magnitudes, float (&sums)[kPerWord]) const {
     const int first_col = accumulator_position(lane_index(), 0).col;
+    const RowTraits rows[2] = {RowTraits::of(a[0]), RowTraits::of(a[1])};
+    const RowTraits lanes_col = RowTraits::of(read(b_rows_[col_of(word_col + lane_index())]));
     std::uint32_t bits[2] = {};
 #pragma unroll
     for (int i = 0; i < kPerWord; ++i) {
-      const int half = half_of(i);
-      const int col = word_col + first_col + accumulator_position(0, i).col;
-      const RowSummary b = read(b_rows_[col_of(col)]);
-      sums[i] = resolve(args_.guard, a[half], b, sums[i], magnitudes[i], bias_);
-      bits[half] |= is_marked(sums[i]) & has_col(col) ? 1U << accumulator_position(0, i).col : 0;
-    }
-    bool marked = false;
+      if (half_of(i) != 0) continue;
+      const int col = accumulator_position(0, i).col;
+      const RowTraits b = lanes_col.in_lane(first_col + col);
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      if (bits[half] == 0 || !has_row(half)) continue;
-      set_marks(at_.row + 8 * half, at_.col + word_col, bits[half] << first_col);
-      marked = true;
+      for (int half = 0; half < 2; ++half) {
+        float& sum = sums[i + 2 * half];
+        sum = resolve(args_.guard, rows[half], b, sum, magnitudes[i + 2 * half], bias_);
+        bits[half] |= is_marked(sum) ? 1U << col : 0;
+      }
     }
-    return marked;
+    const std::uint32_t inside = ptx::warp_ballot(has_col(word_col + lane_index()));
+#pragma unroll
+    for (int half = 0; half < 2; ++half) bits[half] &= has_row(half) ? inside >> first_col : 0;
+    if (!ptx::warp_any((bits[0] | bits[1]) != 0)) return false;
+    *args_.guard.marks.any = 1;
+    args_.swapped ? mark_columns(word_col, bits) : mark_rows(word_col, bits);
+    return true;
   }
 
   template <class TermsOf>
@@ -261,17 +268,33 @@ class StripGuard {
     }
   }
 
-  FASTGEMM_DEVICE void set_marks(int row, int first_col, std::uint32_t bits) const {
-    const Marks& marks = args_.guard.marks;
-    *marks.any = 1;
-    if (!args_.swapped) {
-      atomicOr(marks.word(at_.layer, row, first_col), bits);
-      return;
+  // `bits` has this lane's marks in its two rows, counted from its first column. Four lanes share
+  // those rows, and no other warp has any of their words.
+  FASTGEMM_DEVICE void mark_rows(int word_col, const std::uint32_t (&bits)[2]) const {
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      std::uint32_t word = bits[half] << accumulator_position(lane_index(), 0).col;
+      word |= ptx::shuffle_xor(word, 1);
+      word |= ptx::shuffle_xor(word, 2);
+      if (word != 0 && lane_index() % 4 == half)
+        *args_.guard.marks.word(at_.layer, at_.row + 8 * half, at_.col + word_col) = word;
     }
-#pragma unroll 1
-    for (; bits != 0; bits &= bits - 1) {
-      const int c_row = first_col + __ffs(static_cast<int>(bits)) - 1;
-      atomicOr(marks.word(at_.layer, c_row, row), 1U << row % kMarksPerWord);
+  }
+
+  // For a transposed C, where each column has half a word. Each lane gathers one column's.
+  FASTGEMM_DEVICE void mark_columns(int word_col, const std::uint32_t (&bits)[2]) const {
+    const int col = lane_index() & ~6;  // counted from the first of the lanes that have it
+    std::uint32_t word = 0;
+#pragma unroll 4
+    for (int row = 0; row < 8; ++row) {
+      const int lane = 4 * row + lane_index() / 2 % 4;
+      word |= (ptx::shuffle_from(bits[0], lane) >> col & 1) << row |
+              (ptx::shuffle_from(bits[1], lane) >> col & 1) << (row + 8);
+    }
+    const int first_row = at_.row - lane_index() / 4;
+    if (word != 0) {
+      atomicOr(args_.guard.marks.word(at_.layer, at_.col + word_col + lane_index(), first_row),
+               word << first_row % kMarksPerWord);
     }
   }
 

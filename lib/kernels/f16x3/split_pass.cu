@@ -128,7 +128,9 @@ class StripThread {
       const int exponent = scale_exponent(all.peak);
       // count_nonzeros may take two values for a whole run.
       totals()[row].may_be_short = all.nonzeros <= kMostShortTerms * kBlockDepth / 2;
-      totals()[row].scale = PowerOfTwo::of(exponent);
+      // A NaN spreads over its whole row, so that a kernel meets it whichever k it skips.
+      totals()[row].scale =
+          all.peak > kInfinityBits ? PowerOfTwo{NAN, 1} : PowerOfTwo::of(exponent);
       totals()[row].limits = LossLimits::of(tolerances, PowerOfTwo::of(-exponent));
     }
     __syncthreads();
@@ -269,6 +271,7 @@ class StripThread {
     for (l_ -= step(); l_ >= 0; l_ -= step()) {
       Half* line =
           static_cast<Half*>(to.data) + to.offset(copy_, first_row_ + row_of(0), 2 * k_begin_);
+      std::uint32_t special_runs = 0;
 #pragma unroll
       for (int run = 0; run < kBlockRows; ++run, line += kByK ? 0 : to.ld) {
         const int row = row_of(run);
@@ -276,13 +279,27 @@ class StripThread {
         if (first_row_ + row >= job_.matrix.rows || run_l >= padded_k()) break;
         const RowTotals& known = totals()[row];
         write_halves(line + (start_of_group(run_l) + run_l), block_.at[run], known.scale);
-        if (smallest_of(block_.at[run]) <= known.limits.least_lossless)
-          add_losses(lossy_rows, run % kRows, block_.at[run], known);
-        if (known.may_be_short) wrote |= list_terms(row, block_.at[run], k_begin_ + run_l);
+        const bool may_lose = smallest_of(block_.at[run]) <= known.limits.least_lossless;
+        special_runs |= may_lose | known.may_be_short ? 1U << run : 0;
+      }
+      // A real loop, since a short kernel waits longest for its own instructions.
+#pragma unroll 1
+      for (; __builtin_expect(special_runs != 0, 0); special_runs &= special_runs - 1) {
+        const int run = __ffs(static_cast<int>(special_runs)) - 1;
+        float values[kBlockDepth];
+#pragma unroll
+        for (int i = 0; i < kBlockDepth; ++i) {
+          const auto& at = block_.at;
+          values[i] = run < 2 ? (run == 0 ? at[0][i] : at[1][i]) : (run == 2 ? at[2][i] : at[3][i]);
+        }
+        const RowTotals& known = totals()[row_of(run)];
+        add_losses(lossy_rows, run % kRows, values, known);
+        if (known.may_be_short)
+          wrote |= list_terms(row_of(run), values, k_begin_ + l_ + (kByK ? run * run_stride() : 0));
       }
       if (l_ >= step()) read(l_ - step());
     }
-    return report(lossy_rows) || wrote;
+    return (__builtin_expect(ptx::warp_any(lossy_rows != 0), 0) && report(lossy_rows)) || wrote;
   }
 
   FASTGEMM_DEVICE void write_halves(Half* high, const float (&values)[kBlockDepth],
@@ -387,7 +404,7 @@ class StripThread {
     const float peak = __uint_as_float(all.peak);
     const float loss = static_cast<float>(row.loss) * kLossUnit;
     const auto terms = static_cast<int>(row.terms % kLongFractions);
-    const bool is_short = is_short_row(terms, row.terms < kLongFractions);
+    const bool is_short = __builtin_expect(is_short_row(terms, row.terms < kLongFractions), 0);
     RowSummary summary = summarise_row(
         {row.scale.times(peak), scale_exponent(all.peak),
          weighed_loss(tolerances, loss, static_cast<float>(row.vanishing) * kLossUnit, kMostLoss),

@@ -18,7 +18,7 @@ class DoubleReader {
   using Layout = SwizzledLayout<sizeof(T), kMajor == Major::k ? kRows : kDepth,
                                 kIsComplex<T> && kMajor == Major::k ? 2 : 4>;
   static constexpr int kBytes = kRows * kDepth * sizeof(T);
-  using Parts = Run<double, sizeof(T) / sizeof(double)>;
+  using Parts = Run<double, kIsComplex<T> ? 2 : 1>;
 
   explicit FASTGEMM_DEVICE DoubleReader(int first_row) {
     const int row = first_row + lane_index() / 4;
@@ -40,6 +40,11 @@ constexpr std::uint32_t kSign = 1U << 31;
 // By an integer instruction, since the FP64 units are the busy ones.
 FASTGEMM_DEVICE double with_sign(double value, std::uint32_t flip) {
   return std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) ^ std::uint64_t{flip} << 32);
+}
+
+FASTGEMM_DEVICE double& double_in(double& value, int /*part*/) { return value; }
+FASTGEMM_DEVICE double& double_in(Complex<double>& value, int part) {
+  return part == 0 ? value.re : value.im;
 }
 
 template <class Config>
@@ -105,13 +110,9 @@ class DoubleWarpTile {
     const Target first{work.layer, work.row + corner_.row + mine.row,
                        work.col + corner_.col + mine.col};
     const Epilogue& out = args.out;
-    const bool is_whole = out.m - work.row >= Config::kTileM && out.n - work.col >= Config::kTileN;
-    if (is_whole && out.aligned && !out.is_fused && out.alpha == 1 && out.beta == 0)
-      return store_as_they_are(out, first);
-    if constexpr (!kIsComplex<T>) {
-      if (out.aligned && out.n % 2 == 0) return store_in_runs<2>(out, first);
-    }
-    store_in_runs<1>(out, first);
+    if (out.is_fused) return store_fused(out, first);
+    const bool in_chunks = out.aligned && (kIsComplex<T> || out.n % 2 == 0);
+    in_chunks ? store_in_runs<2>(out, first) : store_in_runs<1>(out, first);
   }
 
  private:
@@ -127,28 +128,66 @@ class DoubleWarpTile {
     }
   }
 
-  FASTGEMM_DEVICE void store_as_they_are(const Epilogue& out, Target first) const {
-    constexpr int kLength = 2 / kParts;
+  // In runs of kLength doubles. A row's old values are all read before any is written, so that
+  // their loads overlap.
+  template <int kLength>
+  FASTGEMM_DEVICE void store_in_runs(const Epilogue& out, Target first) const {
+    using Doubles = Run<double, kLength>;
+    constexpr int kCols = 2 * kAcross;
+    const TransformOf<T> transform(out.alpha, out.beta);
+    const bool is_identity = out.alpha == 1 && out.beta == 0;
     T* row = static_cast<T*>(out.c.data) + out.c.offset(first.layer, first.row, first.col);
 #pragma unroll
     for (int i = 0; i < 2 * kStrips; ++i, row += 8 * out.c.ld) {
+      const int cols_left = first.row + 8 * i < out.m ? out.n - first.col : 0;
+      T values[kCols];
+      const auto for_each_run = [&](auto body) {
 #pragma unroll
-      for (int held = 0; held < 2 * kAcross; held += kLength) {
-        const auto& sums = sums_[0][i / 2][held / 2];
-        const int at = i % 2 * 2 + held % 2;
-        memory_as<Run<double, 2>>(row + held / 2 * 8 + held % 2) = {
-            sums[at], kIsComplex<T> ? sums_[kParts - 1][i / 2][held / 2][at] : sums[at | 1]};
+        for (int at = 0; at < kCols * kParts; at += kLength) {
+          const int col = at / kParts / 2 * 8 + at / kParts % 2;
+          if (col < cols_left) body(memory_as<Doubles>(&double_in(row[col], at % kParts)), at);
+        }
+      };
+      const auto held = [&](int at) -> double& {
+        return double_in(values[at / kParts], at % kParts);
+      };
+#pragma unroll
+      for (T& value : values)
+        value = Scalar(kIsComplex<T> ? 0.0 : -0.0).as<T>();  // as fill_as_unread
+      if (transform.reads_c()) {
+        for_each_run([&](Doubles old, int at) {
+#pragma unroll
+          for (int j = 0; j < kLength; ++j) held(at + j) = old.at[j];
+        });
       }
+      if (is_identity) {
+#pragma unroll
+        for (int col = 0; col < kCols; ++col) values[col] = sum_at(i, col);
+      } else {
+#pragma unroll
+        for (int col = 0; col < kCols; ++col) values[col] = transform(sum_at(i, col), values[col]);
+      }
+      for_each_run([&](Doubles& place, int at) {
+        Doubles run;
+#pragma unroll
+        for (int j = 0; j < kLength; ++j) run.at[j] = held(at + j);
+        place = run;
+      });
     }
   }
 
-  template <int kLength>
-  FASTGEMM_DEVICE void store_in_runs(const Epilogue& out, Target first) const {
+  // That store is long, so it runs in a real loop over a copy in memory.
+  FASTGEMM_DEVICE void store_fused(const Epilogue& out, Target first) const {
+    InMemory<T[2 * kAcross][2 * kStrips]> storage;
+    auto* const columns = storage.get();
 #pragma unroll
-    for (int held = 0; held < 2 * kAcross; held += kLength) {
+    for (int i = 0; i < 4 * kAcross * kStrips; ++i)
+      columns[i / (2 * kStrips)][i % (2 * kStrips)] = sum_at(i % (2 * kStrips), i / (2 * kStrips));
+#pragma unroll 1
+    for (int held = 0; held < 2 * kAcross; ++held) {
       const Target at{first.layer, first.row, first.col + held / 2 * 8 + held % 2};
-      Run<T, kLength> runs[2 * kStrips];
-      for_each_value(runs, [&](T& value, int i, int j) { value = sum_at(i, held + j); });
+      Run<T, 1> runs[2 * kStrips];
+      for_each_value(runs, [&](T& value, int i, int /*j*/) { value = columns[held][i]; });
       store_runs<T>(out, at, 8, runs,
                     [&](int i) { return at.row + 8 * i < out.m && at.col < out.n; });
     }

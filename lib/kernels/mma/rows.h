@@ -20,12 +20,10 @@ struct MmaRows {
       {Family::mma,   Format::tf32,   64,  64,  32,   2, 2,  4},
       {Family::mma,   Format::f16x3, 128, 128,  32,   2, 4,  3},
       {Family::mma,   Format::f64,    64, 128,  16,   2, 2,  4},
-      {Family::mma,   Format::f64,    64,  64,  32,   2, 2,  3},
       {Family::mma,   Format::f64,    64,  64,  16,   2, 2,  3},
       {Family::mma,   Format::f64,    32,  32,  32,   2, 2,  3},
       {Family::mma,   Format::f64,    16,  64,  32,   1, 4,  3},
       {Family::mma,   Format::f64,    64,  16,  32,   4, 1,  3},
-      {Family::mma,   Format::c64,    64,  64,  16,   2, 2,  3},
       {Family::mma,   Format::c64,    32,  32,  16,   2, 2,  3},
   });
   // clang-format on

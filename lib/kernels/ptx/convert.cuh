@@ -57,10 +57,12 @@ FASTGEMM_DEVICE std::uint32_t pack_pair(float first, float second) {
   return pair;
 }
 
-// For each of two BF16 values in a register. From sm_80 on.
-FASTGEMM_DEVICE std::uint32_t add_bf16_squares(std::uint32_t sums, std::uint32_t pair) {
-  asm("fma.rn.bf16x2 %0, %1, %1, %0;" : "+r"(sums) : "r"(pair));
-  return sums;
+// For each of two BF16 values in a register. It passes over NaN. From sm_80 on.
+FASTGEMM_DEVICE std::uint32_t greater_bf16_magnitudes(std::uint32_t peaks, std::uint32_t pair) {
+  asm("{ .reg .b32 sizes; abs.bf16x2 sizes, %1; max.bf16x2 %0, %0, sizes; }"
+      : "+r"(peaks)
+      : "r"(pair));
+  return peaks;
 }
 
 // Unlike fmaxf, it does not hide a NaN. From sm_80 on.

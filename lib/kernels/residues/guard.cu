@@ -1,5 +1,5 @@
 // The guard: decides for each element of C whether rounding its row and its column to integers
-// provably keeps it within FP64's error bound. docs/double.md has the proof.
+// provably keeps it within FP64's error bound. docs/internals/double.md has the proof.
 //
 // A verdict depends on nothing but that row and that column, and not on which of them is which.
 #include "kernels/residues/bound_code.cuh"

@@ -1,5 +1,5 @@
 // The moduli of the residue scheme, and the constants that take integers to their residues and
-// back. docs/double.md has the method.
+// back. docs/internals/double.md has the method.
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
 // The kernels of the residue scheme, in the order in which they run, and what they are told. Each
-// launcher queues one kernel. docs/double.md has the method and the guard's proof.
+// launcher queues one kernel. docs/internals/double.md has the method and the guard's proof.
 #pragma once
 
 #include <cstdint>

@@ -16,6 +16,9 @@ __global__ __launch_bounds__(Config::kThreads, kSimtBlocksToFit<Config>) void si
     const __grid_constant__ GemmArgs args) {
   const Work work = work_at<Config>(args, blockIdx.x);
   ptx::wait_for_earlier_kernels();
+  const Position corner = Config::warp_corner(thread_index() / kWarpSize);
+  prefetch_old_values<Config::kWarpM, Config::kWarpN>(
+      args.out, {work.layer, work.row + corner.row, work.col + corner.col});
   SimtTile<Config> tile;
   tile.multiply(args, work);
   tile.store(args.out, work);

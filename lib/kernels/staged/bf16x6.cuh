@@ -7,7 +7,7 @@
 
 namespace fastgemm {
 
-// For tiles whose scaled sums overflow. Each lane sums its own elements.
+// For tiles with an Inf, or whose scaled sums overflow. Each lane sums its own elements.
 template <class Config>
 struct UnsplitWarp : PutsUnchanged {
   using Layout = PaddedLayout<sizeof(float), kSquareSide, 4>;
@@ -42,26 +42,21 @@ struct UnsplitWarp : PutsUnchanged {
 
 // All of a Warp but its `multiply`. The high pieces of all squares come first, and so on.
 template <class Config>
-struct SplitSquares {
+struct SplitSquares : bf16x6::LiftingSplitter {
   using Fallback = UnsplitWarp<Config>;
   using Layout = SwizzledLayout<sizeof(BFloat16), kSquareSide>;
   static constexpr int kSquareBytes = kSquareSide * kSwizzleBytes;
   static constexpr int kPieceBytes = (Config::kTileM + Config::kTileN) * kSwizzleBytes;
   static_assert(bf16x6::kPieces * kPieceBytes <= Config::kSharedLimit);
 
-  template <class ForEachRun>
-  static FASTGEMM_DEVICE bool put(ForEachRun for_each_run) {
-    return bf16x6::split_all([&](auto split) {
-      for_each_run([&](std::byte* to, const Run<float, 4>& run) {
-        const bf16x6::PairPieces first = split(run.at[0], run.at[1]);
-        const bf16x6::PairPieces second = split(run.at[2], run.at[3]);
+  FASTGEMM_DEVICE void put(std::byte* to, const Run<float, 4>& run) {
+    const bf16x6::PairPieces first = split(run.at[0], run.at[1]);
+    const bf16x6::PairPieces second = split(run.at[2], run.at[3]);
 #pragma unroll
-        for (int piece = 0; piece < bf16x6::kPieces; ++piece) {
-          memory_as<Run<std::uint32_t, 2>>(to + piece * kPieceBytes) = {first.at[piece],
-                                                                        second.at[piece]};
-        }
-      });
-    });
+    for (int piece = 0; piece < bf16x6::kPieces; ++piece) {
+      memory_as<Run<std::uint32_t, 2>>(to + piece * kPieceBytes) = {first.at[piece],
+                                                                    second.at[piece]};
+    }
   }
 
   static FASTGEMM_DEVICE void undo_lifts(WarpSums<Config>& sums) {

@@ -2,9 +2,9 @@
 // through registers on their way to shared memory, where they arrive aligned, and split if need be.
 // Blocks are small, so that several share a multiprocessor and hide each other's waits.
 //
-// A Warp has a square's Layout and kSquareBytes, `put` for this thread's runs, and `multiply` for
+// A Warp has a square's Layout and kSquareBytes, `put` for one run of it, and `multiply` for
 // one step. One that is part of a warpgroup has `multiply_squares` instead, and `fence_writes`. If
-// it names a Fallback and `put` saw large values, that Warp does a tile again whose sums are not
+// it names a Fallback and `has_large_values`, that Warp does a tile again whose sums are not
 // all finite.
 #pragma once
 
@@ -38,16 +38,14 @@ struct WarpRows {
 
 // For a Warp that multiplies its values as they are.
 struct PutsUnchanged {
-  template <class ForEachRun>
-  static FASTGEMM_DEVICE bool put(ForEachRun for_each_run) {
-    for_each_run([]<class Held>(std::byte* to, const Held& run) { memory_as<Held>(to) = run; });
-    return false;
+  template <class Held>
+  static FASTGEMM_DEVICE void put(std::byte* to, const Held& run) {
+    memory_as<Held>(to) = run;
   }
 };
 
-// Returns whether `put` saw large values.
 template <class Config, class Warp>
-FASTGEMM_DEVICE bool sum_staged_tile(const GemmArgs& args, const Work& work,
+FASTGEMM_DEVICE void sum_staged_tile(const GemmArgs& args, const Work& work, Warp& warp,
                                      WarpSums<Config>& sums) {
   static_assert(Config::kTileK == kSquareSide);
   constexpr int kSquaresOfA = Config::kTileM / kSquareSide;
@@ -69,16 +67,13 @@ FASTGEMM_DEVICE bool sum_staged_tile(const GemmArgs& args, const Work& work,
           is_a ? args.m : args.n, work.k_begin + done, work.k_count - done);
     }
   };
-  bool has_large_values = false;
   const auto put = [&](int depth) {
-    has_large_values |= Warp::put([&](auto put_run) {
 #pragma unroll
-      for (int i = 0; i < kSquares; ++i) {
-        loaders[i].template for_each_run<typename Warp::Layout>(
-            (i < kSquaresOfA ? args.a : args.b).major, depth,
-            [&](int offset, const auto& run) { put_run(square(i) + offset, run); });
-      }
-    });
+    for (int i = 0; i < kSquares; ++i) {
+      loaders[i].template for_each_run<typename Warp::Layout>(
+          (i < kSquaresOfA ? args.a : args.b).major, depth,
+          [&](int offset, const auto& run) { warp.put(square(i) + offset, run); });
+    }
   };
   const auto multiply = [&](int depth) {
     const Position corner = Config::warp_corner(ptx::warp_index());
@@ -120,7 +115,6 @@ FASTGEMM_DEVICE bool sum_staged_tile(const GemmArgs& args, const Work& work,
     if (kFetchesAhead && left > kSquareSide) fetch(work.k_count - left + kSquareSide);
     if (has_squares) multiply(depth);
   }
-  return has_large_values;
 }
 
 template <class Config, class Warp>
@@ -130,26 +124,33 @@ __global__ __launch_bounds__(
                   Config::kThreads)) void staged_gemm(const __grid_constant__ GemmArgs args) {
   const Work work = work_at<Config>(args, blockIdx.x);
   ptx::wait_for_earlier_kernels();
+  const auto target = [&] {
+    const Position corner = Config::warp_corner(ptx::warp_index());
+    return Target{work.layer, work.row + corner.row, work.col + corner.col};
+  };
+  prefetch_old_values<Config::kWarpM, Config::kWarpN>(args.out, target());
   WarpSums<Config> sums;
-  [[maybe_unused]] const bool has_large_values = sum_staged_tile<Config, Warp>(args, work, sums);
+  Warp warp;
+  sum_staged_tile<Config>(args, work, warp, sums);
   // After either barrier, the squares become the warps' patches.
   if constexpr (requires { typename Warp::Fallback; }) {
     Warp::undo_lifts(sums);
     auto& all = memory_as<float[sizeof sums / sizeof(float)]>(sums);
-    if (ptx::barrier_any(1, Config::kThreads, has_large_values) &&
+    if (ptx::barrier_any(1, Config::kThreads, warp.has_large_values()) &&
         ptx::barrier_any(1, Config::kThreads, !(peak_or_nan_of(all) <= FLT_MAX))) {
-      redo_non_finite(all,
-                      [&] { sum_staged_tile<Config, typename Warp::Fallback>(args, work, sums); });
+      redo_non_finite(all, [&] {
+        typename Warp::Fallback by_fma;
+        sum_staged_tile<Config>(args, work, by_fma, sums);
+      });
       __syncthreads();
     }
   } else {
     __syncthreads();
   }
 
-  const Position corner = Config::warp_corner(ptx::warp_index());
   std::byte* const patch = ptx::shared_memory() + ptx::warp_index() * kPatchBytes;
   store_warp_tile<typename Config::Narrow, Config::kWarpM, Config::kWarpN>(
-      args.out, patch, {work.layer, work.row + corner.row, work.col + corner.col},
+      args.out, patch, target(),
       [&](int down, int across) { write_accumulator_patch(patch, sums[down], across); });
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kDepthOfStep = 16;
 
-// For tiles whose scaled sums overflow. Each lane sums its own elements.
+// For tiles with an Inf, or whose scaled sums overflow. Each lane sums its own elements.
 template <class Config>
 class UnsplitWarp {
  public:
@@ -45,7 +45,6 @@ class UnsplitWarp {
 
 template <class Config>
 class SplittingWarp {
-  static constexpr int kStrips = Config::kTileM / 16;
   static constexpr int kAcross = Config::kTileN / 8;
 
  public:
@@ -56,27 +55,17 @@ class SplittingWarp {
   template <class ReadA, class ReadB>
   FASTGEMM_DEVICE void multiply(ReadA read_a, ReadB read_b) {
     bf16x6::PairPieces b[kAcross][2];
-    bf16x6::PairPieces pairs_of_a[kStrips][4];
-    has_large_values_ |= bf16x6::split_all([&](auto split) {
-      // This lane's two values for the 8 rows from `row` on, in one half of the step.
-      const auto split_mine = [&](auto read, int row, int half) {
-        const auto mine = [&](int which) {
-          return read(Position{lane_index() / 4, lanes_k<Config>(which)}, row, 8 * half);
-        };
-        return split(mine(0), mine(1));
-      };
 #pragma unroll
-      for (int j = 0; j < 2 * kAcross; ++j) b[j / 2][j % 2] = split_mine(read_b, j / 2 * 8, j % 2);
+    for (int j = 0; j < 2 * kAcross; ++j) b[j / 2][j % 2] = split(read_b, j / 2 * 8, j % 2);
 #pragma unroll
-      for (int i = 0; i < 4 * kStrips; ++i)
-        pairs_of_a[i / 4][i % 4] = split_mine(read_a, i / 4 * 16 + i % 2 * 8, i % 4 / 2);
-    });
-#pragma unroll
-    for (int strip = 0; strip < kStrips; ++strip) {
+    for (int strip = 0; strip < Config::kTileM / 16; ++strip) {
       std::uint32_t a[bf16x6::kPieces][4];
 #pragma unroll
-      for (int i = 0; i < 4 * bf16x6::kPieces; ++i)
-        a[i / 4][i % 4] = pairs_of_a[strip][i % 4].at[i / 4];
+      for (int i = 0; i < 4; ++i) {
+        const bf16x6::PairPieces pair = split(read_a, 16 * strip + i % 2 * 8, i / 2);
+#pragma unroll
+        for (int piece = 0; piece < bf16x6::kPieces; ++piece) a[piece][i] = pair.at[piece];
+      }
       float parts[4 * kAcross] = {};
 #pragma unroll
       for (int i = 0; i < bf16x6::kProducts * kAcross; ++i) {
@@ -102,11 +91,20 @@ class SplittingWarp {
     return unscaled;
   }
 
-  FASTGEMM_DEVICE bool has_large_values() const { return has_large_values_; }
+  FASTGEMM_DEVICE bool has_large_values() const { return splitter_.has_large_values(); }
 
  private:
+  // This lane's two values for the 8 rows from `row` on, in one half of the step.
+  template <class Read>
+  FASTGEMM_DEVICE bf16x6::PairPieces split(Read read, int row, int half) {
+    const auto mine = [&](int which) {
+      return read(Position{lane_index() / 4, lanes_k<Config>(which)}, row, 8 * half);
+    };
+    return splitter_.split(mine(0), mine(1));
+  }
+
+  bf16x6::LiftingSplitter splitter_;
   Strips<Config> sums_{};
-  bool has_large_values_ = false;
 };
 
 }  // namespace

@@ -114,11 +114,13 @@ FASTGEMM_DEVICE void produce_operand(Ring<Config>& ring, const WgmmaArgs& args) 
         skip_zeros(work, gemm.guard.unsplit_a.nonzeros, row / kPair * kPair, kPair);
         skip_zeros(work, gemm.guard.unsplit_b.nonzeros, work.col, Config::kTileN);
       }
+      ptx::wait_for_earlier_kernels();
       work.products =
           choose_products<Config::kTileM, Config::kTileN, 2>(gemm, work, row, gemm.tuning.cluster);
       if (ptx::elect_one_lane()) load_tile(work);
       __syncwarp();
     } else {
+      ptx::wait_for_earlier_kernels();  // only now, so that the first tile's divisions are hidden
       load_tile(work);
     }
   });

@@ -3,6 +3,7 @@
 // filling waits until then. Everything else goes through the common epilogue.
 #pragma once
 
+#include "kernels/ptx/mma.cuh"
 #include "kernels/ptx/tma.cuh"
 #include "kernels/wgmma/ring.cuh"
 
@@ -38,19 +39,22 @@ class WarpStore {
     const int end = at.col + Config::kTileN;
     const bool whole_chunks = end <= out.n || out.n % (kChunkBytes / output_bytes(out)) == 0;
     // It writes marked results too, whose old values the repair may need.
-    const bool reads_c = !kHolds && out.transform.reads_c();
+    const bool reads_c = out.transform.reads_c();
     const bool by_tma =
         c_map_ != nullptr && whole_chunks && is_all_inside(args, at) && (keep.all || !reads_c);
     if constexpr (kHolds) {
       if (by_tma && out.c.type != Element::f32) {
-        return out.transform.is_identity() ? hold(at, sums, {}) : hold(at, sums, out.transform);
+        if (reads_c) add_old_halves(out, at, sums);
+        return out.transform.is_identity() || reads_c ? hold(at, sums, {})
+                                                      : hold(at, sums, out.transform);
       }
     }
     if (__builtin_expect(by_tma, 1)) {
       const bool is_fused = !kHolds && out.fusion.bias.data != nullptr;
       if (is_fused) add_bias_by_column(out, at, sums);
-      if (reads_c) add_old_values(out, at, sums);
-      store_floats(at, sums, is_fused || reads_c ? Transform{} : out.transform);
+      const bool adds_old = !kHolds && reads_c;
+      if (adds_old) add_old_values(out, at, sums);
+      store_floats(at, sums, is_fused || adds_old ? Transform{} : out.transform);
     } else {
       wait_for_patches<0>();
       store_warp_tile<Narrow, kPatchRows, Config::kTileN>(
@@ -58,17 +62,6 @@ class WarpStore {
           [&](int /*down*/, int across) { write_accumulator_patch(patches_, sums, across); }, keep);
     }
     held_ = {};  // or the compiler would keep its old values through all of the above
-  }
-
-  // For the start of a tile, so that its store finds the old values in the L2 cache.
-  FASTGEMM_DEVICE void prefetch(const Epilogue& out, Target at) const {
-    if (kHolds || c_map_ == nullptr || !out.transform.reads_c()) return;
-    const int row = least(at.row + lane_index() / 2, out.m - 1);
-#pragma unroll
-    for (int across = 0; across < Config::kTileN / kPatchCols; across += 2) {
-      const int col = least(at.col + (across + lane_index() % 2) * kPatchCols, out.n - 1);
-      ptx::prefetch_to_l2(old_value(out, {at.layer, row, col}));
-    }
   }
 
   // Sends off one patch of the last tile's results, or `all` of them.
@@ -158,18 +151,15 @@ class WarpStore {
     }
   }
 
-  static FASTGEMM_DEVICE const float* old_value(const Epilogue& out, Target at) {
-    const Output& addend = out.fusion.addend;
-    return static_cast<const float*>(addend.data) + addend.offset(at.layer, at.row, at.col);
-  }
-
   // Each lane reads the pairs that it has the sums of. Four lanes fill a sector of the cache.
   static FASTGEMM_DEVICE void add_old_values(const Epilogue& out, Target at, Sums& sums) {
     const Position mine = accumulator_position(lane_index(), 0);
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
       const Target first{at.layer, at.row + mine.row + 8 * half, at.col + mine.col};
-      const float* const row = old_value(out, first);
+      const Output& addend = out.fusion.addend;
+      const float* const row =
+          static_cast<const float*>(addend.data) + addend.offset(first.layer, first.row, first.col);
       const int cols_left = first.row < out.m ? out.n - first.col : 0;
       Run<float, 2> old[Config::kTileN / 8] = {};
 #pragma unroll
@@ -180,6 +170,53 @@ class WarpStore {
         float& sum = sums[4 * i + 2 * half + j];
         sum = out.transform(sum, value);
       });
+    }
+  }
+
+  // Lanes read whole chunks of 16-bit values, and a patch turns those into the pairs that each has
+  // the sums of.
+  FASTGEMM_DEVICE void add_old_halves(const Epilogue& out, Target at, Sums& sums) {
+    using Layout = SwizzledLayout<sizeof(Narrow), kPatchRows>;
+    using Chunk = Run<std::uint32_t, 4>;
+    constexpr int kAtOnce = Config::kWarps > 2 * kWarpsPerGroup ? 1 : 2;  // patches
+    const Output& addend = out.fusion.addend;
+    const Position mine{lane_index() / 8, lane_index() % 8 * 8};
+    const Narrow* const first = static_cast<const Narrow*>(addend.data) +
+                                addend.offset(at.layer, at.row + mine.row, at.col + mine.col);
+    Chunk old[kAcross][4];
+    const auto fetch = [&](int across) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        const int col = across * kCols<Narrow>;
+        const bool exists = at.row + mine.row + 4 * i < out.m &&
+                            mine.col + col < least(out.n - at.col, Config::kTileN);
+        old[across][i] = exists ? memory_as<Chunk>(first + 4 * i * addend.ld + col) : Chunk{};
+      }
+    };
+#pragma unroll
+    for (int across = 0; across < least(kAtOnce, kAcross); ++across) fetch(across);
+    wait_for_patches<0>();
+#pragma unroll
+    for (int across = 0; across < kAcross; ++across) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i)
+        memory_as<Chunk>(patches_ + Layout::offset(mine.row + 4 * i, mine.col)) = old[across][i];
+      if (across + kAtOnce < kAcross) fetch(across + kAtOnce);
+      __syncwarp();
+#pragma unroll
+      for (int square = 0; square < least(4, Config::kTileN / 16 - 4 * across); ++square) {
+        const Position line = matrix_line_down_first(lane_index());
+        std::uint32_t pairs[4];
+        ptx::load_matrices<false>(pairs,
+                                  patches_ + Layout::offset(line.row, 16 * square + 8 * line.col));
+#pragma unroll
+        for (int i = 0; i < 8; ++i) {
+          float& sum = sums[32 * across + 8 * square + i];
+          const Narrow value{static_cast<std::uint16_t>(pairs[i / 2] >> i % 2 * 16)};
+          sum = out.transform(sum, ptx::to_float(value));
+        }
+      }
+      __syncwarp();
     }
   }
 

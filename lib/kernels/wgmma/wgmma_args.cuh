@@ -29,8 +29,8 @@ inline constexpr int kWidthOfB = Config::kFormat == Format::f16x3 ? 2 : 1;
 template <class Config>
 inline constexpr int kWidthOfA = Config::kStyle == Style::direct ? 1 : kWidthOfB<Config>;
 
-// Of all fusions, TMA's store takes only that of an FP32 linear layer, and a beta only for FP32
-// inputs. It also takes the tiles that lie wholly inside a triangle.
+// Of all fusions, TMA's store takes only that of an FP32 linear layer, and a beta only for a C of
+// the inputs' type. It also takes the tiles that lie wholly inside a triangle.
 template <class Config>
 bool suits_mapped_store(const Epilogue& out) {
   const Fusion& fusion = out.fusion;
@@ -40,8 +40,8 @@ bool suits_mapped_store(const Epilogue& out) {
                                fusion.beta == nullptr;
   const bool is_plain = fusion.bias.data == nullptr && fusion.activation == Activation::none &&
                         fusion.alpha == nullptr && fusion.beta == nullptr;
-  const bool can_read_c =
-      std::is_same_v<typename Config::Narrow, float> && is_plain && suits_async_copy(fusion.addend);
+  const bool has_inputs_type = size_of(out.c.type) == sizeof(typename Config::Narrow);
+  const bool can_read_c = has_inputs_type && is_plain && suits_async_copy(fusion.addend);
   return (out.transform.reads_c() ? can_read_c : is_plain || is_linear_layer) &&
          suits_async_copy(out.c);
 }

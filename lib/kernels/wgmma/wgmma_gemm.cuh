@@ -74,7 +74,7 @@ FASTGEMM_DEVICE void consume(Ring<Config>& ring, const WgmmaArgs& args, int warp
       }
     }
     const Target at{work.layer, work.row + warp * kPatchRows, work.col};
-    store.prefetch(gemm.out, at);
+    if (!gemm.swapped) prefetch_old_values<kPatchRows, Config::kTileN>(gemm.out, at);
     float sums[Config::kTileN / 2];
     if constexpr (Config::kFormat == Format::f16x3) {
       KeepUnmarked keep;
@@ -113,7 +113,6 @@ __global__ __launch_bounds__(kGroupThreads + Config::kThreads,
     ring.init(args.gemm.tuning.cluster, args.gemm.cluster_slices.count);
   }
   ptx::sync_cluster();
-  ptx::wait_for_earlier_kernels();
 
   if (warp < kWarpsPerGroup) {
     if constexpr (kSharesRegisters) ptx::shrink_registers_to<24>();
@@ -121,6 +120,7 @@ __global__ __launch_bounds__(kGroupThreads + Config::kThreads,
       produce(ring, args, warp);
   } else {
     if constexpr (kSharesRegisters) ptx::grow_registers_to<kConsumerRegisters<Config>>();
+    ptx::wait_for_earlier_kernels();
     consume(ring, args, warp - kWarpsPerGroup);
   }
 }

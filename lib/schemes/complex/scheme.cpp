@@ -29,20 +29,26 @@ double microseconds_of_passes(const RealProduct& real, const GpuProfile& gpu) {
 
 class AsReal final : public Scheme {
   void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
-               std::vector<Plan>& plans) const override {
+               const Proposals& plans) const override {
     if (!is_complex(problem.a.type)) return;
     for (const ComplexForm form :
          {ComplexForm::expand_b, ComplexForm::expand_a, ComplexForm::planar}) {
       if (!can_take_form(problem, form)) continue;
-      const Problem real = as_real_product(problem, form, nullptr).problem;
-      if (real.k > kMaxSize) continue;
-      const std::size_t first = plans.size();
-      propose_inner(real, gpu, request, plans);
-      for (Plan& plan : std::span(plans).subspan(first)) {
+      const RealProduct real = as_real_product(problem, form, nullptr);
+      if (real.problem.k > kMaxSize) continue;
+      const auto wrap = [&](Plan& plan) {
         plan.wrap({this, static_cast<int>(form)});
         plan.part_size = largest_part(problem, form);
         plan.has_square_parts = problem.triangle != Triangle::none;
-      }
+        plans.add(plan);
+      };
+      const double share = real.problem.triangle != problem.triangle ? 0.5 : 1;
+      const double passes = microseconds_of_passes(real, gpu);
+      const auto could_win = [&](double microseconds, double handicap) {
+        return plans.could_win(share * (microseconds + passes), handicap);
+      };
+      if (could_win(gpu.costs.shared.call_microseconds, 1))
+        propose_inner(real.problem, gpu, request, {wrap, could_win});
     }
   }
 

@@ -8,13 +8,13 @@ Layout lay_out(const Problem& part, const Plan& plan) {
   Layout layout{lay_out_kernel(part, plan)};
   Arena& arena = layout.arena;
   const auto take_summaries = [&](const Operand& operand, std::int64_t rows, Prepass prepass) {
-    return prepass == Prepass::split
-               ? arena.take(part.copies_of(operand), plan.slices, rows, kRowSummaryBytes)
-               : Region{};
+    return prepass == Prepass::split ? arena.take(part.copies_of(operand), plan.slices.in_memory(),
+                                                  rows, kRowSummaryBytes)
+                                     : Region{};
   };
   layout.summaries_a = take_summaries(part.a, part.m, plan.prepass_a);
   layout.summaries_b = take_summaries(part.b, part.n, plan.prepass_b);
-  const std::int64_t layers = part.batch * plan.slices;
+  const std::int64_t layers = part.batch * plan.slices.in_memory();
   const auto count = [&](int per_piece) {
     return std::pair{ceil_div(part.m, per_piece), ceil_div(part.n, per_piece)};
   };

@@ -1,4 +1,4 @@
-// The workspace of an f16x3 product, and the two choices that its plan holds.
+// The workspace of an f16x3 product.
 #pragma once
 
 #include "kernels/repair/state.h"
@@ -8,13 +8,6 @@ namespace fastgemm::schemes::f16x3 {
 
 // A variant that is never proposed. Only the test that shows why the guard is needed sets it.
 inline constexpr int kUnguarded = 1;
-
-// Looking at a tile's rows before trying them delays the first tile by half a microsecond.
-inline constexpr double kLeastMicrosecondsToChoose = 80;
-
-inline bool chooses_format(const Plan& plan) {
-  return plan.microseconds >= kLeastMicrosecondsToChoose;
-}
 
 struct Layout : KernelLayout {
   Region summaries_a{};  // a row for each slice

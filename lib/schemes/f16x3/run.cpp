@@ -16,9 +16,10 @@ int stages_per_repair_chunk(const Plan& plan) {
   constexpr std::int64_t kStageDepth = 64;
   constexpr std::int64_t kTilesPerWholeK = 5000;
   constexpr std::int64_t kMostChunks = 32;
-  const std::int64_t stages = ceil_div(plan.k_per_slice, kStageDepth);
+  const std::int64_t stages = ceil_div(plan.slices.k_in_memory(), kStageDepth);
   const std::int64_t affordable =
-      stages * std::min(plan.whole_tiles * plan.slices, kTilesPerWholeK) / kTilesPerWholeK;
+      stages * std::min(plan.whole_tiles * plan.slices.in_memory(), kTilesPerWholeK) /
+      kTilesPerWholeK;
   return static_cast<int>(
       std::max(std::clamp<std::int64_t>(affordable, 8, 64), ceil_div(stages, kMostChunks)));
 }
@@ -52,7 +53,7 @@ Guard guard_of(const Problem& part, const Plan& plan, std::byte* workspace, cons
                     &at<RepairCounters>(workspace, layout.repair_counters)->any_marks},
           .tolerances = tolerances_for(part.k),
           .checks = is_guarded,
-          .chooses = is_guarded && chooses_format(plan)};
+          .chooses = is_guarded};
 }
 
 void run_part(const Problem& part, const Plan& plan, std::byte* workspace, const Queue& queue) {

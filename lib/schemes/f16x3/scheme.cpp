@@ -2,26 +2,60 @@
 #include "core/call.h"
 #include "plan/cublas_model.h"
 #include "schemes/f16x3/layout.h"
+#include "schemes/native/cost_model.h"
 #include "schemes/native/kernel_scheme.h"
 #include "schemes/schemes.h"
 
 namespace fastgemm::schemes::f16x3 {
 namespace {
 
-// On data that sends all of C to the repair, given the time of the repair's kernel alone.
-double microseconds_on_wide_data(const Problem& problem, const Plan& plan, double of_bf16x6,
-                                 const DeviceInfo& gpu) {
+constexpr double kFixedMicrosecondsOfRepair = 50;
+
+// The repair is made of its tiles.
+consteval const KernelSpec& tiled_bf16x6(Family family) {
+  return *std::ranges::find_if(kCatalog, [&](const KernelSpec& spec) {
+    return spec.family == family && is_tiled_bf16x6(spec);
+  });
+}
+
+// On data that sends all of C to the repair. With `skips_tiles` it is on data whose rows show that
+// beforehand, and otherwise every tile is tried in vain.
+double microseconds_on_wide_data(const Problem& problem, double usual, bool skips_tiles,
+                                 const GpuProfile& gpu) {
+  constexpr const KernelSpec& kOnWgmma = tiled_bf16x6(Family::wgmma);
+  const KernelSpec& repair = runs_on(kOnWgmma, gpu.info) ? kOnWgmma : tiled_bf16x6(Family::mma);
+  // The repair shares its k among blocks, and so comes close to its kernel's least time.
+  const ProblemModel model(problem, gpu);
+  const double of_repair = 8 + 1.1 * KernelModel(model, {.kernel = &repair}).least_microseconds();
   const double one_pass_over_c = static_cast<double>(problem.batch * std::int64_t{sizeof(float)}) *
                                  static_cast<double>(problem.m * problem.n) /
                                  (problem.triangle != Triangle::none ? 2 : 1) /
-                                 (gpu.memory_gb_per_s * 1e3);
-  // A kernel that cannot choose tries every tile in vain.
-  return chooses_format(plan) && plan.kernel->style == Style::tiled
-             ? 50 + plan.microseconds + 0.55 * of_bf16x6 + 3 * one_pass_over_c
-             : 16 + 1.8 * plan.microseconds + of_bf16x6 + 10 * one_pass_over_c;
+                                 (gpu.info.memory_gb_per_s * 1e3);
+  // The guard's slow path shows most in a short product.
+  const double of_guard = std::min(0.8 * usual, 100 + 0.2 * usual);
+  return skips_tiles ? kFixedMicrosecondsOfRepair + usual + 0.55 * of_repair + 8 * one_pass_over_c
+                     : 16 + usual + of_guard + of_repair + 10 * one_pass_over_c;
+}
+
+double longest_on_any_data(const Problem& problem, const GpuProfile& gpu) {
+  return 1.05 * cublas_microseconds(problem, gpu);
 }
 
 class F16x3 final : public KernelScheme {
+  void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
+               const Proposals& plans) const override {
+    if (problem.a.type != Element::f32 || problem.math != Math::fp32) return;
+    if (!request.must_beat_cublas) return KernelScheme::propose(problem, gpu, request, plans);
+    // Nothing can pass could_lose_to_cublas that takes longer than this.
+    const double theirs = longest_on_any_data(problem, gpu);
+    if (theirs < kFixedMicrosecondsOfRepair) return;
+    const double longest = theirs - microseconds_on_wide_data(problem, 0, true, gpu);
+    const auto could_win = [&](double microseconds, double handicap) {
+      return microseconds <= longest && plans.could_win(microseconds, handicap);
+    };
+    if (longest > 0) KernelScheme::propose(problem, gpu, request, {plans.add, could_win});
+  }
+
   bool takes(const KernelSpec& spec, const Problem& problem, bool is_forced) const override {
     // A split row has twice k halves, and kernels count them in 32 bits.
     if (spec.format != Format::f16x3 || problem.k > kMaxSize / 4) return false;
@@ -53,13 +87,10 @@ class F16x3 final : public KernelScheme {
 
   bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
                             const GpuProfile& gpu) const override {
-    const KernelSpec& repair =
-        kCatalog[first_row_of(kCatalog, plan.kernel->family, Format::bf16x6)];
-    const std::optional<Plan> full_range =
-        make_plan(problem, gpu, {.filter = KernelFilter::only(repair)});
-    return !full_range || full_range->kernel != &repair ||
-           microseconds_on_wide_data(problem, plan, full_range->microseconds, gpu.info) >
-               cublas_microseconds(problem, gpu);
+    // Skipped tiles spare a short product little.
+    const bool skips_tiles = plan.kernel->style == Style::tiled && plan.microseconds >= 80;
+    return microseconds_on_wide_data(problem, plan.microseconds, skips_tiles, gpu) >
+           longest_on_any_data(problem, gpu);
   }
 };
 

@@ -1,6 +1,7 @@
 // Any routine but a product, as the steps to which lib/routines lowers it. Its products are planned
 // like any others, so it inherits their schemes and their guards.
 #include <cmath>
+#include <vector>
 
 #include "kernels/triangles/triangles.h"
 #include "plan/cublas_model.h"
@@ -62,7 +63,7 @@ class Lowered final : public Scheme {
   bool claims(const Problem& problem) const override { return problem.structure.any(); }
 
   void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
-               std::vector<Plan>& plans) const override {
+               const Proposals& plans) const override {
     if (!claims(problem) || gpu.info.sm < 75) return;
     const std::size_t limit = request.workspace_limit_for(problem);
     for (const std::int64_t leaf : leaves_for(problem, request)) {
@@ -83,7 +84,7 @@ class Lowered final : public Scheme {
         longest = of_step.microseconds;
         plan.steps.main_kernel = fastgemm::kernel_name(of_step);
       });
-      plans.push_back(plan);
+      plans.add(plan);
     }
   }
 

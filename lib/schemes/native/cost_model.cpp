@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "core/integer.h"
 #include "schemes/native/tuning.h"
@@ -10,11 +9,203 @@
 namespace fastgemm {
 namespace {
 
-// How many of the kernel's blocks fit a multiprocessor, by shared memory and by registers.
+// Two limits that overlap well, but not perfectly.
+double overlapped(double first, double second) {
+  constexpr double kLossAtATie = 0.12;
+  const double longer = std::max(first, second);
+  return longer + kLossAtATie * std::max(3 * std::min(first, second) - 2 * longer, 0.0);
+}
+
+double as_double(std::int64_t count) { return static_cast<double>(count); }
+
+double count_results(const Problem& problem) {
+  return as_double(problem.batch) * as_double(problem.m * problem.n) *
+         (problem.triangle != Triangle::none ? 0.5 : 1);
+}
+
+// A tile of six BF16 products is halved, twice at most, to fit either side of a narrow C.
+int multiplied_cols(const KernelSpec& spec, const Problem& problem) {
+  if (!is_tiled_bf16x6(spec)) return spec.tile_n;
+  const auto fitting = std::bit_ceil(static_cast<std::uint64_t>(std::min(problem.m, problem.n)));
+  return static_cast<int>(std::clamp<std::uint64_t>(fitting, 32, spec.tile_n));
+}
+
+}  // namespace
+
+ProblemModel::ProblemModel(const Problem& part, const GpuProfile& gpu)
+    : part_(part),
+      gpu_(gpu),
+      shared_(gpu.costs.shared),
+      microseconds_per_cycle_(1e-3 / gpu.info.clock_ghz),
+      microseconds_per_byte_(1e-3 / gpu.info.memory_gb_per_s),
+      per_multiprocessor_(1.0 / gpu.info.multiprocessors),
+      results_(count_results(part)),
+      c_bytes_(results_ * size_of(part.c.type) * (part.beta != 0 ? 2 : 1)),
+      is_c_ragged_(!suits_async_copy(part.c)),
+      is_c_skewed_(!on_cache_lines(part.c)),
+      a_(input_from(part.a, part.m)),
+      b_(input_from(part.b, part.n)) {}
+
+ProblemModel::Input ProblemModel::input_from(const Operand& operand, std::int64_t rows) const {
+  constexpr int kSectorBytes = 32;
+  const std::int64_t line_bytes = rows * size_of(operand.type);
+  const bool is_ragged = !suits_async_copy(operand);
+  const double off_line = lines_aligned(operand, kSectorBytes)
+                              ? shared_.off_line_share
+                              : (is_ragged ? 1 : shared_.off_sector_share);
+  return {.rows = rows,
+          .bytes = as_double(part_.copies_of(operand)) * as_double(line_bytes) * as_double(part_.k),
+          .misalignment = on_cache_lines(operand) ? 0 : off_line,
+          .cut_off = as_double(-line_bytes & (kCacheLineBytes - 1)) / kCacheLineBytes,
+          .is_mn_major = operand.major == Major::mn,
+          .is_ragged = is_ragged,
+          .is_narrow = operand.major == Major::mn && line_bytes < kCacheLineBytes};
+}
+
+double ProblemModel::least_microseconds(const KernelSpec& spec) const {
+  const LoopCost& cost = gpu_.costs.of(spec);
+  const double cycles = results_ * as_double(part_.k) * per_multiprocessor_ /
+                        (multiply_adds_per_cycle(spec, gpu_.rates) * cost.efficiency);
+  return std::max(
+      shared_.call_microseconds + shared_.launch_microseconds,
+      cost.start_microseconds + std::max(cycles * microseconds_per_cycle_,
+                                         (a_.bytes + b_.bytes) * microseconds_per_byte_));
+}
+
+KernelModel::KernelModel(const ProblemModel& problem, const Plan& plan)
+    : problem_(&problem),
+      spec_(plan.kernel),
+      cost_(&problem.gpu_.costs.of(*spec_)),
+      swapped_(plan.swapped),
+      microseconds_per_byte_(problem.microseconds_per_byte_ / cost_->memory_efficiency) {
+  const Problem& part = problem.part_;
+  const SharedCosts& shared = problem.shared_;
+  const int sums = spec_->tile_m * multiplied_cols(*spec_, part);
+  multiply_cycles_ =
+      sums / (multiply_adds_per_cycle(*spec_, problem.gpu_.rates) * cost_->efficiency);
+  const double elements = add_input(problem.a_, plan.prepass_a, swapped_) *
+                          add_input(problem.b_, plan.prepass_b, !swapped_);
+  tiles_ = as_double(count_tiles(part, *spec_, swapped_, 1));
+
+  double each = cost_->store_cycles + (problem.is_c_skewed_ ? shared.skewed_store_cycles : 0);
+  if (problem.is_c_ragged_) each += cost_->ragged_store_cycles;
+  if (part.beta != 0)
+    each += cost_->old_value_cycles * (problem.is_c_ragged_ ? shared.ragged_read_factor : 1);
+  // Only FP32 kernels that store by TMA add a bias on their fastest path.
+  const bool has_fast_bias = uses_tensor_maps(*spec_) && part.c.type == Element::f32;
+  if ((part.fusion.any() && !has_fast_bias) || part.c.has_pointers)
+    each += shared.general_store_cycles;
+  const double of_tile = cost_->tile_cycles + sums * cost_->sum_cycles;
+  store_cycles_ = of_tile + elements * each;
+  partial_store_cycles_ = of_tile + elements * cost_->store_cycles;
+}
+
+double KernelModel::add_input(const ProblemModel::Input& input, Prepass prepass, bool is_b) {
+  const SharedCosts& shared = problem_->shared_;
+  double misalignment = input.misalignment * (cost_->misaligned_load_factor - 1);
+  if (prepass != Prepass::none) {
+    // Operands that are both split, or both repacked, share a launch.
+    const bool is_split = prepass == Prepass::split;
+    const PassCost& pass = is_split
+                               ? (input.is_mn_major ? shared.split_mn_major : shared.split_k_major)
+                               : (prepass == Prepass::align ? shared.align : shared.transpose);
+    double& start = is_split ? split_microseconds_ : repack_microseconds_;
+    start = std::max(start, pass.start_microseconds);
+    moving_microseconds_ += 2 * input.bytes * problem_->microseconds_per_byte_ /
+                            pass.memory_efficiency * (input.is_ragged ? pass.ragged_factor : 1) *
+                            (input.is_narrow ? pass.narrow_factor : 1);
+    misalignment = 0;
+  }
+  input_bytes_ += input.bytes * (1 + misalignment * shared.misaligned_memory_share);
+
+  const double share = 1 / as_double(ceil_div(input.rows, is_b ? spec_->tile_n : spec_->tile_m));
+  const double rows = as_double(input.rows) * share;
+  double bytes = rows * size_of(problem_->part_.a.type) * (1 + misalignment);
+  if (input.is_mn_major && prepass <= Prepass::align) {
+    bytes *= cost_->mn_major_load_factor;
+    load_cycles_ += cost_->cut_line_cycles * input.cut_off * share;
+  }
+  load_cycles_ += bytes / cost_->load_bytes_per_cycle;
+  loaded_bytes_[is_b ? 1 : 0] = bytes;
+  return rows;
+}
+
+double KernelModel::least_microseconds() const {
+  const double cycles =
+      tiles_ * problem_->per_multiprocessor_ *
+      (as_double(problem_->part_.k) *
+           (overlapped(multiply_cycles_, load_cycles_) + cost_->step_cycles / spec_->tile_k) +
+       partial_store_cycles_);
+  const double before =
+      repack_microseconds_ + split_microseconds_ + moving_microseconds_ + cost_->start_microseconds;
+  return before + overlapped(cycles * problem_->microseconds_per_cycle_,
+                             input_bytes_ * microseconds_per_byte_);
+}
+
+Microseconds KernelModel::time(const Slices& slices) const {
+  const ProblemModel& problem = *problem_;
+  const Problem& part = problem.part_;
+  const SharedCosts& shared = problem.shared_;
+  const DeviceInfo& device = problem.gpu_.info;
+  const KernelSpec& spec = *spec_;
+  const bool in_pairs = cluster_size_for(part, spec, swapped_, slices, device) == 2;
+  const double share = (in_pairs ? as_double(count_tiles(part, spec, swapped_, 2)) : tiles_) *
+                       as_double(slices.count) * problem.per_multiprocessor_;
+  const double steps = as_double(slices.k_each) / spec.tile_k;
+  // A staged kernel passes over the steps beyond the end of k, which saves about half their time.
+  const double depth =
+      spec.style != Style::staged
+          ? as_double(slices.k_each)
+          : as_double(slices.k_each + std::min(slices.k_each, round_up(part.k, 16))) / 2;
+  const bool has_short_sums = has_large_simt_tile(spec) && sum_length_for(part, spec, slices) == 64;
+  const double multiply = multiply_cycles_ * (has_short_sums ? shared.short_sums_factor : 1);
+  const bool reduces = slices.in_memory() > 1;
+  const double of_block = depth * overlapped(multiply, load_cycles_) + steps * cost_->step_cycles +
+                          (reduces ? partial_store_cycles_ : store_cycles_);
+
+  // The busiest multiprocessor is bound by its rates when it is full, and otherwise by the waits of
+  // one block.
+  const auto whole = [](double count) {
+    return as_double(static_cast<std::int64_t>(count + 0.9999));
+  };
+  const double waves = whole(share);
+  const double when_full = (waves - shared.relief * (waves - share)) * of_block;
+  const double rounds = waves == 1 ? 1 : whole(waves / as_double(resident_blocks(spec, device)));
+  const double when_alone =
+      rounds * (steps * cost_->lone_step_cycles + shared.lone_share * of_block);
+  const double from_cache = share * depth *
+                            (loaded_bytes_[0] + loaded_bytes_[1] * (in_pairs ? 0.5 : 1)) /
+                            shared.cache_bytes_per_cycle;
+  const double cycles = overlapped(overlapped(when_full, when_alone), from_cache);
+
+  const double sum_bytes =
+      problem.results_ * size_of(sum_of(part.c.type)) * as_double(slices.count);
+  const double written = shared.written_byte_factor * (reduces ? sum_bytes : problem.c_bytes_);
+  double on_gpu = repack_microseconds_ + split_microseconds_ + moving_microseconds_ +
+                  cost_->start_microseconds +
+                  overlapped(cycles * problem.microseconds_per_cycle_,
+                             (input_bytes_ + written) * microseconds_per_byte_);
+  if (reduces) {
+    const PassCost& pass = shared.reduce;
+    on_gpu += pass.start_microseconds +
+              (sum_bytes + problem.c_bytes_ * (problem.is_c_ragged_ ? pass.ragged_factor : 1)) *
+                  problem.microseconds_per_byte_ / pass.memory_efficiency;
+  } else if (slices.in_cluster) {
+    on_gpu += shared.cluster_microseconds +
+              spec.tile_m * spec.tile_n * shared.cluster_cycles * problem.microseconds_per_cycle_;
+  }
+
+  const int passes =
+      int{repack_microseconds_ != 0} + 2 * int{split_microseconds_ != 0} + int{reduces};
+  return {on_gpu, shared.call_microseconds + (1 + passes) * shared.launch_microseconds +
+                      (passes != 0 ? shared.workspace_microseconds : 0) +
+                      (uses_tensor_maps(spec) ? shared.tensor_map_microseconds : 0)};
+}
+
 std::int64_t resident_blocks(const KernelSpec& spec, const DeviceInfo& device) {
   constexpr int kRegisters = 65536;
   constexpr int kBesidesSums = 112;
-  if (is_tiled_bf16x6(spec)) return 1;
+  if (is_tiled_bf16x6(spec) || uses_tensor_maps(spec)) return 1;
   const int threads = 32 * spec.warps_m * spec.warps_n;
   if (spec.style == Style::staged) {
     return std::min(staged_blocks(spec.format, threads),
@@ -30,278 +221,12 @@ std::int64_t resident_blocks(const KernelSpec& spec, const DeviceInfo& device) {
                               device.shared_bytes / std::max(shared_bytes_of(spec), 1)));
 }
 
-// Two limits that overlap well, but not perfectly.
-double overlapped(double first, double second) {
-  const auto sixth_power = [](double x) { return x * x * x * x * x * x; };
-  return std::cbrt(std::sqrt(sixth_power(first) + sixth_power(second)));
-}
-
-// An operand as the kernel finds it, after any pre-pass.
-struct Input {
-  Operand operand;  // the caller's
-  Prepass prepass;
-  std::int64_t rows;
-  int tile_rows;
-};
-
-class KernelModel {
- public:
-  KernelModel(const Problem& part, const Plan& plan, const GpuProfile& gpu)
-      : part_(part),
-        plan_(plan),
-        spec_(*plan.kernel),
-        device_(gpu.info),
-        rates_(gpu.rates),
-        cost_(gpu.costs.kernels[row_of(spec_)]),
-        shared_(gpu.costs.shared),
-        a_{part.a, plan.prepass_a, part.m, spec_.tile_m},
-        b_{part.b, plan.prepass_b, part.n, spec_.tile_n} {
-    if (plan.swapped) {
-      std::swap(a_, b_);
-      std::swap(a_.tile_rows, b_.tile_rows);
-    }
-  }
-
-  double on_gpu() const {
-    const double cycles = overlapped(busiest_cycles(), cache_cycles());
-    const double kernel = overlapped(cycles / (device_.clock_ghz * 1e3),
-                                     memory_microseconds(memory_bytes(), cost_.memory_efficiency));
-    return prepasses() + cost_.start_microseconds + kernel + reduction();
-  }
-
-  double on_cpu() const {
-    const int launches = 1 + (is_repacked(a_) || is_repacked(b_) ? 1 : 0) +
-                         (spec_.format == Format::f16x3 ? 2 : 0) + (plan_.slices > 1 ? 1 : 0);
-    return shared_.call_microseconds + launches * shared_.launch_microseconds +
-           (plan_.workspace_bytes != 0 ? shared_.workspace_microseconds : 0) +
-           (uses_tensor_maps(spec_) ? shared_.tensor_map_microseconds : 0);
-  }
-
- private:
-  static bool is_repacked(const Input& input) {
-    return input.prepass == Prepass::align || input.prepass == Prepass::transpose;
-  }
-  static bool stays_mn_major(const Input& input) {
-    return input.operand.major == Major::mn && input.prepass <= Prepass::align;
-  }
-  static double tiles_of(const Input& input) {
-    return static_cast<double>(ceil_div(input.rows, input.tile_rows));
-  }
-  static double rows_per_tile(const Input& input) {
-    return static_cast<double>(input.rows) / tiles_of(input);
-  }
-
-  bool is_ragged(const Input& input) const { return !suits_async_copy(input.operand); }
-  bool is_narrow(const Input& input) const {
-    return input.operand.major == Major::mn &&
-           input.rows * size_of(input.operand.type) < kCacheLineBytes;
-  }
-  double bytes_of(const Input& input) const {
-    return static_cast<double>(part_.copies_of(input.operand) * size_of(input.operand.type)) *
-           static_cast<double>(input.rows * part_.k);
-  }
-  double results() const {
-    return static_cast<double>(part_.batch) * static_cast<double>(part_.m * part_.n) /
-           (part_.triangle != Triangle::none ? 2 : 1);
-  }
-  double sum_bytes() const { return size_of(sum_of(part_.c.type)); }
-  double partial_sum_bytes() const {
-    return results() * sum_bytes() * static_cast<double>(plan_.slices);
-  }
-
-  double tiles() const {
-    if (part_.triangle != Triangle::none)
-      return static_cast<double>(count_tiles_in_triangle(part_, spec_, plan_.tuning.cluster) *
-                                 plan_.all_slices());
-    return static_cast<double>(round_up(ceil_div(a_.rows, a_.tile_rows), plan_.tuning.cluster) *
-                               part_.batch * plan_.all_slices()) *
-           tiles_of(b_);
-  }
-
-  double misalignment_factor(const Input& input) const {
-    constexpr int kSectorBytes = 32;
-    if (input.prepass != Prepass::none || on_cache_lines(input.operand)) return 1;
-    if (lines_aligned(input.operand, kSectorBytes)) return cost_.off_line_factor;
-    return is_ragged(input) ? cost_.ragged_load_factor : cost_.off_sector_factor;
-  }
-
-  // What a tile loads for each k, weighted by how awkward the loads are.
-  double load_bytes(const Input& input, double rows) const {
-    const double bytes = rows * size_of(input.operand.type) * misalignment_factor(input);
-    return stays_mn_major(input) ? bytes * cost_.mn_major_load_factor : bytes;
-  }
-
-  // For each element. Only bf16x6 has a much slower store for these.
-  double fusion_cycles() const {
-    if (!is_tiled_bf16x6(spec_) || !(part_.fusion.any() || part_.c.has_pointers)) return 0;
-    return suits_async_copy(part_.c) ? 0.15 : 0.5;
-  }
-
-  double store_cycles() const {
-    const double elements = rows_per_tile(a_) * rows_per_tile(b_);
-    if (plan_.slices > 1) return elements * sum_bytes() / cost_.store_bytes_per_cycle;
-    const double cycles =
-        elements * (size_of(part_.c.type) / cost_.store_bytes_per_cycle + fusion_cycles());
-    if (on_cache_lines(part_.c)) return cycles;
-    return cycles * shared_.skewed_store_factor +
-           (suits_async_copy(part_.c) ? 0 : elements * cost_.ragged_store_cycles);
-  }
-
-  // For each k. In a single wave the slowest tile counts, and in many the mean.
-  double load_cycles(double waves) const {
-    double mean = 0;
-    double slowest = 0;
-    for (const Input& input : {a_, b_}) {
-      const std::int64_t line_bytes = input.rows * size_of(input.operand.type);
-      const auto cut_off = static_cast<double>(round_up(line_bytes, kCacheLineBytes) - line_bytes);
-      const double cut_cycles = !stays_mn_major(input) || cut_off == 0
-                                    ? 0
-                                    : cost_.cut_line_cycles * cut_off / kCacheLineBytes +
-                                          (is_narrow(input) ? cost_.narrow_line_cycles : 0);
-      const auto most_rows =
-          static_cast<double>(std::min<std::int64_t>(input.rows, input.tile_rows));
-      mean += load_bytes(input, rows_per_tile(input)) / cost_.load_bytes_per_cycle +
-              cut_cycles / tiles_of(input);
-      slowest += load_bytes(input, most_rows) / cost_.load_bytes_per_cycle + cut_cycles;
-    }
-    return std::lerp(mean, slowest, 1 / waves);
-  }
-
-  // A large SIMT tile adds to totals in memory after each running sum, which shows if those are
-  // short.
-  double short_sums_factor() const {
-    const int length = plan_.tuning.sum_length;
-    return has_large_simt_tile(spec_) && length != 0 && length <= 64 ? shared_.short_sums_factor
-                                                                     : 1;
-  }
-
-  // A tile of six BF16 products is halved, twice at most, to fit either side of a narrow C.
-  int multiplied_cols() const {
-    if (!is_tiled_bf16x6(spec_)) return spec_.tile_n;
-    const auto fitting = std::bit_ceil(static_cast<std::uint64_t>(std::min(a_.rows, b_.rows)));
-    return static_cast<int>(std::clamp<std::uint64_t>(fitting, 32, spec_.tile_n));
-  }
-
-  // A staged kernel passes over the steps beyond the end of k, which saves about half their time.
-  double multiplied_depth() const {
-    const auto depth = static_cast<double>(plan_.k_per_slice / plan_.cluster_slices.count);
-    if (spec_.style != Style::staged) return depth;
-    return (depth + std::min(depth, static_cast<double>(round_up(part_.k, 16)))) / 2;
-  }
-
-  // The time of the busiest multiprocessor: bound by its rates when it is full, and otherwise by
-  // the waits of one block.
-  double busiest_cycles() const {
-    const double share = tiles() / device_.multiprocessors;
-    const double waves = std::lerp(std::ceil(share), share, std::min(cost_.relief, 1.0));
-    const double depth = multiplied_depth();
-    const auto whole_share = [](const Input& input) {
-      return input.rows % input.tile_rows == 0 ? 1 : 1 - 1 / tiles_of(input);
-    };
-    const double at_edge = 1 - whole_share(a_) * whole_share(b_);
-
-    const double load = load_cycles(std::ceil(share));
-    const double multiply = spec_.tile_m * multiplied_cols() /
-                            multiply_adds_per_cycle(spec_, rates_) / cost_.efficiency *
-                            short_sums_factor();
-    const double store = store_cycles();
-    const double when_full = waves * (depth * overlapped(multiply, load) + store +
-                                      cost_.tile_cycles + at_edge * cost_.edge_cycles);
-
-    const double rounds = std::ceil(share / static_cast<double>(resident_blocks(spec_, device_)));
-    const double lone_step =
-        cost_.lone_cycles_per_step * (at_edge > 0 ? cost_.lone_edge_factor : 1) +
-        spec_.tile_k * load * cost_.lone_load_share;
-    const double when_alone = rounds * (depth / spec_.tile_k * lone_step + cost_.lone_cycles +
-                                        store + (at_edge > 0 ? cost_.edge_cycles : 0));
-    return overlapped(when_full, when_alone);
-  }
-
-  double cache_cycles() const {
-    return tiles() / device_.multiprocessors *
-           static_cast<double>(plan_.k_per_slice / plan_.cluster_slices.count) *
-           (load_bytes(a_, rows_per_tile(a_)) +
-            load_bytes(b_, rows_per_tile(b_)) / plan_.tuning.cluster) /
-           cost_.cache_bytes_per_cycle;
-  }
-
-  double beyond_cache(double bytes) const {
-    return bytes * bytes / (bytes + shared_.cache_megabytes * 1e6);
-  }
-
-  double memory_bytes() const {
-    double bytes =
-        plan_.slices > 1 ? beyond_cache(partial_sum_bytes()) : results() * size_of(part_.c.type);
-    for (const Input& input : {a_, b_}) {
-      bytes += input.prepass == Prepass::none
-                   ? bytes_of(input) *
-                         std::lerp(1.0, misalignment_factor(input), cost_.off_line_memory_share)
-                   : beyond_cache(bytes_of(input));
-    }
-    return bytes;
-  }
-
-  double memory_microseconds(double bytes, double efficiency) const {
-    return bytes / (device_.memory_gb_per_s * efficiency * 1e3);
-  }
-
-  const PassCost& pass_for(const Input& input) const {
-    if (input.prepass == Prepass::align) return shared_.align;
-    if (input.prepass == Prepass::transpose) return shared_.transpose;
-    return input.operand.major == Major::k ? shared_.split_k_major : shared_.split_mn_major;
-  }
-
-  // Operands that are both split, or both repacked, share a launch.
-  double prepasses() const {
-    double repack_start = 0;
-    double split_start = 0;
-    double moving = 0;
-    for (const Input& input : {a_, b_}) {
-      if (input.prepass == Prepass::none) continue;
-      const PassCost& pass = pass_for(input);
-      double& start = is_repacked(input) ? repack_start : split_start;
-      start = std::max(start, pass.start_microseconds);
-      moving += memory_microseconds(bytes_of(input) + beyond_cache(bytes_of(input)),
-                                    pass.memory_efficiency) *
-                (is_ragged(input) ? pass.ragged_factor : 1) *
-                (is_narrow(input) ? pass.narrow_factor : 1);
-    }
-    return repack_start + split_start + moving;
-  }
-
-  double reduction() const {
-    if (plan_.slices == 1) return plan_.cluster_slices.count > 1 ? 1.2 : 0;
-    const PassCost& pass = shared_.reduce;
-    const double c_bytes =
-        results() * size_of(part_.c.type) * (suits_async_copy(part_.c) ? 1 : pass.ragged_factor);
-    return pass.start_microseconds +
-           memory_microseconds(partial_sum_bytes() + c_bytes, pass.memory_efficiency);
-  }
-
-  const Problem& part_;
-  const Plan& plan_;
-  const KernelSpec& spec_;
-  const DeviceInfo& device_;
-  const Rates& rates_;
-  const KernelCost& cost_;
-  const SharedCosts& shared_;
-  Input a_;  // in the kernel's order
-  Input b_;
-};
-
-}  // namespace
-
 double Microseconds::in_all() const { return overlapped(on_gpu, on_cpu); }
 
 double modelled_passes(int passes, double bytes_moved, const GpuProfile& gpu) {
   const SharedCosts& shared = gpu.costs.shared;
   return shared.workspace_microseconds / 2 + passes * shared.reduce.start_microseconds +
          bytes_moved / (gpu.info.memory_gb_per_s * shared.align.memory_efficiency * 1e3);
-}
-
-Microseconds modelled_time(const Problem& part, const Plan& plan, const GpuProfile& gpu) {
-  const KernelModel model(part, plan, gpu);
-  return {model.on_gpu(), model.on_cpu()};
 }
 
 }  // namespace fastgemm

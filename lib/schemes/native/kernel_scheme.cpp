@@ -1,6 +1,7 @@
 #include "schemes/native/kernel_scheme.h"
 
 #include <algorithm>
+#include <span>
 
 #include "core/call.h"
 #include "core/integer.h"
@@ -16,10 +17,21 @@ constexpr std::int64_t kMaxSlices = 4096;
 // Leaves kernels room to count past a part's edge in 32 bits.
 constexpr std::int64_t kLargestPart = std::int64_t{1} << 30;
 
-std::int64_t count_tiles(const Plan& plan, const Extent& size) {
-  return ceil_div(plan.swapped ? size.n : size.m, plan.kernel->tile_m) *
-         ceil_div(plan.swapped ? size.m : size.n, plan.kernel->tile_n) * size.batch;
-}
+// For each type of input: the runs of rows that differ only in their tiles, and then empty ones.
+using Rows = std::span<const KernelSpec>;
+constexpr auto kRowsOfType = [] {
+  std::array<std::array<Rows, 20>, kElements.size()> all{};
+  for (Rows rest = kCatalog; !rest.empty();) {
+    const auto is_alike = [&](const KernelSpec& spec) {
+      return have_same_loop(spec, rest[0]) && spec.format == rest[0].format;
+    };
+    const Rows run(rest.begin(), std::ranges::find_if_not(rest, is_alike));
+    *std::ranges::find_if(all[static_cast<std::size_t>(input_of(run[0].format))], &Rows::empty) =
+        run;
+    rest = rest.subspan(run.size());
+  }
+  return all;
+}();
 
 // Where a GPU has mma.sync, WMMA drives the same tensor cores, and never better. The one-warp
 // kernels are for tiny matrices, and a long k would make their running sums long.
@@ -29,50 +41,56 @@ bool is_outdone(const KernelSpec& spec, const Problem& problem, const DeviceInfo
   // warps.
   const bool by_k = problem.a.major == Major::k && problem.b.major == Major::k;
   if (spec.style == Style::dot) return std::max(problem.m, problem.n) < (by_k ? 16 : 4);
+  // A deep kernel reads two values of each line of an MN-major operand.
+  if (spec.style == Style::deep)
+    return (problem.a.major == Major::mn && problem.m > 16) ||
+           (problem.b.major == Major::mn && problem.n > 16);
   // Over a long k, a thin kernel has more of a skinny product's loads in flight.
   if (spec.style == Style::staged) return std::min(problem.m, problem.n) <= 32 && problem.k > 1024;
   return spec.family == Family::wmma && device.sm >= 80;
 }
 
-Plan with_slices(Plan plan, std::int64_t slices, const Problem& problem, const DeviceInfo& device) {
-  const KernelSpec& spec = *plan.kernel;
-  plan.k_per_slice = round_up(ceil_div(problem.k, slices), spec.tile_k);
-  plan.slices = ceil_div(problem.k, plan.k_per_slice);
-  static const bool kNoClusters = std::getenv("NO_CLUSTER") != nullptr;  // TEMP
-  if (!kNoClusters && plan.slices > 1 && device.sm90_features && problem.k <= kLargestPart &&
-      plan.slices <= std::min(most_cluster_slices(spec), device.largest_cluster)) {
-    plan.cluster_slices = {static_cast<int>(plan.slices), static_cast<int>(plan.k_per_slice)};
-    plan.slices = 1;
-    plan.k_per_slice = round_up(problem.k, spec.tile_k);
-  }
-  return plan;
+// A cluster's blocks must lie in one group of multiprocessors, which leaves some of those idle.
+// Clusters that ran in several waves would wait for their slowest block in each.
+std::int64_t most_slices_in_cluster(const KernelSpec& spec, std::int64_t tiles,
+                                    const Problem& problem, const DeviceInfo& device) {
+  const int most = std::min(most_cluster_slices(spec), device.largest_cluster);
+  if (most == 1 || !device.sm90_features || problem.k > kLargestPart) return 1;
+  const std::int64_t places = device.multiprocessors * resident_blocks(spec, device);
+  return std::clamp<std::int64_t>(places * 8 / 9 / tiles, places >= 2 * tiles ? 2 : 1, most);
 }
 
-// Appends the plan with each number of slices that is worth weighing, or with the one asked for.
-void propose_slices(const Plan& plan, std::int64_t fewest, std::int64_t wanted,
-                    const Problem& problem, const DeviceInfo& device, std::vector<Plan>& plans) {
+// Calls `body` with each number of slices that is worth weighing, or with the one asked for,
+// until it returns false.
+template <class Body>
+void for_each_slicing(const Plan& plan, std::int64_t fewest, std::int64_t wanted,
+                      const Problem& problem, const DeviceInfo& device, Body body) {
   const KernelSpec& spec = *plan.kernel;
   const std::int64_t limit = problem.a.type == Element::c32 ? 1 : kMaxSlices;
-  const auto add = [&](std::int64_t slices) {
-    plans.push_back(with_slices(plan, std::min(slices, limit), problem, device));
+  const std::int64_t tiles = count_tiles(problem, spec, plan.swapped, 1);
+  const std::int64_t in_cluster = most_slices_in_cluster(spec, tiles, problem, device);
+  const std::int64_t steps = ceil_div(problem.k, spec.tile_k);
+  const auto slice_into = [&](std::int64_t asked) {
+    const std::int64_t steps_each = ceil_div(steps, std::min(asked, limit));
+    const std::int64_t count = ceil_div(steps, steps_each);
+    return body(Slices{count, steps_each * spec.tile_k, count > 1 && count <= in_cluster});
   };
-  add(std::max(fewest, wanted));
-  if (wanted != 0) return;
-  // Slicing pays only when it fills idle multiprocessors, so try the counts that just fill waves.
-  const std::int64_t tiles = problem.triangle == Triangle::none
-                                 ? count_tiles(plan, problem.size())
-                                 : count_tiles_in_triangle(problem, spec, 1);
+  if (!slice_into(std::max(fewest, wanted)) || wanted != 0) return;
+  const auto slice_if_more = [&](std::int64_t count) {
+    if (count <= fewest) return true;
+    fewest = count;
+    return slice_into(count);
+  };
   const std::int64_t most = std::min(limit, problem.k / (2 * std::int64_t{spec.tile_k}));
-  for (int slices = 2; slices <= most_cluster_slices(spec); slices += slices < 4 ? 1 : 2) {
-    const bool fits =
-        tiles * slices <= device.multiprocessors * (spec.style == Style::thin ? 8 : 2);
-    if (fits && slices > fewest && slices <= most) add(fewest = slices);
+  for (const int count : {2, 3, 4}) {
+    if (count <= std::min(most, in_cluster) && !slice_if_more(count)) return;
   }
+  // Slicing pays only when it fills idle multiprocessors, so try the counts that just fill waves.
   for (const int half_waves : {1, 2, 4, 6, 8, 16, 32}) {
     if (half_waves == 32 && spec.style != Style::deep) break;
-    const std::int64_t slices =
+    const std::int64_t count =
         std::min(std::int64_t{device.multiprocessors} * half_waves / 2 / tiles, most);
-    if (slices > fewest) add(fewest = slices);
+    if (!slice_if_more(count)) return;
   }
 }
 
@@ -125,41 +143,78 @@ bool KernelScheme::should_swap(const KernelSpec& spec, const Problem& problem) c
 }
 
 void KernelScheme::propose(const Problem& problem, const GpuProfile& gpu,
-                           const PlanRequest& request, std::vector<Plan>& plans) const {
+                           const PlanRequest& request, const Proposals& plans) const {
   // The FP64 kernels fuse nothing, and only match cuBLAS.
   if (part_of(problem.a.type) == Element::f64 && (problem.fusion.any() || request.must_beat_cublas))
     return;
   const bool is_forced = request.filter.restricts();
-  for (const KernelSpec& spec : kCatalog) {
-    if (input_of(spec.format) != problem.a.type || !takes(spec, problem, is_forced) ||
-        !request.filter.admits(spec) || !serves(spec, problem) || !runs_on(spec, gpu.info) ||
-        (!is_forced && is_outdone(spec, problem, gpu.info))) {
+  const double handicap = handicap_for(problem);
+  const ProblemModel of_problem(problem, gpu);
+  Plan plan{.schemes = {{{this}}},
+            .whole_tiles = problem.batch * ceil_div(problem.m, 128) * ceil_div(problem.n, 128),
+            .handicap = handicap,
+            .part_size = problem.size(),
+            .has_square_parts = problem.triangle != Triangle::none};
+  const auto set_kernel = [&](const KernelSpec& spec) {
+    plan.kernel = &spec;
+    plan.swapped = should_swap(spec, problem);
+    plan.prepass_a = prepass_for(spec, problem.a, !plan.swapped);
+    plan.prepass_b = prepass_for(spec, problem.b, plan.swapped);
+  };
+
+  // The kernels that could be fastest go first, so that their plans rule the others out.
+  struct Candidate {
+    double least_microseconds;
+    const KernelSpec* spec;
+  };
+  std::array<Candidate, kCatalog.size()> kernels;
+  auto end = kernels.begin();
+  for (const Rows& rows : kRowsOfType[static_cast<std::size_t>(problem.a.type)]) {
+    if (rows.empty()) break;
+    if (!takes(rows[0], problem, is_forced) || !serves(rows[0], problem) ||
+        !plans.could_win(of_problem.least_microseconds(rows[0]), handicap))
       continue;
+    for (const KernelSpec& spec : rows) {
+      if (!request.filter.admits(spec) || !runs_on(spec, gpu.info) ||
+          (!is_forced && is_outdone(spec, problem, gpu.info)))
+        continue;
+      set_kernel(spec);
+      // A transposed C is stored without TMA, which the model does not see and a short k cannot
+      // hide.
+      const bool stores_slowly = plan.swapped && spec.style == Style::direct && problem.k <= 256 &&
+                                 std::min(problem.m, problem.n) > 512;
+      if (is_forced || !stores_slowly)
+        *end++ = {KernelModel(of_problem, plan).least_microseconds(), &spec};
     }
-    const bool swapped = should_swap(spec, problem);
-    // A transposed C is stored without TMA, which the model does not see and a short k cannot hide.
-    const bool stores_slowly = swapped && spec.style == Style::direct && problem.k <= 256 &&
-                               std::min(problem.m, problem.n) > 512;
-    if (stores_slowly && !is_forced) continue;
-    const Plan plan{
-        .schemes = {{{this}}},
-        .kernel = &spec,
-        .swapped = swapped,
-        .prepass_a = prepass_for(spec, problem.a, !swapped),
-        .prepass_b = prepass_for(spec, problem.b, swapped),
-        .whole_tiles = problem.batch * ceil_div(problem.m, 128) * ceil_div(problem.n, 128),
-        .handicap = handicap_for(problem),
-        .part_size = problem.size(),
-        .has_square_parts = problem.triangle != Triangle::none};
-    propose_slices(plan, ceil_div(problem.k, longest_slice(spec)), request.slices, problem,
-                   gpu.info, plans);
+  }
+  std::ranges::sort(kernels.begin(), end, {}, &Candidate::least_microseconds);
+  for (const Candidate& candidate : std::span(kernels.begin(), end)) {
+    const double least = candidate.least_microseconds;
+    const KernelSpec* const spec = candidate.spec;
+    if (!plans.could_win(least, handicap)) break;
+    set_kernel(*spec);
+    const KernelModel model(of_problem, plan);
+    const auto propose_if_fast = [&](const Slices& slices) {
+      if (plans.could_win(model.time(slices).in_all(), handicap)) {
+        Plan sliced = plan;
+        sliced.slices = slices;
+        plans.add(sliced);
+      }
+      const SharedCosts& shared = gpu.costs.shared;
+      return plans.could_win(
+          least + std::min(shared.cluster_microseconds, shared.reduce.start_microseconds),
+          handicap);
+    };
+    for_each_slicing(plan, ceil_div(problem.k, longest_slice(*spec)), request.slices, problem,
+                     gpu.info, propose_if_fast);
   }
 }
 
 std::optional<std::size_t> KernelScheme::workspace_bytes(const Problem& problem,
                                                          const Plan& plan) const {
   const Problem part = problem.part({}, plan.part_size);
-  if (std::max({part.m, part.n, count_tiles(plan, plan.part_size) * plan.all_slices()}) >
+  if (std::max(
+          {part.m, part.n, count_tiles(part, *plan.kernel, plan.swapped, 1) * plan.slices.count}) >
       kLargestPart)
     return std::nullopt;
   return bytes_of_part(part, plan);
@@ -167,10 +222,10 @@ std::optional<std::size_t> KernelScheme::workspace_bytes(const Problem& problem,
 
 Estimate KernelScheme::estimate(const Problem& problem, const Plan& plan,
                                 const GpuProfile& gpu) const {
-  Plan tuned = plan;
-  tuned.tuning = tune(first_part(problem, plan), plan, gpu.info);
   return estimate_parts(problem, plan, [&](const Problem& part) {
-    return Estimate{modelled_time(part, tuned, gpu).in_all(), tuned.tuning};
+    const ProblemModel model(part, gpu);
+    return Estimate{KernelModel(model, plan).time(plan.slices).in_all(),
+                    tune(part, plan, gpu.info)};
   });
 }
 

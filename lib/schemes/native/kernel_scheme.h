@@ -10,7 +10,7 @@ namespace fastgemm {
 class KernelScheme : public Scheme {
  public:
   void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
-               std::vector<Plan>& plans) const override;
+               const Proposals& plans) const override;
   std::optional<std::size_t> workspace_bytes(const Problem& problem,
                                              const Plan& plan) const override;
   Estimate estimate(const Problem& problem, const Plan& plan, const GpuProfile& gpu) const override;
@@ -18,7 +18,8 @@ class KernelScheme : public Scheme {
  protected:
   ~KernelScheme() = default;
 
-  // Whether to propose this row. `is_forced` says that the user has named it, or its family.
+  // Whether to propose this row, whatever its tile. `is_forced` says that the user has named it, or
+  // its family.
   virtual bool takes(const KernelSpec& spec, const Problem& problem, bool is_forced) const = 0;
   // `first` is the operand that the kernel takes for its A.
   virtual Prepass prepass_for(const KernelSpec& spec, const Operand& operand, bool first) const;

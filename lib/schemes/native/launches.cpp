@@ -62,8 +62,9 @@ Output Launches::matrix(const Region& region, Element type) const {
 Output Launches::partial_sums() const { return matrix(layout_.partial_sums, sum_of(part_.c.type)); }
 
 GemmArgs Launches::arguments() const {
-  const Epilogue out = make_epilogue(
-      plan_.slices > 1 ? Problem{.m = part_.m, .n = part_.n, .c = partial_sums()} : part_);
+  const Epilogue out = make_epilogue(plan_.slices.in_memory() > 1
+                                         ? Problem{.m = part_.m, .n = part_.n, .c = partial_sums()}
+                                         : part_);
   return {.a = part_.a,
           .b = part_.b,
           .out = out,
@@ -71,9 +72,12 @@ GemmArgs Launches::arguments() const {
           .n = out.n,
           .k = static_cast<int>(part_.k),
           .batch = static_cast<int>(part_.batch),
-          .slices = static_cast<int>(plan_.slices),
-          .k_per_slice = plan_.k_per_slice,
-          .cluster_slices = plan_.cluster_slices,
+          .slices = static_cast<int>(plan_.slices.in_memory()),
+          .k_per_slice = plan_.slices.k_in_memory(),
+          .cluster_slices = plan_.slices.in_cluster
+                                ? ClusterSlices{static_cast<int>(plan_.slices.count),
+                                                static_cast<int>(plan_.slices.k_each)}
+                                : ClusterSlices{},
           .tuning = plan_.tuning,
           .triangle = part_.triangle};
 }
@@ -115,8 +119,8 @@ void Launches::multiply(GemmArgs args) const {
 }
 
 void Launches::sum_slices() const {
-  if (plan_.slices == 1) return;
-  launch_reduce(queue_, {partial_sums(), static_cast<int>(plan_.slices),
+  if (plan_.slices.in_memory() == 1) return;
+  launch_reduce(queue_, {partial_sums(), static_cast<int>(plan_.slices.in_memory()),
                          static_cast<int>(part_.batch), make_epilogue(part_)});
 }
 

@@ -30,9 +30,9 @@ KernelLayout lay_out_kernel(const Problem& part, const Plan& plan) {
   layout.a = take_operand(layout.arena, part, part.a, part.m, plan.prepass_a, plan.kernel->tile_k);
   layout.b = take_operand(layout.arena, part, part.b, part.n, plan.prepass_b, plan.kernel->tile_k);
   layout.operand_bytes = layout.arena.used();
-  if (plan.slices > 1) {
-    layout.partial_sums = layout.arena.take(part.batch * plan.slices, part.m, round_up(part.n, 4),
-                                            size_of(sum_of(part.c.type)));
+  if (plan.slices.in_memory() > 1) {
+    layout.partial_sums = layout.arena.take(part.batch * plan.slices.in_memory(), part.m,
+                                            round_up(part.n, 4), size_of(sum_of(part.c.type)));
   }
   return layout;
 }

@@ -14,7 +14,12 @@ constexpr bool has_large_simt_tile(const KernelSpec& spec) {
 // `plan` has its kernel, its orientation and its slices. `part` is what runs at once.
 Tuning tune(const Problem& part, const Plan& plan, const DeviceInfo& device);
 
+// Two of those choices, which the cost model needs too.
+int sum_length_for(const Problem& part, const KernelSpec& spec, const Slices& slices);
+int cluster_size_for(const Problem& part, const KernelSpec& spec, bool swapped,
+                     const Slices& slices, const DeviceInfo& device);
+
 // Those that the kernel visits, in each slice of k.
-std::int64_t count_tiles_in_triangle(const Problem& part, const KernelSpec& spec, int cluster);
+std::int64_t count_tiles(const Problem& part, const KernelSpec& spec, bool swapped, int cluster);
 
 }  // namespace fastgemm

@@ -17,7 +17,7 @@ struct Variant {
 inline Variant variant_of(const Plan& plan) { return std::bit_cast<Variant>(plan.variant()); }
 
 inline Cut cut_of(const Plan& plan) {
-  return {plan.part_size, plan.k_per_slice, variant_of(plan).guards_all_at_once};
+  return {plan.part_size, plan.slices.k_each, variant_of(plan).guards_all_at_once};
 }
 
 inline void set_cut(Plan& plan, const Cut& cut) {
@@ -25,7 +25,7 @@ inline void set_cut(Plan& plan, const Cut& cut) {
   variant.guards_all_at_once = cut.guards_all_at_once;
   plan.schemes[0].variant = std::bit_cast<int>(variant);
   plan.part_size = cut.part;
-  plan.k_per_slice = cut.chunk;
+  plan.slices.k_each = cut.chunk;
 }
 
 }  // namespace fastgemm::schemes::residues

@@ -1,5 +1,5 @@
 // Doubles and complex doubles as exact products of their residues on INT8 tensor cores: where that
-// is possible, and what it costs. docs/double.md has the method.
+// is possible, and what it costs. docs/internals/double.md has the method.
 #include <algorithm>
 #include <cmath>
 
@@ -94,7 +94,7 @@ bool is_risky(const Problem& problem, const DeviceInfo& device) {
 
 class Residues final : public Scheme {
   void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
-               std::vector<Plan>& plans) const override {
+               const Proposals& plans) const override {
     if (!serves(ResidueKernel::mma, problem) || request.slices > 1) return;
     // No FP64 kernel fuses anything.
     const bool is_forced =
@@ -112,7 +112,7 @@ class Residues final : public Scheme {
       Plan plan{.schemes = {{{this, std::bit_cast<int>(Variant{uses_wgmma, true, percent})}}},
                 .handicap = kHandicap};
       set_cut(plan, whole);
-      plans.push_back(plan);
+      plans.add(plan);
     }
   }
 

@@ -25,19 +25,23 @@ class Mirrored final : public Scheme {
   }
 
   void propose(const Problem& problem, const GpuProfile& gpu, const PlanRequest& request,
-               std::vector<Plan>& plans) const override {
+               const Proposals& plans) const override {
     if (!claims(problem)) return;
-    const std::size_t first = plans.size();
-    propose_inner(lower_half_of(below_diagonal(problem), {}, nullptr).problem, gpu, request, plans);
-    for (Plan& plan : std::span(plans).subspan(first)) plan.wrap({this});
+    const auto wrap = [&](Plan& plan) {
+      plan.wrap({this});
+      plans.add(plan);
+    };
+    propose_inner(lower_half_of(below_diagonal(problem), {}, nullptr).problem, gpu, request,
+                  {wrap, plans.could_win});
 
     // A kernel that multiplies real values as they are makes the same sum on both sides, and needs
     // no second launch. A complex one does not, and is only for a call that may have no workspace.
-    const std::size_t first_native = plans.size();
-    native::scheme->propose(problem, gpu, request, plans);
-    if (!is_complex(problem.a.type)) return;
-    constexpr double kLastResort = 1e9;
-    for (Plan& plan : std::span(plans).subspan(first_native)) plan.handicap = kLastResort;
+    const auto add = [&](Plan& plan) {
+      constexpr double kLastResort = 1e9;
+      if (is_complex(problem.a.type)) plan.handicap = kLastResort;
+      plans.add(plan);
+    };
+    native::scheme->propose(problem, gpu, request, {add, plans.could_win});
   }
 
   std::optional<std::size_t> workspace_bytes(const Problem& problem,

@@ -1,4 +1,4 @@
-// The kinds of data, and their names. docs/bench.md defines each.
+// The kinds of data, and their names. docs/internals/benchmark.md defines each.
 #pragma once
 
 #include <array>
@@ -87,6 +87,9 @@ static_assert(kDataNames.size() == static_cast<std::size_t>(Data::mixed) + 1);
 
 // These describe a row-major product, whose left factor is B to a column-major call.
 constexpr bool is_row_major(Data data) { return data > Data::digits; }
+
+// The error bound holds only while |A||B| is finite.
+constexpr bool has_error_bound(Data data) { return data != Data::overflowing; }
 
 constexpr bool is_real(Data data) { return data >= Data::logit_gradient; }
 

@@ -34,6 +34,13 @@ struct DenseInput {
         sums);
   }
 
+  // A factor that fills a random double's fraction. Trailing zeros would spare FP64 units power,
+  // and make them an eighth faster than they are on real data.
+  constexpr double low_bits_of(std::int64_t i, Element type) const {
+    const bool fills = part_of(type) == Element::f64 && generator.data <= Data::outliers;
+    return fills ? 1 - 0x1p-24 * generator.unit({is_b, i, 0}, 5) : 1;
+  }
+
   // Makes element `i` of the matrix, and its values and their magnitudes in the real_shape.
   template <class T>
   FASTGEMM_HOST_DEVICE void fill(std::int64_t i, Element type, bool is_left, const double* sums,
@@ -43,7 +50,8 @@ struct DenseInput {
       magnitudes[at] = magnitude_of(type, value);
     };
     // The imaginary parts are the same matrix from its other end.
-    const Scalar drawn(element(i, sums), kIsComplex<T> ? element(count() - 1 - i, sums) : 0);
+    const auto part = [&](std::int64_t at) { return element(at, sums) * low_bits_of(at, type); };
+    const Scalar drawn(part(i), kIsComplex<T> ? part(count() - 1 - i) : 0);
     matrix[i] = narrow<T>(drawn.as<SumOf<T>>());
     const Scalar value = widen(matrix[i]);
     if (!kIsComplex<T>) return put(i, value.re);

@@ -37,7 +37,7 @@ std::vector<Request> sweep_of(const std::vector<std::string>& kernels, const Pro
   std::vector<Request> requests;
   for (const Plan& plan : plans) {
     if (plan.microseconds < 1.8 * best + 6)
-      requests.push_back({name_of(*plan.kernel), static_cast<int>(plan.all_slices())});
+      requests.push_back({name_of(*plan.kernel), static_cast<int>(plan.slices.count)});
   }
   return requests;
 }

@@ -22,8 +22,8 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 
   std::string op() const { return {transa ? 'T' : 'N', transb ? 'T' : 'N'}; }
-  double alpha() const { return has_beta ? 0.5 : 1; }
-  double beta() const { return has_beta ? 0.5 : 0; }
+  float alpha() const { return has_beta ? 0.5F : 1; }
+  float beta() const { return has_beta ? 0.5F : 0; }
   std::int64_t lda() const { return transa ? k : m; }
   std::int64_t ldb() const { return transb ? n : k; }
 

@@ -32,16 +32,17 @@ extern "C" void get_constants(bool fitted, double* constants) {
   std::memcpy(constants, &costs, sizeof costs);
 }
 
-// Null past the end of the catalog.
-extern "C" const char* kernel_name(std::size_t row) {
-  return row < kCatalog.size() ? c_name_of(kCatalog[row]) : nullptr;
+// Null past the last one. It lasts until the next call.
+extern "C" const char* loop_name(std::size_t loop) {
+  static std::string name;
+  return loop < Costs{}.loops.size() ? (name = name_of_loop(loop)).c_str() : nullptr;
 }
 
-// Returns the kernel's row in the catalog, or -1 if the measurement is not of one plain plan.
+// Returns the number of the kernel's main loop, or -1 if the measurement is not of one plain plan.
 extern "C" int add_sample(const char* kernel, const char* mode_name, bool transa, bool transb,
                           std::int64_t m, std::int64_t n, std::int64_t k, std::int64_t batch,
-                          std::int64_t slices, int sm, int multiprocessors, int shared_bytes,
-                          double ghz, double gb_per_s, const Rates* rates) {
+                          std::int64_t slices, bool has_beta, int sm, int multiprocessors,
+                          int shared_bytes, double ghz, double gb_per_s, const Rates* rates) {
   const auto* const mode = std::ranges::find(bench::kModes, mode_name, &bench::Mode::name);
   const KernelSpec* const spec = find_kernel(kernel);
   if (mode == bench::kModes.end() || spec == nullptr || slices == 0) return -1;
@@ -50,7 +51,7 @@ extern "C" int add_sample(const char* kernel, const char* mode_name, bool transa
     gpu = profile_of({"", sm, multiprocessors, shared_bytes, ghz, gb_per_s, sm >= 90},
                      rates != nullptr ? *rates : kHopperRates);
   }
-  const Problem problem = problem_of({"", transa, transb, m, n, k, batch}, *mode);
+  const Problem problem = problem_of({"", transa, transb, m, n, k, batch, {}, has_beta}, *mode);
   const std::optional<Plan> plan =
       make_plan(problem, gpu, {.filter = KernelFilter::only(*spec), .slices = slices});
   if (!plan || plan->schemes[1].scheme != nullptr || plan->kernel != spec ||
@@ -59,7 +60,7 @@ extern "C" int add_sample(const char* kernel, const char* mode_name, bool transa
     return -1;
   }
   samples.push_back({problem, *plan, gpu.info, gpu.rates});
-  return static_cast<int>(row_of(*plan->kernel));
+  return static_cast<int>(kLoopOfRow[row_of(*spec)]);
 }
 
 // The modelled time of each sample, on a CPU that is `cpu_slowness[i]` times slower than the
@@ -73,7 +74,8 @@ extern "C" void predict(const double* constants, const double* cpu_slowness, dou
       std::memcpy(static_cast<void*>(&gpu.costs), constants, sizeof gpu.costs);
     }
     gpu.info = sample.gpu;
-    Microseconds time = modelled_time(sample.problem, sample.plan, gpu);
+    const ProblemModel problem(sample.problem, gpu);
+    Microseconds time = KernelModel(problem, sample.plan).time(sample.plan.slices);
     time.on_cpu *= cpu_slowness[i];
     microseconds[i] = time.in_all();
   }

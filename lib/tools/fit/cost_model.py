@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from parameters import ALL_SHARED, KERNEL
+from parameters import ALL_SHARED, LOOP
 
 Floats: TypeAlias = NDArray[np.float64]
 SHAPE = ("transa", "transb", "m", "n", "k", "batch")
@@ -26,14 +26,14 @@ class CostModel:
         """`rates` is the line of `fastgemm info` that lists them; Hopper's need not be given."""
         self.rates = parse_rates(rates) if rates else None
         self.module = ctypes.CDLL(str(module.resolve()))
-        self.module.kernel_name.restype = ctypes.c_char_p
-        names = (self.module.kernel_name(ctypes.c_size_t(row)) for row in itertools.count())
-        self.kernels: list[str] = [name.decode() for name in itertools.takewhile(bool, names)]
-        if self.module.count_constants() != len(ALL_SHARED) + len(KERNEL) * len(self.kernels):
+        self.module.loop_name.restype = ctypes.c_char_p
+        names = (self.module.loop_name(ctypes.c_size_t(loop)) for loop in itertools.count())
+        self.loops: list[str] = [name.decode() for name in itertools.takewhile(bool, names)]
+        if self.module.count_constants() != len(ALL_SHARED) + len(LOOP) * len(self.loops):
             raise ValueError("parameters.py does not match lib/plan/costs.h")
 
         rows = [(self._add(row), row) for path in sweeps for row in read_rows(path)]
-        kept = [(kernel, row) for kernel, row in rows if kernel >= 0]
+        kept = [(loop, row) for loop, row in rows if loop >= 0]
         if not kept:
             raise ValueError("no row comes from `fastgemm bench --kernel all --split-k sweep`")
         gpus = {int(row["sm"]) for _, row in kept}
@@ -42,39 +42,41 @@ class CostModel:
         self.sm = gpus.pop()
         if self.sm != HOPPER and not rates:
             raise ValueError(f"sm_{self.sm} needs --rates, as `fastgemm info` shows them")
-        # For each sample: its kernel's row, its time, its machine, and the product that it ran.
-        self.kernel = np.array([kernel for kernel, _ in kept])
+        # For each sample: its main loop, its time, its machine, and the product that it ran.
+        self.loop = np.array([loop for loop, _ in kept])
         self.microseconds = np.array([float(row["us"]) for _, row in kept])
         self.machine = numbered(row["gb_per_s"] for _, row in kept)
         self.product = numbered(
-            " ".join(row[name] for name in ("gb_per_s", "mode", *SHAPE)) for _, row in kept
+            " ".join(row.get(name, "") for name in ("gb_per_s", "mode", "beta", *SHAPE))
+            for _, row in kept
         )
 
     def _add(self, row: dict[str, str]) -> int:
         if row["memory"] != "device":
             return -1
-        kernel: int = self.module.add_sample(
+        loop: int = self.module.add_sample(
             row["kernel"].encode(),
             row["mode"].encode(),
             *(ctypes.c_bool(row[name] == "T") for name in SHAPE[:2]),
             *(ctypes.c_int64(int(row[name])) for name in (*SHAPE[2:], "split_k")),
+            ctypes.c_bool(float(row.get("beta", 0)) != 0),
             *(int(row[name]) for name in ("sm", "multiprocessors")),
             int(row.get("shared_bytes", HOPPER_SHARED_BYTES)),
             *(ctypes.c_double(float(row[name])) for name in ("ghz", "gb_per_s")),
             None if self.rates is None else self.rates.ctypes,
         )
-        return kernel
+        return loop
 
     def constants(self, fitted: bool) -> Floats:
-        """The library's fitted ones, or the defaults: the shared ones, and then each kernel's."""
+        """The library's fitted ones, or the defaults: the shared ones, and then each loop's."""
         values = np.empty(self.module.count_constants())
         self.module.get_constants(ctypes.c_bool(fitted), values.ctypes)
         return values
 
     def predict(self, constants: Floats, cpu_slowness: Floats | None = None) -> Floats:
         """`cpu_slowness` has a factor for each machine."""
-        slowness = np.ones(len(self.kernel)) if cpu_slowness is None else cpu_slowness[self.machine]
-        times = np.empty(len(self.kernel))
+        slowness = np.ones(len(self.loop)) if cpu_slowness is None else cpu_slowness[self.machine]
+        times = np.empty(len(self.loop))
         self.module.predict(constants.ctypes, slowness.ctypes, times.ctypes)
         return times
 

@@ -1,14 +1,13 @@
 """Fits the cost model to sweeps of the benchmark, and prints the next lib/plan/fitted_costs.h."""
 
 import argparse
-import re
 import sys
 from pathlib import Path
 
 import numpy as np
 from cost_model import HOPPER, CostModel, Floats
 from header import HEADER, write_header
-from parameters import ALL_SHARED, KERNEL, Parameter
+from parameters import ALL_SHARED, LOOP, Parameter
 from scipy import optimize, sparse
 
 CPU_SLOWNESS = Parameter("cpu_slowness", 0.25, 4)
@@ -21,11 +20,9 @@ class Unknowns:
         # The shared constants serve every GPU, so only Hopper's sweeps change them.
         keeps_shared = bool(only) or model.sm != HOPPER
         owners = [("" if keeps_shared else f"shared {i}", p) for i, p in enumerate(ALL_SHARED)]
-        measured = {twin(model.kernels[row]) for row in set(model.kernel)}
-        for kernel in map(twin, model.kernels):
-            is_free = only in kernel and kernel in measured
-            kind = re.sub(r"_\d+x\d+x\d+", "", kernel)
-            owners += [((kernel if p.of_each_kernel else kind) * is_free, p) for p in KERNEL]
+        for number, loop in enumerate(model.loops):
+            is_free = only in loop and number in model.loop
+            owners += [(loop * is_free, parameter) for parameter in LOOP]
         free = list(dict.fromkeys(owner for owner in owners if owner[0]))
         places = {owner: place for place, owner in enumerate(free)}
         # For each constant, its unknown, or -1 if it keeps the library's value.
@@ -51,19 +48,14 @@ class Unknowns:
         return slowness
 
     def sparsity(self, model: CostModel) -> sparse.csr_matrix:
-        """A sample depends only on the shared constants, its kernel's, and its machine's."""
-        uses = np.zeros((len(model.kernels), len(self.start)), dtype=bool)
+        """A sample depends only on the shared constants, its loop's, and its machine's."""
+        uses = np.zeros((len(model.loops), len(self.start)), dtype=bool)
         uses[:, -self.machines :] = True
-        for row, own in enumerate(self.place[len(ALL_SHARED) :].reshape(-1, len(KERNEL))):
+        for row, own in enumerate(self.place[len(ALL_SHARED) :].reshape(-1, len(LOOP))):
             places = np.concatenate([self.place[: len(ALL_SHARED)], own])
             uses[row, places[places >= 0]] = True
-        rows = [sparse.csr_matrix(uses)[model.kernel], sparse.identity(len(self.start))]
+        rows = [sparse.csr_matrix(uses)[model.loop], sparse.identity(len(self.start))]
         return sparse.vstack(rows).tocsr()
-
-
-def twin(kernel: str) -> str:
-    """bfloat16 kernels are their FP16 twins, instruction for instruction."""
-    return kernel.replace("_bf16_", "_f16_")
 
 
 def weights_of(model: CostModel, modelled: Floats, sharpness: int) -> Floats:
@@ -110,7 +102,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sweeps", nargs="+", type=Path, metavar="SWEEP.csv")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
-    parser.add_argument("--only", default="", metavar="TEXT", help="fit only kernels named so")
+    parser.add_argument("--only", default="", metavar="TEXT", help="fit only main loops named so")
     parser.add_argument("--steps", type=int, default=40, help="of the least-squares solver")
     parser.add_argument("--rates", default="", metavar="TEXT", help="from `fastgemm info`")
     parser.add_argument("--header", type=Path, default=HEADER, help="has the other GPUs' rows")
@@ -131,7 +123,7 @@ def main() -> int:
             f"on average, and {regrets.max():.2f} at worst",
             file=sys.stderr,
         )
-    print(write_header(model.kernels, constants.tolist(), model.sm, previous), end="")
+    print(write_header(model.loops, constants.tolist(), model.sm, previous), end="")
     return 0
 
 

@@ -23,12 +23,12 @@ std::uint32_t pack_pair(float first, float second) {
   return narrow<T>(first).bits | static_cast<std::uint32_t>(narrow<T>(second).bits) << 16;
 }
 
-inline std::uint32_t add_bf16_squares(std::uint32_t sums, std::uint32_t pair) {
-  const auto add = [&](int shift) {
-    const float value = widen(BFloat16{static_cast<std::uint16_t>(pair >> shift)});
-    return value * value + widen(BFloat16{static_cast<std::uint16_t>(sums >> shift)});
+inline std::uint32_t greater_bf16_magnitudes(std::uint32_t peaks, std::uint32_t pair) {
+  const auto greater = [&](int shift) {
+    return std::fmax(widen(BFloat16{static_cast<std::uint16_t>(peaks >> shift)}),
+                     std::abs(widen(BFloat16{static_cast<std::uint16_t>(pair >> shift)})));
   };
-  return pack_pair<BFloat16>(add(0), add(16));
+  return pack_pair<BFloat16>(greater(0), greater(16));
 }
 
 inline float max_or_nan(float first, float second) {
