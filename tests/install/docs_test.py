@@ -6,6 +6,7 @@ smaller sizes.
 """
 
 import csv
+import importlib
 import os
 import re
 import shutil
@@ -19,7 +20,7 @@ from pathlib import Path
 from preloading import SOURCE, count_calls, python_with, run_cases
 
 BUILD = Path(sys.argv[1]).resolve()
-PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted((SOURCE / "docs").rglob("*.md"))]
 
 LARGEST_SIZE = 96
 # What makes a command take minutes, and what it becomes.
@@ -34,8 +35,7 @@ NOT_RUN = {
     r"^\./dev |^meson |^ninja ": "they build this project, as the test run itself has",
     r"^pip install ": "the test `the wheel` installs one",
     r"^srun ": "it needs a cluster",
-    r"lib/tools/(plots|fit)/": "they need the results of a long measurement",
-    r"build/tests/accuracy/accuracy$": "it is the test `accuracy beside cuBLAS and OpenBLAS`",
+    r"lib/tools/fit/": "it needs the results of a long measurement",
     r"pkg-config": "the test `pkg config` runs it against an installation",
 }
 
@@ -156,13 +156,15 @@ class Docs(unittest.TestCase):
             with self.subTest(command):
                 self.check(command)
 
-    def test_readme_call_on_a_stream(self):
-        (snippet,) = [block for block in blocks("c") if "#include" in block]
-        include, _, body = snippet.partition(">\n")
-        source = NATIVE_PROGRAM.format(include=include + ">", body=body)
-        (self.folder / "program.c").write_text(source)
+    def test_c(self):
+        header = "#include <fastgemm/fastgemm.h>\n"
         (link,) = [command for command in commands() if "-Lbuild" in command]
-        self.expect_to_reach_fastgemm(link)
+        snippets = list(blocks("c"))
+        self.assertGreater(len(snippets), 1)
+        for snippet in snippets:
+            source = NATIVE_PROGRAM.format(include=header, body=snippet.replace(header, ""))
+            (self.folder / "program.c").write_text(source)
+            self.expect_to_reach_fastgemm(link)
 
     def test_python(self):
         shutil.copytree(SOURCE / "compat/python/fastgemm", self.folder / "site/fastgemm")
@@ -173,6 +175,28 @@ class Docs(unittest.TestCase):
             (self.folder / "site/example.py").write_text(example)
             status, output = self.run_command("python site/example.py", 60)
             self.assertEqual(status, 0, example + output)
+
+    def test_the_manual_is_short(self):
+        manual = [page for page in PAGES if page.parent.name != "internals"]
+        self.assertLess(sum(len(page.read_text().split()) for page in manual), 8000)
+
+    def test_each_measured_part_has_one_table(self):
+        text = "".join(page.read_text() for page in PAGES)
+        sys.path.append(str(SOURCE / "lib/tools/measure"))
+        parts = importlib.import_module("figures").PARTS
+        self.assertCountEqual(re.findall(r"<!-- figures: (\w+) -->\n\|", text), parts)
+
+    def test_a_measurement_replaces_its_own_table(self):
+        sys.path.append(str(SOURCE / "lib/tools/measure"))
+        (self.folder / "real_data.csv").write_text("group,ratio\nwide,1\nwide,4\n")
+        (self.folder / "real_data.gpu").write_text("A GPU\n")
+        page = self.folder / "pages/page.md"
+        page.parent.mkdir()
+        place = "<!-- figures: {} -->\n{}\n<!-- end -->\n".format
+        page.write_text(place("real_data", "old") + place("jax", "old"))
+        importlib.import_module("pages").write_tables(self.folder, page.parent)
+        table = "|  | wide |\n|---|---|\n| mean | 2.00 |\n| worst | 1.00 |\n\n*A GPU*"
+        self.assertEqual(page.read_text(), place("real_data", table) + place("jax", "old"))
 
     def test_links(self):
         def anchors(page):

@@ -1,5 +1,5 @@
-// The three kernels that docs/kernels.md starts from. Each sets C = A B for square, row-major
-// matrices whose side is a multiple of 32, with one thread for each element.
+// The three kernels that docs/internals/kernels.md starts from. Each sets C = A B for square,
+// row-major matrices whose side is a multiple of 32, with one thread for each element.
 #include "tools/ladder/ladder.h"
 
 namespace fastgemm::ladder {

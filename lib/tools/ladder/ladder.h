@@ -1,4 +1,4 @@
-// What docs/kernels.md measures besides the library's own kernels.
+// What docs/internals/kernels.md measures besides the library's own kernels.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -33,7 +33,7 @@ void print_speed(const Rung& rung, const char* unit) {
   }
   check_cuda(cudaGetLastError(), "launch a kernel");
   std::ranges::sort(times);
-  fmt::print("  {:<22} {:7.2f} {}\n", rung.name, rung.work / times[times.size() / 2] * 1e-6, unit);
+  fmt::print("| {} | {:.3g} {} |\n", rung.name, rung.work / times[times.size() / 2] * 1e-6, unit);
 }
 
 std::vector<float> fetch_and_poison(float* c) {
@@ -80,9 +80,8 @@ int main() {
   try {
     cudaDeviceProp gpu{};
     fastgemm::check_cuda(cudaGetDeviceProperties(&gpu, 0), "find a GPU");
-    fmt::print("{}\nfirst steps\n", gpu.name);
+    fmt::print("{}\n| first steps, then peaks | speed |\n|---|---|\n", gpu.name);
     fastgemm::ladder::measure_first_steps();
-    fmt::print("peaks\n");
     fastgemm::ladder::measure_peaks(gpu);
     return 0;
   } catch (const std::exception& error) {

@@ -5,14 +5,14 @@ are taken over a sample of elements against sums in extended precision.
 """
 
 import argparse
-import statistics
-import time
 from collections.abc import Callable
 from typing import Any
 
 import fastgemm
 import numpy as np
 import torch
+from table import head, milliseconds, print_row
+from turns import in_turns
 
 Operands = tuple[Any, Any]
 
@@ -98,28 +98,6 @@ def matrix_exp(n: int) -> Callable[[], Any]:
 PROGRAMS = {"chain": chain, "matrix_exp": matrix_exp}
 
 
-def seconds_for(work: Callable[[], Any], calls: int) -> float:
-    torch.cuda.synchronize()
-    start = time.perf_counter()
-    for _ in range(calls):
-        work()
-    torch.cuda.synchronize()
-    return (time.perf_counter() - start) / calls
-
-
-def in_turns(work: Callable[[], Any], rounds: int) -> str:
-    """Batches of about 20 ms take turns, and each library's first is not counted."""
-    calls = 1
-    theirs, ours = [], []
-    for _ in range(rounds + 1):
-        theirs.append(seconds_for(work, calls))
-        with fastgemm.enable():
-            ours.append(seconds_for(work, calls))
-        calls = 1 + int(0.02 / theirs[-1])
-    before, after = statistics.median(theirs[1:]), statistics.median(ours[1:])
-    return f"{1e3 * before:9.2f} {1e3 * after:9.2f} {before / after:6.2f}x"
-
-
 def error_in_norm(a: Any, b: Any, c: Any) -> float:
     rows, cols = slice(7, None, len(c) // 16), slice(5, None, c.shape[1] // 16)
     wide = np.clongdouble if c.is_complex() else np.longdouble
@@ -130,13 +108,13 @@ def error_in_norm(a: Any, b: Any, c: Any) -> float:
     return float(np.sqrt(np.nansum(abs(found - exact) ** 2) / np.nansum(abs(exact) ** 2)))
 
 
-def measure(name: str, size: int, rounds: int) -> str:
+def measure(name: str, size: int, rounds: int) -> tuple[float, float, str]:
     if name in PROGRAMS:
-        return in_turns(PROGRAMS[name](size), rounds)
+        return *in_turns(PROGRAMS[name](size), rounds), "-"
     a, b = DATA[name](size)
     with fastgemm.enable():
         ours = error_in_norm(a, b, a @ b)
-    return f"{in_turns(lambda: a @ b, rounds)} {error_in_norm(a, b, a @ b):9.1e} {ours:9.1e}"
+    return *in_turns(lambda: a @ b, rounds), f"{error_in_norm(a, b, a @ b):.0e}, {ours:.0e}"
 
 
 def main() -> None:
@@ -146,13 +124,14 @@ def main() -> None:
     arguments = parser.parse_args()
     usual = [f"{name}:8192" for name in DATA] + ["chain:7000", "matrix_exp:4000"]
     print(torch.cuda.get_device_name())
-    print(f"{'':20} cuBLAS ms   ours ms   speed  its error   ours")
+    print(head("data, size", "cuBLAS, ms", "speed-up", "error: cuBLAS's, ours"))
     for case in arguments.cases or usual:
         name, _, size = case.partition(":")
         if name not in DATA | PROGRAMS or not size.isdigit() or int(size) < 64:
             parser.error(f"{case} is not NAME:SIZE, with a size of at least 64")
         torch.manual_seed(1)
-        print(f"{case:20} {measure(name, int(size), arguments.rounds)}", flush=True)
+        theirs, ours, errors = measure(name, int(size), arguments.rounds)
+        print_row(f"{name}, {size}", milliseconds(theirs), f"{theirs / ours:.2f}", errors)
         torch.cuda.empty_cache()
 
 

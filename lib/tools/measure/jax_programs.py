@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from real_programs import Worker, time_steps
+from table import head, milliseconds, print_row
 
 Program = tuple[Callable[..., Any], Sequence[tuple[int, ...]]]  # a function, and its inputs' shapes
 
@@ -51,12 +52,12 @@ MODELS: dict[str, Callable[[], Program]] = {
 }
 PROGRAMS = [f"{model}:{precision}" for precision in ("highest", "default") for model in MODELS]
 PROGRAMS.append("product:float64")
+SLOW_TO_COMPILE = {"product:highest", "mlp:highest", "block:highest"}
 
 
 def work() -> None:
     """Answers a name with the time to compile it, and a count with the time of so many steps."""
     import jax
-    import numpy as np
 
     print(jax.devices()[0].device_kind, flush=True)
     for line in sys.stdin:
@@ -66,12 +67,11 @@ def work() -> None:
             jax.config.update("jax_enable_x64", is_double)
             jax.config.update("jax_default_matmul_precision", "highest" if is_double else precision)
             function, shapes = MODELS[model]()
-            normal, dtype = (
-                np.random.default_rng(1).standard_normal,
-                np.dtype("d" if is_double else "f"),
-            )
-            made = {shape: normal(shape, dtype) * shape[-2] ** -0.5 for shape in set(shapes)}
-            inputs = jax.block_until_ready([jax.device_put(made[shape]) for shape in shapes])
+            inputs = [
+                jax.random.normal(jax.random.key(seed), shape) * shape[-2] ** -0.5
+                for seed, shape in enumerate(shapes)
+            ]
+            jax.block_until_ready(inputs)
             start, steps = time.perf_counter(), 1
             step = jax.jit(function)
         else:
@@ -82,9 +82,15 @@ def work() -> None:
         print((time.perf_counter() - start) / steps, flush=True)
 
 
-def ask(worker: Worker, request: object) -> float:
-    worker.tell(request)
-    return float(worker.answer())
+def compile_in(workers: Sequence[Worker], name: str) -> list[float]:
+    """In turns, since XLA's autotuner times kernels. Where that takes half a minute, its
+    choices are far apart, so the workers go side by side."""
+    seconds = []
+    for group in [workers] if name in SLOW_TO_COMPILE else [[each] for each in workers]:
+        for worker in group:
+            worker.tell(name)
+        seconds += [float(worker.answer()) for worker in group]
+    return seconds
 
 
 def main() -> None:
@@ -97,13 +103,12 @@ def main() -> None:
     os.environ["XLA_PYTHON_CLIENT_MEM_FRACTION"] = "0.4"  # for each of the two
     workers = [Worker([]), Worker([arguments.command, "run", "--"])]
     print(*{worker.answer() for worker in workers})
-    print(f"{'program':16} {'alone ms':>9} {'under ms':>9} speed-up  compile s: alone, under")
+    print(head("program, precision", "alone, ms", "speed-up", "compiling, s: alone, under"))
     for name in arguments.programs or PROGRAMS:
-        # One at a time, since XLA's autotuner times kernels.
-        compiling = [ask(worker, name) for worker in workers]
-        alone, under = time_steps(workers, ask(workers[0], 1))
-        times = f"{1e3 * alone:9.3f} {1e3 * under:9.3f} {alone / under:7.2f}x"
-        print(f"{name:16} {times} {compiling[0]:17.2f} {compiling[1]:6.2f}", flush=True)
+        compiling = ", ".join(f"{seconds:.1f}" for seconds in compile_in(workers, name))
+        workers[0].tell(1)
+        alone, under = time_steps(workers, float(workers[0].answer()))
+        print_row(name.replace(":", ", "), milliseconds(alone), f"{alone / under:.2f}", compiling)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from table import head, print_row
 
 Matrix: TypeAlias = NDArray[np.float32]
 Multiply = Callable[[Matrix, Matrix, Matrix], object]
@@ -82,29 +83,25 @@ def milliseconds(multiply: Multiply, a: Matrix, b: Matrix, warm_ups: int, runs: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", help="the path of libfastgemm.so")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[4096, 8192, 16384])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[4096, 8192])
     parser.add_argument("--alone", action="store_true", help="time only fastgemm")
     arguments = parser.parse_args()
     ours = fortran_sgemm(arguments.library)
-    last_kernel = ctypes.CDLL(arguments.library).fastgemm_last_kernel
-    last_kernel.restype = ctypes.c_char_p
     peers: dict[str, tuple[Multiply, int, int]] = {}
     if not arguments.alone:
-        peers["copy+cuBLAS"] = (cublas_with_copies(max(arguments.sizes)), 1, 3)
+        peers["cuBLAS with copies"] = (cublas_with_copies(max(arguments.sizes)), 1, 3)
         peers["NVBLAS"] = (nvblas(), 1, 3)
         peers["OpenBLAS"] = (np.matmul, 0, 3)
+    print(head("sgemm, ms", "fastgemm", *peers))
     for size in arguments.sizes:
         a = np.random.default_rng(1).random((size, size), np.float32)
         a -= 0.5
         b = a[::-1].copy()
         if peers:
             np.matmul(a[:2048], b[:, :2048])  # warms OpenBLAS up
-        our_time = milliseconds(ours, a, b, 8, 9)  # the first few stay on the CPU
-        line = f"{size}: fastgemm {our_time:.1f} ms ({last_kernel().decode()})"
-        for name, (multiply, warm_ups, runs) in peers.items():
-            their_time = milliseconds(multiply, a, b, warm_ups, runs)
-            line += f", {name} {their_time:.0f} ms ({their_time / our_time:.1f}x)"
-        print(line, flush=True)
+        times = [milliseconds(ours, a, b, 8, 9)]  # the first few stay on the CPU
+        times += [milliseconds(multiply, a, b, *runs) for multiply, *runs in peers.values()]
+        print_row(size, *(f"{each:.1f}" for each in times))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Times cuBLAS's routines of Level 3 alone and under fastgemm, in turns, on large squares.
 
-It needs the fastgemm package. A case is ROUTINE:SIZE, as in strsm:8192. Each row also gives the
-distance between the two results, in norm.
+It needs the fastgemm package. The two libraries' results must agree in norm.
 """
 
 import argparse
@@ -11,7 +10,8 @@ from typing import Any
 
 import fastgemm
 import torch
-from double_products import in_turns
+from table import head, print_row
+from turns import in_turns
 
 TYPES = {"s": torch.float32, "d": torch.float64, "c": torch.complex64, "z": torch.complex128}
 STEMS = ["syrk", "herk", "syr2k", "symm", "trmm", "trsm"]
@@ -49,28 +49,32 @@ def prepare(name: str, n: int) -> Callable[[], Any]:
     return call
 
 
-def measure(name: str, n: int, rounds: int) -> str:
+def speed_up(name: str, n: int, rounds: int) -> str:
+    torch.cuda.empty_cache()
     call = prepare(name, n)
-    theirs = call().clone()
+    expected = call().clone()
     with fastgemm.enable():
-        distance = float((call() - theirs).norm() / theirs.norm())
-        kernel = fastgemm.last_kernel()
-    return f"{in_turns(call, rounds)} {distance:9.1e}  {kernel}"
+        distance = (call() - expected).norm() / expected.norm()
+    if not distance < 200 * torch.finfo(expected.dtype).eps:
+        raise SystemExit(f"{name} at {n} is {distance:.1e} from cuBLAS's result")
+    theirs, ours = in_turns(call, rounds)
+    return f"{theirs / ours:.2f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"a type's letter and one of {', '.join(STEMS)}")
+    parser.add_argument("routines", nargs="*", help=f"a type's letter and one of {STEMS}")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[8192, 16384])
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
+    routines = arguments.routines or USUAL.split()
+    for name in routines:
+        if name[:1] not in TYPES or name[1:] not in STEMS:
+            parser.error(f"{name} is no routine")
     print(torch.cuda.get_device_name())
-    print(f"{'':14} cuBLAS ms   ours ms   speed  distance  kernel")
-    for case in arguments.cases or [f"{name}:{n}" for n in (8192, 16384) for name in USUAL.split()]:
-        name, _, size = case.partition(":")
-        if name[:1] not in TYPES or name[1:] not in STEMS or not size.isdigit():
-            parser.error(f"{case} is not ROUTINE:SIZE")
-        print(f"{case:14} {measure(name, int(size), arguments.rounds)}", flush=True)
-        torch.cuda.empty_cache()
+    print(head("size", *routines))
+    for size in arguments.sizes:
+        print_row(size, *(speed_up(name, size, arguments.rounds) for name in routines))
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-import fastgemm
 import torch
-from double_products import in_turns
+from table import head, milliseconds, print_row
+from turns import in_turns
 
 
 def kernel_matrix(n: int, batch: int, dtype: Any) -> Any:
@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     print(torch.cuda.get_device_name())
-    print(f"{'':44} cuBLAS ms   ours ms   speed  last kernel")
+    print(head("`torch.linalg`, size", "alone, ms", "speed-up"))
     for case in arguments.cases or ["solve_triangular:12288", "inv:12288", "cholesky:16384"]:
         name, *words = case.split(":")
         words += ["", *words[:1], "1", "float32"][len(words) :]
@@ -60,8 +60,8 @@ def main() -> None:
             parser.error(f"{case} is not NAME:SIZE[:SIDES[:BATCH[:TYPE]]]")
         n, sides, batch = map(int, words[:3])
         torch.manual_seed(1)
-        times = in_turns(PROGRAMS[name](n, sides, batch, dtype), arguments.rounds)
-        print(f"{case:44} {times}  {fastgemm.last_kernel()}", flush=True)
+        theirs, ours = in_turns(PROGRAMS[name](n, sides, batch, dtype), arguments.rounds)
+        print_row(case.replace(":", ", "), milliseconds(theirs), f"{theirs / ours:.2f}")
         torch.cuda.empty_cache()
 
 

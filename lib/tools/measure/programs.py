@@ -71,6 +71,31 @@ def gpt2(by_bmm: bool = False, bfloat16: bool = False, tf32: bool = False) -> St
     return trained(model.parameters(), loss, 20, 6e-4)
 
 
+def llama() -> Step:
+    """A fine-tune of four layers of width 2048, on 4 x 1024 tokens out of 128,256."""
+    words, width, heads, length = 128_256, 2048, 32, 1024
+    sizes = [(width, 3 * width), (width, width), (width, 8 * width), (4 * width, width)]
+    with torch.device("cuda"):
+        layers = [nn.ModuleList([nn.Linear(*s, bias=False) for s in sizes]) for _ in range(4)]
+        embedding = nn.Embedding(words, width)
+    nn.init.normal_(embedding.weight, std=0.02)
+    norm = partial(functional.rms_norm, normalized_shape=[width])
+
+    def loss() -> Any:
+        tokens = (words ** torch.rand(4, length + 1, device="cuda")).long() - 1
+        x = embedding(tokens[:, :-1])
+        for qkv, merge, up, down in layers:
+            q, k, v = qkv(norm(x)).view(4, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
+            attended = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+            x = x + merge(attended.transpose(1, 2).flatten(2))
+            gate, value = up(norm(x)).chunk(2, -1)
+            x = x + down(functional.silu(gate) * value)
+        logits = functional.linear(norm(x), embedding.weight)
+        return functional.cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten())
+
+    return trained(nn.ModuleList([embedding, *layers]).parameters(), loss, 5, 1e-4)
+
+
 def mlp(sizes: tuple[int, ...] = (1024, 4096, 4096, 1000), batch: int = 16384) -> Step:
     """A classifier that has learnt its examples, so that most of its gradients are tiny."""
     model = nn.Sequential()
@@ -119,6 +144,7 @@ def graph_walks(size: int) -> Step:
 PROGRAMS: dict[str, Callable[[], Step]] = {
     "gpt2": gpt2,
     "gpt2_bmm": partial(gpt2, by_bmm=True),
+    "llama": llama,
     "mlp": mlp,
     "vit": vit,
     "solve": solve,

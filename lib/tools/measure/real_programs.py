@@ -7,7 +7,9 @@ import sys
 import time
 from collections.abc import Sequence
 
-SECONDS_A_PROGRAM = 0.8  # for each process, in at least five rounds
+from table import head, milliseconds, print_row
+
+SECONDS_A_PROGRAM = 0.4  # for each process, in at least five rounds
 LEAST_SECONDS_A_ROUND = 0.01
 
 
@@ -83,11 +85,10 @@ def main() -> None:
     for name in set(arguments.programs) - set(known):
         parser.error(f"{name} is no program; choose from {', '.join(known)}")
     print(gpu)
-    print(f"{'program':16} {'alone ms':>9} {'under ms':>9} speed-up", "enable()" * arguments.enable)
+    print(head("program", "alone, ms", "speed-up", *["with `enable()`"] * arguments.enable))
     for name in arguments.programs or known:
         alone, *others = measure(name, workers)
-        ratios = " ".join(f"{alone / other:8.2f}x" for other in others)
-        print(f"{name:16} {1e3 * alone:9.3f} {1e3 * others[0]:9.3f}{ratios}", flush=True)
+        print_row(name, milliseconds(alone), *(f"{alone / other:.2f}" for other in others))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Ordinary CPU scripts that know nothing of fastgemm, for workloads.py: scripts.py NAME RUNS"""
+"""Ordinary CPU scripts that know nothing of fastgemm, for workloads.py: scripts.py NAME [RUNS]"""
 
 import json
 import sys
@@ -65,12 +65,12 @@ def expm() -> Work:
     return partial(scipy.linalg.expm, (uniform(2500, 2500) - 0.5) / 10)
 
 
-def triangular_solve() -> Work:
+def triangular_solve(size: int) -> Work:
     from scipy.linalg.blas import dtrsm
 
-    a, b = uniform(6000, 6000).T, uniform(6000, 6000).T
-    np.fill_diagonal(a, 6000)
-    return partial(dtrsm, 6000.0, a, b, overwrite_b=True)
+    a, b = uniform(size, size).T, uniform(size, size).T
+    np.fill_diagonal(a, size)
+    return partial(dtrsm, float(size), a, b, overwrite_b=True)
 
 
 def nmf() -> Work:
@@ -107,13 +107,12 @@ def transformer() -> Work:
 
 
 SCRIPTS: dict[str, Callable[[], Work]] = {
-    "float32": partial(product, 8192, np.float32),
-    "float32_6000": partial(product, 6000, np.float32),
+    "float32": partial(product, 6000, np.float32),
     "float64": partial(product, 6000, np.float64),
     "complex64": partial(product, 4000, np.complex64),
     "complex128": partial(product, 4000, np.complex128),
     "float64_gram": partial(product, 6000, np.float64, symmetric=True),
-    "dtrsm": triangular_solve,
+    "dtrsm": partial(triangular_solve, 6000),
     "expm": expm,
     "nmf": nmf,
     "svd": svd,
@@ -130,10 +129,11 @@ SCRIPTS: dict[str, Callable[[], Work]] = {
 if __name__ == "__main__":
     start = time.perf_counter()
     work = SCRIPTS[sys.argv[1]]()
-    if isinstance(SCRIPTS[sys.argv[1]], partial):  # a lone product comes a second after the start
+    is_product = isinstance(SCRIPTS[sys.argv[1]], partial)
+    if is_product:  # which comes a second after the start
         time.sleep(max(0, 1 - (time.perf_counter() - start)))
     times = []
-    for _ in range(int(sys.argv[2])):
+    for _ in range(int(sys.argv[2]) if sys.argv[2:] else 4 if is_product else 2):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

@@ -1,0 +1,116 @@
+"""Searches for the FP32 calls that lose most when PyTorch runs under fastgemm.
+
+It needs the fastgemm package. Each kind of data meets the same random shapes, of those that
+fastgemm takes from cuBLAS. The last row is a run of small calls whose shape never repeats.
+"""
+
+import argparse
+import random
+import statistics
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import fastgemm
+import torch
+from table import head, print_row
+from turns import seconds_for
+
+Shape = tuple[int, int, int, int]  # batch, m, n and k
+
+
+def softmax(a: Any, b: Any) -> tuple[Any, Any]:
+    return (8 * a).softmax(-1), b.relu()
+
+
+def opposed(a: Any, b: Any) -> tuple[Any, Any]:
+    scales = torch.exp2(torch.linspace(-40, 40, a.shape[-1], device="cuda"))
+    return a * scales, b / scales[:, None]
+
+
+def with_column(value: float, a: Any, b: Any) -> tuple[Any, Any]:
+    return a.index_fill(-1, torch.tensor([1], device="cuda"), value), b
+
+
+# From normal factors.
+DATA: dict[str, Callable[[Any, Any], tuple[Any, Any]]] = {
+    "normal": lambda a, b: (a, b),
+    "softmax and ReLU": softmax,
+    "sparse ones": lambda a, b: ((a > 2.5).float(), b),
+    "Gaussian kernels": lambda a, b: ((-40 * a * a).exp(), (-40 * b * b).exp()),
+    "opposed scales": opposed,
+    "a NaN in each row": partial(with_column, torch.nan),
+    "an Inf in each row": partial(with_column, torch.inf),
+    "all near 1e13": lambda a, b: (1e13 * a, 1e13 * b),
+    "results that overflow": lambda a, b: (a.where(a < 2.3, 1e20), b.where(b < 2.3, 1e20)),
+}
+
+
+def factors(shape: Shape) -> tuple[Any, Any]:
+    batch, m, n, k = shape
+    return torch.randn(batch, m, k, device="cuda"), torch.randn(batch, k, n, device="cuda")
+
+
+def served_shapes(count: int, draw: random.Random) -> list[Shape]:
+    shapes: list[Shape] = []
+    with fastgemm.enable():
+        for _ in range(1000 * count):
+            m, n, k = (8 * round(2 ** draw.uniform(1, 11)) for _ in range(3))
+            shape = draw.choice([1, 1, 1, 32]), m, n, k
+            if not 2e8 < shape[0] * m * n * k < 5e10:
+                continue
+            torch.matmul(*factors(shape))
+            if fastgemm.last_kernel() != "cublas":
+                shapes.append(shape)
+            if len(shapes) == count:
+                break
+    return shapes
+
+
+def ratios_of(calls: list[Callable[[], object]], repeats: int) -> list[float]:
+    """All calls take one turn together, since switching takes longer than they do."""
+    rounds = []
+    for _ in range(4):
+        theirs = [seconds_for(call, repeats) for call in calls]
+        with fastgemm.enable():
+            rounds.append([t / seconds_for(c, repeats) for c, t in zip(calls, theirs, strict=True)])
+    return [statistics.median(ratios) for ratios in zip(*rounds[1:], strict=True)]
+
+
+def product(a: Any, b: Any) -> Callable[[], object]:
+    return partial(torch.matmul, a, b, out=a @ b)
+
+
+def changing_shapes(draw: random.Random) -> float:
+    a, b = (factor[0] for factor in factors((1, 4096, 256, 256)))
+    c = a @ b
+
+    def multiply() -> None:
+        m = draw.randint(1, len(a))
+        torch.mm(a[:m], b, out=c[:m])
+
+    seconds_for(multiply, 10_000)  # cuBLAS loads a kernel for each kind of shape
+    return ratios_of([multiply], 3000)[0]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shapes", type=int, default=40)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    draw = random.Random(arguments.seed)
+    torch.manual_seed(arguments.seed)
+    shapes = served_shapes(arguments.shapes, draw)
+    print(torch.cuda.get_device_name())
+    print(head("data", "mean", "worst", "its batch x m x n x k"))
+    for name, make in DATA.items():
+        calls = [product(*make(*factors(shape))) for shape in shapes]
+        ratios = dict(zip(shapes, ratios_of(calls, 4), strict=True))
+        worst = min(ratios, key=ratios.__getitem__)
+        mean = statistics.geometric_mean(ratios.values())
+        print_row(name, f"{mean:.2f}", f"{ratios[worst]:.2f}", "x".join(map(str, worst)))
+    print_row("a new m in each call", f"{changing_shapes(draw):.2f}", "-", "1xmx256x256")
+
+
+if __name__ == "__main__":
+    main()
