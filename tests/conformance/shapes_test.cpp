@@ -75,7 +75,7 @@ TEST_CASE("many slices of k are all added") {
 
 TEST_CASE("a few slices are all added, inside a cluster or not") {
   const auto has_clusters = [](const Route& route) {
-    return route.kernel != nullptr && most_cluster_slices(*route.kernel) > 1;
+    return route.kernel == nullptr || most_cluster_slices(*route.kernel) > 1;
   };
   for (const int slices : {2, 3, 4, 5}) {
     const Case test{.m = 70,
