@@ -51,7 +51,7 @@ void Caller::complete(Call& call, const Flags& flags) const {
   call.signature = signature;
   call.input = routine.input;
   call.output = routine.output;
-  call.any_size = wide_;
+  call.any_size = is_ilp64_;
   const auto read_flag = [&](const Letters& flag, int given) {
     return flags.are_letters ? constant_of(flag, given) : given;
   };

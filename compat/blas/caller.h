@@ -10,7 +10,7 @@
 namespace fastgemm {
 
 // An integer argument, 32 or 64 bits wide as the caller's own BLAS has it. By value it fills one
-// register or stack slot either way, but the upper half of a narrow one is undefined.
+// register or stack slot either way, but the upper half of a 32-bit one is undefined.
 using BlasInt = std::int64_t;
 using BlasInts = const void*;
 
@@ -29,14 +29,14 @@ class Caller {
   Caller(const Symbol& symbol, const void* return_address)
       : symbol_(symbol),
         blas_(caller_blas(symbol.spelling, return_address)),
-        wide_(blas_.wide() && !symbol.is_narrow) {}
+        is_ilp64_(blas_.is_ilp64() && !symbol.is_lp64) {}
 
   std::int64_t read(BlasInt value) const {
-    return wide_ ? value : static_cast<std::int32_t>(value);
+    return is_ilp64_ ? value : static_cast<std::int32_t>(value);
   }
   std::int64_t read(BlasInts values, std::int64_t index = 0) const {
-    return wide_ ? static_cast<const std::int64_t*>(values)[index]
-                 : static_cast<const std::int32_t*>(values)[index];
+    return is_ilp64_ ? static_cast<const std::int64_t*>(values)[index]
+                     : static_cast<const std::int32_t*>(values)[index];
   }
 
   // Adds the routine's name, its types and the flags to the call, and spells it as a product.
@@ -75,12 +75,12 @@ class Caller {
  private:
   // The hgemm of other libraries has rival ABIs.
   bool may_pass_on() const {
-    return wide_ == blas_.wide() && symbol_.routine.output != FASTGEMM_F16;
+    return is_ilp64_ == blas_.is_ilp64() && symbol_.routine.output != FASTGEMM_F16;
   }
 
   const Symbol& symbol_;
   const CallerBlas& blas_;
-  bool wide_;
+  bool is_ilp64_;
 };
 
 // For one of oneMKL's short names, as `sgemm`, that the program got from dlsym: the function that

@@ -13,8 +13,8 @@ struct Symbol {
   Spelling spelling;
   const Routine& routine;
   Batch batch;
-  int slot;                // for CallerBlas
-  bool is_narrow = false;  // its integers have 32 bits even beside a 64-bit BLAS
+  int slot;              // for CallerBlas
+  bool is_lp64 = false;  // its integers have 32 bits even beside a 64-bit BLAS
 };
 
 }  // namespace fastgemm

@@ -254,9 +254,9 @@ auto original(void (* /*ours*/)(Arguments...), Arguments... arguments) {
   DESCRIBE(symbol_of_##name, name, routine, FORM, spelling, __COUNTER__) \
   extern "C" FASTGEMM_API FORM(name, symbol_of_##name, ScalarOf<symbol_of_##name>)
 
-#define DECLARED(name, routine, FORM, spelling)                                       \
-  DESCRIBE(narrow_##name, name, routine, FORM, spelling, symbol_of_##name.slot, true) \
-  extern "C" FASTGEMM_API FORM(fastgemm_##name, narrow_##name, ScalarOf<narrow_##name>)
+#define DECLARED(name, routine, FORM, spelling)                                     \
+  DESCRIBE(lp64_##name, name, routine, FORM, spelling, symbol_of_##name.slot, true) \
+  extern "C" FASTGEMM_API FORM(fastgemm_##name, lp64_##name, ScalarOf<lp64_##name>)
 
 #define BARE(name, routine, FORM, spelling)                                          \
   DESCRIBE(symbol_of_##name, name, routine, FORM, spelling, __COUNTER__)             \

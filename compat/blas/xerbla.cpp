@@ -63,7 +63,7 @@ void report(const Symbol& symbol, fastgemm_layout layout, const Outcome& failure
         &xerbla_ != nullptr ? &xerbla_
                             : reinterpret_cast<decltype(&xerbla_)>(dlsym(RTLD_DEFAULT, "xerbla_"));
     if (handler != nullptr) {
-      // Wide, so that a 64-bit BLAS's handler reads the same number.
+      // In 64 bits, so that a 64-bit BLAS's handler reads the same number.
       const int position[] = {position_of(failure.argument, routine.signature, layout), 0};
       return handler(routine.xerbla_name, position, 6);
     }

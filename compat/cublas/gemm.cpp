@@ -49,7 +49,6 @@ Objection add_handle(const Library& library, const Gemm& gemm, Offer& offer, Cal
 
 Status run(const Library& library, const char* name, const Gemm& gemm,
            FunctionRef<Status> original) {
-  if (library.is_reentered()) return original();
   Offer offer{.call = call_of(name, gemm)};
   if (scalar_type_of(offer.call, compute_type_of(gemm)) < 0) {
     offer.objection = kOtherTypes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/function_ref.h"
+#include "core/small_product.h"
 #include "cublas/library.h"
 
 namespace fastgemm::cublas {
@@ -30,6 +31,11 @@ struct Gemm {
   std::int64_t batch = 1;
   bool has_pointers = false;
 };
+
+inline bool is_small(const Gemm& gemm) {
+  return is_small_product({gemm.m, gemm.n, gemm.k, gemm.batch},
+                          gemm.a.type == kC32F || gemm.a.type == kC64F);
+}
 
 Status run(const Library& library, const char* name, const Gemm& gemm,
            FunctionRef<Status> original);

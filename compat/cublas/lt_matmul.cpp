@@ -1,5 +1,6 @@
 #include "cublas/lt_matmul.h"
 
+#include "core/small_product.h"
 #include "cublas/preferences.h"
 #include "cublas/translate.h"
 #include "cublas/workspaces.h"
@@ -198,9 +199,25 @@ Objection Translation::verify() const {
 
 }  // namespace
 
+bool is_small(const Library& library, const LtMatmul& matmul) {
+  const auto read = [&]<class Value>(Descriptor layout, LayoutAttribute attribute, Value value) {
+    std::size_t written = 0;
+    library.call(kGetOfLayout, layout, static_cast<int>(attribute), static_cast<void*>(&value),
+                 sizeof value, &written);
+    return std::int64_t{value};
+  };
+  constexpr std::int64_t kUnknown = INT64_MAX;
+  const Descriptor a = matmul.a.layout;
+  const Descriptor d = matmul.d.layout;
+  return a != nullptr && d != nullptr &&
+         is_small_product(
+             {read(a, LayoutAttribute::rows, kUnknown), read(a, LayoutAttribute::cols, kUnknown),
+              read(d, LayoutAttribute::cols, kUnknown), read(d, LayoutAttribute::batch, INT32_MAX)},
+             false);
+}
+
 Status run(const Library& library, const char* name, const LtMatmul& matmul,
            FunctionRef<Status> original) {
-  if (library.is_reentered()) return original();
   Offer offer{.call = {.routine = name,
                        .a = matmul.a.data,
                        .b = matmul.b.data,

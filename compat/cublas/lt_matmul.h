@@ -26,6 +26,8 @@ struct LtMatmul {
   void* stream;
 };
 
+bool is_small(const Library& library, const LtMatmul& matmul);
+
 Status run(const Library& library, const char* name, const LtMatmul& matmul,
            FunctionRef<Status> original);
 

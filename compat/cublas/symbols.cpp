@@ -1,4 +1,5 @@
 // The GEMMs of libfastgemm-cublas.so: a macro for each signature, and then the table.
+#include "api/offer.h"
 #include "cublas/exported.h"
 #include "cublas/gemm.h"
 #include "cublas/lt_matmul.h"
@@ -6,6 +7,18 @@
 #include "cublas/workspaces.h"
 
 namespace fastgemm::cublas {
+
+namespace {
+
+template <class Original>
+Status serve_gemm(const Library& library, const char* name, const Gemm& gemm,
+                  const Original& original) {
+  if (library.is_reentered() || (is_small(gemm) && fastgemm_private_waives_offer()))
+    return original();
+  return serve(library, name, gemm, original);
+}
+
+}  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): their arguments are names and types
 
@@ -15,30 +28,30 @@ constexpr int kFirstSlot = kFirstExportedSlot;
 #define HEAD(Int) Handle handle, int transa, int transb, Int m, Int n, Int k, const void *alpha
 #define THE_HEAD handle, transa, transb, m, n, k, alpha
 
-#define GEMM(name, Int, type, compute)                                                          \
-  EXPORTED name(HEAD(Int), const void* a, Int lda, const void* b, Int ldb, const void* beta,    \
-                void* c, Int ldc) {                                                             \
-    BIND_ORIGINAL(name, THE_HEAD, a, lda, b, ldb, beta, c, ldc);                                \
-    return serve(library, #name,                                                                \
-                 Gemm{THE_HEAD, {a, type, lda}, {b, type, ldb}, beta, {c, type, ldc}, compute}, \
-                 original);                                                                     \
+#define GEMM(name, Int, type, compute)                                                            \
+  EXPORTED name(HEAD(Int), const void* a, Int lda, const void* b, Int ldb, const void* beta,      \
+                void* c, Int ldc) {                                                               \
+    BIND_ORIGINAL(name, THE_HEAD, a, lda, b, ldb, beta, c, ldc);                                  \
+    return serve_gemm(                                                                            \
+        library, #name,                                                                           \
+        Gemm{THE_HEAD, {a, type, lda}, {b, type, ldb}, beta, {c, type, ldc}, compute}, original); \
   }
 
 #define BATCHED(name, Int, type, compute)                                                    \
   EXPORTED name(HEAD(Int), const void* a, Int lda, const void* b, Int ldb, const void* beta, \
                 void* c, Int ldc, Int batch) {                                               \
     BIND_ORIGINAL(name, THE_HEAD, a, lda, b, ldb, beta, c, ldc, batch);                      \
-    return serve(library, #name,                                                             \
-                 Gemm{THE_HEAD,                                                              \
-                      {a, type, lda},                                                        \
-                      {b, type, ldb},                                                        \
-                      beta,                                                                  \
-                      {c, type, ldc},                                                        \
-                      compute,                                                               \
-                      kDefaultAlgorithm,                                                     \
-                      batch,                                                                 \
-                      true},                                                                 \
-                 original);                                                                  \
+    return serve_gemm(library, #name,                                                        \
+                      Gemm{THE_HEAD,                                                         \
+                           {a, type, lda},                                                   \
+                           {b, type, ldb},                                                   \
+                           beta,                                                             \
+                           {c, type, ldc},                                                   \
+                           compute,                                                          \
+                           kDefaultAlgorithm,                                                \
+                           batch,                                                            \
+                           true},                                                            \
+                      original);                                                             \
   }
 
 #define STRIDED(name, Int, type, compute)                                                         \
@@ -47,23 +60,23 @@ constexpr int kFirstSlot = kFirstExportedSlot;
                 Int batch) {                                                                      \
     BIND_ORIGINAL(name, THE_HEAD, a, lda, stride_a, b, ldb, stride_b, beta, c, ldc, stride_c,     \
                   batch);                                                                         \
-    return serve(library, #name,                                                                  \
-                 Gemm{THE_HEAD,                                                                   \
-                      {a, type, lda, stride_a},                                                   \
-                      {b, type, ldb, stride_b},                                                   \
-                      beta,                                                                       \
-                      {c, type, ldc, stride_c},                                                   \
-                      compute,                                                                    \
-                      kDefaultAlgorithm,                                                          \
-                      batch},                                                                     \
-                 original);                                                                       \
+    return serve_gemm(library, #name,                                                             \
+                      Gemm{THE_HEAD,                                                              \
+                           {a, type, lda, stride_a},                                              \
+                           {b, type, ldb, stride_b},                                              \
+                           beta,                                                                  \
+                           {c, type, ldc, stride_c},                                              \
+                           compute,                                                               \
+                           kDefaultAlgorithm,                                                     \
+                           batch},                                                                \
+                      original);                                                                  \
   }
 
 #define TYPED(name, Int, compute)                                                                  \
   EXPORTED name(HEAD(Int), const void* a, int type_a, Int lda, const void* b, int type_b, Int ldb, \
                 const void* beta, void* c, int type_c, Int ldc) {                                  \
     BIND_ORIGINAL(name, THE_HEAD, a, type_a, lda, b, type_b, ldb, beta, c, type_c, ldc);           \
-    return serve(                                                                                  \
+    return serve_gemm(                                                                             \
         library, #name,                                                                            \
         Gemm{THE_HEAD, {a, type_a, lda}, {b, type_b, ldb}, beta, {c, type_c, ldc}, compute},       \
         original);                                                                                 \
@@ -74,15 +87,15 @@ constexpr int kFirstSlot = kFirstExportedSlot;
                 const void* beta, void* c, int type_c, Int ldc, int compute, int algorithm) {      \
     BIND_ORIGINAL(name, THE_HEAD, a, type_a, lda, b, type_b, ldb, beta, c, type_c, ldc, compute,   \
                   algorithm);                                                                      \
-    return serve(library, #name,                                                                   \
-                 Gemm{THE_HEAD,                                                                    \
-                      {a, type_a, lda},                                                            \
-                      {b, type_b, ldb},                                                            \
-                      beta,                                                                        \
-                      {c, type_c, ldc},                                                            \
-                      compute,                                                                     \
-                      algorithm},                                                                  \
-                 original);                                                                        \
+    return serve_gemm(library, #name,                                                              \
+                      Gemm{THE_HEAD,                                                               \
+                           {a, type_a, lda},                                                       \
+                           {b, type_b, ldb},                                                       \
+                           beta,                                                                   \
+                           {c, type_c, ldc},                                                       \
+                           compute,                                                                \
+                           algorithm},                                                             \
+                      original);                                                                   \
   }
 
 #define BATCHED_EX(name, Int)                                                                      \
@@ -91,17 +104,17 @@ constexpr int kFirstSlot = kFirstExportedSlot;
                 int algorithm) {                                                                   \
     BIND_ORIGINAL(name, THE_HEAD, a, type_a, lda, b, type_b, ldb, beta, c, type_c, ldc, batch,     \
                   compute, algorithm);                                                             \
-    return serve(library, #name,                                                                   \
-                 Gemm{THE_HEAD,                                                                    \
-                      {a, type_a, lda},                                                            \
-                      {b, type_b, ldb},                                                            \
-                      beta,                                                                        \
-                      {c, type_c, ldc},                                                            \
-                      compute,                                                                     \
-                      algorithm,                                                                   \
-                      batch,                                                                       \
-                      true},                                                                       \
-                 original);                                                                        \
+    return serve_gemm(library, #name,                                                              \
+                      Gemm{THE_HEAD,                                                               \
+                           {a, type_a, lda},                                                       \
+                           {b, type_b, ldb},                                                       \
+                           beta,                                                                   \
+                           {c, type_c, ldc},                                                       \
+                           compute,                                                                \
+                           algorithm,                                                              \
+                           batch,                                                                  \
+                           true},                                                                  \
+                      original);                                                                   \
   }
 
 #define STRIDED_EX(name, Int)                                                                  \
@@ -111,16 +124,16 @@ constexpr int kFirstSlot = kFirstExportedSlot;
                 int algorithm) {                                                               \
     BIND_ORIGINAL(name, THE_HEAD, a, type_a, lda, stride_a, b, type_b, ldb, stride_b, beta, c, \
                   type_c, ldc, stride_c, batch, compute, algorithm);                           \
-    return serve(library, #name,                                                               \
-                 Gemm{THE_HEAD,                                                                \
-                      {a, type_a, lda, stride_a},                                              \
-                      {b, type_b, ldb, stride_b},                                              \
-                      beta,                                                                    \
-                      {c, type_c, ldc, stride_c},                                              \
-                      compute,                                                                 \
-                      algorithm,                                                               \
-                      batch},                                                                  \
-                 original);                                                                    \
+    return serve_gemm(library, #name,                                                          \
+                      Gemm{THE_HEAD,                                                           \
+                           {a, type_a, lda, stride_a},                                         \
+                           {b, type_b, ldb, stride_b},                                         \
+                           beta,                                                               \
+                           {c, type_c, ldc, stride_c},                                         \
+                           compute,                                                            \
+                           algorithm,                                                          \
+                           batch},                                                             \
+                      original);                                                               \
   }
 
 // clang-format off
@@ -151,21 +164,12 @@ EXPORTED cublasLtMatmul(Handle handle, Descriptor matmul, const void* alpha, con
                         const void* algorithm, void* workspace, std::size_t bytes, void* stream) {
   BIND_ORIGINAL(cublasLtMatmul, handle, matmul, alpha, a, of_a, b, of_b, beta, c, of_c, d, of_d,
                 algorithm, workspace, bytes, stream);
+  const LtMatmul call{handle,    matmul,    alpha,     {a, of_a}, {b, of_b}, beta,
+                      {c, of_c}, {d, of_d}, algorithm, workspace, bytes,     stream};
+  if (library.is_reentered() || (is_small(library, call) && fastgemm_private_waives_offer()))
+    return original();
   const Metered metered(library, handle, stream);
-  return run(library, kOriginal.name,
-             LtMatmul{handle,
-                      matmul,
-                      alpha,
-                      {a, of_a},
-                      {b, of_b},
-                      beta,
-                      {c, of_c},
-                      {d, of_d},
-                      algorithm,
-                      workspace,
-                      bytes,
-                      stream},
-             original);
+  return run(library, kOriginal.name, call, original);
 }
 
 EXPORTED cublasLtMatmulAlgoGetHeuristic(Handle handle, Descriptor matmul, Descriptor of_a,

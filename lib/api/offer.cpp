@@ -121,6 +121,17 @@ bool consider(Offer& offer) {
 }  // namespace
 }  // namespace fastgemm
 
+bool fastgemm_private_waives_offer() noexcept {
+  const fastgemm::Settings* const settings = fastgemm::runtime().settings_if_read();
+  if (settings == nullptr || settings->log || settings->compare ||
+      settings->cublas == fastgemm::CublasPolicy::always ||
+      (settings->counts_calls && !fastgemm::leave_small_call_unmetered())) {
+    return false;
+  }
+  fastgemm::record_success(fastgemm::kCublasKernel);
+  return true;
+}
+
 bool fastgemm_private_offer(fastgemm::Offer& offer) noexcept {
   if (offer.size != sizeof offer || std::string_view(offer.version) != FASTGEMM_VERSION)
     return false;

@@ -32,5 +32,8 @@ struct Offer {
 
 }  // namespace fastgemm
 
+// Whether a small product may go to cuBLAS without an offer, which would slow it by a tenth.
+extern "C" FASTGEMM_API bool fastgemm_private_waives_offer() noexcept;
+
 // Returns whether the call was queued. If not, the caller must give it to cuBLAS.
 extern "C" FASTGEMM_API bool fastgemm_private_offer(fastgemm::Offer& offer) noexcept;

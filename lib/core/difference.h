@@ -4,29 +4,29 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/norm_gate.h"
+#include "core/norm_tolerance.h"
 
 namespace fastgemm {
 
 struct DifferenceSums {
   double worst = 0;  // of any element, as a share of what the error bound allows two valid answers
-  GateSums in_norm;
+  NormSums in_norm;
 };
 
 class DifferenceJudge {
  public:
   explicit DifferenceJudge(const Problem& problem)
       : bound_(error_bound(problem.a.type, problem.c.type, problem.math, problem.k, problem.alpha)),
-        gate_(problem.a.type, problem.c.type, problem.math, problem.k, problem.alpha),
+        tolerance_(problem.a.type, problem.c.type, problem.math, problem.k, problem.alpha),
         // Of two close sums, one may round to a 16-bit type's largest value and the other beyond
         // it.
         first_beyond_(size_of(problem.c.type) == 2
                           ? std::ldexp(2.0, std::ilogb(info_of(problem.c.type).largest))
                           : HUGE_VAL) {}
 
-  constexpr const NormGate& gate() const { return gate_; }
+  constexpr const NormTolerance& tolerance() const { return tolerance_; }
 
-  // `magnitude` and `least_drift` are as for NormGate.
+  // `magnitude` and `least_drift` are as for NormTolerance.
   FASTGEMM_HOST_DEVICE void add(DifferenceSums& sums, double ours, double theirs, double magnitude,
                                 double least_drift) const {
     // Nothing is promised once |A||B| overflows.
@@ -36,7 +36,7 @@ class DifferenceJudge {
     const double share = error == 0 ? 0 : error / (2 * bound_.at(magnitude, size));
     sums.worst = std::isnan(share) ? HUGE_VAL : std::fmax(sums.worst, share);
     // Both answers err. At worst their errors add, but in norm their squares do.
-    const double allowed = std::numbers::sqrt2 * gate_.at(magnitude, size, least_drift);
+    const double allowed = std::numbers::sqrt2 * tolerance_.at(magnitude, size, least_drift);
     if (std::isfinite(error / allowed)) sums.in_norm.add(error, allowed, magnitude);
   }
 
@@ -47,7 +47,7 @@ class DifferenceJudge {
   }
 
   ErrorBound bound_;
-  NormGate gate_;
+  NormTolerance tolerance_;
   double first_beyond_;
 };
 

@@ -28,7 +28,7 @@ Problem Problem::part(const Extent& first, const Extent& size) const {
   return result;
 }
 
-Problem Problem::stretch(std::int64_t first, std::int64_t count) const {
+Problem Problem::chunk(std::int64_t first, std::int64_t count) const {
   Problem result = *this;
   result.k = std::min(count, k - first);
   for (Operand* operand : {&result.a, &result.b}) {

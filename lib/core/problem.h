@@ -187,7 +187,7 @@ struct Problem {
   Problem part(const Extent& first, const Extent& size) const;
 
   // The same with only `count` k, or what is left of them, from `first` on.
-  Problem stretch(std::int64_t first, std::int64_t count) const;
+  Problem chunk(std::int64_t first, std::int64_t count) const;
 };
 
 // Calls `body` with each part of the problem, in turn.

@@ -101,7 +101,7 @@ bool BlasLibrary::is_onemkl() const {
          dlsym(handle_, "mkl_serv_get_max_threads") != nullptr;
 }
 
-bool BlasLibrary::has_wide_integers() const {
+bool BlasLibrary::is_ilp64() const {
   using Isamax = int(const std::int64_t* n, const float* x, const std::int64_t* step);
   auto* const isamax = reinterpret_cast<Isamax*>(dlsym(handle_, "isamax_"));
   // A 32-bit library reads this length as 3 and finds element 2; to a 64-bit one it is negative.

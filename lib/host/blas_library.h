@@ -39,7 +39,7 @@ class BlasLibrary {
   void* c_symbol(const char* name) const;
 
   bool is_onemkl() const;
-  bool has_wide_integers() const;  // under the plain names
+  bool is_ilp64() const;  // under the plain names
 
  private:
   BlasLibrary(void* handle, const char* path, Spelling spelling)

@@ -74,13 +74,13 @@ template <class Sum>
   for_each_part(problem, {1, most_m, most_n}, [&](const Problem& block) {
     const Output aside{sums, block.n, 0, sum_of(block.c.type)};
     for (std::int64_t l = 0; l < block.k; l += most_k) {
-      const Problem stretch = block.stretch(l, most_k);
+      const Problem chunk = block.chunk(l, most_k);
       blas.gemm({.m = block.m,
                  .n = block.n,
-                 .k = stretch.k,
+                 .k = chunk.k,
                  .beta = l == 0 ? 0 : 1,
-                 .a = widen_panel(stretch.a, block.m, stretch.k, a),
-                 .b = widen_panel(stretch.b, block.n, stretch.k, b),
+                 .a = widen_panel(chunk.a, block.m, chunk.k, a),
+                 .b = widen_panel(chunk.b, block.n, chunk.k, b),
                  .c = aside});
     }
     store_on_host(block, aside);

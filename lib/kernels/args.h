@@ -36,18 +36,24 @@ inline constexpr int kNoTerm = -1;
 // Scaled by this power of two, even a subnormal float has three normal BF16 pieces.
 inline constexpr int kFullLift = 23;
 
-// What the split pre-pass found out about a row of A or B; see f16x3/arithmetic.cuh.
-struct alignas(16) RowSummary {
-  float loss;  // Inf or NaN, if the row holds one
-  float peak;
-  int first_term;       // in a short row, the k of the first value that is not zero; else kNoTerm
-  int exponent : 10;    // of the row's scale, which the loss, the peak and the grain include
-  int grain : 8;        // as far as was seen, all values are multiples of 2 to this power
-  int lift : 6;         // the exponent of the scale that suits the row's BF16 pieces
-  unsigned risk : 3;    // a Risk of f16x3/choice.cuh
-  unsigned uneven : 1;  // long stretches of it are zero, or far below its peak
+// The half of a RowSummary that is enough for most results.
+struct alignas(8) RowOutline {
+  float loss;                  // Inf or NaN, if the row holds one
+  int exponent : 10;           // of the row's scale, which the loss, the peak and the grain include
+  int grain : 8;               // as far as was seen, all values are multiples of 2 to this power
+  int lift : 6;                // the exponent of the scale that suits the row's BF16 pieces
+  unsigned risk : 3;           // a Risk of f16x3/choice.cuh
+  unsigned uneven : 1;         // long chunks of it are zero, or far below its peak
+  unsigned has_many_bits : 1;  // two such rows have terms of more than 32 bits
+  unsigned is_short : 1;
   unsigned has_later_terms : 1;
   unsigned has_low_halves : 1;  // data that was cast up from 16 bits has none
+};
+
+// What the split pre-pass found out about a row of A or B; see f16x3/arithmetic.cuh.
+struct alignas(16) RowSummary : RowOutline {
+  float peak;
+  int first_term;  // in a short row, the k of the first value that is not zero; else kNoTerm
 };
 
 // The k of a short row's other values that are not zero, in order, and then kNoTerm.

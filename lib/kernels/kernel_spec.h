@@ -50,7 +50,7 @@ enum class Style : std::uint8_t {
   tiled,
   direct,  // wgmma: FP32 A goes through registers, and so needs no pre-pass
   dot,     // SIMT: a long A times a few rows of B
-  thin,    // a long A times a narrow B, at any alignment; its warps_m warps lie along k
+  thin,    // a long A times a skinny B, at any alignment; its warps_m warps lie along k
   plain,   // SIMT: any type, an element at a time; for tiny matrices, and where nothing else fits
   deep,    // SIMT: a few very long dot products; all threads lie along k
   staged,  // operands pass through registers, and so need no pre-pass

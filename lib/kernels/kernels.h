@@ -40,7 +40,7 @@ struct RepackArgs {
 void launch_repack(const Queue& queue, const RepackArgs& a, const RepackArgs& b);
 
 // Writes each `group` of values as their high halves and then their low ones, and summarises each
-// slice of the rows. It also clears `zeroed`, a whole number of 16-byte chunks, for the guard and
+// slice of the rows. It also clears `zeroed`, a whole number of 16-byte vectors, for the guard and
 // the repair.
 void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b, int group,
                   const GemmArgs& gemm, std::span<std::byte> zeroed);

@@ -31,7 +31,7 @@ kernel_files = {
   'thin/bf16': '80',
   'thin/tf32': '80',
   'thin/bf16x6': '80',
-  'staged/narrow': '80',
+  'staged/sixteen_bit': '80',
   'staged/bf16x6': '80',
   'wmma/f16': '75',
   'wmma/bf16': '80',

@@ -32,7 +32,7 @@ struct PassCost {
   double start_microseconds = 2.5;
   double memory_efficiency = 0.75;
   double ragged_factor = 1.1;  // for lines that do not start on 16 bytes
-  double narrow_factor = 1.5;  // for lines shorter than a cache line
+  double skinny_factor = 1.5;  // for lines shorter than a cache line
 };
 
 struct SharedCosts {

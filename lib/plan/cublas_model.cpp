@@ -4,6 +4,7 @@
 
 #include "core/error_bound.h"
 #include "core/integer.h"
+#include "core/small_product.h"
 #include "routines/lowering.h"
 
 namespace fastgemm {
@@ -45,13 +46,8 @@ double multiply_adds_per_cycle(const Problem& problem, const Rates& rates) {
 }  // namespace
 
 bool plainly_suits_cublas(const Problem& problem) {
-  // In integers, which raise no floating-point flag. Less takes cuBLAS under 20 us on Hopper.
-  constexpr std::int64_t kLeastMultiplyAdds = std::int64_t{1} << 27;
-  std::int64_t work = 1;
-  for (const std::int64_t size : {problem.batch, problem.m, problem.n, problem.k}) {
-    if (__builtin_mul_overflow(work, size, &work)) work = INT64_MAX;
-  }
-  return work < kLeastMultiplyAdds / (is_complex(problem.a.type) ? 4 : 1) ||
+  return is_small_product({problem.batch, problem.m, problem.n, problem.k},
+                          is_complex(problem.a.type)) ||
          (problem.a.type == Element::c32 && problem.math == Math::tf32) ||
          (uses_tensor_cores(problem) && (problem.c.has_pointers || all_aligned(problem, 16)));
 }

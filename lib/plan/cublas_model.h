@@ -10,10 +10,12 @@ namespace fastgemm {
 // cuBLAS's own tensor-core kernels need.
 bool plainly_suits_cublas(const Problem& problem);
 
+// The least share of cuBLAS's speed that a call which is taken from it should keep on hard data.
+inline constexpr double kFloorOverCublas = 0.9;
+
 // A time that cuBLAS seldom beats, in microseconds.
 double cublas_microseconds(const Problem& problem, const GpuProfile& gpu);
 
-// Whether a plan of this modelled time gains enough to be sure of it.
 // The most microseconds that a plan may take and still be clearly faster.
 double longest_to_beat_cublas(const Problem& problem, const GpuProfile& gpu);
 

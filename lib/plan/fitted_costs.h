@@ -13,11 +13,11 @@ struct FittedLoop {
 
 // clang-format off
 inline constexpr SharedCosts kFittedShared{
-  .align = {.start_microseconds = 4.668, .memory_efficiency = 0.7633, .ragged_factor = 1.254, .narrow_factor = 3.485},
-  .transpose = {.start_microseconds = 4.133, .memory_efficiency = 0.6348, .ragged_factor = 1.055, .narrow_factor = 1.002},
-  .split_k_major = {.start_microseconds = 8.68, .memory_efficiency = 0.6957, .ragged_factor = 1.166, .narrow_factor = 1.5},
-  .split_mn_major = {.start_microseconds = 9.912, .memory_efficiency = 0.513, .ragged_factor = 1.232, .narrow_factor = 1.167},
-  .reduce = {.start_microseconds = 3.051, .memory_efficiency = 0.5644, .ragged_factor = 4, .narrow_factor = 1.5},
+  .align = {.start_microseconds = 4.668, .memory_efficiency = 0.7633, .ragged_factor = 1.254, .skinny_factor = 3.485},
+  .transpose = {.start_microseconds = 4.133, .memory_efficiency = 0.6348, .ragged_factor = 1.055, .skinny_factor = 1.002},
+  .split_k_major = {.start_microseconds = 8.68, .memory_efficiency = 0.6957, .ragged_factor = 1.166, .skinny_factor = 1.5},
+  .split_mn_major = {.start_microseconds = 9.912, .memory_efficiency = 0.513, .ragged_factor = 1.232, .skinny_factor = 1.167},
+  .reduce = {.start_microseconds = 3.051, .memory_efficiency = 0.5644, .ragged_factor = 4, .skinny_factor = 1.5},
   .relief = 0.2542,
   .lone_share = 0.7872,
   .cache_bytes_per_cycle = 46.27,

@@ -72,15 +72,14 @@ void lower_part(const Problem& problem, const Extent& first, const Extent& size,
     Problem whole = problem;
     if (side != structure.stored) whole.square() = mirrored(whole.square(), structure.is_hermitian);
     const Problem rows = whole.part(first, size);
-    Problem product =
-        side == Triangle::lower ? rows.stretch(0, begin) : rows.stretch(end, problem.k);
+    Problem product = side == Triangle::lower ? rows.chunk(0, begin) : rows.chunk(end, problem.k);
     product.structure = {};
     product.alpha = alpha;
     product.beta = beta;
     if (product.k != 0) run(product);
     return product.k != 0;
   };
-  Problem diagonal = problem.part(first, size).stretch(begin, end - begin);
+  Problem diagonal = problem.part(first, size).chunk(begin, end - begin);
   if (structure.operation == Operation::solve) {
     if (run_beside(structure.stored, -1, problem.alpha)) diagonal.alpha = 1;
     return run(diagonal);

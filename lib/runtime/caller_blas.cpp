@@ -47,10 +47,10 @@ CallerBlas::CallerBlas(const Module& caller, Spelling spelling) : CallerBlas(spe
   if (const char* const copy = strdup(caller.path)) caller_path_ = copy;
   own_ = BlasLibrary::of(*image, spelling);
   if (!own_) return;
-  if (spelling == Spelling::plain && own_->has_wide_integers()) {
+  if (spelling == Spelling::plain && own_->is_ilp64()) {
     // Reading 32 bits, and passing no call on as it came, is right for a caller of either width.
     is_uncertain_ = may_stand_for_another(*image, *own_);
-    wide_ = !is_uncertain_;
+    is_ilp64_ = !is_uncertain_;
     if (is_uncertain_) own_.reset();
   }
   is_global_ = !is_uncertain_ && own_ == BlasLibrary::within(global_scope(), spelling);

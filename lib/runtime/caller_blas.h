@@ -20,11 +20,12 @@ class CallerBlas {
 
   // For a caller that is not known to have a BLAS.
   constexpr explicit CallerBlas(Spelling spelling)
-      : spelling_(spelling), wide_(spelling == Spelling::suffixed || spelling == Spelling::numpy) {}
+      : spelling_(spelling),
+        is_ilp64_(spelling == Spelling::suffixed || spelling == Spelling::numpy) {}
   CallerBlas(const Module& caller, Spelling spelling);
 
   // Whether the caller's integers have 64 bits.
-  bool wide() const { return wide_; }
+  bool is_ilp64() const { return is_ilp64_; }
 
   // Chosen on first use, so that a program that only uses the GPU never loads a BLAS.
   HostBlas host_blas() const noexcept;
@@ -56,7 +57,7 @@ class CallerBlas {
 
   Spelling spelling_;
   std::optional<BlasLibrary> own_;
-  bool wide_;
+  bool is_ilp64_;
   bool is_global_ = false;
   bool is_uncertain_ = false;  // of the width of its integers
   const char* caller_path_ = "";

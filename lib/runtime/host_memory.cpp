@@ -138,8 +138,8 @@ Execution run_while_gpu_starts(const Problem& problem, const CallOptions& option
       !problem.structure.any()) {
     const HostBlas::SpareCore for_worker(origin.blas.host_blas());
     while (is_starting() && rest.k >= 2 * depth) {
-      run_on_cpu(rest.stretch(0, depth), without_arguments);
-      rest = rest.stretch(depth, rest.k);
+      run_on_cpu(rest.chunk(0, depth), without_arguments);
+      rest = rest.chunk(depth, rest.k);
       rest.beta = 1;
     }
   }

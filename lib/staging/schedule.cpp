@@ -269,7 +269,7 @@ std::optional<Schedule> make_schedule(const Problem& problem, OnHost on_host, co
 }
 
 Problem part_of(const Problem& problem, const Schedule& schedule, const Step& step) {
-  Problem part = problem.part(step.first, schedule.block).stretch(step.first_l, schedule.depth);
+  Problem part = problem.part(step.first, schedule.block).chunk(step.first_l, schedule.depth);
   if (step.first.m == step.first.n) {
     part.triangle = problem.triangle;
   } else if (problem.triangle != Triangle::none) {

@@ -18,8 +18,8 @@ constexpr Position accumulator_position(int lane, int index) {
   return {lane / 4 + index / 2 % 2 * 8, index / 4 * 8 + lane % 4 * 2 + index % 2};
 }
 
-// ldmatrix and stmatrix move four matrices of 8 lines by one chunk, which form a 2 x 2 block.
-// Each lane supplies one line's address: `row` counts lines and `col` chunks.
+// ldmatrix and stmatrix move four matrices of 8 lines by one vector, which form a 2 x 2 block.
+// Each lane supplies one line's address: `row` counts lines and `col` vectors.
 constexpr Position matrix_line_down_first(int lane) { return {lane % 16, lane / 16}; }
 
 constexpr Position matrix_line_across_first(int lane) {

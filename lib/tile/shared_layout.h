@@ -6,12 +6,12 @@
 
 namespace fastgemm {
 
-inline constexpr int kChunkBytes = 16;     // the widest access by one thread
+inline constexpr int kVectorBytes = 16;    // the widest access by one thread
 inline constexpr int kSwizzleBytes = 128;  // all 32 banks
 
-// Lines are cut into blocks 128 bytes wide, and the chunks of each line are permuted by its number.
-// With kLinesPerCycle = 8 this is the 128-byte swizzle of TMA and wgmma, and suits ldmatrix.
-// With 4 it moves pairs of chunks, for reading eight words from each of four lines.
+// Lines are cut into blocks 128 bytes wide, and the vectors of each line are permuted by its
+// number. With kLinesPerCycle = 8 this is the 128-byte swizzle of TMA and wgmma, and suits
+// ldmatrix. With 4 it moves pairs of vectors, for reading eight words from each of four lines.
 template <int kElementBytes, int kLines, int kLinesPerCycle = 8>
 struct SwizzledLayout {
   static constexpr int offset(int line, int along) {

@@ -99,7 +99,7 @@ class Cpu(Case):
         self.assertIn("WRONG", self.result.stdout)
         self.assertIn(BAD_BLAS.name, self.result.stdout)
 
-    def test_so_does_one_that_only_the_gate_in_norm_sees(self):
+    def test_so_does_one_that_only_the_tolerance_in_norm_sees(self):
         for fault, shape in [("zeros", "8x8x500000"), ("tf32", "32x32x4096")]:
             variables = {"FASTGEMM_HOST_BLAS": str(BAD_BLAS), "BAD_BLAS": fault}
             (row,) = self.rows(shape, status=1, variables=variables)

@@ -347,7 +347,7 @@ class Compare(Case):
         self.assertIn("OUT OF BOUNDS", result.stderr)
         self.assertFalse(report["within_bounds"])
 
-    def test_so_does_one_that_only_the_gate_in_norm_sees(self):
+    def test_so_does_one_that_only_the_tolerance_in_norm_sees(self):
         for fault, k in [("zeros", 500000), ("tf32", 4096)]:
             variables = {"FASTGEMM_HOST_BLAS": BAD_BLAS, "BAD_BLAS": fault}
             program = python(f"k = {k}" + LONG_PRODUCT)

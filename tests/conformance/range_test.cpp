@@ -177,6 +177,64 @@ TEST_CASE("an Inf meets Inf, zero and the smallest value as IEEE says") {
   }
 }
 
+// Without tiny rows among them, so that whole tiles keep their lowered pass.
+TEST_CASE("a power of two changes no bit of a result, whichever pass that calls for") {
+  int turn = 0;
+  for (const int first_large : {0, 130}) {
+    const auto values = [&](int exponent) {
+      return [=](Place at) {
+        return std::ldexp(kNormal(at), at.l < first_large ? exponent - 20 : exponent);
+      };
+    };
+    Case test = Case{.m = 270, .n = 70, .k = 200, .values = values(0)}.in_layout(turn += 3);
+    Product plain(test, Element::f32);
+    test.values = values(43);
+    Product large(test, Element::f32);
+    for (const Route& route : backend().routes) {
+      if (route.kernel == nullptr || route.kernel->format != Format::bf16x6) continue;
+      INFO(route.name());
+      std::vector<float> expected = plain.run(route).values;
+      for (float& value : expected) value = std::ldexp(value, 2 * 43);
+      CHECK(large.run(route).values == expected);
+    }
+  }
+}
+
+TEST_CASE("results that overflow are Inf of the right sign, and leave the others alone") {
+  for (const float large : {1e20F, 1e30F, FLT_MAX}) {
+    const auto values = [=](Place at) {
+      if (at.l != 70) return kNormal(at);
+      return at.row % 3 != 0 ? std::ldexp(kNormal(at), -4) : (at.row % 2 == 0 ? large : -large);
+    };
+    const Case test{.m = 140, .n = 40, .k = 200, .row_major = true, .values = values};
+    Product product(test, Element::f32);
+    for (const Route& route : backend().routes) {
+      if (route.input != Element::f32 || !splits_or_cpu(route)) continue;
+      const std::vector<float> results = product.run(route).values;
+      std::int64_t wrong = 0;
+      for (std::int64_t i = 0; i < std::ssize(results); ++i) {
+        const float term = values({false, i / test.n, 70}) * values({true, i % test.n, 70});
+        const float result = results[static_cast<std::size_t>(i)];
+        wrong += std::isinf(term) ? result != term : !std::isfinite(result);
+      }
+      INFO(route.name(), " at ", large);
+      CHECK(wrong == 0);
+    }
+  }
+}
+
+TEST_CASE("an Inf late in k reaches its own row, beside ordinary, large or tiny values") {
+  int turn = 0;
+  for (const int exponent : {0, 43, -50}) {
+    const auto values = [=](Place at) {
+      const bool is_infinite = !at.in_b && at.row % 5 == 0 && at.l == 60 + at.row;
+      return is_infinite ? -INFINITY : std::ldexp(kNormal(at), exponent);
+    };
+    check_bounded(Case{.m = 140, .n = 37, .k = 200, .values = values}.in_layout(turn++),
+                  splits_or_cpu);
+  }
+}
+
 TEST_CASE("a row with one value gives its product rounded once, beside any column") {
   int turn = 0;
   for (const bool selects_in_b : {false, true}) {

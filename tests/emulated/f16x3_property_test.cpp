@@ -15,7 +15,7 @@ namespace {
 
 using Row = std::vector<float>;
 constexpr std::size_t kStep = 16;
-constexpr std::size_t kLongestStretch = 64;
+constexpr std::size_t kLongestChunk = 64;
 
 struct SplitRow {
   Row high;
@@ -23,7 +23,7 @@ struct SplitRow {
   RowSummary summary{};
 
   SplitRow(const Row& row, const Tolerances& tolerances)
-      : high(round_up(row.size(), kLongestStretch)), low(high) {
+      : high(round_up(row.size(), kLongestChunk)), low(high) {
     std::uint32_t peak = 0;
     std::uint32_t grain = kGrainOfZero;
     for (const float value : row) {
@@ -49,7 +49,7 @@ struct SplitRow {
   }
 };
 
-// As the wgmma kernel with the longest stretch does it.
+// As the wgmma kernel with the longest chunk does it.
 float split_dot(const Row& a_row, const Row& b_row, bool checks) {
   Guard guard{};
   guard.tolerances = tolerances_for(static_cast<std::int64_t>(a_row.size()));
@@ -58,10 +58,10 @@ float split_dot(const Row& a_row, const Row& b_row, bool checks) {
   const SplitRow b(b_row, guard.tolerances);
   float sum = 0;
   float part = 0;
-  for (std::size_t first = 0; first < a.high.size(); first += kLongestStretch) {
+  for (std::size_t first = 0; first < a.high.size(); first += kLongestChunk) {
     part = 0;
     for (const auto& [x, y] : {std::pair{&a.low, &b.high}, {&a.high, &b.low}, {&a.high, &b.high}}) {
-      for (std::size_t l = first; l < first + kLongestStretch; l += kStep) {
+      for (std::size_t l = first; l < first + kLongestChunk; l += kStep) {
         part = emulation::tensor_core_sum<kStep>(part, &(*x)[l], &(*y)[l]);
       }
     }

@@ -10,7 +10,7 @@
 namespace fastgemm::emulation {
 
 inline constexpr std::uint32_t kGarbageWord = 0x47474747;
-inline constexpr auto kGarbageChunk = std::bit_cast<std::array<std::byte, 16>>(
+inline constexpr auto kGarbageVector = std::bit_cast<std::array<std::byte, 16>>(
     std::array{kGarbageWord, kGarbageWord, kGarbageWord, kGarbageWord});
 
 }  // namespace fastgemm::emulation

@@ -40,13 +40,13 @@ struct PendingCopy {
 };
 
 // 16 bytes that an asynchronous instruction reads from shared memory, as they were at its start.
-struct ChunkRead {
+struct VectorRead {
   std::array<std::byte, 16> bytes;
   std::uint32_t address;
 };
 
 struct PendingStore {
-  ChunkRead from;
+  VectorRead from;
   std::byte* to;
 };
 
@@ -68,8 +68,8 @@ struct Wgmma {
 struct PendingWgmma {
   Wgmma instruction;  // lane 0's
   TensorRows<kTensorRows> a_fragments;
-  std::vector<ChunkRead> a;
-  std::vector<ChunkRead> b;
+  std::vector<VectorRead> a;
+  std::vector<VectorRead> b;
 };
 
 // The sums that pending instructions hold in place of the lanes.

@@ -15,7 +15,7 @@ struct alignas(1024) Storage {
 };
 std::array<Storage, kMostBlocks> storage;
 
-std::uint32_t offset_of_chunk(std::uint32_t address) {
+std::uint32_t offset_of_vector(std::uint32_t address) {
   const std::uint32_t offset = address - kFirstSharedAddress;
   require(offset < static_cast<std::uint32_t>(current_grid().shared_bytes),
           "TMA or wgmma reached outside the block's shared memory");
@@ -60,20 +60,20 @@ std::uint32_t shared_address_of(const void* pointer) {
   return kFirstSharedAddress + static_cast<std::uint32_t>(offset);
 }
 
-ChunkRead start_reading(Block& block, std::uint32_t address) {
+VectorRead start_reading(Block& block, std::uint32_t address) {
   apply_proxy_fence(block);
-  ChunkRead read{{}, address};
-  std::memcpy(read.bytes.data(), block.async_shared + offset_of_chunk(address), sizeof read.bytes);
+  VectorRead read{{}, address};
+  std::memcpy(read.bytes.data(), block.async_shared + offset_of_vector(address), sizeof read.bytes);
   return read;
 }
 
-void finish_reading(const Block& block, ChunkRead& read) {
+void finish_reading(const Block& block, VectorRead& read) {
   const std::byte* const now = block.shared + (read.address - kFirstSharedAddress);
-  if (std::memcmp(now, read.bytes.data(), sizeof read.bytes) != 0) read.bytes = kGarbageChunk;
+  if (std::memcmp(now, read.bytes.data(), sizeof read.bytes) != 0) read.bytes = kGarbageVector;
 }
 
-void write_chunk(Block& block, std::uint32_t address, const std::array<std::byte, 16>& bytes) {
-  const std::uint32_t offset = offset_of_chunk(address);
+void write_vector(Block& block, std::uint32_t address, const std::array<std::byte, 16>& bytes) {
+  const std::uint32_t offset = offset_of_vector(address);
   for (std::byte* memory : {block.shared, block.async_shared})
     std::memcpy(memory + offset, bytes.data(), sizeof bytes);
 }

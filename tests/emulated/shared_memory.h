@@ -29,17 +29,17 @@ inline void apply_proxy_fence(Block& block) {
               static_cast<std::size_t>(machine.grid->shared_bytes));
 }
 
-// In every 128 bytes, the chunks of 16 are permuted by the address's next bits. `span` is the
+// In every 128 bytes, the vectors of 16 are permuted by the address's next bits. `span` is the
 // swizzle's width in bytes; 16 means none.
 constexpr std::uint32_t swizzled(std::uint32_t address, std::uint32_t span) {
   return address ^ (address >> 3 & (span - 16));
 }
 
-// An asynchronous instruction may read a chunk at any time from its start to its end. So the second
-// call spoils the bytes that the first one got, unless the threads see the same ones there.
-ChunkRead start_reading(Block& block, std::uint32_t address);
-void finish_reading(const Block& block, ChunkRead& read);
+// An asynchronous instruction may read a vector at any time from its start to its end. So the
+// second call spoils the bytes that the first one got, unless the threads see the same ones there.
+VectorRead start_reading(Block& block, std::uint32_t address);
+void finish_reading(const Block& block, VectorRead& read);
 
-void write_chunk(Block& block, std::uint32_t address, const std::array<std::byte, 16>& bytes);
+void write_vector(Block& block, std::uint32_t address, const std::array<std::byte, 16>& bytes);
 
 }  // namespace fastgemm::emulation

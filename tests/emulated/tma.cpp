@@ -13,8 +13,8 @@
 namespace fastgemm::emulation {
 namespace {
 
-using Chunk = std::array<std::byte, 16>;
-constexpr int kChunkBytes = sizeof(Chunk);
+using Vector = std::array<std::byte, 16>;
+constexpr int kVectorBytes = sizeof(Vector);
 
 struct Tensor {
   std::byte* data;
@@ -37,31 +37,31 @@ Tensor tensor_of(const void* map) {
   return tensor;
 }
 
-// Calls `body(shared address, global pointer, bytes inside the tensor)` for each chunk of a box.
+// Calls `body(shared address, global pointer, bytes inside the tensor)` for each vector of a box.
 template <class Body>
-void for_each_chunk(const Tensor& tensor, Corner corner, std::uint32_t address, Body body) {
+void for_each_vector(const Tensor& tensor, Corner corner, std::uint32_t address, Body body) {
   require(address % 128 == 0, "a box in shared memory is not aligned to 128 bytes");
   const std::int64_t first_byte = std::int64_t{corner[0]} * tensor.element_bytes;
-  require(first_byte % kChunkBytes == 0, "a box in global memory is not aligned to 16 bytes");
+  require(first_byte % kVectorBytes == 0, "a box in global memory is not aligned to 16 bytes");
   for (int row = 0; row < tensor.box[1] * tensor.box[2]; ++row) {
     const std::int64_t y = std::int64_t{corner[1]} + row % tensor.box[1];
     const std::int64_t z = std::int64_t{corner[2]} + row / tensor.box[1];
     const bool has_row = y >= 0 && y < tensor.sizes[1] && z >= 0 && z < tensor.sizes[2];
-    for (std::int64_t x = first_byte; x < first_byte + tensor.row_bytes(); x += kChunkBytes) {
+    for (std::int64_t x = first_byte; x < first_byte + tensor.row_bytes(); x += kVectorBytes) {
       const std::int64_t left = has_row && x >= 0 ? tensor.sizes[0] * tensor.element_bytes - x : 0;
       body(swizzled(address, tensor.swizzle_bytes),
            left > 0 ? tensor.data + z * tensor.strides[1] + y * tensor.strides[0] + x : nullptr,
-           static_cast<std::size_t>(std::clamp<std::int64_t>(left, 0, kChunkBytes)));
-      address += kChunkBytes;
+           static_cast<std::size_t>(std::clamp<std::int64_t>(left, 0, kVectorBytes)));
+      address += kVectorBytes;
     }
   }
 }
 
-Chunk load_chunk(const Tensor& tensor, const std::byte* from, std::size_t bytes) {
+Vector load_vector(const Tensor& tensor, const std::byte* from, std::size_t bytes) {
   std::array<std::uint32_t, 4> words{};
   if (bytes != 0) std::memcpy(words.data(), from, bytes);
   if (tensor.rounds_to_tf32) std::ranges::transform(words, words.begin(), ptx::round_to_tf32);
-  return std::bit_cast<Chunk>(words);
+  return std::bit_cast<Vector>(words);
 }
 
 }  // namespace
@@ -71,15 +71,15 @@ void load_box(void* to, const void* map, Corner corner, Mbarrier& arrived, int r
   const std::uint32_t first = shared_address_of(to);
   Block& block = block_of_cluster(rank);
   Mbarrier& barrier = arrived.twin_in(block);
-  for_each_chunk(tensor, corner, first, [&](std::uint32_t address, const std::byte*, std::size_t) {
-    write_chunk(block, address, kGarbageChunk);
+  for_each_vector(tensor, corner, first, [&](std::uint32_t address, const std::byte*, std::size_t) {
+    write_vector(block, address, kGarbageVector);
   });
   ++block.transfers;
   defer(barrier.signal(), [=, &block, &barrier] {
-    for_each_chunk(tensor, corner, first,
-                   [&](std::uint32_t address, const std::byte* from, std::size_t bytes) {
-                     write_chunk(block, address, load_chunk(tensor, from, bytes));
-                   });
+    for_each_vector(tensor, corner, first,
+                    [&](std::uint32_t address, const std::byte* from, std::size_t bytes) {
+                      write_vector(block, address, load_vector(tensor, from, bytes));
+                    });
     --block.transfers;
     barrier.deliver(tensor.box_bytes());
   });
@@ -87,12 +87,12 @@ void load_box(void* to, const void* map, Corner corner, Mbarrier& arrived, int r
 
 void store_box(const void* map, Corner corner, const void* from) {
   Block& block = current_block();
-  std::vector<PendingStore>& chunks = current_thread().stores.emplace_back();
-  // As on the GPU, a chunk that crosses the tensor's edge is written whole.
-  for_each_chunk(tensor_of(map), corner, shared_address_of(from),
-                 [&](std::uint32_t address, std::byte* to, std::size_t bytes) {
-                   if (bytes != 0) chunks.push_back({start_reading(block, address), to});
-                 });
+  std::vector<PendingStore>& vectors = current_thread().stores.emplace_back();
+  // As on the GPU, a vector that crosses the tensor's edge is written whole.
+  for_each_vector(tensor_of(map), corner, shared_address_of(from),
+                  [&](std::uint32_t address, std::byte* to, std::size_t bytes) {
+                    if (bytes != 0) vectors.push_back({start_reading(block, address), to});
+                  });
   ++block.transfers;
 }
 
@@ -100,9 +100,9 @@ void wait_for_stores(int pending) {
   Block& block = current_block();
   for (auto& stores = current_thread().stores; std::ssize(stores) > pending;
        stores.erase(stores.begin())) {
-    for (PendingStore& chunk : stores.front()) {
-      finish_reading(block, chunk.from);
-      std::memcpy(chunk.to, chunk.from.bytes.data(), kChunkBytes);
+    for (PendingStore& vector : stores.front()) {
+      finish_reading(block, vector.from);
+      std::memcpy(vector.to, vector.from.bytes.data(), kVectorBytes);
     }
     --block.transfers;
   }

@@ -11,12 +11,12 @@ namespace fastgemm::emulation {
 namespace {
 
 constexpr int kMostColumns = 256;
-constexpr std::uint32_t kChunkBytes = 16;
+constexpr std::uint32_t kVectorBytes = 16;
 
 // Reads `rows` of an operand, from row `first` on, where the PTX manual says that a descriptor puts
-// them. A K-major row is two chunks. A transposed chunk is one k of eight rows.
-std::vector<ChunkRead> start_reading_rows(std::uint64_t descriptor, bool transposed,
-                                          std::uint32_t first, std::uint32_t rows) {
+// them. A K-major row is two vectors. A transposed vector is one k of eight rows.
+std::vector<VectorRead> start_reading_rows(std::uint64_t descriptor, bool transposed,
+                                           std::uint32_t first, std::uint32_t rows) {
   const auto bytes_at = [&](int bit) {
     return static_cast<std::uint32_t>(descriptor >> bit & 0x3fff) << 4;
   };
@@ -27,26 +27,26 @@ std::vector<ChunkRead> start_reading_rows(std::uint64_t descriptor, bool transpo
           "a descriptor has no swizzle, a base offset or a reserved bit");
   const std::uint32_t span = 256U >> (descriptor >> 62);
 
-  std::vector<ChunkRead> chunks;
-  chunks.reserve(std::size_t{2} * rows);
+  std::vector<VectorRead> vectors;
+  vectors.reserve(std::size_t{2} * rows);
   Block& block = current_block();
   for (std::uint32_t i = 2 * first; i < 2 * (first + rows); ++i) {
     const std::uint32_t slow = transposed ? i % 16 : i / 2;  // k, or the row
-    const std::uint32_t along = (transposed ? i / 16 : i % 2) * kChunkBytes;
+    const std::uint32_t along = (transposed ? i / 16 : i % 2) * kVectorBytes;
     const std::uint32_t address = start + slow / 8 * stride_offset + slow % 8 * span +
                                   (along >= span ? along / span * leading_offset : 0) +
                                   (along & (span - 1));
-    chunks.push_back(start_reading(block, swizzled(address, span)));
+    vectors.push_back(start_reading(block, swizzled(address, span)));
   }
-  return chunks;
+  return vectors;
 }
 
-void finish_reading_rows(const Block& block, std::vector<ChunkRead>& chunks, bool transposed,
+void finish_reading_rows(const Block& block, std::vector<VectorRead>& vectors, bool transposed,
                          TensorRow* rows) {
-  for (std::size_t i = 0; i < chunks.size(); ++i) {
-    finish_reading(block, chunks[i]);
-    const std::byte* const bytes = chunks[i].bytes.data();
-    if (!transposed) std::memcpy(&rows[i / 2][i % 2 * kChunkBytes], bytes, kChunkBytes);
+  for (std::size_t i = 0; i < vectors.size(); ++i) {
+    finish_reading(block, vectors[i]);
+    const std::byte* const bytes = vectors[i].bytes.data();
+    if (!transposed) std::memcpy(&rows[i / 2][i % 2 * kVectorBytes], bytes, kVectorBytes);
     for (std::size_t row = 0; transposed && row < 8; ++row)
       std::memcpy(&rows[i / 16 * 8 + row][i % 16 * 2], bytes + 2 * row, 2);
   }

@@ -108,7 +108,7 @@ class Exam {
       const auto size = [&](float input) { return magnitude_of(mode_.type, input); };
       sums.add(value, exact(i), exact_dot(0, a(i), b(i), size), tolerance);
     }
-    return {sums.deviation().of_bound, sums.deviation().of_gate};
+    return {sums.deviation().of_bound, sums.deviation().of_tolerance};
   }
 
  private:
@@ -127,7 +127,7 @@ class Exam {
 
 void check_passes(const Difference& difference) {
   CHECK(difference.worst <= 1);
-  CHECK(difference.of_gate <= 1);
+  CHECK(difference.of_tolerance <= 1);
 }
 
 void check_both_pass(const Exam& exam, const Dot& dot) {
@@ -135,10 +135,10 @@ void check_both_pass(const Exam& exam, const Dot& dot) {
   check_passes(exam.by_compare(dot));
 }
 
-void check_only_the_gate_fails(const Exam& exam, const Dot& dot) {
+void check_only_the_tolerance_fails(const Exam& exam, const Dot& dot) {
   for (const Difference& difference : {exam.by_bench(dot), exam.by_compare(dot)}) {
     CHECK(difference.worst < 1);
-    CHECK(difference.of_gate > 1.25);
+    CHECK(difference.of_tolerance > 1.25);
   }
 }
 
@@ -147,16 +147,16 @@ float constant(Place at) { return Generator{Data::positive, 1, 1}(at.whole_row()
 
 TEST_CASE("a result of zeros is caught at k = 500000") {
   for (const Mode& mode : {kFp32, kF16}) {
-    check_only_the_gate_fails(Exam(mode, 3, 500000, Generator{Data::uniform, 1, 1}), zeros);
+    check_only_the_tolerance_fails(Exam(mode, 3, 500000, Generator{Data::uniform, 1, 1}), zeros);
   }
 }
 
 TEST_CASE("a product of inputs rounded to TF32 is caught at k = 4096") {
   for (const Data data : {Data::normal, Data::uniform, Data::graded}) {
-    check_only_the_gate_fails(Exam(kFp32, 16, 4096, Generator{data, 1, 1}), tf32_product);
+    check_only_the_tolerance_fails(Exam(kFp32, 16, 4096, Generator{data, 1, 1}), tf32_product);
   }
   const auto gram = [](Place at) { return bench::Draws{1}.gaussian({false, at.row, at.l}); };
-  check_only_the_gate_fails(Exam(kFp32, 16, 4096, gram), tf32_product);
+  check_only_the_tolerance_fails(Exam(kFp32, 16, 4096, gram), tf32_product);
 }
 
 TEST_CASE("a plain FMA loop passes on every kind of data") {

@@ -16,7 +16,9 @@ enum class RowKind : std::uint8_t {
   slightly_lossy,  // so that the guard looks at single elements
   opposed,         // left to the repair, beside another such
   spiky,
-  huge,  // its scaled BF16 pieces overflow
+  huge,         // its scaled BF16 pieces overflow
+  overflowing,  // so do its results
+  largest,      // too large even to lower
   tiny,
   infinite,
   stencil,
@@ -55,6 +57,10 @@ inline float value_of(RowKind kind, bool in_b, std::int64_t l, std::int64_t k) {
       return std::ldexp(normal, l == (in_b ? 9 : 20) ? 0 : -50);
     case RowKind::huge:
       return std::ldexp(normal, 50);
+    case RowKind::overflowing:
+      return l % 16 == 2 ? std::ldexp(normal, 66) : normal;
+    case RowKind::largest:
+      return l == 5 ? 0x1p126F : normal;
     case RowKind::tiny:
       return std::ldexp(normal, in_b ? -58 : -75);
     case RowKind::infinite:

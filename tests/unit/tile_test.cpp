@@ -105,11 +105,11 @@ TEST_CASE("the swizzle is TMA's: bits 4 to 6 of an address take on bits 7 to 9")
 TEST_CASE("swizzled and padded tiles are read and written without conflicts") {
   using Halves = SwizzledLayout<2, 64>;
   using Words = SwizzledLayout<4, 32, 4>;
-  for (int chunk = 0; chunk < 16; ++chunk) {
-    CHECK(conflict_free(8, 16, [&](int lane) { return Halves::offset(8 + lane, 8 * chunk); }));
-    CHECK(conflict_free(8, 16, [&](int lane) { return Halves::offset(chunk, 8 * lane); }));
+  for (int vector = 0; vector < 16; ++vector) {
+    CHECK(conflict_free(8, 16, [&](int lane) { return Halves::offset(8 + lane, 8 * vector); }));
+    CHECK(conflict_free(8, 16, [&](int lane) { return Halves::offset(vector, 8 * lane); }));
     CHECK(conflict_free(
-        32, 4, [&](int lane) { return Words::offset(4 + lane % 4, 8 * chunk + lane / 4); }));
+        32, 4, [&](int lane) { return Words::offset(4 + lane % 4, 8 * vector + lane / 4); }));
   }
   CHECK(covers(32 * 64, 1, 32 * 64, [](int i) {
     return Position{0, Words::offset(i / 64, i % 64) / 4};

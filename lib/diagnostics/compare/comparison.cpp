@@ -42,7 +42,7 @@ Execution execute_and_compare(const Call& call, const Problem& problem, const Ca
   try {
     const Difference difference = reference ? reference->difference() : Difference{};
     finding.worst = difference.worst;
-    finding.of_gate = difference.of_gate;
+    finding.of_tolerance = difference.of_tolerance;
   } catch (const std::bad_alloc&) {
     finding.calls = 0;
   }

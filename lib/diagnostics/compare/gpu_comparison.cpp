@@ -38,7 +38,7 @@ void add_verdicts(const std::vector<GpuVerdict>& verdicts, Finding& finding) {
     all.squares += each.squares;
     all.squares_apart += each.squares_apart;
   }
-  finding.of_gate = all.from_fma.in_norm.share();
+  finding.of_tolerance = all.from_fma.in_norm.share();
   finding.difference = all.squares_apart == 0 ? 0 : std::sqrt(all.squares_apart / all.squares);
 }
 
@@ -71,7 +71,7 @@ void judge_on_host(Problem problem, const Output& old, const Output& theirs, Dev
   std::memcpy(problem.c.data, ours.data, copies.front().size());
   const Difference difference = reference.difference();
   finding.worst = difference.worst;
-  finding.of_gate = difference.of_gate;
+  finding.of_tolerance = difference.of_tolerance;
 
   double squares = 0;
   double squares_apart = 0;

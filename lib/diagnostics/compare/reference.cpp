@@ -117,7 +117,7 @@ Reference::Sizes Reference::measure_magnitudes(const Problem& product) const {
   std::vector<Real> b;
   for_each_part(whole, {1, kSide, kSide}, [&](const Problem& block) {
     for (std::int64_t l = 0; l < block.k && block.reads_inputs(); l += kSide) {
-      Problem part = block.stretch(l, kSide);
+      Problem part = block.chunk(l, kSide);
       part.alpha = block.alpha.size();
       part.beta = 1;
       part.a = magnitudes_of(part.a, part.m, part.k, a);
@@ -133,26 +133,25 @@ Reference::Sizes Reference::measure_magnitudes(const Problem& product) const {
 }
 
 // A sum may climb steadily and then come back, or start from a large beta C that it cancels. The
-// result shows nothing of that, but the sums over stretches of k do.
-Reference::Sizes Reference::measure_drifts(const Problem& product, const NormGate& gate,
+// result shows nothing of that, but the sums over chunks of k do.
+Reference::Sizes Reference::measure_drifts(const Problem& product, const NormTolerance& tolerance,
                                            const Sizes& magnitudes) const {
   const std::int64_t k = product.reads_inputs() ? product.k : 0;
-  const std::int64_t stretches = NormGate::stretches_of(k);
+  const std::int64_t chunks = NormTolerance::chunks_of(k);
   Sizes drifts = old_sizes_;
   drifts.resize(magnitudes.size());
   with_type(problem_.c.type, [&]<class T>(T /*type*/) {
     std::vector<SumOf<T>> sums(drifts.size());
-    for (std::int64_t i = 0; i < stretches; ++i) {
-      Problem stretch =
-          product.stretch(k * i / stretches, k * (i + 1) / stretches - k * i / stretches);
-      stretch.beta = 0;
-      stretch.c = {sums.data(), stretch.n, stretch.m * stretch.n, sum_of(stretch.c.type)};
-      multiply_on_host(stretch, blas_);
+    for (std::int64_t i = 0; i < chunks; ++i) {
+      Problem chunk = product.chunk(k * i / chunks, k * (i + 1) / chunks - k * i / chunks);
+      chunk.beta = 0;
+      chunk.c = {sums.data(), chunk.n, chunk.m * chunk.n, sum_of(chunk.c.type)};
+      multiply_on_host(chunk, blas_);
       for (std::size_t at = 0; at < sums.size(); ++at) drifts[at] += Scalar(sums[at]).size();
     }
   });
   for (std::size_t i = 0; i < drifts.size(); ++i)
-    drifts[i] = gate.drift(magnitudes[i], drifts[i], stretches);
+    drifts[i] = tolerance.drift(magnitudes[i], drifts[i], chunks);
   return drifts;
 }
 
@@ -185,10 +184,10 @@ Difference Reference::difference() const {
                                : measure_magnitudes<float>(product);
   const DifferenceJudge by(product);
   const Difference difference = judge(by, magnitudes, {});
-  // The drifts cost one more, and can only widen the gate.
-  return difference.of_gate <= 1
+  // The drifts cost one more, and can only widen the tolerance.
+  return difference.of_tolerance <= 1
              ? difference
-             : judge(by, magnitudes, measure_drifts(product, by.gate(), magnitudes));
+             : judge(by, magnitudes, measure_drifts(product, by.tolerance(), magnitudes));
 }
 
 // The scaled right-hand sides are judged as an answer to the triangle times the solution.

@@ -11,8 +11,8 @@ namespace fastgemm {
 
 // Between two answers, as shares of what two valid ones may differ by.
 struct Difference {
-  double worst = 0;    // of any element, by the error bound
-  double of_gate = 0;  // in norm, by NormGate
+  double worst = 0;         // of any element, by the error bound
+  double of_tolerance = 0;  // in norm, by NormTolerance
 };
 
 class Reference {
@@ -34,7 +34,8 @@ class Reference {
   void for_each_pair(Body body) const;
   template <class Real>
   Sizes measure_magnitudes(const Problem& product) const;
-  Sizes measure_drifts(const Problem& product, const NormGate& gate, const Sizes& magnitudes) const;
+  Sizes measure_drifts(const Problem& product, const NormTolerance& tolerance,
+                       const Sizes& magnitudes) const;
   Difference judge_residual() const;
   Difference judge(const DifferenceJudge& by, const Sizes& magnitudes, const Sizes& drifts) const;
 

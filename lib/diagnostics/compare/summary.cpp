@@ -31,7 +31,7 @@ std::string figures(const Finding& finding, Peer peer) {
   return fmt::format(" {:8} {:12.3f} {:12.3f} {:8.2f}x {:10.2g} {:9.2g}{}{}\n", finding.calls,
                      finding.seconds * 1e3, finding.peer_seconds * 1e3,
                      finding.seconds > 0 ? finding.peer_seconds / finding.seconds : 1,
-                     finding.worst, finding.of_gate,
+                     finding.worst, finding.of_tolerance,
                      peer == Peer::cublas ? fmt::format(" {:11.2g}", finding.difference) : "",
                      finding.within_bounds() ? "" : "  OUT OF BOUNDS");
 }
@@ -70,7 +70,7 @@ std::string table_for(Peer peer, const std::vector<TallyRow>& rows) {
 
 const char* conclusion(const Summary& summary) {
   if (!summary.within_bounds()) {
-    return "some results differ by more than the error bound, or than the gate in norm";
+    return "some results differ by more than the error bound, or than the tolerance in norm";
   }
   const bool gpu_ran = std::ranges::any_of(summary.rows, [](const TallyRow& row) {
     return std::string_view(row.key.kernel.data()) != "host";

@@ -36,7 +36,7 @@ void Finding::add(const Finding& other) {
   seconds += other.seconds;
   peer_seconds += other.peer_seconds;
   worst = std::max(worst, other.worst);
-  of_gate = std::max(of_gate, other.of_gate);
+  of_tolerance = std::max(of_tolerance, other.of_tolerance);
   difference = std::max(difference, other.difference);
   flops += other.flops;
   sampled_seconds += other.sampled_seconds;
@@ -82,7 +82,7 @@ void Tally::add(const TallyKey& key, const Finding& finding) {
   add_to(row.sampled_work, finding.sampled_work);
   add_to(row.captured, finding.captured);
   raise_to(row.worst, finding.worst);
-  raise_to(row.of_gate, finding.of_gate);
+  raise_to(row.of_tolerance, finding.of_tolerance);
   raise_to(row.difference, finding.difference);
   row.calls += finding.calls;
 }
@@ -92,7 +92,7 @@ std::vector<TallyRow> Tally::rows() const {
   const auto merge = [&](const TallyKey& key, const Row& row) {
     if (row.calls == 0) return;
     merged.try_emplace(key, Finding{.calls = 0})
-        .first->second.add({row.calls, row.seconds, row.peer_seconds, row.worst, row.of_gate,
+        .first->second.add({row.calls, row.seconds, row.peer_seconds, row.worst, row.of_tolerance,
                             row.difference, row.flops, row.sampled_seconds, row.sampled_work,
                             row.captured});
   };

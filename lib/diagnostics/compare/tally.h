@@ -41,7 +41,7 @@ struct Finding {
   double seconds = 0;
   double peer_seconds = 0;  // in the host BLAS, or in cuBLAS
   double worst = 0;         // difference of an element, as a share of what is allowed
-  double of_gate = 0;       // the same for a call's difference in norm
+  double of_tolerance = 0;  // the same for a call's difference in norm
   double difference = 0;    // from cuBLAS's result, relative and in norm
 
   // For Peer::usage. Work is counted in flops, or in calls if those are not known.
@@ -50,7 +50,7 @@ struct Finding {
   double sampled_work = 0;
   std::uint64_t captured = 0;  // calls that went into a CUDA graph
 
-  bool within_bounds() const { return worst <= 1 && of_gate <= 1; }
+  bool within_bounds() const { return worst <= 1 && of_tolerance <= 1; }
   void add(const Finding& other);
 };
 
@@ -86,7 +86,7 @@ class Tally {
     std::atomic<double> seconds;
     std::atomic<double> peer_seconds;
     std::atomic<double> worst;
-    std::atomic<double> of_gate;
+    std::atomic<double> of_tolerance;
     std::atomic<double> difference;
     std::atomic<double> flops;
     std::atomic<double> sampled_seconds;

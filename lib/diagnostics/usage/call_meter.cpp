@@ -18,6 +18,12 @@ constexpr std::uint64_t kMixer = 0x9e3779b97f4a7c15;
 
 thread_local CallMeter* of_offer = nullptr;
 
+thread_local struct {
+  std::uint64_t seen;
+  std::uint64_t unmetered;
+  std::uint64_t due;  // to the call that is about to be metered
+} small_calls;
+
 struct Sample {
   StreamTimer timer;
   TallyKey key;
@@ -89,8 +95,21 @@ bool is_counting() noexcept {
 
 }  // namespace
 
+bool leave_small_call_unmetered() noexcept {
+  constexpr std::uint64_t kAllMetered = 1000;
+  const std::uint64_t number = ++small_calls.seen;
+  // One in 32, and unevenly, so that a loop's calls all get their turns.
+  if (number > kAllMetered && number * kMixer >> 59 != 0) {
+    ++small_calls.unmetered;
+    return true;
+  }
+  small_calls.due = std::exchange(small_calls.unmetered, 0);
+  return false;
+}
+
 void CallMeter::start(const Call& call) noexcept {
   if (!is_counting()) return;
+  calls_ += std::exchange(small_calls.due, 0);
   const auto size_class = [](std::int64_t size) -> std::int64_t {
     return std::bit_width(static_cast<std::uint64_t>(size));
   };
@@ -139,9 +158,10 @@ void CallMeter::stop() noexcept {
     std::string_view(side_).copy(key.side.data(), key.side.size() - 1);
     const double flops = 2 * static_cast<double>(multiply_adds_);
     if (Tally* const tally = the_tally()) {
-      tally->add(key, {.seconds = only_queues_ ? 0 : seconds,
-                       .flops = flops,
-                       .captured = is_captured_ ? 1U : 0U});
+      tally->add(key, {.calls = calls_,
+                       .seconds = only_queues_ ? 0 : seconds,
+                       .flops = flops * static_cast<double>(calls_),
+                       .captured = is_captured_ ? calls_ : 0});
     }
     if (!has_sample) return;
     // A slow call has probably loaded a kernel, so it counts only if no other was timed. A solver

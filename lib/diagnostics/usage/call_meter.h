@@ -45,6 +45,7 @@ class CallMeter {
   const char* reason_ = nullptr;
   CallShape size_class_{};
   std::uint64_t multiply_adds_ = 0;
+  std::uint64_t calls_ = 1;             // that this one counts for
   std::optional<Stopwatch> on_host_{};  // set while the call is counted
   bool only_queues_ = false;
   bool is_captured_ = false;
@@ -54,6 +55,10 @@ class CallMeter {
 
 // Adds the times that have come in since the last call, before a report.
 void collect_gpu_times() noexcept;
+
+// Of a thread's small cuBLAS calls beyond the first thousand, only a sample is metered, and each of
+// those counts for the ones before it. If this returns false, the call must be metered.
+bool leave_small_call_unmetered() noexcept;
 
 // The meter of the cuBLAS call that this thread is in, which spans whichever library runs it.
 CallMeter* meter_of_offer();

@@ -28,7 +28,7 @@ constexpr auto kExplanations = std::to_array<Explanation>({
      "routines that fastgemm does not take, such as products with one "
      "vector. Many vectors in one matrix make a product that it does take."},
     {"no clear gain",
-     "products too small or too narrow to gain much over cuBLAS. Larger batches or layers would "
+     "products too small or too skinny to gain much over cuBLAS. Larger batches or layers would "
      "gain, and --cublas always serves these too."},
     {"too small",
      "products so small that the CPU ends them before they could reach the GPU. They gain from "

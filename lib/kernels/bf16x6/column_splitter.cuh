@@ -7,19 +7,20 @@
 
 namespace fastgemm::bf16x6 {
 
-// In eight turns, a lane takes one chunk of eight K-major columns, or all of one MN-major column.
+// In eight turns, a lane takes one vector of eight K-major columns, or all of one MN-major column.
 template <Major kMajor>
 class ColumnSplitter {
  public:
-  using Values = float[kChunks * kChunkValues];
+  using Values = float[kVectors * kVectorValues];
 
-  FASTGEMM_DEVICE ColumnSplitter(const GemmArgs& args, const Tile& tile, int quarter) {
+  FASTGEMM_DEVICE ColumnSplitter(const GemmArgs& args, const Tile& tile, Pass pass, int quarter)
+      : pass_(pass) {
     const Operand& operand = columns_in(args, tile);
     const int row = tile.cols.at(quarter * kWarpSize + lane_index());
     column_ = start_of<const float>(operand, tile.batch) + operand.offset(0, row, tile.k_begin);
     ld_ = operand.ld;
-    scale_ = power_of_two(scaling_of(args, tile, !tile.swapped, row).lift);
-    aligned_ = !ptx::warp_any(reinterpret_cast<std::uintptr_t>(column_) % kChunkBytes != 0);
+    scale_ = power_of_two(scaling_of(args, tile, pass, !tile.swapped, row).lift);
+    aligned_ = !ptx::warp_any(reinterpret_cast<std::uintptr_t>(column_) % kVectorBytes != 0);
   }
 
   // The stage that starts at `l`. What lies past `k_count` is zero.
@@ -31,26 +32,26 @@ class ColumnSplitter {
     }
   }
 
-  // Writes each piece to `place(turn, piece)`. Returns the greatest finite magnitude.
+  // Writes each piece to `place(turn, piece)`. Returns what split_with_care does.
   template <class Place>
-  FASTGEMM_DEVICE float write(const Values& values, bool by_fma, Place place) const {
-    if (by_fma) {
+  FASTGEMM_DEVICE float write(const Values& values, Place place) const {
+    if (pass_ == Pass::by_fma) {
 #pragma unroll
-      for (int i = 0; i < 2 * kChunks; ++i) {
+      for (int i = 0; i < 2 * kVectors; ++i) {
         const float* const run = &values[i * kRun];
         memory_as<Run<float, kRun>>(place(i / 2, i % 2)) = {run[0], run[1], run[2], run[3]};
       }
       return 0;
     }
-    return with_infinities_handled(values, true, [&](auto may_be_infinite) {
+    return split_with_care(values, pass_, true, [&](auto split) {
 #pragma unroll
-      for (int turn = 0; turn < kChunks; ++turn) {
+      for (int turn = 0; turn < kVectors; ++turn) {
         const float scale = kByK ? ptx::shuffle_from(scale_, column_of(turn)) : scale_;
         PairPieces pairs[kRun];
 #pragma unroll
         for (int pair = 0; pair < kRun; ++pair) {
-          const float* const first = &values[turn * kChunkValues + 2 * pair];
-          pairs[pair] = split_pair<may_be_infinite>(first[0], first[1], scale);
+          const float* const first = &values[turn * kVectorValues + 2 * pair];
+          pairs[pair] = split(first[0], first[1], scale);
         }
 #pragma unroll
         for (int piece = 0; piece < kPieces; ++piece) {
@@ -61,17 +62,17 @@ class ColumnSplitter {
     });
   }
 
-  // A function from a turn and a piece to the offset of this lane's chunk in a stage.
+  // A function from a turn and a piece to the offset of this lane's vector in a stage.
   template <class Stages>
   static FASTGEMM_DEVICE auto offset_in(int quarter) {
     using Layout = typename Stages::Layout;
     const Position mine = taken_by(lane_index(), 0);
-    const int start = Layout::offset(quarter * kWarpSize + mine.row, mine.col * kChunkValues);
+    const int start = Layout::offset(quarter * kWarpSize + mine.row, mine.col * kVectorValues);
     return [start](int turn, int piece) {
       // Lines 8 apart have the same swizzle, so few addresses need registers.
       const Position step = taken_by(0, turn);
       return piece * Stages::kPieceBytes + step.row / 8 * 8 * kSwizzleBytes +
-             (start ^ Layout::offset(step.row % 8, step.col * kChunkValues));
+             (start ^ Layout::offset(step.row % 8, step.col * kVectorValues));
     };
   }
 
@@ -82,25 +83,25 @@ class ColumnSplitter {
  private:
   static constexpr bool kByK = kMajor == Major::k;
 
-  // Which of the warp's columns, and which chunk of it.
+  // Which of the warp's columns, and which vector of it.
   static constexpr Position taken_by(int lane, int turn) {
-    return kByK ? Position{turn * (kWarpSize / kChunks) + lane / kChunks, lane % kChunks}
+    return kByK ? Position{turn * (kWarpSize / kVectors) + lane / kVectors, lane % kVectors}
                 : Position{lane, turn};
   }
   static FASTGEMM_DEVICE int column_of(int turn) { return taken_by(lane_index(), turn).row; }
 
   FASTGEMM_DEVICE void read_k_major(Values& values, const float* start, int left) const {
-    const int l = depth_of(lane_index() % kChunks, 0);
+    const int l = depth_of(lane_index() % kVectors, 0);
     const auto read = [&](auto load) {
 #pragma unroll
-      for (int turn = 0; turn < kChunks; ++turn) {
+      for (int turn = 0; turn < kVectors; ++turn) {
         const float* const first = ptx::shuffle_global(start, column_of(turn)) + l;
 #pragma unroll
-        for (int value = 0; value < kChunkValues; value += kRun) {
+        for (int value = 0; value < kVectorValues; value += kRun) {
           const Run<float, kRun> run =
               load(first + depth_of(0, value), left - l - depth_of(0, value));
 #pragma unroll
-          for (int i = 0; i < kRun; ++i) values[turn * kChunkValues + value + i] = run.at[i];
+          for (int i = 0; i < kRun; ++i) values[turn * kVectorValues + value + i] = run.at[i];
         }
       }
     };
@@ -119,13 +120,14 @@ class ColumnSplitter {
 #pragma unroll
       for (int l = 0; l < kStageDepth; ++l, from = ptx::opaque_global(from + ld_)) {
         const int run = l / kRun;
-        values[run % kChunks * kChunkValues + run / kChunks * kRun + l % kRun] =
+        values[run % kVectors * kVectorValues + run / kVectors * kRun + l % kRun] =
             l < valid ? *from : 0;
       }
     };
     left >= kStageDepth ? read(kStageDepth) : read(left);
   }
 
+  Pass pass_;
   const float* column_;  // this lane's own
   std::int64_t ld_;
   float scale_;

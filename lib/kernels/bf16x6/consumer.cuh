@@ -1,17 +1,14 @@
 // The consumer warps: each sums a strip of 16 of a tile's rows, and no wider than it must.
 //
-// Scaled sums can overflow where the true ones do not. So after each tile the block votes on
-// whether any value was large, and if so, on whether any sum is not finite. Such a tile is
-// multiplied again, unscaled and by FMA, for the sums that are not finite.
+// After each pass over a tile the block votes on whether it has doubts, and if so, on whether a sum
+// needs another; see passes.cuh.
 #pragma once
 
-#include <cfloat>
-
+#include "kernels/bf16x6/first_pass.cuh"
 #include "kernels/bf16x6/panel.cuh"
 #include "kernels/bf16x6/strip_reader.cuh"
 #include "kernels/common/epilogue.cuh"
 #include "kernels/common/long_sum.cuh"
-#include "kernels/common/redo.cuh"
 
 namespace fastgemm::bf16x6 {
 
@@ -31,24 +28,36 @@ class Consumer {
   template <class Share, class Finish>
   FASTGEMM_DEVICE void run(const Tile& tile, const Share& share, Panel /*for producers*/,
                            Finish finish) {
-    run_with<TensorCores::kTileCols>(tile, share, finish);
+    run_with<TensorCores::kTileCols>(tile, share, first_pass_.of(args_, tile, share), finish);
   }
 
  private:
   template <int kCols, class Share, class Finish>
-  FASTGEMM_DEVICE void run_with(const Tile& tile, const Share& share, Finish finish) {
+  FASTGEMM_DEVICE void run_with(const Tile& tile, const Share& share, Pass first, Finish finish) {
     if constexpr (kCols > kPatchCols) {
-      if (tile.cols.count <= kCols / 2) return run_with<kCols / 2>(tile, share, finish);
+      if (tile.cols.count <= kCols / 2) return run_with<kCols / 2>(tile, share, first, finish);
     }
     float sums[kCols / 2];
-    bool large =
-        Stages::any_thread(sum_pieces(share.part_of(tile), share.stages_per_chunk(), sums));
-    const bool may_overflow = large || share.is_one_chunk();
-    const bool has_totals =
-        !share.is_one_chunk() || (has_rows(tile) && share.add_up(warp_, sums, large));
-    undo_lifts(tile, sums);
-    if (may_overflow && Stages::any_thread(has_totals && large && has_non_finite(tile, sums)))
-      redo_non_finite(sums, [&] { sum_by_fma(tile, share.stages_per_chunk(), sums); });
+    bool has_totals = true;
+    bool block_has_doubts = false;
+    const auto multiply = [&](Pass pass, bool is_first) {
+      if (__builtin_expect(pass == Pass::by_fma, 0)) {
+        sum_by_fma(tile, share.stages_per_chunk(), sums);
+        return false;
+      }
+      bool doubts = Stages::any_thread(
+          sum_pieces(is_first ? share.part_of(tile) : tile, pass, share.stages_per_chunk(), sums));
+      const bool is_shared = is_first && share.is_one_chunk();
+      block_has_doubts = doubts || is_shared;
+      if (is_shared) has_totals = has_rows(tile) && share.add_up(warp_, sums, doubts);
+      return doubts;
+    };
+    first_pass_.note_last(sum_in_passes(
+        first, sums, multiply, [&](Pass pass) { unscale(tile, pass, sums); },
+        [&](bool doubts) {
+          return block_has_doubts &&
+                 Stages::any_thread(has_totals && doubts && has_nan(tile, sums));
+        }));
     if (has_totals) finish(warp_, sums);
   }
 
@@ -56,8 +65,9 @@ class Consumer {
     return warp_ * kStripRows < tile.rows.count;
   }
 
-  FASTGEMM_DEVICE Scaling scaling_of_row(const Tile& tile, int half) const {
-    return scaling_of(args_, tile, tile.swapped, tile.rows.at(place_of_sum(warp_, 2 * half).row));
+  FASTGEMM_DEVICE Scaling scaling_of_row(const Tile& tile, Pass pass, int half) const {
+    return scaling_of(args_, tile, pass, tile.swapped,
+                      tile.rows.at(place_of_sum(warp_, 2 * half).row));
   }
 
   // `multiply(rows, parts)` waits for the next stage, and sets `parts` to its product.
@@ -67,7 +77,7 @@ class Consumer {
     StripReader rows(Stages::buffers_of(warp_), rows_in(args_, tile), tile, warp_,
                      has_rows(tile) ? tile.k_count : 0);
     float parts[kCount] = {};
-    sum_in_stretches(sums, ceil_div(tile.k_count, kStageDepth), stages_per_chunk, [&](int stages) {
+    sum_in_chunks(sums, ceil_div(tile.k_count, kStageDepth), stages_per_chunk, [&](int stages) {
 #pragma unroll 1
       for (; stages > 0; --stages) {
         ring_.request_stage();
@@ -80,17 +90,18 @@ class Consumer {
     });
   }
 
-  // Returns whether any finite value may be large.
+  // Returns whether any finite value may be large, or was too small.
   template <int kCount>
-  FASTGEMM_DEVICE bool sum_pieces(const Tile& tile, int stages_per_chunk, float (&sums)[kCount]) {
-    const Scaling scalings[2] = {scaling_of_row(tile, 0), scaling_of_row(tile, 1)};
+  FASTGEMM_DEVICE bool sum_pieces(const Tile& tile, Pass pass, int stages_per_chunk,
+                                  float (&sums)[kCount]) {
+    const Scaling scalings[2] = {scaling_of_row(tile, pass, 0), scaling_of_row(tile, pass, 1)};
     const float scales[2] = {power_of_two(scalings[0].lift), power_of_two(scalings[1].lift)};
     const bool care = ptx::warp_any(scalings[0].needs_care || scalings[1].needs_care);
     float peak = 0;
     sum_stages(tile, stages_per_chunk, sums, [&](StripReader& rows, float(&parts)[kCount]) {
       Fragments fragments;
       rows.with_layout([&](auto major) {
-        peak = fmaxf(peak, split_stage<major>(rows, scales, care, fragments));
+        peak = fmaxf(peak, split_stage<major>(rows, pass, scales, care, fragments));
       });
       ring_.wait_until_full(warp_);
       TensorCores::multiply(parts, fragments, ring_.stage(), warp_, tile.swapped,
@@ -100,20 +111,20 @@ class Consumer {
   }
 
   template <Major kMajor>
-  static FASTGEMM_DEVICE float split_stage(const StripReader& rows, const float (&scales)[2],
-                                           bool care, Fragments& fragments) {
-    float values[4 * kChunks];
+  static FASTGEMM_DEVICE float split_stage(const StripReader& rows, Pass pass,
+                                           const float (&scales)[2], bool care,
+                                           Fragments& fragments) {
+    float values[4 * kVectors];
 #pragma unroll
-    for (int chunk = 0; chunk < kChunks; ++chunk) {
-      const StripReader::Square square = rows.read<kMajor>(chunk, rows.own_pair());
+    for (int vector = 0; vector < kVectors; ++vector) {
+      const StripReader::Square square = rows.read<kMajor>(vector, rows.own_pair());
 #pragma unroll
-      for (int i = 0; i < 4; ++i) values[4 * chunk + i] = square.at[i / 2][i % 2];
+      for (int i = 0; i < 4; ++i) values[4 * vector + i] = square.at[i / 2][i % 2];
     }
-    return with_infinities_handled(values, care, [&](auto may_be_infinite) {
+    return split_with_care(values, pass, care, [&](auto split) {
 #pragma unroll
-      for (int pair = 0; pair < 2 * kChunks; ++pair) {
-        const PairPieces pieces =
-            split_pair<may_be_infinite>(values[2 * pair], values[2 * pair + 1], scales[pair % 2]);
+      for (int pair = 0; pair < 2 * kVectors; ++pair) {
+        const PairPieces pieces = split(values[2 * pair], values[2 * pair + 1], scales[pair % 2]);
 #pragma unroll
         for (int piece = 0; piece < kPieces; ++piece)
           fragments[piece][pair / 4][pair % 4] = pieces.at[piece];
@@ -122,12 +133,12 @@ class Consumer {
   }
 
   template <int kCount>
-  FASTGEMM_DEVICE bool has_non_finite(const Tile& tile, const float (&sums)[kCount]) const {
+  FASTGEMM_DEVICE bool has_nan(const Tile& tile, const float (&sums)[kCount]) const {
     bool found = false;
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
       const Position at = place_of_sum(warp_, i);
-      found |= at.row < tile.rows.count && at.col < tile.cols.count && !(fabsf(sums[i]) <= FLT_MAX);
+      found |= at.row < tile.rows.count && at.col < tile.cols.count && is_nan(sums[i]);
     }
     return found;
   }
@@ -139,7 +150,7 @@ class Consumer {
 #pragma unroll
       for (float& part : parts) part = 0;
 #pragma unroll 1
-      for (int run = 0; run < 2 * kChunks; ++run) {
+      for (int run = 0; run < 2 * kVectors; ++run) {
         StripReader::Square a[2];
         rows.with_layout([&](auto major) {
           a[0] = rows.read<major>(run / 2, run % 2 * 2);
@@ -149,7 +160,7 @@ class Consumer {
         for (int i = 0; i < kCount; ++i) {
           const auto b = memory_as<Run<float, kRun>>(
               ring_.stage() + run % 2 * Stages::kPieceBytes +
-              Stages::Layout::offset(place_of_sum(warp_, i).col, run / 2 * kChunkValues));
+              Stages::Layout::offset(place_of_sum(warp_, i).col, run / 2 * kVectorValues));
 #pragma unroll
           for (int l = 0; l < kRun; ++l)
             parts[i] = fmaf(a[l / 2].at[i / 2 % 2][l % 2], b.at[l], parts[i]);
@@ -160,19 +171,16 @@ class Consumer {
   }
 
   template <int kCount>
-  FASTGEMM_DEVICE void undo_lifts(const Tile& tile, float (&sums)[kCount]) const {
-    if (args_.guard.a.rows == nullptr && args_.guard.b.rows == nullptr) {
-#pragma unroll
-      for (float& sum : sums) sum *= power_of_two(-2 * kFullLift);
-      return;
-    }
-    const float of_rows[2] = {power_of_two(-scaling_of_row(tile, 0).lift),
-                              power_of_two(-scaling_of_row(tile, 1).lift)};
+  FASTGEMM_DEVICE void unscale(const Tile& tile, Pass pass, float (&sums)[kCount]) const {
+    if (pass == Pass::lowered || (args_.guard.a.rows == nullptr && args_.guard.b.rows == nullptr))
+      return unscale_evenly(pass, sums);
+    const float of_rows[2] = {power_of_two(-scaling_of_row(tile, pass, 0).lift),
+                              power_of_two(-scaling_of_row(tile, pass, 1).lift)};
     float of_cols[kCount / kSumsPerPatch];
 #pragma unroll
     for (int patch = 0; patch < kCount / kSumsPerPatch; ++patch) {
       const int col = tile.cols.at(patch * kPatchCols + lane_index());
-      of_cols[patch] = power_of_two(-scaling_of(args_, tile, !tile.swapped, col).lift);
+      of_cols[patch] = power_of_two(-scaling_of(args_, tile, pass, !tile.swapped, col).lift);
     }
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
@@ -187,6 +195,7 @@ class Consumer {
   const GemmArgs& args_;
   Stages ring_;
   int warp_;
+  FirstPass<Stages> first_pass_;
 };
 
 }  // namespace fastgemm::bf16x6

@@ -19,15 +19,15 @@ struct QuarterStage {
   static constexpr int kBytes = kPieces * kPieceBytes;
 };
 
-// Calls `copy(offset in a QuarterStage, offset in the whole stage)` for this lane's chunks.
+// Calls `copy(offset in a QuarterStage, offset in the whole stage)` for this lane's vectors.
 template <class Stages, class Copy>
-FASTGEMM_DEVICE void for_each_chunk_of(int quarter, Copy copy) {
-  const int mine = lane_index() * kChunkBytes;
+FASTGEMM_DEVICE void for_each_vector_of(int quarter, Copy copy) {
+  const int mine = lane_index() * kVectorBytes;
   const int start = quarter * QuarterStage::kPieceBytes + mine;
 #pragma unroll
   for (int piece = 0; piece < kPieces; ++piece) {
 #pragma unroll
-    for (int offset = 0; offset < QuarterStage::kPieceBytes; offset += kWarpSize * kChunkBytes) {
+    for (int offset = 0; offset < QuarterStage::kPieceBytes; offset += kWarpSize * kVectorBytes) {
       copy(mine + piece * QuarterStage::kPieceBytes + offset,
            start + piece * Stages::kPieceBytes + offset);
     }
@@ -40,8 +40,8 @@ template <class Stages, Major kMajor>
 FASTGEMM_DEVICE bool split_into_panel(const GemmArgs& args, const Tile& tile, int quarter,
                                       int first, int end, std::byte* buffer, std::byte* panel) {
   using Splitter = ColumnSplitter<kMajor>;
-  using Chunk = Run<std::uint32_t, kRun>;
-  Splitter splitter(args, tile, quarter);
+  using Vector = Run<std::uint32_t, kRun>;
+  Splitter splitter(args, tile, Pass::lifted, quarter);
   const auto place = [&, offset = Splitter::template offset_in<QuarterStage>(0)](
                          int turn, int piece) { return buffer + offset(turn, piece); };
   float peak = 0;
@@ -49,11 +49,11 @@ FASTGEMM_DEVICE bool split_into_panel(const GemmArgs& args, const Tile& tile, in
   for (int stage = first; stage < end && stage * kStageDepth < tile.k_count; ++stage) {
     typename Splitter::Values values;
     splitter.read(values, stage * kStageDepth, tile.k_count);
-    peak = fmaxf(peak, splitter.write(values, false, place));
+    peak = fmaxf(peak, splitter.write(values, place));
     __syncwarp();
     std::byte* const to = ptx::opaque_global(panel + std::int64_t{stage} * Stages::kStageBytes);
-    for_each_chunk_of<Stages>(quarter, [&](int in_quarter, int in_stage) {
-      memory_as<Chunk>(to + in_stage) = memory_as<Chunk>(buffer + in_quarter);
+    for_each_vector_of<Stages>(quarter, [&](int in_quarter, int in_stage) {
+      memory_as<Vector>(to + in_stage) = memory_as<Vector>(buffer + in_quarter);
     });
     __syncwarp();
   }

@@ -57,38 +57,4 @@ FASTGEMM_DEVICE PairPieces split_pair(float first, float second, float scale) {
   return pieces;
 }
 
-// Calls `split(may_be_infinite)` with a constant that is nearly always false. Returns the greatest
-// finite magnitude, or 0 if the caller knows that the values need no `care`.
-template <int kCount, class Split>
-FASTGEMM_DEVICE float with_infinities_handled(const float (&values)[kCount], bool care,
-                                              Split split) {
-  const float peak = care ? peak_of(values) : 0;
-  if (__builtin_expect(care && ptx::warp_any(peak > FLT_MAX), 0)) {
-    const float finite_peak = finite_peak_of(values);
-    split(std::true_type{});
-    return finite_peak;
-  }
-  split(std::false_type{});
-  return peak;
-}
-
-// For kernels that take no care of an Inf: splits fully lifted values, and notes large ones. Unless
-// there were any, a sum that is not finite has met a NaN, and is right as it is.
-class LiftingSplitter {
- public:
-  FASTGEMM_DEVICE PairPieces split(float first, float second) {
-    const PairPieces pieces = split_pair<false>(first, second, power_of_two(kFullLift));
-    peaks_ = ptx::greater_bf16_magnitudes(peaks_, pieces.at[kHigh]);
-    return pieces;
-  }
-
-  FASTGEMM_DEVICE bool has_large_values() const {
-    return fmaxf(__uint_as_float(peaks_ << 16), __uint_as_float(peaks_ & 0xffff0000U)) >=
-           kLeastLarge;
-  }
-
- private:
-  std::uint32_t peaks_ = 0;
-};
-
 }  // namespace fastgemm::bf16x6

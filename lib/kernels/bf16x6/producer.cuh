@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/bf16x6/column_splitter.cuh"
+#include "kernels/bf16x6/first_pass.cuh"
 #include "kernels/bf16x6/panel.cuh"
 #include "kernels/ptx/async_copy.cuh"
 
@@ -19,22 +20,24 @@ class Producer {
   template <class Share, class Finish>
   FASTGEMM_DEVICE void run(const Tile& whole, const Share& share, Panel panel,
                            Finish /*for consumers*/) {
-#pragma unroll 1
-    for (bool by_fma = false;; by_fma = true) {
-      const Tile tile = by_fma ? whole : share.part_of(whole);
-      bool large = false;
-      if (panel.pieces != nullptr && !by_fma) {
+    float no_sums[1] = {};
+    const auto supply = [&](Pass pass, bool is_first) {
+      const Tile tile = is_first ? share.part_of(whole) : whole;
+      bool doubts = false;
+      if (panel.pieces != nullptr && pass == Pass::lifted) {
         copy_stages(tile, panel.pieces);
-        large = panel.may_be_large;
+        doubts = panel.may_be_large;
       } else if (columns_in(args_, tile).major == Major::k) {
-        large = split_stages<Major::k>(tile, by_fma);
+        doubts = split_stages<Major::k>(tile, pass);
       } else {
-        large = split_stages<Major::mn>(tile, by_fma);
+        doubts = split_stages<Major::mn>(tile, pass);
       }
-      if (by_fma) break;
-      const bool may_overflow = Stages::any_thread(large) || share.is_one_chunk();
-      if (!may_overflow || !Stages::any_thread(false)) break;
-    }
+      return pass != Pass::by_fma &&
+             (Stages::any_thread(doubts) || (is_first && share.is_one_chunk()));
+    };
+    first_pass_.note_last(sum_in_passes(
+        first_pass_.of(args_, whole, share), no_sums, supply, [](Pass /*pass*/) {},
+        [](bool doubts) { return doubts && Stages::any_thread(false); }));
   }
 
   FASTGEMM_DEVICE void finish() { ring_.wait_until_all_are_empty(); }
@@ -55,7 +58,7 @@ class Producer {
 #pragma unroll 1
     for (int left = tile.k_count; left > 0; left -= kStageDepth, from += Stages::kStageBytes) {
       ring_.wait_until_empty();
-      for_each_chunk_of<Stages>(warp_, [&](int /*in_quarter*/, int in_stage) {
+      for_each_vector_of<Stages>(warp_, [&](int /*in_quarter*/, int in_stage) {
         ptx::copy_async(ring_.stage() + in_stage, from + in_stage);
       });
       ptx::commit_copies();
@@ -66,14 +69,14 @@ class Producer {
   }
 
   // In a narrow tile the warps take turns with the stages, so that more reads are on their way.
-  // Returns whether any finite value may be large.
+  // Returns whether any finite value may be large, or was too small.
   template <Major kMajor>
-  FASTGEMM_DEVICE bool split_stages(const Tile& tile, bool by_fma) {
+  FASTGEMM_DEVICE bool split_stages(const Tile& tile, Pass pass) {
     using Splitter = ColumnSplitter<kMajor>;
     const int sharers = kProducerWarps / ceil_div(tile.cols.count, kWarpSize);
     const int quarter = warp_ / sharers;
     const int stages = ceil_div(tile.k_count, kStageDepth);
-    Splitter splitter(args_, tile, quarter);
+    Splitter splitter(args_, tile, pass, quarter);
     const auto place = [&, offset = Splitter::template offset_in<Stages>(quarter)](
                            int turn, int piece) { return ring_.stage() + offset(turn, piece); };
     float peak = 0;
@@ -85,7 +88,7 @@ class Producer {
       splitter.read(values, stage * kStageDepth, tile.k_count);
       skip_stages(stage - done);
       ring_.wait_until_empty();
-      peak = fmaxf(peak, splitter.write(values, by_fma, place));
+      peak = fmaxf(peak, splitter.write(values, place));
       TensorCores::fence_writes();
       ring_.publish();
       done = stage + 1;
@@ -97,6 +100,7 @@ class Producer {
   const GemmArgs& args_;
   Stages ring_;
   int warp_;
+  FirstPass<Stages> first_pass_;
 };
 
 }  // namespace fastgemm::bf16x6

@@ -7,7 +7,7 @@
 // This file has what the two sides share.
 #pragma once
 
-#include "kernels/bf16x6/pieces.cuh"
+#include "kernels/bf16x6/passes.cuh"
 #include "kernels/common/work.cuh"
 #include "kernels/ptx/named_barrier.cuh"
 #include "tile/shared_layout.h"
@@ -23,13 +23,13 @@ inline constexpr int kTileRows = kConsumerWarps * kStripRows;
 inline constexpr int kStageDepth = 64;  // k, which is also how much the tensor cores sum at a time
 inline constexpr int kSteps = 4;        // instructions, for each product of a stage
 
-// The order of k within a stage is free, as long as both operands agree. A chunk has two runs of
-// four k, half a stage apart, so that eight lanes with one chunk each read whole cache lines.
-inline constexpr int kChunkValues = kChunkBytes / sizeof(BFloat16);
-inline constexpr int kChunks = kStageDepth / kChunkValues;
-inline constexpr int kRun = kChunkValues / 2;
-constexpr int depth_of(int chunk, int value) {
-  return kRun * chunk + value / kRun * (kStageDepth / 2) + value % kRun;
+// The order of k within a stage is free, as long as both operands agree. A vector has two runs of
+// four k, half a stage apart, so that eight lanes with one vector each read whole cache lines.
+inline constexpr int kVectorValues = kVectorBytes / sizeof(BFloat16);
+inline constexpr int kVectors = kStageDepth / kVectorValues;
+inline constexpr int kRun = kVectorValues / 2;
+constexpr int depth_of(int vector, int value) {
+  return kRun * vector + value / kRun * (kStageDepth / 2) + value % kRun;
 }
 
 // Some rows of A or of B: those that `list` names from `first` on, or without one, a plain range.
@@ -64,9 +64,9 @@ struct AllChunks {
   static constexpr int stages_per_chunk() { return 64; }
   static constexpr bool is_one_chunk() { return false; }
   static FASTGEMM_DEVICE Tile part_of(const Tile& tile) { return tile; }
-  // Returns whether `sums`, and whether any value was `large`, now cover all of the tile's k.
+  // Returns whether `sums`, and whether there are `doubts`, now cover all of the tile's k.
   template <int kCount>
-  static FASTGEMM_DEVICE bool add_up(int /*warp*/, float (&/*sums*/)[kCount], bool& /*large*/) {
+  static FASTGEMM_DEVICE bool add_up(int /*warp*/, float (&/*sums*/)[kCount], bool& /*doubts*/) {
     return true;
   }
 };
@@ -90,7 +90,9 @@ struct Scaling {
 };
 
 // `of_b` is in the problem's terms. The split pre-pass may have seen the row.
-FASTGEMM_DEVICE Scaling scaling_of(const GemmArgs& args, const Tile& tile, bool of_b, int row) {
+FASTGEMM_DEVICE Scaling scaling_of(const GemmArgs& args, const Tile& tile, Pass pass, bool of_b,
+                                   int row) {
+  if (pass == Pass::lowered) return {kLowering, true};
   const Summaries& summaries = of_b ? args.guard.b : args.guard.a;
   if (summaries.rows == nullptr) return {kFullLift, true};
   const RowSummary summary = summaries.of(tile.batch, tile.slice)[row];
@@ -100,7 +102,7 @@ FASTGEMM_DEVICE Scaling scaling_of(const GemmArgs& args, const Tile& tile, bool 
 }
 
 // A stage holds the tile's columns, 128 bytes each, once for each of the three pieces. For a pass
-// by FMA, the first two pieces hold the two runs of each chunk as floats. After the ring come the
+// by FMA, the first two pieces hold the two runs of each vector as floats. After the ring come the
 // consumers' own buffers.
 template <int kTileCols, int kStages>
 class Ring {

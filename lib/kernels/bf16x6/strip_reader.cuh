@@ -32,10 +32,10 @@ class StripReader {
       return start_of<const float>(operand, tile.batch) + operand.offset(0, row, tile.k_begin);
     };
     const auto is_aligned = [](const float* start) {
-      return reinterpret_cast<std::uintptr_t>(start) % kChunkBytes == 0;
+      return reinterpret_cast<std::uintptr_t>(start) % kVectorBytes == 0;
     };
     if (by_k_) {
-      const int first = lane_index() / kChunks * kRowsPerLane;
+      const int first = lane_index() / kVectors * kRowsPerLane;
       const int row = row_at(first);
       next_ = start_of_row(row);
 #pragma unroll
@@ -58,23 +58,24 @@ class StripReader {
     __syncwarp();
   }
 
-  // The pair of each chunk that the tensor cores want from this lane.
+  // The pair of each vector that the tensor cores want from this lane.
   FASTGEMM_DEVICE int own_pair() const { return lane() % 4; }
 
-  // Values 2 * pair and 2 * pair + 1 of a chunk.
+  // Values 2 * pair and 2 * pair + 1 of a vector.
   template <Major kMajor>
-  FASTGEMM_DEVICE Square read(int chunk, int pair) const {
+  FASTGEMM_DEVICE Square read(int vector, int pair) const {
     using Two = Run<float, 2>;
     const int row = lane() / 4 * 2;
     if constexpr (kMajor == Major::k) {
       const std::byte* const first =
-          ptx::shared_memory() + ((buffer_ + k_major_offset(row, 2 * pair)) ^ chunk * kChunkBytes);
+          ptx::shared_memory() +
+          ((buffer_ + k_major_offset(row, 2 * pair)) ^ vector * kVectorBytes);
       const Two upper = memory_as<Two>(first);
       const Two lower = memory_as<Two>(first + kRowBytes);
       return {{{upper.at[0], upper.at[1]}, {lower.at[0], lower.at[1]}}};
     } else {
       const std::byte* const first =
-          ptx::shared_memory() + buffer_ + mn_major_offset(row, 2 * pair) + chunk * kBlockBytes;
+          ptx::shared_memory() + buffer_ + mn_major_offset(row, 2 * pair) + vector * kBlockBytes;
       const Two earlier = memory_as<Two>(first);
       const Two later = memory_as<Two>(first + mn_major_offset(0, 1));
       return {{{earlier.at[0], later.at[0]}, {earlier.at[1], later.at[1]}}};
@@ -103,10 +104,10 @@ class StripReader {
   }
 
  private:
-  static constexpr int kRowsPerLane = kStripRows * kChunks / kWarpSize;
+  static constexpr int kRowsPerLane = kStripRows * kVectors / kWarpSize;
   static constexpr int kRowBytes = kStageDepth * sizeof(float);
   static constexpr int kLineBytes = kStripRows * sizeof(float);
-  static constexpr int kBlockBytes = kChunkValues * kLineBytes;
+  static constexpr int kBlockBytes = kVectorValues * kLineBytes;
 
   FASTGEMM_DEVICE int lane() const { return static_cast<int>(lane_[0] % kWarpSize); }
 
@@ -116,10 +117,10 @@ class StripReader {
     ptx::fence_registers(further_);
   }
 
-  // Of a value of chunk 0. Another chunk's number is XORed in, or in an MN-major buffer, added.
+  // Of a value of vector 0. Another vector's number is XORed in, or in an MN-major buffer, added.
   static constexpr int k_major_offset(int row, int value) {
     const int run = value / kRun;
-    return row * kRowBytes + run * kSwizzleBytes + ((row & 6) + run) * kChunkBytes +
+    return row * kRowBytes + run * kSwizzleBytes + ((row & 6) + run) * kVectorBytes +
            value % kRun * static_cast<int>(sizeof(float));
   }
   static constexpr int mn_major_offset(int row, int value) {
@@ -131,7 +132,7 @@ class StripReader {
   template <int kLength, bool kWhole>
   FASTGEMM_DEVICE void copy(std::byte* to, const float* from, int l) const {
     if constexpr (kLength == kRun) {
-      kWhole ? ptx::copy_async(to, from) : ptx::copy_async(to, from, l < left_ ? kChunkBytes : 0);
+      kWhole ? ptx::copy_async(to, from) : ptx::copy_async(to, from, l < left_ ? kVectorBytes : 0);
     } else if (kWhole || l < left_) {
       ptx::copy_word_async(to, from);
     } else {
@@ -154,16 +155,16 @@ class StripReader {
   // Eight lanes take a whole cache line; shorter runs would cost shared memory as much time.
   template <bool kWhole>
   FASTGEMM_DEVICE void copy_k_major_runs() const {
-    const int chunk = lane() % kChunks;
+    const int vector = lane() % kVectors;
     const int mine =
-        buffer_ + (k_major_offset(lane() / kChunks * kRowsPerLane, 0) ^ chunk * kChunkBytes);
+        buffer_ + (k_major_offset(lane() / kVectors * kRowsPerLane, 0) ^ vector * kVectorBytes);
 #pragma unroll
     for (int i = 0; i < kRowsPerLane; ++i) {
-      const float* const from = next_ + further_[i] * ld_ + depth_of(chunk, 0);
+      const float* const from = next_ + further_[i] * ld_ + depth_of(vector, 0);
 #pragma unroll
-      for (int value = 0; value < kChunkValues; value += kRun) {
+      for (int value = 0; value < kVectorValues; value += kRun) {
         copy<kRun, kWhole>(ptx::shared_memory() + (mine ^ k_major_offset(i, value)),
-                           from + depth_of(0, value), depth_of(chunk, value));
+                           from + depth_of(0, value), depth_of(vector, value));
       }
     }
   }
@@ -172,15 +173,15 @@ class StripReader {
   template <bool kWhole>
   FASTGEMM_DEVICE void copy_k_major_words() const {
     const int l = lane();
-    const int mine = buffer_ + (k_major_offset(0, l % kRun) ^ l / kRun * kChunkBytes);
+    const int mine = buffer_ + (k_major_offset(0, l % kRun) ^ l / kRun * kVectorBytes);
 #pragma unroll 1
     for (int first = 0; first < kStripRows; first += kRowsPerLane) {
 #pragma unroll
       for (int i = 0; i < kRowsPerLane; ++i) {
         const float* const from =
-            ptx::shuffle_global(next_ + further_[i] * ld_, first / kRowsPerLane * kChunks) + l;
+            ptx::shuffle_global(next_ + further_[i] * ld_, first / kRowsPerLane * kVectors) + l;
 #pragma unroll
-        for (int value = 0; value < kChunkValues; value += kRun) {
+        for (int value = 0; value < kVectorValues; value += kRun) {
           copy<1, kWhole>(
               ptx::shared_memory() + (mine ^ k_major_offset(first, 0) ^ k_major_offset(i, value)),
               from + depth_of(0, value), l + depth_of(0, value));
@@ -196,14 +197,15 @@ class StripReader {
     const int row = lane() % kLanesPerLine * kLength;
     const float* const start = next_ + (row - lane() % kStripRows);
 #pragma unroll 1
-    for (int first = 0; first < kChunkValues; first += kLinesAtOnce) {
+    for (int first = 0; first < kVectorValues; first += kLinesAtOnce) {
       const int line = first + lane() / kLanesPerLine;
       const int value = line % 4 * 2 + line / 4;
       std::byte* const to = ptx::shared_memory() + buffer_ + mn_major_offset(row, value);
       const float* from = start + depth_of(0, value) * ld_;
 #pragma unroll
-      for (int chunk = 0; chunk < kChunks; ++chunk, from = ptx::opaque_global(from + kRun * ld_))
-        copy<kLength, kWhole>(to + chunk * kBlockBytes, from, depth_of(chunk, value));
+      for (int vector = 0; vector < kVectors;
+           ++vector, from = ptx::opaque_global(from + kRun * ld_))
+        copy<kLength, kWhole>(to + vector * kBlockBytes, from, depth_of(vector, value));
     }
   }
 

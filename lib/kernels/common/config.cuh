@@ -42,7 +42,7 @@ struct KernelConfig {
 
   using Input = StoredAs<kFormat>;
   // C holds this type or FP32.
-  using Narrow = std::conditional_t<kFormat == Format::f16x3, float, Input>;
+  using CallerType = std::conditional_t<kFormat == Format::f16x3, float, Input>;
 
   // Where a warp's part of the tile starts.
   static constexpr Position warp_corner(int warp) {

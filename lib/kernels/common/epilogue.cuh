@@ -169,14 +169,14 @@ FASTGEMM_DEVICE void store_plain_tile(const Epilogue& out, const std::byte* patc
 
 // Stores a warp's kRows x kCols sums. `write_patch(down, across)` puts one patch of them into
 // `patch`, laid out as Patch says; both its arguments are known when compiling.
-template <class Narrow, int kRows, int kCols, class Patch = WidePatch, class WritePatch,
+template <class CallerType, int kRows, int kCols, class Patch = WidePatch, class WritePatch,
           class Keep = KeepAll>
 FASTGEMM_DEVICE void store_warp_tile(const Epilogue& out, const std::byte* patch, Target at,
                                      WritePatch write_patch, const Keep& keep = {}) {
   // Only for C of the input's own type, to keep the kernels short. Tall patches gain nothing.
   if constexpr (Patch::kCols == kPatchCols) {
-    if (keep.all && is_plain_tile<Narrow>(out, at, kRows, kCols)) {
-      return store_plain_tile<Narrow, kRows, kCols, Patch>(out, patch, at, write_patch);
+    if (keep.all && is_plain_tile<CallerType>(out, at, kRows, kCols)) {
+      return store_plain_tile<CallerType, kRows, kCols, Patch>(out, patch, at, write_patch);
     }
   }
   constexpr int kAcross = kCols / Patch::kCols;
@@ -196,7 +196,7 @@ FASTGEMM_DEVICE void store_warp_tile(const Epilogue& out, const std::byte* patch
     });
     __syncwarp();
     const bool whole_runs = out.n % 4 == 0 || corner.col + Patch::kCols <= out.n;
-    with_output_type<Narrow>(out, [&](auto type) {
+    with_output_type<CallerType>(out, [&](auto type) {
       if (out.aligned && whole_runs && keep.all) {
         store_patch_as<decltype(type), Patch, 4>(out, patch, corner, keep);
       } else if (!out.is_fused && keep.all) {

@@ -1,4 +1,4 @@
-// The rounding error of a running sum grows with its length. So a long sum is made in stretches,
+// The rounding error of a running sum grows with its length. So a long sum is made in chunks,
 // whose totals are added apart.
 #pragma once
 
@@ -9,18 +9,18 @@ namespace fastgemm {
 // Totals are touched so seldom that, where registers are scarce, they can do without.
 inline constexpr int kMostTotalsInRegisters = 32;
 
-// `add_stretch(length)` adds the next `length` of `count` terms to `sums`.
-template <int kCount, class AddStretch>
-FASTGEMM_DEVICE void sum_in_stretches(float (&sums)[kCount], int count, int stretch,
-                                      AddStretch add_stretch) {
+// `add_chunk(length)` adds the next `length` of `count` terms to `sums`.
+template <int kCount, class AddChunk>
+FASTGEMM_DEVICE void sum_in_chunks(float (&sums)[kCount], int count, int chunk,
+                                   AddChunk add_chunk) {
   Run<float, 4> storage[kCount / 4] = {};
   Run<float, 4> unset[kCount / 4];
   Run<float, 4>* const totals = kCount > kMostTotalsInRegisters ? ptx::opaque(unset) : storage;
 #pragma unroll 1
-  for (int left = count;; left -= stretch) {
+  for (int left = count;; left -= chunk) {
 #pragma unroll
     for (float& sum : sums) sum = 0;
-    add_stretch(least(left, stretch));
+    add_chunk(least(left, chunk));
     if (left != count) {
 #pragma unroll
       for (int i = 0; i < kCount; i += 4) {
@@ -29,7 +29,7 @@ FASTGEMM_DEVICE void sum_in_stretches(float (&sums)[kCount], int count, int stre
         for (int j = 0; j < 4; ++j) sums[i + j] += total.at[j ^ 1];
       }
     }
-    if (left <= stretch) return;
+    if (left <= chunk) return;
       // A vector store pins its values to register banks. In their own order, each sum would share
       // a bank with the value of B that it is multiplied with; so neighbours change places.
 #pragma unroll
@@ -38,15 +38,15 @@ FASTGEMM_DEVICE void sum_in_stretches(float (&sums)[kCount], int count, int stre
   }
 }
 
-// The same for a loop that cannot be cut into stretches. The totals stay in memory.
+// The same for a loop that cannot be cut into chunks. The totals stay in memory.
 template <int kCount>
 class LongSum {
  public:
-  // Moves `sums` to the totals after every `stretch`-th term. The caller counts the `terms`, since
+  // Moves `sums` to the totals after every `chunk`-th term. The caller counts the `terms`, since
   // a count in this object would be in memory too.
-  FASTGEMM_DEVICE void after_term(float (&sums)[kCount], int terms, int stretch) {
-    if (terms % stretch != 0) return;
-    if (terms != stretch) add_totals(sums);
+  FASTGEMM_DEVICE void after_term(float (&sums)[kCount], int terms, int chunk) {
+    if (terms % chunk != 0) return;
+    if (terms != chunk) add_totals(sums);
     float* const totals = ptx::opaque(totals_);
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
@@ -55,8 +55,8 @@ class LongSum {
     }
   }
 
-  FASTGEMM_DEVICE void finish(float (&sums)[kCount], int terms, int stretch) {
-    if (terms >= stretch) add_totals(sums);
+  FASTGEMM_DEVICE void finish(float (&sums)[kCount], int terms, int chunk) {
+    if (terms >= chunk) add_totals(sums);
   }
 
  private:

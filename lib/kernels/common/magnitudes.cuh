@@ -16,6 +16,8 @@ FASTGEMM_DEVICE std::uint32_t magnitude_bits(float value) {
   return __float_as_uint(value) & 0x7fffffffU;
 }
 
+FASTGEMM_DEVICE bool is_finite(float value) { return fabsf(value) <= FLT_MAX; }
+
 // From -126 to 127.
 FASTGEMM_DEVICE float power_of_two(int exponent) {
   return __uint_as_float(static_cast<std::uint32_t>(exponent + 127) << 23);

@@ -20,7 +20,7 @@ template <class Config, class WarpTile>
 __global__ __launch_bounds__(Config::kThreads,
                              1) void multistage_gemm(const __grid_constant__ GemmArgs args) {
   using T = typename Config::Input;
-  constexpr int kRun = kChunkBytes / sizeof(T);
+  constexpr int kRun = kVectorBytes / sizeof(T);
   constexpr int kStages = Config::kStages;
   constexpr int kSteps = WarpTile::kSteps;
   static_assert(kSteps % 2 == 0, "the two sets of fragments alternate across tiles");

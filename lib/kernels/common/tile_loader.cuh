@@ -32,7 +32,7 @@ class TileLoader {
     const int first_along = kMajor == Major::k ? work.k_begin : first_row;
     const std::uintptr_t starts = reinterpret_cast<std::uintptr_t>(next_) / sizeof(T) |
                                   static_cast<std::uintptr_t>(operand.ld);
-    has_whole_chunks_ = (reinterpret_cast<std::uintptr_t>(next_) | ld_ * sizeof(T)) % 16 == 0;
+    has_whole_vectors_ = (reinterpret_cast<std::uintptr_t>(next_) | ld_ * sizeof(T)) % 16 == 0;
     next_ += (std::int64_t{first_line} + line(0)) * ld_ + first_along + along();
     const bool edge_cuts_runs = kMajor == Major::mn && rows_left_ < kRows && rows_left_ % kRun != 0;
     in_runs_ = starts % kRun == 0 && !edge_cuts_runs;
@@ -103,7 +103,7 @@ class TileLoader {
 
  private:
   FASTGEMM_DEVICE bool is_aligned() const {
-    return sizeof(T) < sizeof(double) || has_whole_chunks_;
+    return sizeof(T) < sizeof(double) || has_whole_vectors_;
   }
 
   FASTGEMM_DEVICE const T* source(int pass) const {
@@ -126,7 +126,7 @@ class TileLoader {
   int rows_left_;
   int k_left_;
   bool in_runs_;
-  bool has_whole_chunks_;
+  bool has_whole_vectors_;
 };
 
 }  // namespace fastgemm

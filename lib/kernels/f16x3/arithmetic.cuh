@@ -2,7 +2,7 @@
 //
 // Each row of A and B is scaled by a power of two, so that its peak just fits a half. Each value is
 // then high + low, two halves, and a product is low * high + high * low + high * high. Tensor cores
-// truncate as they add, so kernels let them sum only a short stretch of k, small terms first.
+// truncate as they add, so kernels let them sum only a short chunk of k, small terms first.
 //
 // Values far below their row's peak lose bits. The pre-pass adds up each row's `loss`, and the
 // guard marks the results in which it could cause too large an error, for repair with the full
@@ -150,6 +150,8 @@ FASTGEMM_DEVICE RowSummary summarise_row(const RowStatistics& row) {
   summary.exponent = row.exponent;
   summary.grain = greatest(
       -kMostGrain, least(static_cast<int>(row.grain) - kGrainBias + row.exponent, kMostGrain));
+  summary.has_many_bits = summary.peak > power_of_two(summary.grain + 16);
+  summary.is_short = is_short;
   return summary;
 }
 
@@ -166,11 +168,6 @@ FASTGEMM_DEVICE int lift_for(float peak, float smallest) {
   return peak < 0x1p127F ? 0 : -1;  // the largest floats round to Inf in BF16
 }
 
-// Two such rows have terms of more than 32 bits.
-FASTGEMM_DEVICE bool has_many_bits(const RowSummary& row) {
-  return row.peak > power_of_two(row.grain + 16);
-}
-
 // Where a few terms make up a sum, fewer instructions truncate it.
 FASTGEMM_DEVICE float bias_for(bool is_uneven, float bias) {
   return is_uneven ? 0.625F * bias : bias;
@@ -180,9 +177,9 @@ FASTGEMM_DEVICE float bias_for(bool is_uneven, float bias) {
 // as a float, with two flags in the empty fraction.
 inline constexpr std::uint32_t kManyBitsFlag = 1;
 inline constexpr std::uint32_t kUnevenFlag = 2;
-FASTGEMM_DEVICE std::uint32_t bias_traits(const RowSummary& row) {
-  return __float_as_uint(power_of_two(row.grain + 12)) | (has_many_bits(row) ? kManyBitsFlag : 0) |
-         (row.uneven != 0 ? kUnevenFlag : 0);
+FASTGEMM_DEVICE std::uint32_t bias_traits(const RowOutline& row) {
+  return __float_as_uint(power_of_two(row.grain + 12)) |
+         (row.has_many_bits != 0 ? kManyBitsFlag : 0) | (row.uneven != 0 ? kUnevenFlag : 0);
 }
 
 // Truncation shrinks a sum by about `bias`, so that much is given back. But a sum of fewer than
@@ -211,7 +208,7 @@ FASTGEMM_DEVICE bool are_plain(int a_exponent, int b_exponent) {
   return is_plain(a_exponent) & is_plain(b_exponent) & (a_exponent + b_exponent <= 126);
 }
 
-FASTGEMM_DEVICE float plain_factor(const RowSummary& row) { return power_of_two(-row.exponent); }
+FASTGEMM_DEVICE float plain_factor(const RowOutline& row) { return power_of_two(-row.exponent); }
 
 // What `resolve` needs of a row, unpacked once for all of its results.
 struct RowTraits {

@@ -4,9 +4,9 @@
 //
 // All three fail where a row's peak misses the other row's large values, so that the result is made
 // of values that lost their bits. That is likely if both rows are lossy, if one is very lossy and
-// the other uneven, or if one is spiky and the other has zeros. Such a pair always goes to the
-// repair, so its bits are the same in any tile. A tile that holds no other pairs is not multiplied
-// at all.
+// the other uneven, or if one is spiky and the other has zeros. A row with an Inf fails beside any.
+// Such a pair always goes to the repair, so its bits are the same in any tile. A tile that holds no
+// other pairs is not multiplied at all.
 #pragma once
 
 #include "kernels/common/work.cuh"
@@ -21,6 +21,7 @@ enum Risk : std::uint8_t {
   kLossy,
   kVeryLossy,
   kSpiky,  // only a handful of its values keep their bits
+  kInfinite,
 };
 
 FASTGEMM_DEVICE bool is_declined(const Guard& guard, unsigned a_risk, unsigned b_risk) {

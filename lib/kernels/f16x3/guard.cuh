@@ -87,22 +87,21 @@ class StripGuard {
     const unsigned a_risk = ptx::warp_max(greatest<unsigned>(a[0].risk, a[1].risk));
     // A row with a NaN has lost nothing: its sums are NaN, as they should be.
     bool lossless = a_is_plain & !(a[0].loss > 0) & !(a[1].loss > 0);
-    bool has_one_bias = (!has_row(0) | has_many_bits(a[0])) & (!has_row(1) | has_many_bits(a[1]));
-    bool has_short = greatest(a[0].first_term, a[1].first_term) != kNoTerm;
-    float factors[kWords];
-    std::uint32_t traits[kWords];
+    bool has_one_bias = (!has_row(0) | a[0].has_many_bits) & (!has_row(1) | a[1].has_many_bits);
+    bool has_short = a[0].is_short | a[1].is_short;
+    RowOutline b[kWords];
     float losses[kWords];
 #pragma unroll
+    for (int word = 0; word < kWords; ++word)
+      b[word] = read<RowOutline>(b_rows_[col_of(word * kMarksPerWord + lane_index())]);
+#pragma unroll
     for (int word = 0; word < kWords; ++word) {
-      const RowSummary b = read(b_rows_[col_of(word * kMarksPerWord + lane_index())]);
-      factors[word] = plain_factor(b);
-      traits[word] = bias_traits(b);
-      losses[word] = are_plain(a_exponent, b.exponent) & !is_declined(args_.guard, a_risk, b.risk)
-                         ? fmaxf(b.loss, 0)
-                         : INFINITY;
+      const bool is_carried =
+          are_plain(a_exponent, b[word].exponent) & !is_declined(args_.guard, a_risk, b[word].risk);
+      losses[word] = is_carried ? fmaxf(b[word].loss, 0) : INFINITY;
       lossless &= losses[word] == 0;
-      has_one_bias &= has_many_bits(b) & (b.uneven == 0);
-      has_short |= b.first_term != kNoTerm;
+      has_one_bias &= b[word].has_many_bits & (b[word].uneven == 0);
+      has_short |= b[word].is_short;
     }
     const std::uint32_t doubtful =
         ptx::warp_any(!lossless) ? find_doubtful_words(a, a_is_plain, losses, sums, parts) : 0;
@@ -113,7 +112,7 @@ class StripGuard {
 #pragma unroll
       for (int word = 0; word < kWords; ++word) {
         if ((doubtful >> word & 1) == 0) {
-          unscale_word<true>(a, factors[word], traits[word], &sums[word * kPerWord]);
+          unscale_word<true>(a, b[word], &sums[word * kPerWord]);
         } else {
 #pragma unroll
           for (int i = 0; i < kPerWord; ++i)
@@ -123,7 +122,7 @@ class StripGuard {
     } else {
 #pragma unroll
       for (int word = 0; word < kWords; ++word)
-        unscale_word<false>(a, factors[word], 0, &sums[word * kPerWord]);
+        unscale_word<false>(a, b[word], &sums[word * kPerWord]);
     }
     const bool marked =
         __builtin_expect(doubtful != 0, 0) && check_words(a, doubtful, magnitudes, sums);
@@ -133,11 +132,12 @@ class StripGuard {
   }
 
   // In one load, rather than one for each field.
-  static FASTGEMM_DEVICE RowSummary read(const RowSummary& from) {
-    const auto words = memory_as<Run<std::uint32_t, 4>>(&from);
-    RowSummary summary;
-    memcpy(&summary, &words, sizeof summary);
-    return summary;
+  template <class Row>
+  static FASTGEMM_DEVICE Row read(const Row& from) {
+    const auto words = memory_as<Run<std::uint32_t, sizeof(Row) / 4>>(&from);
+    Row row;
+    memcpy(&row, &words, sizeof row);
+    return row;
   }
 
   static constexpr int half_of(int index) { return accumulator_position(0, index).row / 8; }
@@ -180,8 +180,10 @@ class StripGuard {
   }
 
   template <bool kBiasVaries>
-  FASTGEMM_DEVICE void unscale_word(const RowSummary (&a)[2], float lanes_factor,
-                                    std::uint32_t lanes_traits, float* sums) const {
+  FASTGEMM_DEVICE void unscale_word(const RowSummary (&a)[2], const RowOutline& lanes_b,
+                                    float* sums) const {
+    const float lanes_factor = plain_factor(lanes_b);
+    const std::uint32_t lanes_traits = bias_traits(lanes_b);
 #pragma unroll
     for (int i = 0; i < kPerWord; ++i) {
       if (half_of(i) != 0) continue;
@@ -254,14 +256,14 @@ class StripGuard {
   FASTGEMM_DEVICE void redo_short_sums(const RowSummary (&a)[2], TermsOf terms_of,
                                        float (&sums)[kCount]) const {
     const ShortSums<kCount> strip(args_, batch_, {at_.row, at_.col});
-    const bool is_short[2] = {a[0].first_term != kNoTerm, a[1].first_term != kNoTerm};
+    const bool is_short[2] = {a[0].is_short != 0, a[1].is_short != 0};
     if (ptx::warp_any(is_short[0] || is_short[1]))
       strip.redo_rows(terms_of(0, is_short[0]), terms_of(1, is_short[1]), sums);
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
       const int col = col_of(word * kMarksPerWord + lane_index());
       const RowSummary b = read(b_rows_[col]);
-      if (!ptx::warp_any(b.first_term != kNoTerm)) continue;
+      if (!ptx::warp_any(b.is_short != 0)) continue;
       strip.redo_columns(word * kMarksPerWord,
                          {b, args_.guard.b.later_terms_of(batch_, slice_)[col]},
                          &sums[word * kPerWord]);

@@ -1,6 +1,6 @@
 // Splits a row in registers as it streams past, for the kernel that has no pre-pass for A.
 //
-// The row's peak is not known in advance, so each stretch of k gets a scale of its own. Four
+// The row's peak is not known in advance, so each chunk of k gets a scale of its own. Four
 // neighbouring lanes hold a row between them: of every 8 k, each has two neighbours.
 #pragma once
 
@@ -9,11 +9,11 @@
 
 namespace fastgemm {
 
-template <int kStretch>
+template <int kChunk>
 class RunningSplit {
  public:
-  static constexpr int kCount = kStretch / 4;
-  static_assert(kMostShortTerms < kCount, "a stretch without zeros must rule a short row out");
+  static constexpr int kCount = kChunk / 4;
+  static_assert(kMostShortTerms < kCount, "a chunk without zeros must rule a short row out");
 
   // The k of this lane's values that are not zero. They are kept apart, since they live in memory.
   using Positions = int[kMostShortTerms];
@@ -41,12 +41,12 @@ class RunningSplit {
   // A row past the operand's edge may hold anything, and need not be split accurately.
   explicit FASTGEMM_DEVICE RunningSplit(bool exists) : exists_(exists) {}
 
-  // Where in the stretch this lane's value number `index` lies.
+  // Where in the chunk this lane's value number `index` lies.
   static FASTGEMM_DEVICE int depth_of(int index) {
     return index / 2 * 8 + lane_index() % 4 * 2 + index % 2;
   }
 
-  // Splits this lane's share of a stretch.
+  // Splits this lane's share of a chunk.
   FASTGEMM_DEVICE void split(const float (&values)[kCount], SplitPair (&pairs)[kCount / 2]) {
     const float lanes_peak = peak_or_nan_of(values);
     if (lanes_peak == 0 && terms_ == 0) fractions_ |= kStartsEmpty;
@@ -60,7 +60,7 @@ class RunningSplit {
     fractions_ |= __float_as_uint(fmaf(fabsf(values[0]), scale().first, kAboveAllPeaks));
   }
 
-  // Whether the stretch just split has zeros or tiny values. Most have none.
+  // Whether the chunk just split has zeros or tiny values. Most have none.
   FASTGEMM_DEVICE bool may_have_loss(const float (&values)[kCount],
                                      const Tolerances& tolerances) const {
     return exists_ & (smallest_of(values) < tolerances.least_lossless * unscale());
@@ -75,18 +75,18 @@ class RunningSplit {
     loss_ += fmaf(tolerances.over_typical - 1, limits.vanishing_of(values), loss);
   }
 
-  // Whether this lane had anything in the stretch just split, and its row may still be short. If
-  // the stretch also has zeros, `list_terms` must follow.
+  // Whether this lane had anything in the chunk just split, and its row may still be short. If
+  // the chunk also has zeros, `list_terms` must follow.
   FASTGEMM_DEVICE bool has_new_terms() const { return (terms_ & kUnlisted) != 0; }
 
-  // The stretch starts at `first_l`.
+  // The chunk starts at `first_l`.
   FASTGEMM_DEVICE void list_terms(const float (&values)[kCount], int first_l,
                                   Positions& positions) {
     std::uint32_t nonzeros = nonzeros_in(values);
     const int long_fractions = have_few_bits(values) ? terms_ & kLongFractions : kLongFractions;
     if (!has_new_terms()) return;
     int count = terms_ % kLongFractions;
-    // With no new terms, those that are unlisted filled an earlier stretch.
+    // With no new terms, those that are unlisted filled an earlier chunk.
     if (nonzeros == 0 || !is_short_row(count + __popc(nonzeros), long_fractions == 0)) {
       terms_ = kTooMany;
       return;
@@ -101,7 +101,7 @@ class RunningSplit {
     return {positions, is_short ? terms_ % kLongFractions : 0};
   }
 
-  // Undoes the scale of the stretch just split.
+  // Undoes the scale of the chunk just split.
   FASTGEMM_DEVICE float unscale() const { return __uint_as_float(exponent_) * 0x1p-14F; }
 
   // In the row's own units. Its first term says only whether it is short.
@@ -113,7 +113,7 @@ class RunningSplit {
     const float loss =
         weighed_loss(tolerances, across_row(loss_, [](float x, float y) { return x + y; }), 0,
                      kMostLoss * 0x1p-14F * fmaxf(peak_, 0x1p-60F));
-    // No stretch had a larger unit than the peak's, so this errs towards a coarser grain.
+    // No chunk had a larger unit than the peak's, so this errs towards a coarser grain.
     const std::uint32_t fractions = across_row(fractions_, [](auto x, auto y) { return x | y; });
     const float grain = (fabsf(__uint_as_float(fractions)) - kAboveAllPeaks) *
                         __uint_as_float(__float_as_uint(peak_) & kInfinityBits) * 0x1p-14F;
@@ -144,10 +144,10 @@ class RunningSplit {
   }
 
   bool exists_;
-  std::uint32_t exponent_ = 0;  // the bits of the stretch's peak, without a fraction
+  std::uint32_t exponent_ = 0;  // the bits of the chunk's peak, without a fraction
   float peak_ = 0;
   float loss_ = 0;
-  std::uint32_t fractions_ = 0;  // of one value in each stretch
+  std::uint32_t fractions_ = 0;  // of one value in each chunk
   int terms_ = 0;
 };
 

@@ -41,7 +41,7 @@ struct SplitArgs {
   std::int64_t k_per_slice;
   Tolerances tolerances;
   Run<std::uint32_t, 4>* zeroed;
-  std::int64_t zeroed_chunks;
+  std::int64_t zeroed_vectors;
 };
 
 constexpr std::uint32_t kOneExponent = 1U << 20;
@@ -412,6 +412,7 @@ class StripThread {
     summary.has_later_terms = terms > 1;
     summary.lift =
         lift_for(peak, fminf(__uint_as_float(row.smallest_lossy), row.limits.least_lossless));
+    if (all.peak == kInfinityBits) summary.risk = kInfinite;
     if (is_short || all.peak == 0 || all.peak >= kInfinityBits) return summary;
 
     constexpr std::uint32_t kUnevenBits = 5;
@@ -448,7 +449,7 @@ FASTGEMM_DEVICE void clear(const SplitArgs& args) {
   const std::int64_t step = std::int64_t{gridDim.x} * kThreads;
 #pragma unroll 1
   for (std::int64_t i = std::int64_t{blockIdx.x} * kThreads + thread_index();
-       i < args.zeroed_chunks; i += step) {
+       i < args.zeroed_vectors; i += step) {
     args.zeroed[i] = {};
   }
 }
@@ -519,12 +520,12 @@ void launch_split(const Queue& queue, const RepackArgs& a, const RepackArgs& b, 
       gemm.k_per_slice,
       guard.tolerances,
       reinterpret_cast<Run<std::uint32_t, 4>*>(zeroed.data()),
-      std::ssize(zeroed) / kChunkBytes};
+      std::ssize(zeroed) / kVectorBytes};
   // A small operand's few blocks would take long to clear the marks of a large C.
-  constexpr int kChunksPerBlock = 4 * kThreads;
+  constexpr int kVectorsPerBlock = 4 * kThreads;
   const std::int64_t blocks =
       std::max(std::int64_t{args.jobs[0].blocks} + args.jobs[1].blocks,
-               round_up(blocks_to_fill(queue, args.zeroed_chunks / kChunksPerBlock, 1), cluster));
+               round_up(blocks_to_fill(queue, args.zeroed_vectors / kVectorsPerBlock, 1), cluster));
   launch<split_operands>(queue, {blocks, kThreads, sizeof(Shared), cluster}, args);
 }
 

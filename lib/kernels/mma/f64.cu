@@ -111,8 +111,8 @@ class DoubleWarpTile {
                        work.col + corner_.col + mine.col};
     const Epilogue& out = args.out;
     if (out.is_fused) return store_fused(out, first);
-    const bool in_chunks = out.aligned && (kIsComplex<T> || out.n % 2 == 0);
-    in_chunks ? store_in_runs<2>(out, first) : store_in_runs<1>(out, first);
+    const bool in_vectors = out.aligned && (kIsComplex<T> || out.n % 2 == 0);
+    in_vectors ? store_in_runs<2>(out, first) : store_in_runs<1>(out, first);
   }
 
  private:

@@ -14,7 +14,7 @@ enum class Side : std::uint8_t { a, b };
 
 template <class T, Side kSide, Major kMajor, int kRows, int kDepth>
 struct FragmentReader {
-  static constexpr int kChunk = kChunkBytes / sizeof(T);
+  static constexpr int kVector = kVectorBytes / sizeof(T);
   // ldmatrix can transpose only 16-bit values.
   static constexpr bool kByWords = kMajor == Major::mn && sizeof(T) == 4;
   // Where two rows of a fragment sit in neighbouring registers, as A's do, one read can bring both.
@@ -31,9 +31,9 @@ struct FragmentReader {
     if constexpr (kByWords) {
       start_ = Layout::offset(lane % 4, first_row + lane / 4 * (kByPairs ? 2 : 1));
     } else if constexpr (kMajor == Major::k) {
-      start_ = Layout::offset(first_row + mine.row, mine.col * kChunk);
+      start_ = Layout::offset(first_row + mine.row, mine.col * kVector);
     } else {
-      start_ = Layout::offset(mine.row, first_row + mine.col * kChunk);
+      start_ = Layout::offset(mine.row, first_row + mine.col * kVector);
     }
   }
 
@@ -42,7 +42,7 @@ struct FragmentReader {
 #pragma unroll
       for (int later = 0; later < 2; ++later) {
         const auto at = [&](int rows) {
-          return tile + Layout::moved(start_, l + later * kChunk, row + rows);
+          return tile + Layout::moved(start_, l + later * kVector, row + rows);
         };
         if constexpr (kByPairs) {
           const auto pair = memory_as<Run<std::uint32_t, 2>>(at(0));

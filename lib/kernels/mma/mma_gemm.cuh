@@ -26,7 +26,7 @@ class MmaWarpTile {
   static constexpr int kStrips = Config::kWarpM / 16;
   static constexpr int kColumnPairs = Config::kWarpN / 16;
   static constexpr int kSums = kStrips * Config::kWarpN / 2;
-  static constexpr int kTilesPerStretch = 16;
+  static constexpr int kTilesPerChunk = 16;
 
  public:
   using LayoutA = typename ReaderA::Layout;
@@ -82,10 +82,10 @@ class MmaWarpTile {
   }
 
   FASTGEMM_DEVICE void end_tile(LongSum<kSums>& totals) {
-    totals.after_term(memory_as<float[kSums]>(sums_), ++tiles_, kTilesPerStretch);
+    totals.after_term(memory_as<float[kSums]>(sums_), ++tiles_, kTilesPerChunk);
   }
   FASTGEMM_DEVICE void add_totals(LongSum<kSums>& totals) {
-    totals.finish(memory_as<float[kSums]>(sums_), tiles_, kTilesPerStretch);
+    totals.finish(memory_as<float[kSums]>(sums_), tiles_, kTilesPerChunk);
   }
 
   FASTGEMM_DEVICE void store(const GemmArgs& args, const Work& work) {
@@ -100,22 +100,22 @@ class MmaWarpTile {
       }
     }
     std::byte* const patch = ptx::shared_memory() + thread_index() / kWarpSize * kPatchBytes;
-    if constexpr (sizeof(typename Config::Narrow) == 2 && Config::kWarpN == kNarrowPatchCols) {
+    if constexpr (sizeof(typename Config::CallerType) == 2 && Config::kWarpN == kColsOf16BitPatch) {
       if (is_plain_tile<T>(args.out, at, Config::kWarpM, Config::kWarpN))
-        return store_narrow(args.out, patch, at);
+        return store_16_bit(args.out, patch, at);
     }
-    store_warp_tile<typename Config::Narrow, Config::kWarpM, Config::kWarpN>(
+    store_warp_tile<typename Config::CallerType, Config::kWarpM, Config::kWarpN>(
         args.out, patch, at,
         [&](int down, int across) { write_accumulator_patch<ReaderA>(patch, sums_[down], across); },
         keep);
   }
 
  private:
-  static constexpr int kNarrowPatchCols = 2 * kPatchCols;
+  static constexpr int kColsOf16BitPatch = 2 * kPatchCols;
 
   // Rounded before they pass through shared memory, 16-bit results take half the time there, and
   // leave it in whole cache lines.
-  FASTGEMM_DEVICE void store_narrow(const Epilogue& out, std::byte* patch, Target at) const {
+  FASTGEMM_DEVICE void store_16_bit(const Epilogue& out, std::byte* patch, Target at) const {
     using Layout = SwizzledLayout<sizeof(T), kPatchRows>;
     using Four = Run<std::uint32_t, 2>;
     const Position mine{lane_index() / 16, lane_index() % 16 * 4};

@@ -48,10 +48,10 @@ FASTGEMM_DEVICE Real factor_of(const Operand& operand, bool is_b, int batch, std
 
 template <class Real>
 struct Terms {
-  Real stretch;  // the sum over the current stretch of k
+  Real chunk;  // the sum over the current chunk of k
   Real sum;
   Real magnitude;
-  Real drift;  // the sum of the stretches' sizes
+  Real drift;  // the sum of the chunks' sizes
 };
 
 template <class Real>
@@ -67,9 +67,9 @@ FASTGEMM_DEVICE void load(Real (&tile)[kDepth][kTile + 1], const Operand& operan
 }
 
 template <class Real>
-FASTGEMM_DEVICE void add_stretch(const JudgeArgs& args, Target corner, Position mine,
-                                 std::int64_t first_l, std::int64_t end_l,
-                                 Terms<Real> (&terms)[kSquare * kSquare]) {
+FASTGEMM_DEVICE void add_chunk(const JudgeArgs& args, Target corner, Position mine,
+                               std::int64_t first_l, std::int64_t end_l,
+                               Terms<Real> (&terms)[kSquare * kSquare]) {
   auto& tiles = memory_as<Tiles<Real>>(ptx::shared_memory());
   const auto size = [&](Real value) {
     return value == 0 ? 0 : std::fmax(std::fabs(value), Real{args.least_magnitude});
@@ -83,7 +83,7 @@ FASTGEMM_DEVICE void add_stretch(const JudgeArgs& args, Target corner, Position 
       for (int i = 0; i < kSquare * kSquare; ++i) {
         const Real a = tiles.a[l][mine.row + i / kSquare];
         const Real b = tiles.b[l][mine.col + i % kSquare];
-        terms[i].stretch = std::fma(a, b, terms[i].stretch);
+        terms[i].chunk = std::fma(a, b, terms[i].chunk);
         terms[i].magnitude = std::fma(size(a), size(b), terms[i].magnitude);
       }
     }
@@ -91,7 +91,7 @@ FASTGEMM_DEVICE void add_stretch(const JudgeArgs& args, Target corner, Position 
   }
 #pragma unroll
   for (Terms<Real>& each : terms)
-    each = {0, each.sum + each.stretch, each.magnitude, each.drift + std::fabs(each.stretch)};
+    each = {0, each.sum + each.chunk, each.magnitude, each.drift + std::fabs(each.chunk)};
 }
 
 template <class Real>
@@ -121,8 +121,8 @@ FASTGEMM_DEVICE void judge_element(const JudgeArgs& args, Target at, const Terms
   const float slope = fusion.activation == Activation::gelu ? 2 : 1;
   const double magnitude = slope * (std::fabs(transform(used.magnitude)) + added);
   const double drift =
-      args.judge.gate().drift(magnitude, slope * (std::fabs(transform(used.drift)) + added),
-                              NormGate::stretches_of(args.k));
+      args.judge.tolerance().drift(magnitude, slope * (std::fabs(transform(used.drift)) + added),
+                                   NormTolerance::chunks_of(args.k));
   if constexpr (std::is_same_v<Real, float>) {
     with_activation(fusion.activation, [&](auto activate) { expected = activate(expected); });
   } else if (fusion.activation == Activation::relu && expected < 0) {
@@ -142,7 +142,7 @@ __global__ __launch_bounds__(kThreads) void judge_result(const __grid_constant__
   ptx::wait_for_earlier_kernels();
   const std::int64_t down = ceil_div(args.out.m, kTile);
   const std::int64_t across = ceil_div(args.out.n, kTile);
-  const std::int64_t stretches = NormGate::stretches_of(args.k);
+  const std::int64_t chunks = NormTolerance::chunks_of(args.k);
   const Position mine{thread_index() / (kTile / kSquare) * kSquare,
                       thread_index() % (kTile / kSquare) * kSquare};
   GpuVerdict verdict;
@@ -151,8 +151,8 @@ __global__ __launch_bounds__(kThreads) void judge_result(const __grid_constant__
                         static_cast<int>(tile / across % down) * kTile,
                         static_cast<int>(tile % across) * kTile};
     Terms<Real> terms[kSquare * kSquare] = {};
-    for (std::int64_t i = 0; i < stretches; ++i)
-      add_stretch(args, corner, mine, args.k * i / stretches, args.k * (i + 1) / stretches, terms);
+    for (std::int64_t i = 0; i < chunks; ++i)
+      add_chunk(args, corner, mine, args.k * i / chunks, args.k * (i + 1) / chunks, terms);
 #pragma unroll
     for (int i = 0; i < kSquare * kSquare; ++i) {
       const Position in_tile{mine.row + i / kSquare, mine.col + i % kSquare};

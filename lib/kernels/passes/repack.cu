@@ -9,7 +9,7 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kWarps = kThreads / kWarpSize;
 constexpr int kBlocksPerMultiprocessor = 32;
-using Chunk = Run<std::uint32_t, kChunkBytes / 4>;
+using Vector = Run<std::uint32_t, kVectorBytes / 4>;
 
 // Each matrix is cut into `down` x `across` pieces, one for each warp.
 struct Pieces {
@@ -26,63 +26,64 @@ struct BothOperands {
 
 // Reads 16 bytes at `offset` into a line of `bytes`, which starts on an even address. Inside the
 // line it reads whole words and shifts them; at its ends it touches nothing beyond.
-FASTGEMM_DEVICE Chunk read_misaligned(const std::byte* line, std::int64_t offset,
-                                      std::int64_t bytes) {
+FASTGEMM_DEVICE Vector read_misaligned(const std::byte* line, std::int64_t offset,
+                                       std::int64_t bytes) {
   const int skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(line) % 4);
-  Chunk chunk;
-  if (offset >= skew && offset + kChunkBytes + skew <= bytes) {
+  Vector vector;
+  if (offset >= skew && offset + kVectorBytes + skew <= bytes) {
     const auto* const words = reinterpret_cast<const std::uint32_t*>(line + offset - skew);
     const auto run = load_ragged<8>(words, skew == 0 ? 4 : 5);
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      chunk.at[i] = skew == 0 ? run.at[i] : run.at[i] >> 16 | run.at[i + 1] << 16;
+      vector.at[i] = skew == 0 ? run.at[i] : run.at[i] >> 16 | run.at[i + 1] << 16;
     }
   } else {
     const auto run = load_ragged<8>(reinterpret_cast<const std::uint16_t*>(line + offset),
                                     static_cast<int>(least<std::int64_t>(bytes - offset, 16) / 2));
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      chunk.at[i] = run.at[2 * i] | static_cast<std::uint32_t>(run.at[2 * i + 1]) << 16;
+      vector.at[i] = run.at[2 * i] | static_cast<std::uint32_t>(run.at[2 * i + 1]) << 16;
     }
   }
-  return chunk;
+  return vector;
 }
 
-// A piece is a few chunks for each lane, counted through the lines, so that short lines waste none.
-constexpr int kChunksPerLane = 4;
+// A piece is a few vectors for each lane, counted through the lines, so that short lines waste
+// none.
+constexpr int kVectorsPerLane = 4;
 
-constexpr std::int64_t chunks_per_line(const RepackArgs& matrix) {
+constexpr std::int64_t vectors_per_line(const RepackArgs& matrix) {
   return ceil_div(
       footprint_of(matrix.from.major, matrix.rows, matrix.k).length * size_of(matrix.to.type),
-      kChunkBytes);
+      kVectorBytes);
 }
 
 FASTGEMM_DEVICE void align_piece(const RepackArgs& matrix, int copy, int across) {
   const Footprint footprint = footprint_of(matrix.from.major, matrix.rows, matrix.k);
   const int element_bytes = size_of(matrix.to.type);
-  const auto per_line = static_cast<unsigned>(chunks_per_line(matrix));
-  const std::int64_t first = std::int64_t{across} * kChunksPerLane * kWarpSize;
+  const auto per_line = static_cast<unsigned>(vectors_per_line(matrix));
+  const std::int64_t first = std::int64_t{across} * kVectorsPerLane * kWarpSize;
   const std::int64_t first_line = first / per_line;
   const auto first_in_line = static_cast<unsigned>(first % per_line + lane_index());
   Operand in_bytes = matrix.from;
   in_bytes.batch_stride *= element_bytes;
   const auto* const source = start_of<const std::byte>(in_bytes, copy);
-  Chunk chunks[kChunksPerLane];
-  std::byte* targets[kChunksPerLane] = {};
+  Vector vectors[kVectorsPerLane];
+  std::byte* targets[kVectorsPerLane] = {};
 #pragma unroll
-  for (unsigned i = 0; i < kChunksPerLane; ++i) {
+  for (unsigned i = 0; i < kVectorsPerLane; ++i) {
     const std::int64_t line = first_line + (first_in_line + i * kWarpSize) / per_line;
     const std::int64_t offset =
-        std::int64_t{(first_in_line + i * kWarpSize) % per_line} * kChunkBytes;
+        std::int64_t{(first_in_line + i * kWarpSize) % per_line} * kVectorBytes;
     if (line >= footprint.lines) continue;
-    chunks[i] = read_misaligned(source + line * matrix.from.ld * element_bytes, offset,
-                                footprint.length * element_bytes);
+    vectors[i] = read_misaligned(source + line * matrix.from.ld * element_bytes, offset,
+                                 footprint.length * element_bytes);
     targets[i] = static_cast<std::byte*>(matrix.to.data) +
                  matrix.to.offset(copy, line, 0) * element_bytes + offset;
   }
 #pragma unroll
-  for (int i = 0; i < kChunksPerLane; ++i) {
-    if (targets[i] != nullptr) memory_as<Chunk>(targets[i]) = chunks[i];
+  for (int i = 0; i < kVectorsPerLane; ++i) {
+    if (targets[i] != nullptr) memory_as<Vector>(targets[i]) = vectors[i];
   }
 }
 
@@ -129,9 +130,9 @@ Pieces cut(const RepackArgs& matrix) {
   if (matrix.prepass == Prepass::transpose) {
     return {matrix, ceil_div(matrix.rows, kPieceSide), ceil_div(matrix.k, kPieceSide)};
   }
-  const std::int64_t chunks =
-      footprint_of(matrix.from.major, matrix.rows, matrix.k).lines * chunks_per_line(matrix);
-  return {matrix, 1, ceil_div(chunks, kChunksPerLane * kWarpSize)};
+  const std::int64_t vectors =
+      footprint_of(matrix.from.major, matrix.rows, matrix.k).lines * vectors_per_line(matrix);
+  return {matrix, 1, ceil_div(vectors, kVectorsPerLane * kWarpSize)};
 }
 
 }  // namespace

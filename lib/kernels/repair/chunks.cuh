@@ -66,8 +66,8 @@ class RepairShare {
 
   // The last warp to bring its chunk of a strip gets the totals.
   template <int kCount>
-  FASTGEMM_DEVICE bool add_up(int warp, float (&sums)[kCount], bool& large) const {
-    constexpr int kOneLarge = 1 << 16;
+  FASTGEMM_DEVICE bool add_up(int warp, float (&sums)[kCount], bool& doubts) const {
+    constexpr int kOneDoubt = 1 << 16;
     const int chunks = ceil_div(k_count_, depth());
 #pragma unroll
     for (int i = 0; i < kCount; i += 4)
@@ -76,10 +76,10 @@ class RepairShare {
     __syncwarp();
     int done = 0;
     if (lane_index() == 0)
-      done = atomicAdd(&space_.counters->parts_done[job_][warp], large ? 1 + kOneLarge : 1);
+      done = atomicAdd(&space_.counters->parts_done[job_][warp], doubts ? 1 + kOneDoubt : 1);
     done = ptx::shuffle_from(done, 0);
-    if (done % kOneLarge != chunks - 1) return false;
-    large |= done >= kOneLarge;
+    if (done % kOneDoubt != chunks - 1) return false;
+    doubts |= done >= kOneDoubt;
     __threadfence();
 #pragma unroll
     for (float& sum : sums) sum = 0;

@@ -10,11 +10,11 @@
 namespace fastgemm {
 
 // The four sets of a layer, each first a mask of bits and then a list.
-enum LineSet : std::uint8_t { kMarkedRows, kTheirCols, kTheirRows, kMarkedCols, kLineSets };
+enum IndexSet : std::uint8_t { kMarkedRows, kTheirCols, kTheirRows, kMarkedCols, kIndexSets };
 
 class Cover {
   static constexpr int kWarps = bf16x6::kThreads / kWarpSize;
-  static constexpr int kWarpsPerSet = kWarps / kLineSets;
+  static constexpr int kWarpsPerSet = kWarps / kIndexSets;
 
   // 32 rows and columns of marks. Each lane has one row's.
   struct Square {
@@ -29,7 +29,7 @@ class Cover {
     std::uint32_t share;
     std::uint32_t first_job;
     std::uint32_t first_panel;
-    int counts[kLineSets][kWarpsPerSet];
+    int counts[kIndexSets][kWarpsPerSet];
   };
 
   FASTGEMM_DEVICE Cover(const GemmArgs& args, const RepairSpace& space)
@@ -72,11 +72,11 @@ class Cover {
           along_cols |= ptx::shuffle_from(of_col, col) > of_row ? square.bits & 1U << col : 0;
       }
       const std::uint32_t along_rows = square.bits & ~along_cols;
-      const std::uint32_t found[kLineSets] = {
+      const std::uint32_t found[kIndexSets] = {
           ptx::warp_ballot(along_rows != 0), ptx::warp_or(along_rows),
           ptx::warp_ballot(along_cols != 0), ptx::warp_or(along_cols)};
 #pragma unroll
-      for (int set = 0; set < kLineSets; ++set) {
+      for (int set = 0; set < kIndexSets; ++set) {
         const int word = set % 2 == 0 ? square.row_word : square.col_word;
         if (lane_index() == 0 && found[set] != 0)
           atomicOr(mask(square.layer, set) + word, found[set]);
@@ -86,7 +86,7 @@ class Cover {
 
   // Turns a layer's masks into lists, and appends its tiles to the jobs.
   FASTGEMM_DEVICE void make_jobs(int layer, int tile_cols, Shared& shared) const {
-    list_lines(layer, shared);
+    list_indices(layer, shared);
     const auto count = [&](int set) { return count_before(shared, set, kWarpsPerSet); };
     const Rectangle rectangles[2] = {{*this, count(kMarkedRows), count(kTheirCols), tile_cols},
                                      {*this, count(kTheirRows), count(kMarkedCols), tile_cols}};
@@ -228,7 +228,7 @@ class Cover {
   }
 
   // Lists are in ascending order, so that neighbours in memory stay neighbours in a tile.
-  FASTGEMM_DEVICE void list_lines(int layer, Shared& shared) const {
+  FASTGEMM_DEVICE void list_indices(int layer, Shared& shared) const {
     const int set = ptx::warp_index() / kWarpsPerSet;
     const int part = ptx::warp_index() % kWarpsPerSet;
     const int words = ceil_div(set % 2 == 0 ? args_.m : args_.n, kMarksPerWord);

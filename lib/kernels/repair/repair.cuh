@@ -53,7 +53,7 @@ class RepairSchedule {
 
   FASTGEMM_DEVICE bool has_panels() const { return has_panels_; }
 
-  // Each warp takes a stretch of stages in a quarter of a panel.
+  // Each warp takes a chunk of stages in a quarter of a panel.
   FASTGEMM_DEVICE void split_panels(std::uint32_t share, std::uint32_t shares) const {
     using bf16x6::QuarterStage;
     constexpr int kQuarters = kTileCols / kWarpSize;
@@ -65,10 +65,10 @@ class RepairSchedule {
     std::byte* const buffer =
         ptx::shared_memory() + Stages::kSharedBytes - (warp + 1) * QuarterStage::kBytes;
     const std::uint32_t quarters = space_.counters->panels * kQuarters;
-    const std::uint32_t stretches = greatest(shares * kWarps / quarters, 1U);
-    const int length = ceil_div(stages(), stretches);
+    const std::uint32_t chunks = greatest(shares * kWarps / quarters, 1U);
+    const int length = ceil_div(stages(), chunks);
 #pragma unroll 1
-    for (std::uint32_t item = share * kWarps + warp; item < quarters * stretches;
+    for (std::uint32_t item = share * kWarps + warp; item < quarters * chunks;
          item += shares * kWarps) {
       const auto quarter = static_cast<int>(item % kQuarters);
       const int first = static_cast<int>(item / quarters) * length;

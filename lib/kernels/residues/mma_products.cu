@@ -24,8 +24,8 @@ struct Args {
 
 FASTGEMM_DEVICE void copy_square(std::byte* to, const std::uint8_t* from) {
 #pragma unroll
-  for (int first = 0; first < kSquareBytes; first += kThreads * kChunkBytes) {
-    const int byte = this_thread() * kChunkBytes;
+  for (int first = 0; first < kSquareBytes; first += kThreads * kVectorBytes) {
+    const int byte = this_thread() * kVectorBytes;
     ptx::copy_async(to + first + Layout::offset(byte / kSquareSide, byte % kSquareSide),
                     from + first + byte);
   }
@@ -36,8 +36,8 @@ FASTGEMM_DEVICE void multiply_stage(std::uint32_t (&sums)[kStrips][kSumsPerStrip
                                     const std::byte* stage, int row, int col) {
   const Position in_a = matrix_line_down_first(this_lane());
   const Position in_b = matrix_line_across_first(this_lane());
-  const int of_a = Layout::offset(row + in_a.row, in_a.col * kChunkBytes);
-  const int of_b = Layout::offset(col + in_b.row, in_b.col * kChunkBytes);
+  const int of_a = Layout::offset(row + in_a.row, in_a.col * kVectorBytes);
+  const int of_b = Layout::offset(col + in_b.row, in_b.col * kVectorBytes);
 #pragma unroll
   for (int l = 0; l < kSquareSide; l += kStepDepth) {
     std::uint32_t a[kStrips][4];

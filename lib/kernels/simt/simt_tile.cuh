@@ -103,7 +103,7 @@ class SimtTile {
       OperandB::read(b_values[l % 2], my_b + buffer, l, kPatchCols);
     };
     // Multiplies the next `count` k, a whole number of tiles unless the slice ends.
-    const auto multiply_stretch = [&](int count) {
+    const auto multiply_chunk = [&](int count) {
 #pragma unroll 1
       for (; count > 0; count -= Config::kTileK) {
         fetch_tiles();
@@ -123,7 +123,7 @@ class SimtTile {
     publish_tiles();
     read_values(0);
 
-    sum_in_stretches(sums_, work.k_count, stretch_for(args, work), multiply_stretch);
+    sum_in_chunks(sums_, work.k_count, chunk_for(args, work), multiply_chunk);
     __syncthreads();  // the buffers become the warps' patches
   }
 
@@ -141,7 +141,7 @@ class SimtTile {
             run[0], run[1], run[2], run[3]};
       }
     };
-    store_warp_tile<typename Config::Narrow, Config::kWarpM, Config::kWarpN>(
+    store_warp_tile<typename Config::CallerType, Config::kWarpM, Config::kWarpN>(
         out, patch, {work.layer, work.row + corner.row, work.col + corner.col}, write_patch);
   }
 
@@ -159,7 +159,7 @@ class SimtTile {
   }
 
   // The plan's length, spelled as constants. With an unknown one the main loop is up to 9% slower.
-  static FASTGEMM_DEVICE int stretch_for(const GemmArgs& args, const Work& work) {
+  static FASTGEMM_DEVICE int chunk_for(const GemmArgs& args, const Work& work) {
     const int length = args.tuning.sum_length;
     if (length == 0) return work.k_count;
     if (length == 256) return 256;

@@ -4,9 +4,11 @@
 namespace fastgemm {
 namespace {
 
-template <class Config>
-struct SplitWarp : SplitSquares<Config> {
-  using SplitSquares<Config>::kPieceBytes;
+template <class Config, class Splitter>
+struct SplitWarp : SplitSquares<Config, Splitter> {
+  using Careful = SplitWarp<Config, bf16x6::CarefulSplitter>;
+  using SplitSquares<Config, Splitter>::SplitSquares;
+  using SplitSquares<Config, Splitter>::kPieceBytes;
   static constexpr int kAcross = Config::kWarpN / 8;
 
   // The tensor cores truncate, so they sum only one step at a time.
@@ -40,6 +42,9 @@ struct SplitWarp : SplitSquares<Config> {
   }
 };
 
+template <class Config>
+using QuickWarp = SplitWarp<Config, bf16x6::QuickSplitter>;
+
 }  // namespace
 
 template <>
@@ -47,7 +52,7 @@ template <>
 void Launchers<Family::mma>::run<Format::bf16x6, Style::staged>(const KernelSpec& spec,
                                                                 const Queue& queue,
                                                                 const GemmArgs& gemm_args) {
-  launch_staged<Family::mma, Format::bf16x6, SplitWarp>(spec, queue, gemm_args);
+  launch_staged<Family::mma, Format::bf16x6, QuickWarp>(spec, queue, gemm_args);
 }
 
 }  // namespace fastgemm

@@ -2,12 +2,11 @@
 // once, as it puts it in shared memory.
 #pragma once
 
-#include "kernels/bf16x6/pieces.cuh"
 #include "kernels/staged/staged_gemm.cuh"
 
 namespace fastgemm {
 
-// For tiles with an Inf, or whose scaled sums overflow. Each lane sums its own elements.
+// For the pass by FMA. Each lane sums its own elements.
 template <class Config>
 struct UnsplitWarp : PutsUnchanged {
   using Layout = PaddedLayout<sizeof(float), kSquareSide, 4>;
@@ -41,30 +40,28 @@ struct UnsplitWarp : PutsUnchanged {
 };
 
 // All of a Warp but its `multiply`. The high pieces of all squares come first, and so on.
-template <class Config>
-struct SplitSquares : bf16x6::LiftingSplitter {
-  using Fallback = UnsplitWarp<Config>;
+template <class Config, class Splitter>
+struct SplitSquares : Splitter {
+  using Splitter::Splitter;
+  using ByFma = UnsplitWarp<Config>;
   using Layout = SwizzledLayout<sizeof(BFloat16), kSquareSide>;
   static constexpr int kSquareBytes = kSquareSide * kSwizzleBytes;
   static constexpr int kPieceBytes = (Config::kTileM + Config::kTileN) * kSwizzleBytes;
   static_assert(bf16x6::kPieces * kPieceBytes <= Config::kSharedLimit);
 
-  FASTGEMM_DEVICE void put(std::byte* to, const Run<float, 4>& run) {
-    const bf16x6::PairPieces first = split(run.at[0], run.at[1]);
-    const bf16x6::PairPieces second = split(run.at[2], run.at[3]);
+  template <class Loader, class ForEachRun>
+  FASTGEMM_DEVICE void put(const Loader& loader, bool is_a, ForEachRun for_each_run) {
+    this->split_all(loader.values(), is_a, [&](auto split) {
+      for_each_run([&](std::byte* to, const Run<float, 4>& run) {
+        const bf16x6::PairPieces first = split(run.at[0], run.at[1]);
+        const bf16x6::PairPieces second = split(run.at[2], run.at[3]);
 #pragma unroll
-    for (int piece = 0; piece < bf16x6::kPieces; ++piece) {
-      memory_as<Run<std::uint32_t, 2>>(to + piece * kPieceBytes) = {first.at[piece],
-                                                                    second.at[piece]};
-    }
-  }
-
-  static FASTGEMM_DEVICE void undo_lifts(WarpSums<Config>& sums) {
-#pragma unroll
-    for (auto& strip : sums) {
-#pragma unroll
-      for (float& sum : strip) sum *= power_of_two(-2 * kFullLift);
-    }
+        for (int piece = 0; piece < bf16x6::kPieces; ++piece) {
+          memory_as<Run<std::uint32_t, 2>>(to + piece * kPieceBytes) = {first.at[piece],
+                                                                        second.at[piece]};
+        }
+      });
+    });
   }
 };
 

@@ -54,6 +54,8 @@ class SquareLoader {
     }
   }
 
+  FASTGEMM_DEVICE const auto& values() const { return memory_as<const T[kPasses * kRun]>(runs_); }
+
   // Calls `body(offset, run)` for this thread's runs in the steps that cover `depth` k.
   template <class Layout, class Body>
   FASTGEMM_DEVICE void for_each_run(Major major, int depth, Body body) const {

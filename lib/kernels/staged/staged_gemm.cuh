@@ -2,16 +2,14 @@
 // through registers on their way to shared memory, where they arrive aligned, and split if need be.
 // Blocks are small, so that several share a multiprocessor and hide each other's waits.
 //
-// A Warp has a square's Layout and kSquareBytes, `put` for one run of it, and `multiply` for
-// one step. One that is part of a warpgroup has `multiply_squares` instead, and `fence_writes`. If
-// it names a Fallback and `has_large_values`, that Warp does a tile again whose sums are not
-// all finite.
+// A Warp has a square's Layout and kSquareBytes, `put` for the runs of one, and `multiply` for one
+// step. One that is part of a warpgroup has `multiply_squares` instead, and `fence_writes`. For one
+// that splits its values, see bf16x6/splitters.cuh.
 #pragma once
 
+#include "kernels/bf16x6/splitters.cuh"
 #include "kernels/common/config.cuh"
 #include "kernels/common/epilogue.cuh"
-#include "kernels/common/magnitudes.cuh"
-#include "kernels/common/redo.cuh"
 #include "kernels/mma/fragment_reader.cuh"
 #include "kernels/ptx/named_barrier.cuh"
 #include "kernels/staged/rows.h"
@@ -38,14 +36,16 @@ struct WarpRows {
 
 // For a Warp that multiplies its values as they are.
 struct PutsUnchanged {
-  template <class Held>
-  static FASTGEMM_DEVICE void put(std::byte* to, const Held& run) {
-    memory_as<Held>(to) = run;
+  template <class Loader, class ForEachRun>
+  static FASTGEMM_DEVICE void put(const Loader& /*loader*/, bool /*is_a*/,
+                                  ForEachRun for_each_run) {
+    for_each_run([]<class Held>(std::byte* to, const Held& run) { memory_as<Held>(to) = run; });
   }
 };
 
+// Returns false if it gave up.
 template <class Config, class Warp>
-FASTGEMM_DEVICE void sum_staged_tile(const GemmArgs& args, const Work& work, Warp& warp,
+FASTGEMM_DEVICE bool sum_staged_tile(const GemmArgs& args, const Work& work, Warp& warp,
                                      WarpSums<Config>& sums) {
   static_assert(Config::kTileK == kSquareSide);
   constexpr int kSquaresOfA = Config::kTileM / kSquareSide;
@@ -70,9 +70,11 @@ FASTGEMM_DEVICE void sum_staged_tile(const GemmArgs& args, const Work& work, War
   const auto put = [&](int depth) {
 #pragma unroll
     for (int i = 0; i < kSquares; ++i) {
-      loaders[i].template for_each_run<typename Warp::Layout>(
-          (i < kSquaresOfA ? args.a : args.b).major, depth,
-          [&](int offset, const auto& run) { warp.put(square(i) + offset, run); });
+      warp.put(loaders[i], i < kSquaresOfA, [&](auto put_run) {
+        loaders[i].template for_each_run<typename Warp::Layout>(
+            (i < kSquaresOfA ? args.a : args.b).major, depth,
+            [&](int offset, const auto& run) { put_run(square(i) + offset, run); });
+      });
     }
   };
   const auto multiply = [&](int depth) {
@@ -110,11 +112,17 @@ FASTGEMM_DEVICE void sum_staged_tile(const GemmArgs& args, const Work& work, War
       __syncthreads();
       put(depth);
       if constexpr (kInWarpgroup) Warp::fence_writes();
-      __syncthreads();
+      if constexpr (bf16x6::SplitsQuickly<Warp>) {
+        if (__builtin_expect(ptx::barrier_any(1, Config::kThreads, warp.expects_overflow()), 0))
+          return false;
+      } else {
+        __syncthreads();
+      }
     }
     if (kFetchesAhead && left > kSquareSide) fetch(work.k_count - left + kSquareSide);
     if (has_squares) multiply(depth);
   }
+  return true;
 }
 
 template <class Config, class Warp>
@@ -130,26 +138,20 @@ __global__ __launch_bounds__(
   };
   prefetch_old_values<Config::kWarpM, Config::kWarpN>(args.out, target());
   WarpSums<Config> sums;
-  Warp warp;
-  sum_staged_tile<Config>(args, work, warp, sums);
+  const auto sum_tile = [&](auto& warp) { return sum_staged_tile<Config>(args, work, warp, sums); };
   // After either barrier, the squares become the warps' patches.
-  if constexpr (requires { typename Warp::Fallback; }) {
-    Warp::undo_lifts(sums);
+  if constexpr (bf16x6::SplitsQuickly<Warp>) {
     auto& all = memory_as<float[sizeof sums / sizeof(float)]>(sums);
-    if (ptx::barrier_any(1, Config::kThreads, warp.has_large_values()) &&
-        ptx::barrier_any(1, Config::kThreads, !(peak_or_nan_of(all) <= FLT_MAX))) {
-      redo_non_finite(all, [&] {
-        typename Warp::Fallback by_fma;
-        sum_staged_tile<Config>(args, work, by_fma, sums);
-      });
-      __syncthreads();
-    }
+    bf16x6::sum_by_splitting<Warp, Config::kThreads>(
+        all, sum_tile, [&](auto test) { return test(peak_or_nan_of(all)); });
   } else {
+    Warp warp;
+    sum_tile(warp);
     __syncthreads();
   }
 
   std::byte* const patch = ptx::shared_memory() + ptx::warp_index() * kPatchBytes;
-  store_warp_tile<typename Config::Narrow, Config::kWarpM, Config::kWarpN>(
+  store_warp_tile<typename Config::CallerType, Config::kWarpM, Config::kWarpN>(
       args.out, patch, target(),
       [&](int down, int across) { write_accumulator_patch(patch, sums[down], across); });
 }

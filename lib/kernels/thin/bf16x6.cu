@@ -1,6 +1,5 @@
 // The thin kernel for FP32 as six BF16 products. Each element of a tile meets only one warp, which
-// splits it in registers. So small and narrow products reach the tensor cores in one short launch.
-#include "kernels/bf16x6/pieces.cuh"
+// splits it in registers. So small and skinny products reach the tensor cores in one short launch.
 #include "kernels/ptx/mma.cuh"
 #include "kernels/thin/thin_gemm.cuh"
 
@@ -9,7 +8,7 @@ namespace {
 
 constexpr int kDepthOfStep = 16;
 
-// For tiles with an Inf, or whose scaled sums overflow. Each lane sums its own elements.
+// For the pass by FMA. Each lane sums its own elements.
 template <class Config>
 class UnsplitWarp {
  public:
@@ -43,35 +42,35 @@ class UnsplitWarp {
   Strips<Config> sums_{};
 };
 
-template <class Config>
-class SplittingWarp {
+template <class Config, class Splitter>
+class SplittingWarp : public Splitter {
   static constexpr int kAcross = Config::kTileN / 8;
 
  public:
   static constexpr int kStepDepth = kDepthOfStep;
-  using Fallback = UnsplitWarp<Config>;
+  using Careful = SplittingWarp<Config, bf16x6::CarefulSplitter>;
+  using ByFma = UnsplitWarp<Config>;
+  using Splitter::Splitter;
 
   // The tensor cores truncate, so they sum only one step at a time.
   template <class ReadA, class ReadB>
   FASTGEMM_DEVICE void multiply(ReadA read_a, ReadB read_b) {
+    bf16x6::PairPieces a[Config::kTileM / 8][2];
     bf16x6::PairPieces b[kAcross][2];
-#pragma unroll
-    for (int j = 0; j < 2 * kAcross; ++j) b[j / 2][j % 2] = split(read_b, j / 2 * 8, j % 2);
+    split_rows(read_b, false, b);
+    split_rows(read_a, true, a);
 #pragma unroll
     for (int strip = 0; strip < Config::kTileM / 16; ++strip) {
-      std::uint32_t a[bf16x6::kPieces][4];
+      std::uint32_t fragments[bf16x6::kPieces][4];
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const bf16x6::PairPieces pair = split(read_a, 16 * strip + i % 2 * 8, i / 2);
-#pragma unroll
-        for (int piece = 0; piece < bf16x6::kPieces; ++piece) a[piece][i] = pair.at[piece];
-      }
+      for (int i = 0; i < 4 * bf16x6::kPieces; ++i)
+        fragments[i / 4][i % 4] = a[2 * strip + i % 2][i / 2 % 2].at[i / 4];
       float parts[4 * kAcross] = {};
 #pragma unroll
       for (int i = 0; i < bf16x6::kProducts * kAcross; ++i) {
         const bf16x6::Product product = bf16x6::product_at(i / kAcross);
         const int j = i % kAcross;
-        ptx::mma<BFloat16>(&parts[4 * j], a[product.a], b[j][0].at[product.b],
+        ptx::mma<BFloat16>(&parts[4 * j], fragments[product.a], b[j][0].at[product.b],
                            b[j][1].at[product.b]);
       }
 #pragma unroll
@@ -81,31 +80,29 @@ class SplittingWarp {
 
   FASTGEMM_DEVICE void finish_stage(bool /*is_last*/) {}
 
-  FASTGEMM_DEVICE Strips<Config> strips() const {
-    Strips<Config> unscaled = sums_;
-#pragma unroll
-    for (auto& strip : unscaled.at) {
-#pragma unroll
-      for (float& sum : strip) sum *= power_of_two(-2 * kFullLift);
-    }
-    return unscaled;
-  }
-
-  FASTGEMM_DEVICE bool has_large_values() const { return splitter_.has_large_values(); }
+  FASTGEMM_DEVICE const Strips<Config>& strips() const { return sums_; }
 
  private:
-  // This lane's two values for the 8 rows from `row` on, in one half of the step.
-  template <class Read>
-  FASTGEMM_DEVICE bf16x6::PairPieces split(Read read, int row, int half) {
-    const auto mine = [&](int which) {
-      return read(Position{lane_index() / 4, lanes_k<Config>(which)}, row, 8 * half);
-    };
-    return splitter_.split(mine(0), mine(1));
+  // Of every 8 rows, this lane has two values in each half of the step.
+  template <int kEights, class Read>
+  FASTGEMM_DEVICE void split_rows(Read read, bool of_a, bf16x6::PairPieces (&pairs)[kEights][2]) {
+    float values[4 * kEights];
+#pragma unroll
+    for (int i = 0; i < 4 * kEights; ++i)
+      values[i] =
+          read(Position{lane_index() / 4, lanes_k<Config>(i % 2)}, i / 4 * 8, i / 2 % 2 * 8);
+    this->split_all(values, of_a, [&](auto split) {
+#pragma unroll
+      for (int i = 0; i < 2 * kEights; ++i)
+        pairs[i / 2][i % 2] = split(values[2 * i], values[2 * i + 1]);
+    });
   }
 
-  bf16x6::LiftingSplitter splitter_;
   Strips<Config> sums_{};
 };
+
+template <class Config>
+using QuickWarp = SplittingWarp<Config, bf16x6::QuickSplitter>;
 
 }  // namespace
 
@@ -114,7 +111,7 @@ template <>
 void Launchers<Family::mma>::run<Format::bf16x6, Style::thin>(const KernelSpec& spec,
                                                               const Queue& queue,
                                                               const GemmArgs& gemm_args) {
-  launch_thin<Family::mma, Format::bf16x6, SplittingWarp>(spec, queue, gemm_args);
+  launch_thin<Family::mma, Format::bf16x6, QuickWarp>(spec, queue, gemm_args);
 }
 
 }  // namespace fastgemm

@@ -7,7 +7,7 @@ namespace {
 template <class Config>
 class ThinFmaWarp {
   static constexpr int kRows = Config::kTileM / 8;
-  static constexpr unsigned kStagesInStretch = 8;
+  static constexpr unsigned kStagesInChunk = 8;
 
  public:
   static constexpr int kStepDepth = 8;
@@ -32,7 +32,7 @@ class ThinFmaWarp {
   // To keep the running sums short, they move into the totals now and then. On the way the four
   // lanes along k add up their sums, and each keeps a quarter of the columns.
   FASTGEMM_DEVICE void finish_stage(bool is_last) {
-    if (++stages_ % kStagesInStretch != 0 && !is_last) return;
+    if (++stages_ % kStagesInChunk != 0 && !is_last) return;
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
 #pragma unroll

@@ -1,7 +1,7 @@
 // Tiles of an operand whose lines start anywhere, for the thin kernels.
 //
-// Asynchronous copies move only aligned chunks. So a line comes as the chunks that cover it, one
-// more than its length needs, and lies in shared memory as far into its first chunk as it did in
+// Asynchronous copies move only aligned vectors. So a line comes as the vectors that cover it, one
+// more than its length needs, and lies in shared memory as far into its first vector as it did in
 // global memory. That distance is its skew. It repeats every 8 lines, and from one tile to the
 // next. The bytes before a line are fetched with it and never used; nothing after its end is
 // touched.
@@ -22,8 +22,8 @@ class SkewedTiles {
   static constexpr int kSize = sizeof(T);
   static constexpr int kLines = kByK ? kRows : kDepth;
   static constexpr int kLineLength = kByK ? kDepth : kRows;
-  static constexpr int kChunks = kLineLength * kSize / kChunkBytes;
-  static constexpr int kPitch = (kChunks + 1) * kChunkBytes;
+  static constexpr int kVectors = kLineLength * kSize / kVectorBytes;
+  static constexpr int kPitch = (kVectors + 1) * kVectorBytes;
 
  public:
   static constexpr int kBytes = kLines * kPitch;
@@ -42,8 +42,8 @@ class SkewedTiles {
   // hold anything, since their sums are never stored.
   FASTGEMM_DEVICE void copy_async(std::byte* tile) {
     if (k_left_ <= 0) return;
-    copy_chunks<0, kChunks>(tile);
-    copy_chunks<kChunks, 1>(tile);
+    copy_vectors<0, kVectors>(tile);
+    copy_vectors<kVectors, 1>(tile);
     corner_ += kByK ? kDepth * kSize : kDepth * ld_bytes_;
     k_left_ -= kDepth;
   }
@@ -61,21 +61,21 @@ class SkewedTiles {
 
   FASTGEMM_DEVICE int skew(int line) const {
     const unsigned start = first_skew_ + static_cast<unsigned>(line * ld_bytes_);
-    return static_cast<int>(start % kChunkBytes);
+    return static_cast<int>(start % kVectorBytes);
   }
 
-  // Copies kCount chunks of every line, from chunk kFirst on.
+  // Copies kCount vectors of every line, from vector kFirst on.
   template <int kFirst, int kCount>
-  FASTGEMM_DEVICE void copy_chunks(std::byte* tile) const {
+  FASTGEMM_DEVICE void copy_vectors(std::byte* tile) const {
     constexpr int kLinesPerPass = least(kThreads / kCount, kLines);
     static_assert(kLinesPerPass % kSkewPeriod == 0 && kLines % kLinesPerPass == 0);
     const int line = static_cast<int>(threadIdx.x / kCount);
     if (kLinesPerPass * kCount < kThreads && line >= kLines) return;
-    if (kFirst == kChunks && skew(line) == 0) return;  // the line needs no extra chunk
-    const int in_pitch = (kFirst + static_cast<int>(threadIdx.x % kCount)) * kChunkBytes;
+    if (kFirst == kVectors && skew(line) == 0) return;  // the line needs no extra vector
+    const int in_pitch = (kFirst + static_cast<int>(threadIdx.x % kCount)) * kVectorBytes;
     const int in_line = in_pitch - skew(line);
     const int line_bytes = least(kByK ? k_left_ : rows_left_, kLineLength) * kSize;
-    const int bytes = greatest(0, least(line_bytes - in_line, kChunkBytes));
+    const int bytes = greatest(0, least(line_bytes - in_line, kVectorBytes));
     const int lines_left = (kByK ? rows_left_ : k_left_) - line;
     const std::byte* from = corner_ + (line * ld_bytes_ + in_line);
 #pragma unroll

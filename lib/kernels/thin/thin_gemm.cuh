@@ -1,4 +1,4 @@
-// The kernel for a long A and a narrow B at any alignment. Such a product takes as long as reading
+// The kernel for a long A and a skinny B at any alignment. Such a product takes as long as reading
 // A once, so a pre-pass would triple its time.
 //
 // Every warp computes the block's whole tile, over its own part of each stage's k, so that each
@@ -6,15 +6,12 @@
 // or if its cluster shares the k, a part of those of all its blocks.
 //
 // A Warp has kStepDepth, `multiply` for one such step, `finish_stage`, and `strips`, which gives
-// its sums in mma.sync's layout. If it names a Fallback and `has_large_values`, that Warp does a
-// tile again whose sums are not all finite.
+// its sums in mma.sync's layout. For one that splits its values, see bf16x6/splitters.cuh.
 #pragma once
 
-#include <cfloat>
-
+#include "kernels/bf16x6/splitters.cuh"
 #include "kernels/common/config.cuh"
 #include "kernels/common/epilogue.cuh"
-#include "kernels/common/redo.cuh"
 #include "kernels/ptx/cluster.cuh"
 #include "kernels/ptx/named_barrier.cuh"
 #include "kernels/thin/rows.h"
@@ -98,7 +95,7 @@ FASTGEMM_DEVICE void store_totals(SumsOfWarps<Config>& own, const GemmArgs& args
 #pragma unroll 2
       for (int rank = 0; rank < blocks; ++rank) add(*ptx::in_block(&own, rank));
     }
-    with_output_type<typename Config::Narrow>(args.out, [&](auto type) {
+    with_output_type<typename Config::CallerType>(args.out, [&](auto type) {
       store_runs<decltype(type)>(args.out, {corner.layer, corner.row + first, corner.col + col},
                                  row_step, totals,
                                  [&](int i) { return first + i * row_step < rows_left; });
@@ -106,9 +103,37 @@ FASTGEMM_DEVICE void store_totals(SumsOfWarps<Config>& own, const GemmArgs& args
   }
 }
 
-// This warp's part of the tile's sums.
+// Of the sums that lie in C.
+template <class Config, class Test>
+FASTGEMM_DEVICE bool has_any(const Strips<Config>& strips, const GemmArgs& args, const Work& work,
+                             Test test) {
+  bool found = false;
+#pragma unroll
+  for (int strip = 0; strip < Config::kTileM / 16; ++strip) {
+#pragma unroll
+    for (int i = 0; i < Config::kTileN / 2; ++i) {
+      const Position held = accumulator_position(lane_index(), i);
+      found |= (16 * strip + held.row < args.m - work.row) & (held.col < args.n - work.col) &
+               test(strips.at[strip][i]);
+    }
+  }
+  return found;
+}
+
+template <class Config>
+FASTGEMM_DEVICE void clear_ring() {
+  constexpr int kBytes = Config::kStages * sizeof(ThinStage<Config>);
+  ptx::wait_for_copies<0>();
+  __syncthreads();
+#pragma unroll 1
+  for (int at = thread_index() * kVectorBytes; at < kBytes; at += Config::kThreads * kVectorBytes)
+    memory_as<Run<float, 4>>(ptx::shared_memory() + at) = {};
+  __syncthreads();
+}
+
+// Gives the warp its part of the tile's sums. Returns false if it gave up.
 template <class Config, class Warp>
-FASTGEMM_DEVICE Strips<Config> sum_tile(const GemmArgs& args, const Work& work, Warp& warp) {
+FASTGEMM_DEVICE bool sum_tile(const GemmArgs& args, const Work& work, Warp& warp) {
   constexpr int kStages = Config::kStages;
   constexpr int kRound = Config::kWarps * Warp::kStepDepth;
   static_assert(Config::kTileK % kRound == 0);
@@ -120,7 +145,18 @@ FASTGEMM_DEVICE Strips<Config> sum_tile(const GemmArgs& args, const Work& work, 
     b.copy_async(ring[stage].b);
     ptx::commit_copies();
   };
+  // The block's vote, once in each lap of the ring.
+  const auto has_overflowed = [&] {
+    bool found = false;
+    if constexpr (bf16x6::SplitsQuickly<Warp>) {
+      if (__builtin_expect(warp.has_doubts(), 0))
+        found = has_any(warp.strips(), args, work, [](float sum) { return !is_finite(sum); });
+    }
+    return ptx::barrier_any(1, Config::kThreads, found);
+  };
 
+  // What lies past the edge could cause doubts, and so another pass.
+  if constexpr (std::is_base_of_v<bf16x6::CarefulSplitter, Warp>) clear_ring<Config>();
 #pragma unroll 1
   for (int stage = 0; stage < kStages - 1; ++stage) fill(stage);
 
@@ -129,7 +165,11 @@ FASTGEMM_DEVICE Strips<Config> sum_tile(const GemmArgs& args, const Work& work, 
 #pragma unroll 1
   for (int left = work.k_count; left > 0; left -= Config::kTileK) {
     ptx::wait_for_copies<kStages - 2>();
-    __syncthreads();
+    if (bf16x6::SplitsQuickly<Warp> && reading == 1) {
+      if (has_overflowed()) return false;
+    } else {
+      __syncthreads();
+    }
     fill(reading == 0 ? kStages - 1 : reading - 1);
 #pragma unroll
     for (int round = 0; round < Config::kTileK; round += kRound) {
@@ -145,32 +185,14 @@ FASTGEMM_DEVICE Strips<Config> sum_tile(const GemmArgs& args, const Work& work, 
     warp.finish_stage(left <= Config::kTileK);
     reading = reading == kStages - 1 ? 0 : reading + 1;
   }
-  return warp.strips();
+  return true;
 }
 
-template <class Config>
-FASTGEMM_DEVICE bool has_non_finite(const Strips<Config>& strips, const GemmArgs& args,
-                                    const Work& work) {
-  bool found = false;
-#pragma unroll
-  for (int strip = 0; strip < Config::kTileM / 16; ++strip) {
-#pragma unroll
-    for (int i = 0; i < Config::kTileN / 2; ++i) {
-      const Position held = accumulator_position(lane_index(), i);
-      found |= (16 * strip + held.row < args.m - work.row) & (held.col < args.n - work.col) &
-               !(fabsf(strips.at[strip][i]) <= FLT_MAX);
-    }
-  }
-  return found;
-}
-
-// The rare fallback must not take so many registers that a second block no longer fits. 0 leaves
+// The rare passes must not take so many registers that a second block no longer fits. 0 leaves
 // the choice to the compiler.
 template <class Config, class Warp>
-inline constexpr int kLeastThinBlocks = Config::kThreads > 128 && requires {
-  typename Warp::Fallback;
-}
-? 2 : 0;
+inline constexpr int kLeastThinBlocks =
+    Config::kThreads > 128 && bf16x6::SplitsQuickly<Warp> ? 2 : 0;
 
 template <class Config, class Warp>
 __global__ __launch_bounds__(Config::kThreads, kLeastThinBlocks<Config, Warp>) void thin_gemm(
@@ -179,19 +201,23 @@ __global__ __launch_bounds__(Config::kThreads, kLeastThinBlocks<Config, Warp>) v
   const Work work = slice_of(work_at<Config>(args, blockIdx.x / blocks), args.cluster_slices,
                              ptx::cluster_rank());
   ptx::wait_for_earlier_kernels();
-  Warp warp;
-  Strips<Config> strips = sum_tile<Config>(args, work, warp);
-  if constexpr (requires { typename Warp::Fallback; }) {
-    if (ptx::barrier_any(1, Config::kThreads, warp.has_large_values()) &&
-        ptx::barrier_any(1, Config::kThreads, has_non_finite(strips, args, work))) {
-      redo_non_finite(memory_as<float[sizeof strips / sizeof(float)]>(&strips), [&] {
-        typename Warp::Fallback by_fma;
-        strips = sum_tile<Config>(args, work, by_fma);
-      });
-    }
+  Strips<Config> strips;
+  const auto set_strips = [&](auto& warp) {
+    const bool is_whole = sum_tile<Config>(args, work, warp);
+    strips = warp.strips();
+    return is_whole;
+  };
+  // After either barrier, the ring becomes the warps' sums.
+  if constexpr (bf16x6::SplitsQuickly<Warp>) {
+    bf16x6::sum_by_splitting<Warp, Config::kThreads>(
+        memory_as<float[sizeof strips / sizeof(float)]>(&strips), set_strips,
+        [&](auto test) { return has_any(strips, args, work, test); });
+  } else {
+    Warp warp;
+    set_strips(warp);
+    __syncthreads();
   }
 
-  __syncthreads();  // the ring becomes the warps' sums
   auto& shared = memory_as<SumsOfWarps<Config>>(ptx::shared_memory());
   share_sums(shared, strips);
   blocks == 1 ? __syncthreads() : ptx::sync_cluster();

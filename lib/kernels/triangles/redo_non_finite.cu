@@ -1,8 +1,6 @@
 // Sums the results of a filled triangle again, by FMA and without its zeros, where they are not
 // finite. Nearly always one look at each right-hand side shows that there are none.
-#include <cfloat>
-
-#include "kernels/common/basics.cuh"
+#include "kernels/common/magnitudes.cuh"
 #include "kernels/ptx/named_barrier.cuh"
 #include "kernels/triangles/triangles.h"
 
@@ -25,8 +23,6 @@ struct RedoArgs {
 FASTGEMM_DEVICE float& element(const Operand& matrix, int row, int l) {
   return const_cast<float*>(static_cast<const float*>(matrix.data))[matrix.offset(0, row, l)];
 }
-
-FASTGEMM_DEVICE bool is_finite(float value) { return fabsf(value) <= FLT_MAX; }
 
 // A warp takes a row of the triangle at a time.
 __global__ __launch_bounds__(kThreads) void redo_sides(const __grid_constant__ RedoArgs args) {

@@ -6,9 +6,11 @@
 namespace fastgemm {
 namespace {
 
-template <class Config>
-struct SplitWarpgroup : SplitSquares<Config> {
-  using SplitSquares<Config>::kPieceBytes;
+template <class Config, class Splitter>
+struct SplitWarpgroup : SplitSquares<Config, Splitter> {
+  using Careful = SplitWarpgroup<Config, bf16x6::CarefulSplitter>;
+  using SplitSquares<Config, Splitter>::SplitSquares;
+  using SplitSquares<Config, Splitter>::kPieceBytes;
   static_assert(Config::kTileM == kGroupRows);
 
   static FASTGEMM_DEVICE void fence_writes() { ptx::fence_proxy_async(); }
@@ -44,6 +46,9 @@ struct SplitWarpgroup : SplitSquares<Config> {
   }
 };
 
+template <class Config>
+using QuickWarp = SplitWarpgroup<Config, bf16x6::QuickSplitter>;
+
 }  // namespace
 
 template <>
@@ -51,7 +56,7 @@ template <>
 void Launchers<Family::wgmma>::run<Format::bf16x6, Style::staged>(const KernelSpec& spec,
                                                                   const Queue& queue,
                                                                   const GemmArgs& gemm_args) {
-  launch_staged<Family::wgmma, Format::bf16x6, SplitWarpgroup>(spec, queue, gemm_args);
+  launch_staged<Family::wgmma, Format::bf16x6, QuickWarp>(spec, queue, gemm_args);
 }
 
 }  // namespace fastgemm

@@ -19,9 +19,9 @@ constexpr int step_bytes(Major major) {
 
 template <Major kMajor>
 FASTGEMM_DEVICE std::uint64_t describe_step(const std::byte* tile, int step) {
-  // Descriptors count addresses in chunks.
+  // Descriptors count addresses in vectors.
   return wgmma_descriptor(ptx::shared_address(tile), kGroupBytes) +
-         static_cast<std::uint64_t>(step * step_bytes(kMajor) / kChunkBytes);
+         static_cast<std::uint64_t>(step * step_bytes(kMajor) / kVectorBytes);
 }
 
 // The tensor cores keep the sums throughout, and always have the next stage's work queued.

@@ -76,7 +76,7 @@ FASTGEMM_DEVICE void multiply_direct_tf32(Consumer<Config>& consumer, int stages
 inline constexpr int kFloatsPerStage = kSwizzleBytes / sizeof(float);
 using DirectRow = RunningSplit<kSplitStages * kFloatsPerStage>;
 
-// As multiply_f16x3_tile, but each stretch of A has its own scale, undone as `parts` are added.
+// As multiply_f16x3_tile, but each chunk of A has its own scale, undone as `parts` are added.
 template <class Config>
 FASTGEMM_DEVICE void multiply_direct_f16x3(Consumer<Config>& consumer, int first_l, int stages,
                                            const Tolerances& tolerances, DirectRow (&a_rows)[2],

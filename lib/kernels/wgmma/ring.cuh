@@ -34,7 +34,7 @@ template <class Config>
 struct Ring {
   static constexpr int kStages = Config::kStages;
   // A split value takes four bytes, as a float does.
-  static constexpr int kStageDepth = kSwizzleBytes / sizeof(typename Config::Narrow);
+  static constexpr int kStageDepth = kSwizzleBytes / sizeof(typename Config::CallerType);
 
   // TMA brings an operand in boxes: this many rows, over all the stage's k.
   static constexpr int box_rows(Major major, int tile_rows) {

@@ -13,16 +13,16 @@ template <class Config>
 class WarpStore {
   static constexpr int kPatches = Ring<Config>::kPatchesPerWarp;
   using Sums = float[Config::kTileN / 2];
-  using Narrow = typename Config::Narrow;
-  using NarrowPatch = std::uint32_t[kPatchBytes / sizeof(std::uint32_t) / kWarpSize];
+  using CallerType = typename Config::CallerType;
+  using Patch16Bit = std::uint32_t[kPatchBytes / sizeof(std::uint32_t) / kWarpSize];
 
-  static constexpr bool kHolds = !std::is_same_v<Narrow, float>;
+  static constexpr bool kHolds = !std::is_same_v<CallerType, float>;
   template <class T>
   static constexpr int kCols = kSwizzleBytes / sizeof(T);
-  static constexpr int kAcross = ceil_div(Config::kTileN, kCols<Narrow>);
+  static constexpr int kAcross = ceil_div(Config::kTileN, kCols<CallerType>);
   // A wide tile's sums leave room for only a part of the tile before it.
   static constexpr int kSpareRegisters = kConsumerRegisters<Config> - Config::kTileN / 2 - 48;
-  static constexpr int kMostHeld = least<int>(kAcross, kSpareRegisters * 4 / sizeof(NarrowPatch));
+  static constexpr int kMostHeld = least<int>(kAcross, kSpareRegisters * 4 / sizeof(Patch16Bit));
 
  public:
   // `c_map` is null if TMA cannot be used at all.
@@ -35,13 +35,13 @@ class WarpStore {
     if constexpr (Config::kStyle == Style::direct) {
       if (args.swapped) return store_transposed(out, in_c(args, at), sums, keep);
     }
-    // TMA writes whole chunks, so at a ragged edge it would overwrite C's padding.
+    // TMA writes whole vectors, so at a ragged edge it would overwrite C's padding.
     const int end = at.col + Config::kTileN;
-    const bool whole_chunks = end <= out.n || out.n % (kChunkBytes / output_bytes(out)) == 0;
+    const bool whole_vectors = end <= out.n || out.n % (kVectorBytes / output_bytes(out)) == 0;
     // It writes marked results too, whose old values the repair may need.
     const bool reads_c = out.transform.reads_c();
     const bool by_tma =
-        c_map_ != nullptr && whole_chunks && is_all_inside(args, at) && (keep.all || !reads_c);
+        c_map_ != nullptr && whole_vectors && is_all_inside(args, at) && (keep.all || !reads_c);
     if constexpr (kHolds) {
       if (by_tma && out.c.type != Element::f32) {
         if (reads_c) add_old_halves(out, at, sums);
@@ -57,7 +57,7 @@ class WarpStore {
       store_floats(at, sums, is_fused || adds_old ? Transform{} : out.transform);
     } else {
       wait_for_patches<0>();
-      store_warp_tile<Narrow, kPatchRows, Config::kTileN>(
+      store_warp_tile<CallerType, kPatchRows, Config::kTileN>(
           out, patches_, at,
           [&](int /*down*/, int across) { write_accumulator_patch(patches_, sums, across); }, keep);
     }
@@ -71,7 +71,7 @@ class WarpStore {
 #pragma unroll
       for (int i = kMostHeld - 1; i >= 0; --i) {
         if (i == held_.count - 1 || (all && i < held_.count))
-          store_narrow(held_.at, kAcross - 1 - i, held_.patches[i]);
+          store_16_bit(held_.at, kAcross - 1 - i, held_.patches[i]);
       }
       held_.count = all ? 0 : held_.count - 1;
     }
@@ -107,8 +107,8 @@ class WarpStore {
             sums[down * kSumsPerPatch + i];
       }
     };
-    store_warp_tile<Narrow, Config::kTileN, kPatchRows, TallPatch>(out, patches_, at, write_patch,
-                                                                   keep);
+    store_warp_tile<CallerType, Config::kTileN, kPatchRows, TallPatch>(out, patches_, at,
+                                                                       write_patch, keep);
   }
 
   // Where patches do not divide the tile, the last overlaps the one before, with the same values.
@@ -173,24 +173,24 @@ class WarpStore {
     }
   }
 
-  // Lanes read whole chunks of 16-bit values, and a patch turns those into the pairs that each has
+  // Lanes read whole vectors of 16-bit values, and a patch turns those into the pairs that each has
   // the sums of.
   FASTGEMM_DEVICE void add_old_halves(const Epilogue& out, Target at, Sums& sums) {
-    using Layout = SwizzledLayout<sizeof(Narrow), kPatchRows>;
-    using Chunk = Run<std::uint32_t, 4>;
+    using Layout = SwizzledLayout<sizeof(CallerType), kPatchRows>;
+    using Vector = Run<std::uint32_t, 4>;
     constexpr int kAtOnce = Config::kWarps > 2 * kWarpsPerGroup ? 1 : 2;  // patches
     const Output& addend = out.fusion.addend;
     const Position mine{lane_index() / 8, lane_index() % 8 * 8};
-    const Narrow* const first = static_cast<const Narrow*>(addend.data) +
-                                addend.offset(at.layer, at.row + mine.row, at.col + mine.col);
-    Chunk old[kAcross][4];
+    const CallerType* const first = static_cast<const CallerType*>(addend.data) +
+                                    addend.offset(at.layer, at.row + mine.row, at.col + mine.col);
+    Vector old[kAcross][4];
     const auto fetch = [&](int across) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
-        const int col = across * kCols<Narrow>;
+        const int col = across * kCols<CallerType>;
         const bool exists = at.row + mine.row + 4 * i < out.m &&
                             mine.col + col < least(out.n - at.col, Config::kTileN);
-        old[across][i] = exists ? memory_as<Chunk>(first + 4 * i * addend.ld + col) : Chunk{};
+        old[across][i] = exists ? memory_as<Vector>(first + 4 * i * addend.ld + col) : Vector{};
       }
     };
 #pragma unroll
@@ -200,7 +200,7 @@ class WarpStore {
     for (int across = 0; across < kAcross; ++across) {
 #pragma unroll
       for (int i = 0; i < 4; ++i)
-        memory_as<Chunk>(patches_ + Layout::offset(mine.row + 4 * i, mine.col)) = old[across][i];
+        memory_as<Vector>(patches_ + Layout::offset(mine.row + 4 * i, mine.col)) = old[across][i];
       if (across + kAtOnce < kAcross) fetch(across + kAtOnce);
       __syncwarp();
 #pragma unroll
@@ -212,7 +212,7 @@ class WarpStore {
 #pragma unroll
         for (int i = 0; i < 8; ++i) {
           float& sum = sums[32 * across + 8 * square + i];
-          const Narrow value{static_cast<std::uint16_t>(pairs[i / 2] >> i % 2 * 16)};
+          const CallerType value{static_cast<std::uint16_t>(pairs[i / 2] >> i % 2 * 16)};
           sum = out.transform(sum, ptx::to_float(value));
         }
       }
@@ -233,24 +233,24 @@ class WarpStore {
 #pragma unroll
     for (int across = 0; across < kAcross; ++across) {
       const int place = kAcross - 1 - across;
-      NarrowPatch at_once;
-      NarrowPatch& pairs = place < kMostHeld ? held_.patches[place] : at_once;
-      const float* sum = &sums[first_col<Narrow>(across) / 2];
+      Patch16Bit at_once;
+      Patch16Bit& pairs = place < kMostHeld ? held_.patches[place] : at_once;
+      const float* sum = &sums[first_col<CallerType>(across) / 2];
 #pragma unroll
       for (std::uint32_t& pair : pairs) {
-        pair = ptx::pack_pair<Narrow>(transform(sum[0]), transform(sum[1]));
+        pair = ptx::pack_pair<CallerType>(transform(sum[0]), transform(sum[1]));
         sum += 2;
       }
-      if (place >= kMostHeld) store_narrow(at, across, pairs);
+      if (place >= kMostHeld) store_16_bit(at, across, pairs);
     }
     held_.at = at;
     held_.count = kMostHeld;
   }
 
   // 16 x 64 elements of 16 bits, as four squares of 16 x 16.
-  FASTGEMM_DEVICE void store_narrow(Target at, int across, const NarrowPatch& pairs) {
-    using Layout = SwizzledLayout<sizeof(Narrow), kPatchRows>;
-    send_patch(at, first_col<Narrow>(across), [&](std::byte* patch) {
+  FASTGEMM_DEVICE void store_16_bit(Target at, int across, const Patch16Bit& pairs) {
+    using Layout = SwizzledLayout<sizeof(CallerType), kPatchRows>;
+    send_patch(at, first_col<CallerType>(across), [&](std::byte* patch) {
 #pragma unroll
       for (int square = 0; square < 4; ++square) {
         const Position mine = matrix_line_down_first(lane_index());
@@ -265,7 +265,7 @@ class WarpStore {
   bool evicts_;
   int next_ = 0;
   struct {
-    NarrowPatch patches[kMostHeld];  // the last one first
+    Patch16Bit patches[kMostHeld];  // the last one first
     Target at;
     int count;
   } held_{};

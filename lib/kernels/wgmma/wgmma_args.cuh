@@ -34,13 +34,13 @@ inline constexpr int kWidthOfA = Config::kStyle == Style::direct ? 1 : kWidthOfB
 template <class Config>
 bool suits_mapped_store(const Epilogue& out) {
   const Fusion& fusion = out.fusion;
-  const bool is_linear_layer = std::is_same_v<typename Config::Narrow, float> &&
+  const bool is_linear_layer = std::is_same_v<typename Config::CallerType, float> &&
                                fusion.bias.data != nullptr && fusion.bias.major == Major::k &&
                                fusion.activation != Activation::gelu && fusion.alpha == nullptr &&
                                fusion.beta == nullptr;
   const bool is_plain = fusion.bias.data == nullptr && fusion.activation == Activation::none &&
                         fusion.alpha == nullptr && fusion.beta == nullptr;
-  const bool has_inputs_type = size_of(out.c.type) == sizeof(typename Config::Narrow);
+  const bool has_inputs_type = size_of(out.c.type) == sizeof(typename Config::CallerType);
   const bool can_read_c = has_inputs_type && is_plain && suits_async_copy(fusion.addend);
   return (out.transform.reads_c() ? can_read_c : is_plain || is_linear_layer) &&
          suits_async_copy(out.c);

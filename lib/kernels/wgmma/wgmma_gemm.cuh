@@ -26,7 +26,7 @@ FASTGEMM_DEVICE bool multiply_and_guard(Consumer<Config>& consumer, const GemmAr
                                         const Work& work, float (&sums)[Config::kTileN / 2],
                                         KeepUnmarked& keep) {
   constexpr bool kDirect = Config::kStyle == Style::direct;
-  constexpr int kStretchStages = 128;
+  constexpr int kChunkStages = 128;
   float parts[Config::kTileN / 2] = {};  // left unset, their registers would count as always in use
   const int row = work.row + consumer.warp * kPatchRows + accumulator_position(lane_index(), 0).row;
   DirectRow a_rows[2] = {DirectRow(row < gemm.m), DirectRow(row + 8 < gemm.m)};
@@ -36,7 +36,7 @@ FASTGEMM_DEVICE bool multiply_and_guard(Consumer<Config>& consumer, const GemmAr
   };
   make_guard().prefetch(!kDirect);
   int l = work.k_begin;
-  sum_in_stretches(sums, Ring<Config>::stages_for(work.k_count), kStretchStages, [&](int stages) {
+  sum_in_chunks(sums, Ring<Config>::stages_for(work.k_count), kChunkStages, [&](int stages) {
     if constexpr (kDirect) {
       multiply_direct_f16x3(consumer, l, stages, gemm.guard.tolerances, a_rows, positions, sums,
                             parts);

@@ -37,10 +37,10 @@ class WmmaWarpTile {
   static constexpr int kDown = Config::kWarpM / kSide;
   static constexpr int kAcross = Config::kWarpN / kSide;
 
-  // Lines shift by one chunk; by two where a warp reads eight words from each of four lines.
+  // Lines shift by one vector; by two where a warp reads eight words from each of four lines.
   template <Major kMajor, int kRows>
   using Layout = PaddedLayout<sizeof(T), kMajor == Major::k ? Config::kTileK : kRows,
-                              kMajor == Major::k ? kChunkBytes / sizeof(T) : 8>;
+                              kMajor == Major::k ? kVectorBytes / sizeof(T) : 8>;
 
   template <class Use, bool kRowMajor>
   using Fragment = wmma::fragment<Use, kSide, kSide, kStepDepth, InFragment<T>,

@@ -1,5 +1,6 @@
 // FP32 as six BF16 products. Its kernels split the operands as they read them, at any alignment.
 #include "core/call.h"
+#include "plan/cublas_model.h"
 #include "schemes/native/kernel_scheme.h"
 #include "schemes/schemes.h"
 
@@ -21,6 +22,13 @@ class Bf16x6 final : public KernelScheme {
     if (spec.style == Style::tiled) return kMaxSize;
     if (spec.style != Style::staged) return 8192;
     return spec.family == Family::mma ? 2048 : 4096;
+  }
+
+  // Data with an Inf or with very large values takes a more careful pass; see bf16x6/passes.cuh.
+  bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
+                            const GpuProfile& gpu) const override {
+    const double with_care = plan.kernel->style == Style::tiled ? 1.2 : 1.5;
+    return kFloorOverCublas * with_care * plan.microseconds > cublas_microseconds(problem, gpu);
   }
 };
 

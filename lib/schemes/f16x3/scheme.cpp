@@ -20,8 +20,8 @@ consteval const KernelSpec& tiled_bf16x6(Family family) {
 
 // On data that sends all of C to the repair. With `skips_tiles` it is on data whose rows show that
 // beforehand, and otherwise every tile is tried in vain.
-double microseconds_on_wide_data(const Problem& problem, double usual, bool skips_tiles,
-                                 const GpuProfile& gpu) {
+double microseconds_on_wide_range_data(const Problem& problem, double usual, bool skips_tiles,
+                                       const GpuProfile& gpu) {
   constexpr const KernelSpec& kOnWgmma = tiled_bf16x6(Family::wgmma);
   const KernelSpec& repair = runs_on(kOnWgmma, gpu.info) ? kOnWgmma : tiled_bf16x6(Family::mma);
   // The repair shares its k among blocks, and so comes close to its kernel's least time.
@@ -49,7 +49,7 @@ class F16x3 final : public KernelScheme {
     // Nothing can pass could_lose_to_cublas that takes longer than this.
     const double theirs = longest_on_any_data(problem, gpu);
     if (theirs < kFixedMicrosecondsOfRepair) return;
-    const double longest = theirs - microseconds_on_wide_data(problem, 0, true, gpu);
+    const double longest = theirs - microseconds_on_wide_range_data(problem, 0, true, gpu);
     const auto could_win = [&](double microseconds, double handicap) {
       return microseconds <= longest && plans.could_win(microseconds, handicap);
     };
@@ -89,7 +89,7 @@ class F16x3 final : public KernelScheme {
                             const GpuProfile& gpu) const override {
     // Skipped tiles spare a short product little.
     const bool skips_tiles = plan.kernel->style == Style::tiled && plan.microseconds >= 80;
-    return microseconds_on_wide_data(problem, plan.microseconds, skips_tiles, gpu) >
+    return microseconds_on_wide_range_data(problem, plan.microseconds, skips_tiles, gpu) >
            longest_on_any_data(problem, gpu);
   }
 };

@@ -133,7 +133,6 @@ class Lowered final : public Scheme {
   bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
                             const GpuProfile& gpu) const override {
     constexpr double kRepairOfEverything = 1.2;  // times the product's own time
-    constexpr double kFloor = 0.9;
     double worst = plan.microseconds;
     for_each_step(problem, plan, nullptr, [&](Step step, const Problem& product) {
       if (step != Step::product) return;
@@ -141,7 +140,7 @@ class Lowered final : public Scheme {
       if (of_step.kernel != nullptr && of_step.kernel->format == Format::f16x3)
         worst += kRepairOfEverything * of_step.microseconds;
     });
-    return kFloor * worst > cublas_microseconds(problem, gpu);
+    return kFloorOverCublas * worst > cublas_microseconds(problem, gpu);
   }
 
   const char* kernel_name(const Plan& plan) const override { return plan.steps.main_kernel; }

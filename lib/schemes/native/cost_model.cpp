@@ -23,7 +23,7 @@ double count_results(const Problem& problem) {
          (problem.triangle != Triangle::none ? 0.5 : 1);
 }
 
-// A tile of six BF16 products is halved, twice at most, to fit either side of a narrow C.
+// A tile of six BF16 products is halved, twice at most, to fit either side of a skinny C.
 int multiplied_cols(const KernelSpec& spec, const Problem& problem) {
   if (!is_tiled_bf16x6(spec)) return spec.tile_n;
   const auto fitting = std::bit_ceil(static_cast<std::uint64_t>(std::min(problem.m, problem.n)));
@@ -59,7 +59,7 @@ ProblemModel::Input ProblemModel::input_from(const Operand& operand, std::int64_
           .cut_off = as_double(-line_bytes & (kCacheLineBytes - 1)) / kCacheLineBytes,
           .is_mn_major = operand.major == Major::mn,
           .is_ragged = is_ragged,
-          .is_narrow = operand.major == Major::mn && line_bytes < kCacheLineBytes};
+          .is_skinny = operand.major == Major::mn && line_bytes < kCacheLineBytes};
 }
 
 double ProblemModel::least_microseconds(const KernelSpec& spec) const {
@@ -113,7 +113,7 @@ double KernelModel::add_input(const ProblemModel::Input& input, Prepass prepass,
     start = std::max(start, pass.start_microseconds);
     moving_microseconds_ += 2 * input.bytes * problem_->microseconds_per_byte_ /
                             pass.memory_efficiency * (input.is_ragged ? pass.ragged_factor : 1) *
-                            (input.is_narrow ? pass.narrow_factor : 1);
+                            (input.is_skinny ? pass.skinny_factor : 1);
     misalignment = 0;
   }
   input_bytes_ += input.bytes * (1 + misalignment * shared.misaligned_memory_share);

@@ -36,7 +36,7 @@ class ProblemModel {
     double cut_off;       // the share of a cache line that the end of an MN-major line leaves
     bool is_mn_major;
     bool is_ragged;
-    bool is_narrow;
+    bool is_skinny;
   };
 
   Input input_from(const Operand& operand, std::int64_t rows) const;

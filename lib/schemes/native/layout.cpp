@@ -19,7 +19,7 @@ Region take_operand(Arena& arena, const Problem& part, const Operand& operand, s
   const int bytes = size_of(operand.type);
   // Padding a very short line to a cache line would multiply the operand's size.
   const bool tight = prepass == Prepass::align && packed.length * bytes < kLineAlignment;
-  const int alignment = tight ? kChunkBytes : kLineAlignment;
+  const int alignment = tight ? kVectorBytes : kLineAlignment;
   return arena.take(copies, packed.lines, round_up(packed.length, alignment / bytes), bytes);
 }
 

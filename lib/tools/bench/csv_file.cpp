@@ -42,7 +42,7 @@ void CsvFile::add(const Row& row) {
   put_if(has_peer, peer.deviation.in_norm);
   put(ours.deviation.of_bound);
   put_if(gpu_.has_value(), gpu.sm, gpu.multiprocessors, gpu.clock_ghz, gpu.memory_gb_per_s);
-  put(row.memory(), peer.name, to_string(shape.data), ours.deviation.of_gate);
+  put(row.memory(), peer.name, to_string(shape.data), ours.deviation.of_tolerance);
   put_if(gpu_.has_value(), gpu.shared_bytes);
   put(shape.beta());
   if (!(file_ << line << '\n').flush()) {

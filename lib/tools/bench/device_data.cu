@@ -64,8 +64,8 @@ __global__ void compare(const T* result, const double* exact, const double* magn
   });
   atomicAdd(&total->error_squared, sums.error_squared);
   atomicAdd(&total->exact_squared, sums.exact_squared);
-  atomicAdd(&total->gate.squares, sums.gate.squares);
-  atomicAdd(&total->gate.count, sums.gate.count);
+  atomicAdd(&total->in_norm.squares, sums.in_norm.squares);
+  atomicAdd(&total->in_norm.count, sums.in_norm.count);
   // Positive doubles order as their bits do.
   atomicMax(reinterpret_cast<long long*>(&total->worst), __double_as_longlong(sums.worst));
 }

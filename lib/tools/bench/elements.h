@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "core/norm_gate.h"
+#include "core/norm_tolerance.h"
 #include "tools/bench/distributions.h"
 #include "tools/bench/mode.h"
 #include "tools/bench/shape.h"
@@ -100,26 +100,26 @@ struct Tolerance {
         // The FP64 reference errs as much as an FP64 result may.
         bound(
             error_bound(mode.type, mode.type, mode.math, type == Element::f64 ? 2 * k + 2 : k, 1)),
-        gate(mode.type, mode.type, mode.math, type == Element::f64 ? 2 * k + 2 : k, 1) {}
+        in_norm(mode.type, mode.type, mode.math, type == Element::f64 ? 2 * k + 2 : k, 1) {}
 
   Element type;  // of each real number
   ErrorBound bound;
-  NormGate gate;
+  NormTolerance in_norm;
 };
 
 struct Deviation {
-  double in_norm = 0;   // relative
-  double of_bound = 0;  // the worst element's error over its bound; infinite for a NaN
-  double of_gate = 0;   // the error in norm over what NormGate allows
+  double in_norm = 0;       // relative
+  double of_bound = 0;      // the worst element's error over its bound; infinite for a NaN
+  double of_tolerance = 0;  // the error in norm over what NormTolerance allows
 
-  bool is_right() const { return of_bound <= 1 && of_gate <= 1; }
+  bool is_right() const { return of_bound <= 1 && of_tolerance <= 1; }
 };
 
 struct ErrorSums {
   double error_squared = 0;
   double exact_squared = 0;
   double worst = 0;
-  GateSums gate;
+  NormSums in_norm;
 
   // `magnitude` is the element of |A||B|.
   FASTGEMM_HOST_DEVICE void add(double value, double exact, double magnitude,
@@ -134,11 +134,12 @@ struct ErrorSums {
     error_squared += error * error;
     exact_squared += exact * exact;
     worst = std::isfinite(error) ? fmax(worst, error / allowed) : INFINITY;
-    if (std::isfinite(error)) gate.add(error, tolerance.gate.at(magnitude, exact), magnitude);
+    if (std::isfinite(error)) in_norm.add(error, tolerance.in_norm.at(magnitude, exact), magnitude);
   }
 
   Deviation deviation() const {
-    return {error_squared == 0 ? 0 : std::sqrt(error_squared / exact_squared), worst, gate.share()};
+    return {error_squared == 0 ? 0 : std::sqrt(error_squared / exact_squared), worst,
+            in_norm.share()};
   }
 };
 

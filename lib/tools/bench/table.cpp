@@ -44,8 +44,8 @@ void Table::print_row(const std::string& progress, const Row& row) const {
                row.peer->deviation.in_norm, row.ratio());
   }
   if (!ours.deviation.is_right()) {
-    fmt::print("  WRONG: {:.3g} of the bound, {:.3g} of the gate in norm", ours.deviation.of_bound,
-               ours.deviation.of_gate);
+    fmt::print("  WRONG: {:.3g} of the bound, {:.3g} of the tolerance in norm",
+               ours.deviation.of_bound, ours.deviation.of_tolerance);
   }
   fmt::print("\n");
 }

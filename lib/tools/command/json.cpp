@@ -14,7 +14,7 @@ Json figures_of(const Finding& finding) {
           {"host_seconds", finding.peer_seconds},
           {"worst", finding.worst},
           {"within_bounds", finding.within_bounds()},
-          {"of_gate", finding.of_gate},
+          {"of_gate", finding.of_tolerance},
           {"from_cublas", finding.difference}};
 }
 

@@ -13,7 +13,7 @@ PASS = [
     Parameter("start_microseconds", 0.5, 15),
     Parameter("memory_efficiency", 0.2, 1),
     Parameter("ragged_factor", 1, 4),
-    Parameter("narrow_factor", 1, 4),
+    Parameter("skinny_factor", 1, 4),
 ]
 PASSES = ["align", "transpose", "split_k_major", "split_mn_major", "reduce"]
 

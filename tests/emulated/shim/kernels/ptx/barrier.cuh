@@ -20,10 +20,10 @@ struct Barrier : emulation::Mbarrier {
     std::array<std::byte, 16> bytes{};
     std::memcpy(bytes.data(), values, sizeof bytes);
     const std::uint32_t address = emulation::shared_address_of(to);
-    emulation::write_chunk(block, address, emulation::kGarbageChunk);
+    emulation::write_vector(block, address, emulation::kGarbageVector);
     ++block.transfers;
     emulation::defer(twin.signal(), [=, &block, &twin] {
-      emulation::write_chunk(block, address, bytes);
+      emulation::write_vector(block, address, bytes);
       --block.transfers;
       twin.deliver(sizeof bytes);
     });

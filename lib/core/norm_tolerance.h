@@ -1,5 +1,6 @@
 // A limit on a result's error in norm. The worst-case bound grows with k |A||B|, so at long k it
-// admits even a result of zeros. This gate allows only what sums really lose, in any usual order.
+// admits even a result of zeros. This tolerance allows only what sums really lose, in any usual
+// order.
 //
 // Each addition errs in proportion to the partial sum. Where those errors are independent, or the
 // partial sums wander as a random walk does, they total less than sqrt(k) / 2 roundings of |A||B|.
@@ -14,9 +15,9 @@
 
 namespace fastgemm {
 
-class NormGate {
+class NormTolerance {
  public:
-  NormGate(Element input, Element output, Math math, std::int64_t k, Scalar alpha)
+  NormTolerance(Element input, Element output, Math math, std::int64_t k, Scalar alpha)
       : random_(error_bound(input, output, math, k, alpha)) {
     // For the first and last roundings, and for splitting the inputs.
     constexpr double kFixedRoundings = 8;
@@ -29,15 +30,15 @@ class NormGate {
     chance_ = kChanceFactor / std::sqrt(k == 0 ? 1 : terms);
   }
 
-  static constexpr std::int64_t stretches_of(std::int64_t k) {
-    constexpr std::int64_t kUsualStretch = 64;
-    constexpr std::int64_t kMostStretches = 16;
-    return least(ceil_div(k, kUsualStretch), kMostStretches);
+  static constexpr std::int64_t chunks_of(std::int64_t k) {
+    constexpr std::int64_t kUsualChunk = 64;
+    constexpr std::int64_t kMostChunks = 16;
+    return least(ceil_div(k, kUsualChunk), kMostChunks);
   }
 
-  // The drift that shows when k is cut into `stretches`, whose sums' sizes add up to `total`.
-  FASTGEMM_HOST_DEVICE double drift(double magnitude, double total, std::int64_t stretches) const {
-    return beyond(total, chance_ * std::sqrt(static_cast<double>(stretches)) * magnitude);
+  // The drift that shows when k is cut into `chunks`, whose sums' sizes add up to `total`.
+  FASTGEMM_HOST_DEVICE double drift(double magnitude, double total, std::int64_t chunks) const {
+    return beyond(total, chance_ * std::sqrt(static_cast<double>(chunks)) * magnitude);
   }
 
   // The error that is allowed to a typical element. `magnitude` is as in ErrorBound.
@@ -56,9 +57,10 @@ class NormGate {
   double chance_;
 };
 
-// The root mean square of the elements' errors, each over what the gate allows it. Unlike the plain
-// norm, it does not let a few large elements, such as a Gram matrix's diagonal, hide the others.
-struct GateSums {
+// The root mean square of the elements' errors, each over what the tolerance allows it. Unlike the
+// plain norm, it does not let a few large elements, such as a Gram matrix's diagonal, hide the
+// others.
+struct NormSums {
   double squares = 0;
   double count = 0;
 

@@ -5,7 +5,7 @@ namespace fastgemm {
 namespace {
 
 template <class Config>
-struct NarrowWarp : PutsUnchanged {
+struct Warp16Bit : PutsUnchanged {
   using T = typename Config::Input;
   using Layout = SwizzledLayout<sizeof(T), kSquareSide>;
   static constexpr int kSquareBytes = kSquareSide * kSwizzleBytes;
@@ -35,7 +35,7 @@ template <>
 void Launchers<Family::mma>::run<Format::f16, Style::staged>(const KernelSpec& spec,
                                                              const Queue& queue,
                                                              const GemmArgs& gemm_args) {
-  launch_staged<Family::mma, Format::f16, NarrowWarp>(spec, queue, gemm_args);
+  launch_staged<Family::mma, Format::f16, Warp16Bit>(spec, queue, gemm_args);
 }
 
 template <>
@@ -43,7 +43,7 @@ template <>
 void Launchers<Family::mma>::run<Format::bf16, Style::staged>(const KernelSpec& spec,
                                                               const Queue& queue,
                                                               const GemmArgs& gemm_args) {
-  launch_staged<Family::mma, Format::bf16, NarrowWarp>(spec, queue, gemm_args);
+  launch_staged<Family::mma, Format::bf16, Warp16Bit>(spec, queue, gemm_args);
 }
 
 }  // namespace fastgemm

@@ -1,0 +1,89 @@
+// How the thin and staged kernels split. They have few registers and instructions to spare, so a
+// quick pass comes first, and a tile for which that fails starts again with care.
+//
+// Both splitters have `split_all(values, of_a, body)`, whose `body(split)` calls `split` on pairs
+// of the values.
+#pragma once
+
+#include "kernels/bf16x6/passes.cuh"
+#include "kernels/ptx/named_barrier.cuh"
+
+namespace fastgemm::bf16x6 {
+
+// A lifted pass in which an Inf is just a large value.
+class QuickSplitter {
+ public:
+  template <int kCount, class Body>
+  FASTGEMM_DEVICE void split_all(const float (&/*values*/)[kCount], bool of_a, Body body) {
+    std::uint32_t& peaks = peaks_[of_a ? 0 : 1];
+    body([&](float first, float second) {
+      const PairPieces pieces = split_pair<false>(first, second, power_of_two(kFullLift));
+      peaks = ptx::greater_bf16_magnitudes(peaks, pieces.at[kHigh]);
+      return pieces;
+    });
+  }
+
+  FASTGEMM_DEVICE bool has_doubts() const { return fmaxf(peak(0), peak(1)) >= kLeastLarge; }
+  // Whether this thread's values suggest that the pass is in vain.
+  FASTGEMM_DEVICE bool expects_overflow() const { return !(peak(0) * peak(1) <= FLT_MAX); }
+
+ private:
+  FASTGEMM_DEVICE float peak(int side) const {
+    return fmaxf(__uint_as_float(peaks_[side] << 16), __uint_as_float(peaks_[side] & 0xffff0000U));
+  }
+
+  std::uint32_t peaks_[2] = {};  // of pairs of high pieces, in A and in B
+};
+
+class CarefulSplitter {
+ public:
+  explicit FASTGEMM_DEVICE CarefulSplitter(Pass pass) : pass_(pass) {}
+
+  template <int kCount, class Body>
+  FASTGEMM_DEVICE void split_all(const float (&values)[kCount], bool /*of_a*/, Body body) {
+    const float scale = power_of_two(lift_of(pass_));
+    const float peak = split_with_care(values, pass_, true, [&](auto split) {
+      body([&](float first, float second) { return split(first, second, scale); });
+    });
+    has_doubts_ |= peak * scale >= kLeastLarge;
+  }
+
+  FASTGEMM_DEVICE bool has_doubts() const { return has_doubts_; }
+
+ private:
+  Pass pass_;
+  bool has_doubts_ = false;
+};
+
+template <class Warp>
+concept SplitsQuickly = std::is_base_of_v<QuickSplitter, Warp>;
+
+// Warp splits quickly, and names a Careful warp and one that sums ByFma. `sum_tile(warp)` sets
+// `sums` with any of them, and returns false if the block gave the quick pass up. `has_any(test)`
+// looks at those of this thread's sums that lie in C. The block ends at a barrier.
+template <class Warp, int kThreads, int kCount, class SumTile, class HasAny>
+FASTGEMM_DEVICE void sum_by_splitting(float (&sums)[kCount], SumTile sum_tile, HasAny has_any) {
+  const auto any_thread = [](bool vote) { return ptx::barrier_any(1, kThreads, vote); };
+  Warp quick;
+  const bool is_done =
+      sum_tile(quick) && !(any_thread(quick.has_doubts()) &&
+                           any_thread(has_any([](float sum) { return !is_finite(sum); })));
+  if (__builtin_expect(is_done, 1)) return unscale_evenly(Pass::lifted, sums);
+  const auto multiply = [&](Pass pass, bool /*is_first*/) {
+    if (pass == Pass::by_fma) {
+      typename Warp::ByFma warp;
+      sum_tile(warp);
+      return any_thread(false);
+    }
+    typename Warp::Careful warp(pass);
+    sum_tile(warp);
+    return any_thread(warp.has_doubts());
+  };
+  sum_in_passes(
+      Pass::lowered, sums, multiply, [&](Pass pass) { unscale_evenly(pass, sums); },
+      [&](bool has_doubts) {
+        return has_doubts && any_thread(has_any([](float sum) { return is_nan(sum); }));
+      });
+}
+
+}  // namespace fastgemm::bf16x6
