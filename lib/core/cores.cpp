@@ -20,11 +20,12 @@ void add_cores_of(pid_t thread, cpu_set_t& cores) {
   if (sched_getaffinity(thread, sizeof its, &its) == 0) CPU_OR(&cores, &cores, &its);
 }
 
-void add_cores_of_all_threads(cpu_set_t& cores) {
-  DIR* const threads = opendir("/proc/self/task");
+template <class Body>
+void for_each_thread(const char* folder, Body body) {
+  DIR* const threads = opendir(folder);
   if (threads == nullptr) return;
   while (const dirent* const entry = readdir(threads)) {
-    if (const auto thread = parse_int(entry->d_name, 1, INT_MAX)) add_cores_of(*thread, cores);
+    if (const auto thread = parse_int(entry->d_name, 1, INT_MAX)) body(*thread);
   }
   closedir(threads);
 }
@@ -55,7 +56,7 @@ cpu_set_t process_cores() {
   const SetupScope scope;
   cpu_set_t cores{};
   add_cores_of(0, cores);
-  add_cores_of_all_threads(cores);
+  for_each_thread("/proc/self/task", [&](pid_t thread) { add_cores_of(thread, cores); });
   std::string openmp(PATH_MAX, '\0');
   const bool has_openmp = find_module([&](const dl_phdr_info& module) {
     return std::strstr(module.dlpi_name, "libgomp") != nullptr &&
@@ -63,6 +64,12 @@ cpu_set_t process_cores() {
   });
   if (has_openmp) add_openmp_places(openmp, cores);
   return cores;
+}
+
+void bind_process(pid_t process, const cpu_set_t& cores) {
+  const auto bind = [&](pid_t thread) { sched_setaffinity(thread, sizeof cores, &cores); };
+  bind(process);
+  for_each_thread(("/proc/" + std::to_string(process) + "/task").c_str(), bind);
 }
 
 }  // namespace fastgemm

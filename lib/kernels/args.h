@@ -44,7 +44,7 @@ struct alignas(8) RowOutline {
   int lift : 6;                // the exponent of the scale that suits the row's BF16 pieces
   unsigned risk : 3;           // a Risk of f16x3/choice.cuh
   unsigned uneven : 1;         // long chunks of it are zero, or far below its peak
-  unsigned has_many_bits : 1;  // two such rows have terms of more than 32 bits
+  unsigned has_many_bits : 1;  // two such rows have terms of over 32 bits, or one is short
   unsigned is_short : 1;
   unsigned has_later_terms : 1;
   unsigned has_low_halves : 1;  // data that was cast up from 16 bits has none

@@ -137,6 +137,7 @@ void Supervisor::supervise(const worker::Orders& orders, const std::vector<Probl
     }
     auto session = std::make_unique<Session>(mailbox, *gpu_, limits);
     session->prepare_for(expected, settings, [&] { return !is_exiting_; });
+    connection->end_start();
     watch(*session, is_in_program);
     connection->dismiss();
     // Other threads may still be calling while the process exits.

@@ -11,6 +11,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/cores.h"
 #include "core/error.h"
 #include "core/fork.h"
 #include "core/stopwatch.h"
@@ -48,6 +49,19 @@ class SharedFile {
   int file_ = -1;
 };
 
+// Where the scheduler has put this thread, or if the program binds its threads, the last core: that
+// is the one which a BLAS with a thread fewer leaves free.
+void bind_to_one_of(const cpu_set_t& cores) {
+  cpu_set_t own{};
+  int core = sched_getcpu();
+  if (core < 0 || sched_getaffinity(0, sizeof own, &own) != 0 || !CPU_EQUAL(&own, &cores)) {
+    for (int each = 0; each < CPU_SETSIZE; ++each) core = CPU_ISSET(each, &cores) ? each : core;
+  }
+  CPU_ZERO(&own);
+  CPU_SET(core, &own);
+  sched_setaffinity(0, sizeof own, &own);
+}
+
 }  // namespace
 
 void Connection::Unmap::operator()(Mailbox* mailbox) const { munmap(mailbox, bytes); }
@@ -72,6 +86,8 @@ Connection::Connection(const Orders& orders, std::size_t buffer_bytes, bool is_i
   box.program.hold();
   try {
     if (file) {
+      cores_ = process_cores();
+      bind_to_one_of(cores_);
       process_ = start_process(file->number());
     } else {
       thread_ = std::thread(serve, std::ref(box), true);
@@ -100,6 +116,12 @@ void Connection::wait_until_ready(FunctionRef<bool> is_still_wanted) {
   // too.
   for (std::size_t offset = 0; offset < box.buffer_bytes; offset += 4096)
     static_cast<void>(std::byte{static_cast<volatile std::byte*>(buffers_of(box))[offset]});
+}
+
+void Connection::end_start() {
+  if (process_ == 0 || mailbox_->worker.is_gone()) return;
+  bind_process(process_, cores_);
+  sched_setaffinity(0, sizeof cores_, &cores_);
 }
 
 void Connection::dismiss() noexcept {

@@ -1,6 +1,8 @@
 // One worker, from its start to its end, and the memory that the program shares with it.
 #pragma once
 
+#include <sched.h>
+
 #include <memory>
 #include <thread>
 
@@ -23,6 +25,10 @@ class Connection {
   // Throws an Error that says why the worker did not get that far.
   void wait_until_ready(FunctionRef<bool> is_still_wanted);
 
+  // Until this is called, a worker process and the calling thread share one core. On more, their
+  // start would keep taking cores from the threads of a BLAS, which all wait for each other.
+  void end_start();
+
   // The mailbox stays valid, for a call that another thread is still making.
   void dismiss() noexcept;
 
@@ -35,6 +41,7 @@ class Connection {
   std::unique_ptr<Mailbox, Unmap> mailbox_;
   std::thread thread_;
   int process_ = 0;
+  cpu_set_t cores_{};  // of the program
   bool is_dismissed_ = false;
 };
 

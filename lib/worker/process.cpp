@@ -19,7 +19,6 @@
 #include <thread>
 #include <vector>
 
-#include "core/cores.h"
 #include "core/error.h"
 #include "core/scopes.h"
 #include "worker/server.h"
@@ -56,7 +55,6 @@ struct Launch {
   int shared_file;
   std::vector<const char*> arguments;
   std::vector<const char*> environment;
-  cpu_set_t cores;
   std::vector<std::byte> stacks = std::vector<std::byte>(2 * kStackBytes);
   int worker = -1;
   int error = 0;
@@ -65,7 +63,6 @@ struct Launch {
 [[gnu::no_sanitize("address", "thread")]] int become_worker(void* erased) {
   Launch& launch = *static_cast<Launch*>(erased);
   syscall(SYS_setsid);
-  syscall(SYS_sched_setaffinity, 0, sizeof launch.cores, &launch.cores);
   if (launch.shared_file != kSharedFile) syscall(SYS_dup3, launch.shared_file, kSharedFile, 0);
   syscall(SYS_fcntl, kSharedFile, F_SETFD, 0);
   for (int file = 0; file < kSharedFile; ++file) syscall(SYS_close, file);
@@ -142,7 +139,7 @@ void work() {
 int start_process(int shared_file) {
   const std::string loader = path_of_library(reinterpret_cast<void*>(_r_debug.r_ldbase));
   const std::string library = path_of_library(reinterpret_cast<void*>(start_process));
-  Launch launch{shared_file, {loader.c_str(), library.c_str(), nullptr}, {}, process_cores()};
+  Launch launch{shared_file, {loader.c_str(), library.c_str(), nullptr}, {}};
   // The worker must preload nothing, and its orders are its only settings.
   std::vector<std::string> variables;
   for (char** each = environ; each != nullptr && *each != nullptr; ++each) {

@@ -8,7 +8,8 @@ namespace fastgemm::worker {
 // system refuses.
 //
 // It is no child of the program's, so it sends no SIGCHLD and `wait` does not find it. It has none
-// of the program's files, and neither its terminal nor its signals.
+// of the program's files, and neither its terminal nor its signals. It runs on the calling
+// thread's cores.
 int start_process(int shared_file);
 
 }  // namespace fastgemm::worker

@@ -158,7 +158,9 @@ def graphs():
     for _ in range(3):
         for _, _, x, *_ in replays:
             x.copy_(integers(4096, 4096))
-        torch.cuda.synchronize()
+        torch.cuda._sleep(2_000_000)  # holds both back, or one would end before the other began
+        for _, stream, *_ in replays:
+            stream.wait_stream(torch.cuda.current_stream())
         for graph, stream, *_ in replays:
             with torch.cuda.stream(stream):
                 graph.replay()

@@ -339,6 +339,22 @@ class Summary(WithCublas):
             self.assertIn("f32 cublasSgemv_v2 cuBLAS: not a routine of fastgemm's 1 - - ", text)
             self.assertIn("50% went to products in a type that fastgemm lacks", text)
 
+    def test_many_small_products_are_counted_from_a_sample(self):
+        self.library("cublas13", CUBLAS + "void cublasGemmEx(void) {}", "-DMAJOR=13")
+        script = """
+            multiply, n = load("cublas13").cublasGemmEx, None
+            for _ in range(10_000):
+                for kind in 0, 3:
+                    multiply(n, 0, 0, 100, 100, 100, n, n, kind, 1, n, kind, 1, n, n, 0, 1, 68, -1)
+        """
+        for text in self.summaries(script):
+            rows = re.findall(r"cublasGemmEx cuBLAS: \D+ (\d+) ([\d.]+) ", text)
+            self.assertEqual(len(rows), 2, text)
+            self.assertAlmostEqual(sum(int(calls) for calls, _ in rows), 20_000, delta=64)
+            for calls, gigaflops in rows:
+                self.assertAlmostEqual(int(calls), 10_000, delta=1000)
+                self.assertAlmostEqual(float(gigaflops), 0.002 * int(calls), places=2)
+
 
 if __name__ == "__main__":
     run_cases(*sys.argv[1:])

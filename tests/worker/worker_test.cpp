@@ -20,6 +20,7 @@
 #include <sstream>
 #include <thread>
 
+#include "core/cores.h"
 #include "core/stopwatch.h"
 #include "runtime/exact_product.h"
 #include "support/exact_routine.h"
@@ -168,6 +169,10 @@ TEST_CASE("the program does not notice its worker") {
     expect(contents_of("/proc/self/maps").find("/dev/nvidia") == std::string::npos,
            "CUDA has not started here");
     expect(getsid(worker) != getsid(0), "the worker is out of the terminal's reach");
+    const cpu_set_t ours = process_cores();
+    cpu_set_t its{};
+    sched_getaffinity(worker, sizeof its, &its);
+    expect(CPU_EQUAL(&ours, &its), "once started, the worker has all the program's cores");
     close(ends[1]);
     pollfd end{ends[0], POLLIN, 0};
     expect(poll(&end, 1, 5000) == 1, "the worker does not hold the pipe open");

@@ -8,7 +8,7 @@
 namespace fastgemm::bf16x6 {
 
 // In eight turns, a lane takes one vector of eight K-major columns, or all of one MN-major column.
-template <Major kMajor>
+template <Major kMajor, bool kRepairs>
 class ColumnSplitter {
  public:
   using Values = float[kVectors * kVectorValues];
@@ -19,7 +19,7 @@ class ColumnSplitter {
     const int row = tile.cols.at(quarter * kWarpSize + lane_index());
     column_ = start_of<const float>(operand, tile.batch) + operand.offset(0, row, tile.k_begin);
     ld_ = operand.ld;
-    scale_ = power_of_two(scaling_of(args, tile, pass, !tile.swapped, row).lift);
+    scale_ = power_of_two(scaling_of<kRepairs>(args, tile, pass, !tile.swapped, row).lift);
     aligned_ = !ptx::warp_any(reinterpret_cast<std::uintptr_t>(column_) % kVectorBytes != 0);
   }
 
@@ -46,7 +46,7 @@ class ColumnSplitter {
     return split_with_care(values, pass_, true, [&](auto split) {
 #pragma unroll
       for (int turn = 0; turn < kVectors; ++turn) {
-        const float scale = kByK ? ptx::shuffle_from(scale_, column_of(turn)) : scale_;
+        const float scale = kByK && kRepairs ? ptx::shuffle_from(scale_, column_of(turn)) : scale_;
         PairPieces pairs[kRun];
 #pragma unroll
         for (int pair = 0; pair < kRun; ++pair) {

@@ -4,7 +4,6 @@
 // needs another; see passes.cuh.
 #pragma once
 
-#include "kernels/bf16x6/first_pass.cuh"
 #include "kernels/bf16x6/panel.cuh"
 #include "kernels/bf16x6/strip_reader.cuh"
 #include "kernels/common/epilogue.cuh"
@@ -15,12 +14,13 @@ namespace fastgemm::bf16x6 {
 // A strip's pieces for one stage, as mma.sync and wgmma take them.
 using Fragments = std::uint32_t[kPieces][kSteps][4];
 
-template <class TensorCores>
+template <class TensorCores, bool kRepairs>
 class Consumer {
   using Stages = typename TensorCores::Stages;
 
  public:
-  FASTGEMM_DEVICE Consumer(const GemmArgs& args, int warp) : args_(args), warp_(warp) {
+  FASTGEMM_DEVICE Consumer(const GemmArgs& args, int warp, bool lowers)
+      : args_(args), warp_(warp), lowers_(lowers) {
     ring_.release_all();
   }
 
@@ -28,36 +28,43 @@ class Consumer {
   template <class Share, class Finish>
   FASTGEMM_DEVICE void run(const Tile& tile, const Share& share, Panel /*for producers*/,
                            Finish finish) {
-    run_with<TensorCores::kTileCols>(tile, share, first_pass_.of(args_, tile, share), finish);
+    run_with<TensorCores::kTileCols>(tile, share, finish);
   }
 
  private:
   template <int kCols, class Share, class Finish>
-  FASTGEMM_DEVICE void run_with(const Tile& tile, const Share& share, Pass first, Finish finish) {
+  FASTGEMM_DEVICE void run_with(const Tile& tile, const Share& share, Finish finish) {
     if constexpr (kCols > kPatchCols) {
-      if (tile.cols.count <= kCols / 2) return run_with<kCols / 2>(tile, share, first, finish);
+      if (tile.cols.count <= kCols / 2) return run_with<kCols / 2>(tile, share, finish);
     }
     float sums[kCols / 2];
     bool has_totals = true;
-    bool block_has_doubts = false;
-    const auto multiply = [&](Pass pass, bool is_first) {
-      if (__builtin_expect(pass == Pass::by_fma, 0)) {
+    const auto any_sum = [&](bool counts, auto test) {
+      return Stages::any_thread(counts && has_any(tile, sums, test));
+    };
+    bool needs_passes = lowers_ && !share.is_one_chunk();
+    if (__builtin_expect(!needs_passes, 1)) {
+      bool doubts = Stages::any_thread(
+          sum_pieces(share.part_of(tile), Pass::lifted, share.stages_per_chunk(), sums));
+      const bool may_overflow = doubts || share.is_one_chunk();
+      has_totals = !share.is_one_chunk() || (has_rows(tile) && share.add_up(warp_, sums, doubts));
+      needs_passes =
+          may_overflow && any_sum(has_totals && doubts, [](float sum) { return !is_finite(sum); });
+      unscale(tile, Pass::lifted, sums);
+      lowers_ = false;
+    }
+    if (__builtin_expect(needs_passes, 0)) {
+      const auto multiply = [&](Pass pass) {
+        if (pass != Pass::by_fma)
+          return Stages::any_thread(sum_pieces(tile, pass, share.stages_per_chunk(), sums));
         sum_by_fma(tile, share.stages_per_chunk(), sums);
         return false;
-      }
-      bool doubts = Stages::any_thread(
-          sum_pieces(is_first ? share.part_of(tile) : tile, pass, share.stages_per_chunk(), sums));
-      const bool is_shared = is_first && share.is_one_chunk();
-      block_has_doubts = doubts || is_shared;
-      if (is_shared) has_totals = has_rows(tile) && share.add_up(warp_, sums, doubts);
-      return doubts;
-    };
-    first_pass_.note_last(sum_in_passes(
-        first, sums, multiply, [&](Pass pass) { unscale(tile, pass, sums); },
-        [&](bool doubts) {
-          return block_has_doubts &&
-                 Stages::any_thread(has_totals && doubts && has_nan(tile, sums));
-        }));
+      };
+      lowers_ = sum_in_passes(
+                    sums, multiply, [&](Pass pass) { unscale(tile, pass, sums); },
+                    [&] { return any_sum(has_totals, [](float sum) { return is_nan(sum); }); }) ==
+                Pass::lowered;
+    }
     if (has_totals) finish(warp_, sums);
   }
 
@@ -66,8 +73,8 @@ class Consumer {
   }
 
   FASTGEMM_DEVICE Scaling scaling_of_row(const Tile& tile, Pass pass, int half) const {
-    return scaling_of(args_, tile, pass, tile.swapped,
-                      tile.rows.at(place_of_sum(warp_, 2 * half).row));
+    return scaling_of<kRepairs>(args_, tile, pass, tile.swapped,
+                                tile.rows.at(place_of_sum(warp_, 2 * half).row));
   }
 
   // `multiply(rows, parts)` waits for the next stage, and sets `parts` to its product.
@@ -96,18 +103,19 @@ class Consumer {
                                   float (&sums)[kCount]) {
     const Scaling scalings[2] = {scaling_of_row(tile, pass, 0), scaling_of_row(tile, pass, 1)};
     const float scales[2] = {power_of_two(scalings[0].lift), power_of_two(scalings[1].lift)};
-    const bool care = ptx::warp_any(scalings[0].needs_care || scalings[1].needs_care);
-    float peak = 0;
+    const bool care = !kRepairs || ptx::warp_any(scalings[0].needs_care || scalings[1].needs_care);
+    bool has_doubts = false;
     sum_stages(tile, stages_per_chunk, sums, [&](StripReader& rows, float(&parts)[kCount]) {
       Fragments fragments;
       rows.with_layout([&](auto major) {
-        peak = fmaxf(peak, split_stage<major>(rows, pass, scales, care, fragments));
+        const float peak = split_stage<major>(rows, pass, scales, care, fragments);
+        has_doubts |= peak * fmaxf(scales[0], scales[1]) >= kLeastLarge;
       });
       ring_.wait_until_full(warp_);
       TensorCores::multiply(parts, fragments, ring_.stage(), warp_, tile.swapped,
                             [&] { rows.fetch(); });
     });
-    return has_rows(tile) && peak * fmaxf(scales[0], scales[1]) >= kLeastLarge;
+    return has_rows(tile) && has_doubts;
   }
 
   template <Major kMajor>
@@ -132,13 +140,13 @@ class Consumer {
     });
   }
 
-  template <int kCount>
-  FASTGEMM_DEVICE bool has_nan(const Tile& tile, const float (&sums)[kCount]) const {
+  template <int kCount, class Test>
+  FASTGEMM_DEVICE bool has_any(const Tile& tile, const float (&sums)[kCount], Test test) const {
     bool found = false;
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
       const Position at = place_of_sum(warp_, i);
-      found |= at.row < tile.rows.count && at.col < tile.cols.count && is_nan(sums[i]);
+      found |= at.row < tile.rows.count && at.col < tile.cols.count && test(sums[i]);
     }
     return found;
   }
@@ -172,7 +180,8 @@ class Consumer {
 
   template <int kCount>
   FASTGEMM_DEVICE void unscale(const Tile& tile, Pass pass, float (&sums)[kCount]) const {
-    if (pass == Pass::lowered || (args_.guard.a.rows == nullptr && args_.guard.b.rows == nullptr))
+    if (!kRepairs || pass == Pass::lowered ||
+        (args_.guard.a.rows == nullptr && args_.guard.b.rows == nullptr))
       return unscale_evenly(pass, sums);
     const float of_rows[2] = {power_of_two(-scaling_of_row(tile, pass, 0).lift),
                               power_of_two(-scaling_of_row(tile, pass, 1).lift)};
@@ -180,7 +189,8 @@ class Consumer {
 #pragma unroll
     for (int patch = 0; patch < kCount / kSumsPerPatch; ++patch) {
       const int col = tile.cols.at(patch * kPatchCols + lane_index());
-      of_cols[patch] = power_of_two(-scaling_of(args_, tile, pass, !tile.swapped, col).lift);
+      of_cols[patch] =
+          power_of_two(-scaling_of<kRepairs>(args_, tile, pass, !tile.swapped, col).lift);
     }
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
@@ -195,7 +205,7 @@ class Consumer {
   const GemmArgs& args_;
   Stages ring_;
   int warp_;
-  FirstPass<Stages> first_pass_;
+  bool lowers_;  // whether to skip the quick pass; neighbouring tiles have much the same data
 };
 
 }  // namespace fastgemm::bf16x6

@@ -57,7 +57,7 @@ struct AllTiles {
 template <Family kFamily, class Config>
 __global__ __launch_bounds__(kThreads, 1) void gemm(const __grid_constant__ GemmArgs args) {
   ptx::wait_for_earlier_kernels();
-  run_in_role<kFamily>(args, AllTiles<Config>{args});
+  run_in_role<kFamily, false>(args, AllTiles<Config>{args});
 }
 
 template <Family kFamily>

@@ -39,7 +39,7 @@ FASTGEMM_DEVICE void for_each_vector_of(int quarter, Copy copy) {
 template <class Stages, Major kMajor>
 FASTGEMM_DEVICE bool split_into_panel(const GemmArgs& args, const Tile& tile, int quarter,
                                       int first, int end, std::byte* buffer, std::byte* panel) {
-  using Splitter = ColumnSplitter<kMajor>;
+  using Splitter = ColumnSplitter<kMajor, true>;
   using Vector = Run<std::uint32_t, kRun>;
   Splitter splitter(args, tile, Pass::lifted, quarter);
   const auto place = [&, offset = Splitter::template offset_in<QuarterStage>(0)](

@@ -2,8 +2,8 @@
 //
 // A lifted pass scales values up, which carries the smallest but lets large sums overflow. A
 // lowered pass scales them down, and turns those that it cannot carry into NaN. Scaling by a power
-// of two changes no bit, so a sum that is finite is the same in both. They can therefore come in
-// either order, and a block starts with the one that it expects to be enough. FMA does the sums
+// of two changes no bit, so a sum that is finite is the same in both. So a block tries a quick
+// lifted pass unless it expects that to fail, and no result depends on its guess. FMA does the sums
 // that are finite in neither.
 #pragma once
 
@@ -60,34 +60,32 @@ FASTGEMM_DEVICE void unscale_evenly(Pass pass, float (&sums)[kCount]) {
   for (float& sum : sums) sum *= factor;
 }
 
-// Makes passes, from `pass` on, until every sum is right, and returns the last.
+// For a tile that the quick pass cannot do. Makes passes until every sum is right, and returns the
+// last.
 //
-// `multiply(pass, is_first)` sets `sums`, and returns
-// whether any value was large or too small. If none was, a sum that is not finite has met an Inf or
-// a NaN, and is right as it is. `unscale(pass)` undoes the scale. `any_nan(has_doubts)`
-// is the block's vote on whether a doubtful sum is NaN.
+// `multiply(pass)` sets `sums`, and returns whether any of the block's values was large or too
+// small. If none was, a sum that is not finite has met an Inf or a NaN, and is right as it is.
+// `unscale(pass)` undoes the scale, and `any_nan()` is the block's vote on its sums.
 template <int kCount, class Multiply, class Unscale, class AnyNan>
-FASTGEMM_DEVICE Pass sum_in_passes(Pass pass, float (&sums)[kCount], Multiply multiply,
-                                   Unscale unscale, AnyNan any_nan) {
+FASTGEMM_DEVICE Pass sum_in_passes(float (&sums)[kCount], Multiply multiply, Unscale unscale,
+                                   AnyNan any_nan) {
   InMemory<float[kCount]> storage;  // to spare registers
 #pragma unroll 1
-  for (bool is_first = true;; is_first = false) {
-    const bool has_doubts = multiply(pass, is_first);
-    if (__builtin_expect(has_doubts, 0)) {
+  for (Pass pass = Pass::lowered;; pass = pass == Pass::lowered ? Pass::lifted : Pass::by_fma) {
+    const bool has_doubts = multiply(pass);
+    if (has_doubts) {
 #pragma unroll
       for (float& sum : sums) sum = is_finite(sum) ? sum : NAN;
     }
     if (pass != Pass::by_fma) unscale(pass);
-    if (__builtin_expect(!is_first, 0)) {
-      const float* const earlier = storage.get();
+    float* const earlier = storage.get();
+    if (pass != Pass::lowered) {
 #pragma unroll
       for (int i = 0; i < kCount; ++i) sums[i] = is_nan(earlier[i]) ? sums[i] : earlier[i];
     }
-    if (pass == Pass::by_fma || __builtin_expect(!any_nan(has_doubts), 1)) return pass;
-    float* const earlier = storage.get();
+    if (!has_doubts || !any_nan()) return pass;
 #pragma unroll
     for (int i = 0; i < kCount; ++i) earlier[i] = sums[i];
-    pass = !is_first ? Pass::by_fma : (pass == Pass::lifted ? Pass::lowered : Pass::lifted);
   }
 }
 

@@ -3,46 +3,50 @@
 #pragma once
 
 #include "kernels/bf16x6/column_splitter.cuh"
-#include "kernels/bf16x6/first_pass.cuh"
 #include "kernels/bf16x6/panel.cuh"
 #include "kernels/ptx/async_copy.cuh"
 
 namespace fastgemm::bf16x6 {
 
-template <class TensorCores>
+template <class TensorCores, bool kRepairs>
 class Producer {
   using Stages = typename TensorCores::Stages;
 
  public:
-  FASTGEMM_DEVICE Producer(const GemmArgs& args, int warp) : args_(args), warp_(warp) {}
+  FASTGEMM_DEVICE Producer(const GemmArgs& args, int warp, bool lowers)
+      : args_(args), warp_(warp), lowers_(lowers) {}
 
   // Takes part in the consumers' votes; see Consumer.
   template <class Share, class Finish>
   FASTGEMM_DEVICE void run(const Tile& whole, const Share& share, Panel panel,
                            Finish /*for consumers*/) {
+    if (!lowers_ || share.is_one_chunk()) {
+      const bool has_doubts = supply(share.part_of(whole), Pass::lifted, panel);
+      lowers_ = false;
+      if (!((has_doubts || share.is_one_chunk()) && Stages::any_thread(false))) return;
+    }
     float no_sums[1] = {};
-    const auto supply = [&](Pass pass, bool is_first) {
-      const Tile tile = is_first ? share.part_of(whole) : whole;
-      bool doubts = false;
-      if (panel.pieces != nullptr && pass == Pass::lifted) {
-        copy_stages(tile, panel.pieces);
-        doubts = panel.may_be_large;
-      } else if (columns_in(args_, tile).major == Major::k) {
-        doubts = split_stages<Major::k>(tile, pass);
-      } else {
-        doubts = split_stages<Major::mn>(tile, pass);
-      }
-      return pass != Pass::by_fma &&
-             (Stages::any_thread(doubts) || (is_first && share.is_one_chunk()));
-    };
-    first_pass_.note_last(sum_in_passes(
-        first_pass_.of(args_, whole, share), no_sums, supply, [](Pass /*pass*/) {},
-        [](bool doubts) { return doubts && Stages::any_thread(false); }));
+    lowers_ = sum_in_passes(
+                  no_sums, [&](Pass pass) { return supply(whole, pass, {}); }, [](Pass /*pass*/) {},
+                  [] { return Stages::any_thread(false); }) == Pass::lowered;
   }
 
   FASTGEMM_DEVICE void finish() { ring_.wait_until_all_are_empty(); }
 
  private:
+  // Returns whether the block has doubts.
+  FASTGEMM_DEVICE bool supply(const Tile& tile, Pass pass, Panel panel) {
+    bool has_doubts = panel.may_be_large;
+    if (panel.pieces != nullptr) {
+      copy_stages(tile, panel.pieces);
+    } else if (columns_in(args_, tile).major == Major::k) {
+      has_doubts = split_stages<Major::k>(tile, pass);
+    } else {
+      has_doubts = split_stages<Major::mn>(tile, pass);
+    }
+    return pass != Pass::by_fma && Stages::any_thread(has_doubts);
+  }
+
   // For stages to which this warp has nothing to add.
   FASTGEMM_DEVICE void skip_stages(int stages) {
 #pragma unroll 1
@@ -72,7 +76,7 @@ class Producer {
   // Returns whether any finite value may be large, or was too small.
   template <Major kMajor>
   FASTGEMM_DEVICE bool split_stages(const Tile& tile, Pass pass) {
-    using Splitter = ColumnSplitter<kMajor>;
+    using Splitter = ColumnSplitter<kMajor, kRepairs>;
     const int sharers = kProducerWarps / ceil_div(tile.cols.count, kWarpSize);
     const int quarter = warp_ / sharers;
     const int stages = ceil_div(tile.k_count, kStageDepth);
@@ -100,7 +104,7 @@ class Producer {
   const GemmArgs& args_;
   Stages ring_;
   int warp_;
-  FirstPass<Stages> first_pass_;
+  bool lowers_;
 };
 
 }  // namespace fastgemm::bf16x6

@@ -89,12 +89,13 @@ struct Scaling {
   bool needs_care;  // it may hold values that are large, or not finite
 };
 
-// `of_b` is in the problem's terms. The split pre-pass may have seen the row.
+// `of_b` is in the problem's terms. In a repair, the split pre-pass may have seen the row.
+template <bool kRepairs>
 FASTGEMM_DEVICE Scaling scaling_of(const GemmArgs& args, const Tile& tile, Pass pass, bool of_b,
                                    int row) {
   if (pass == Pass::lowered) return {kLowering, true};
   const Summaries& summaries = of_b ? args.guard.b : args.guard.a;
-  if (summaries.rows == nullptr) return {kFullLift, true};
+  if (!kRepairs || summaries.rows == nullptr) return {kFullLift, true};
   const RowSummary summary = summaries.of(tile.batch, tile.slice)[row];
   constexpr int kHalfExponents = 16;  // the scaled peak is below 2 to this power
   return {summary.lift, !(summary.loss <= FLT_MAX) ||

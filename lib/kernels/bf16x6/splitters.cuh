@@ -23,9 +23,10 @@ class QuickSplitter {
     });
   }
 
+  // Only a large value can make a sum overflow.
   FASTGEMM_DEVICE bool has_doubts() const { return fmaxf(peak(0), peak(1)) >= kLeastLarge; }
-  // Whether this thread's values suggest that the pass is in vain.
-  FASTGEMM_DEVICE bool expects_overflow() const { return !(peak(0) * peak(1) <= FLT_MAX); }
+  FASTGEMM_DEVICE bool expects_overflow() const { return !is_finite(peak(0) * peak(1)); }
+  FASTGEMM_DEVICE void forget_values() { peaks_[0] = peaks_[1] = 0; }
 
  private:
   FASTGEMM_DEVICE float peak(int side) const {
@@ -59,31 +60,26 @@ template <class Warp>
 concept SplitsQuickly = std::is_base_of_v<QuickSplitter, Warp>;
 
 // Warp splits quickly, and names a Careful warp and one that sums ByFma. `sum_tile(warp)` sets
-// `sums` with any of them, and returns false if the block gave the quick pass up. `has_any(test)`
-// looks at those of this thread's sums that lie in C. The block ends at a barrier.
-template <class Warp, int kThreads, int kCount, class SumTile, class HasAny>
-FASTGEMM_DEVICE void sum_by_splitting(float (&sums)[kCount], SumTile sum_tile, HasAny has_any) {
+// `sums` with any of them, ends at a barrier, and returns false if the quick pass has failed.
+// `has_nan()` looks at those of this thread's sums that lie in C.
+template <class Warp, int kThreads, int kCount, class SumTile, class HasNan>
+FASTGEMM_DEVICE void sum_by_splitting(float (&sums)[kCount], SumTile sum_tile, HasNan has_nan) {
   const auto any_thread = [](bool vote) { return ptx::barrier_any(1, kThreads, vote); };
   Warp quick;
-  const bool is_done =
-      sum_tile(quick) && !(any_thread(quick.has_doubts()) &&
-                           any_thread(has_any([](float sum) { return !is_finite(sum); })));
-  if (__builtin_expect(is_done, 1)) return unscale_evenly(Pass::lifted, sums);
-  const auto multiply = [&](Pass pass, bool /*is_first*/) {
+  if (__builtin_expect(sum_tile(quick), 1)) return unscale_evenly(Pass::lifted, sums);
+  const auto multiply = [&](Pass pass) {
     if (pass == Pass::by_fma) {
       typename Warp::ByFma warp;
       sum_tile(warp);
-      return any_thread(false);
+      return false;
     }
     typename Warp::Careful warp(pass);
     sum_tile(warp);
     return any_thread(warp.has_doubts());
   };
   sum_in_passes(
-      Pass::lowered, sums, multiply, [&](Pass pass) { unscale_evenly(pass, sums); },
-      [&](bool has_doubts) {
-        return has_doubts && any_thread(has_any([](float sum) { return is_nan(sum); }));
-      });
+      sums, multiply, [&](Pass pass) { unscale_evenly(pass, sums); },
+      [&] { return any_thread(has_nan()); });
 }
 
 }  // namespace fastgemm::bf16x6

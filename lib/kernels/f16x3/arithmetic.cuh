@@ -150,7 +150,7 @@ FASTGEMM_DEVICE RowSummary summarise_row(const RowStatistics& row) {
   summary.exponent = row.exponent;
   summary.grain = greatest(
       -kMostGrain, least(static_cast<int>(row.grain) - kGrainBias + row.exponent, kMostGrain));
-  summary.has_many_bits = summary.peak > power_of_two(summary.grain + 16);
+  summary.has_many_bits = is_short || summary.peak > power_of_two(summary.grain + 16);
   summary.is_short = is_short;
   return summary;
 }

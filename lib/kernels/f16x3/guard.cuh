@@ -88,7 +88,7 @@ class StripGuard {
     // A row with a NaN has lost nothing: its sums are NaN, as they should be.
     bool lossless = a_is_plain & !(a[0].loss > 0) & !(a[1].loss > 0);
     bool has_one_bias = (!has_row(0) | a[0].has_many_bits) & (!has_row(1) | a[1].has_many_bits);
-    bool has_short = a[0].is_short | a[1].is_short;
+    std::uint32_t short_words = 0;
     RowOutline b[kWords];
     float losses[kWords];
 #pragma unroll
@@ -101,7 +101,7 @@ class StripGuard {
       losses[word] = is_carried ? fmaxf(b[word].loss, 0) : INFINITY;
       lossless &= losses[word] == 0;
       has_one_bias &= b[word].has_many_bits & (b[word].uneven == 0);
-      has_short |= b[word].is_short;
+      short_words |= static_cast<std::uint32_t>(b[word].is_short) << word;
     }
     const std::uint32_t doubtful =
         ptx::warp_any(!lossless) ? find_doubtful_words(a, a_is_plain, losses, sums, parts) : 0;
@@ -126,8 +126,10 @@ class StripGuard {
     }
     const bool marked =
         __builtin_expect(doubtful != 0, 0) && check_words(a, doubtful, magnitudes, sums);
-    if (__builtin_expect(ptx::warp_any(has_short) && args_.guard.checks, 0))
-      redo_short_sums(a, terms_of, sums);
+    if (__builtin_expect(
+            ptx::warp_any((a[0].is_short | a[1].is_short | short_words) != 0) && args_.guard.checks,
+            0))
+      redo_short_sums(a, terms_of, ptx::warp_or(short_words), sums);
     return marked && args_.out.transform.reads_c();
   }
 
@@ -254,16 +256,16 @@ class StripGuard {
 
   template <class TermsOf>
   FASTGEMM_DEVICE void redo_short_sums(const RowSummary (&a)[2], TermsOf terms_of,
-                                       float (&sums)[kCount]) const {
+                                       std::uint32_t short_words, float (&sums)[kCount]) const {
     const ShortSums<kCount> strip(args_, batch_, {at_.row, at_.col});
     const bool is_short[2] = {a[0].is_short != 0, a[1].is_short != 0};
     if (ptx::warp_any(is_short[0] || is_short[1]))
       strip.redo_rows(terms_of(0, is_short[0]), terms_of(1, is_short[1]), sums);
 #pragma unroll
     for (int word = 0; word < kWords; ++word) {
+      if ((short_words >> word & 1) == 0) continue;
       const int col = col_of(word * kMarksPerWord + lane_index());
       const RowSummary b = read(b_rows_[col]);
-      if (!ptx::warp_any(b.is_short != 0)) continue;
       strip.redo_columns(word * kMarksPerWord,
                          {b, args_.guard.b.later_terms_of(batch_, slice_)[col]},
                          &sums[word * kPerWord]);

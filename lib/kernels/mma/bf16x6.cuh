@@ -12,7 +12,9 @@ struct TensorCoresOf<Family::mma> {
   // One stage fits every GPU. The producers fill it while the consumers split their rows.
   using Stages = Ring<kTileCols, 1>;
 
+  template <bool kRepairs>
   static FASTGEMM_DEVICE void start_producer() {}
+  template <bool kRepairs>
   static FASTGEMM_DEVICE void start_consumer(int /*warp*/) {}
   static FASTGEMM_DEVICE void fence_writes() {}
 

@@ -155,7 +155,7 @@ __global__ __launch_bounds__(bf16x6::kThreads,
     run_phase(counters.split, gridDim.x, shared.share,
               [&](std::uint32_t share) { schedule.split_panels(share, gridDim.x); });
   }
-  bf16x6::run_in_role<kFamily>(args.gemm, schedule);
+  bf16x6::run_in_role<kFamily, true>(args.gemm, schedule);
 }
 
 template <Family kFamily>

@@ -20,6 +20,11 @@ namespace fastgemm {
 template <class Config>
 using WarpSums = float[Config::kWarpM / 16][Config::kWarpN / 2];
 
+template <int kStrips, int kCount>
+FASTGEMM_DEVICE auto& flat(float (&sums)[kStrips][kCount]) {
+  return memory_as<float[kStrips * kCount]>(sums);
+}
+
 // A warp's rows of one operand: they start at `row` of the square at `square`.
 template <Major kMajor>
 struct WarpRows {
@@ -43,7 +48,7 @@ struct PutsUnchanged {
   }
 };
 
-// Returns false if it gave up.
+// Ends at a barrier. Returns false if a quick pass has failed.
 template <class Config, class Warp>
 FASTGEMM_DEVICE bool sum_staged_tile(const GemmArgs& args, const Work& work, Warp& warp,
                                      WarpSums<Config>& sums) {
@@ -54,6 +59,7 @@ FASTGEMM_DEVICE bool sum_staged_tile(const GemmArgs& args, const Work& work, War
   // With a second stage, the next squares wait in registers while these are multiplied.
   constexpr bool kFetchesAhead = Config::kStages == 2;
   constexpr bool kInWarpgroup = requires { Warp::fence_writes(); };
+  const auto any_thread = [](bool vote) { return ptx::barrier_any(1, Config::kThreads, vote); };
   const auto square = [](int index) { return ptx::shared_memory() + index * Warp::kSquareBytes; };
 
   SquareLoader<typename Config::Input, Config::kThreads> loaders[kSquares];
@@ -108,20 +114,25 @@ FASTGEMM_DEVICE bool sum_staged_tile(const GemmArgs& args, const Work& work, War
     const int depth = least(left, kSquareSide);
     const bool has_squares = left <= work.k_count;
     if (!kFetchesAhead) fetch(work.k_count - left);
+    bool has_doubts = false;
     if (has_squares) {
       __syncthreads();
       put(depth);
       if constexpr (kInWarpgroup) Warp::fence_writes();
       if constexpr (bf16x6::SplitsQuickly<Warp>) {
-        if (__builtin_expect(ptx::barrier_any(1, Config::kThreads, warp.expects_overflow()), 0))
-          return false;
+        has_doubts = any_thread(warp.has_doubts());
+        if (__builtin_expect(has_doubts, 0) && any_thread(warp.expects_overflow())) return false;
+        warp.forget_values();
       } else {
         __syncthreads();
       }
     }
     if (kFetchesAhead && left > kSquareSide) fetch(work.k_count - left + kSquareSide);
     if (has_squares) multiply(depth);
+    if (__builtin_expect(has_doubts, 0) && any_thread(!is_finite(peak_or_nan_of(flat(sums)))))
+      return false;
   }
+  __syncthreads();
   return true;
 }
 
@@ -139,17 +150,15 @@ __global__ __launch_bounds__(
   prefetch_old_values<Config::kWarpM, Config::kWarpN>(args.out, target());
   WarpSums<Config> sums;
   const auto sum_tile = [&](auto& warp) { return sum_staged_tile<Config>(args, work, warp, sums); };
-  // After either barrier, the squares become the warps' patches.
   if constexpr (bf16x6::SplitsQuickly<Warp>) {
-    auto& all = memory_as<float[sizeof sums / sizeof(float)]>(sums);
     bf16x6::sum_by_splitting<Warp, Config::kThreads>(
-        all, sum_tile, [&](auto test) { return test(peak_or_nan_of(all)); });
+        flat(sums), sum_tile, [&] { return is_nan(peak_or_nan_of(flat(sums))); });
   } else {
     Warp warp;
     sum_tile(warp);
-    __syncthreads();
   }
 
+  // The squares become the warps' patches.
   std::byte* const patch = ptx::shared_memory() + ptx::warp_index() * kPatchBytes;
   store_warp_tile<typename Config::CallerType, Config::kWarpM, Config::kWarpN>(
       args.out, patch, target(),

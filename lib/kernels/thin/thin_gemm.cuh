@@ -131,7 +131,8 @@ FASTGEMM_DEVICE void clear_ring() {
   __syncthreads();
 }
 
-// Gives the warp its part of the tile's sums. Returns false if it gave up.
+// Gives the warp its part of the tile's sums, and ends at a barrier. Returns false if a quick pass
+// has failed.
 template <class Config, class Warp>
 FASTGEMM_DEVICE bool sum_tile(const GemmArgs& args, const Work& work, Warp& warp) {
   constexpr int kStages = Config::kStages;
@@ -145,14 +146,17 @@ FASTGEMM_DEVICE bool sum_tile(const GemmArgs& args, const Work& work, Warp& warp
     b.copy_async(ring[stage].b);
     ptx::commit_copies();
   };
-  // The block's vote, once in each lap of the ring.
-  const auto has_overflowed = [&] {
-    bool found = false;
+  // A barrier.
+  const auto has_failed = [&] {
     if constexpr (bf16x6::SplitsQuickly<Warp>) {
-      if (__builtin_expect(warp.has_doubts(), 0))
-        found = has_any(warp.strips(), args, work, [](float sum) { return !is_finite(sum); });
+      const auto is_not_finite = [](float sum) { return !is_finite(sum); };
+      return __builtin_expect(ptx::barrier_any(1, Config::kThreads, warp.has_doubts()), 0) &&
+             ptx::barrier_any(1, Config::kThreads,
+                              has_any(warp.strips(), args, work, is_not_finite));
+    } else {
+      __syncthreads();
+      return false;
     }
-    return ptx::barrier_any(1, Config::kThreads, found);
   };
 
   // What lies past the edge could cause doubts, and so another pass.
@@ -166,7 +170,7 @@ FASTGEMM_DEVICE bool sum_tile(const GemmArgs& args, const Work& work, Warp& warp
   for (int left = work.k_count; left > 0; left -= Config::kTileK) {
     ptx::wait_for_copies<kStages - 2>();
     if (bf16x6::SplitsQuickly<Warp> && reading == 1) {
-      if (has_overflowed()) return false;
+      if (has_failed()) return false;  // once in each lap of the ring
     } else {
       __syncthreads();
     }
@@ -185,7 +189,7 @@ FASTGEMM_DEVICE bool sum_tile(const GemmArgs& args, const Work& work, Warp& warp
     warp.finish_stage(left <= Config::kTileK);
     reading = reading == kStages - 1 ? 0 : reading + 1;
   }
-  return true;
+  return !has_failed();
 }
 
 // The rare passes must not take so many registers that a second block no longer fits. 0 leaves
@@ -207,17 +211,16 @@ __global__ __launch_bounds__(Config::kThreads, kLeastThinBlocks<Config, Warp>) v
     strips = warp.strips();
     return is_whole;
   };
-  // After either barrier, the ring becomes the warps' sums.
   if constexpr (bf16x6::SplitsQuickly<Warp>) {
     bf16x6::sum_by_splitting<Warp, Config::kThreads>(
         memory_as<float[sizeof strips / sizeof(float)]>(&strips), set_strips,
-        [&](auto test) { return has_any(strips, args, work, test); });
+        [&] { return has_any(strips, args, work, [](float sum) { return is_nan(sum); }); });
   } else {
     Warp warp;
     set_strips(warp);
-    __syncthreads();
   }
 
+  // The ring becomes the warps' sums.
   auto& shared = memory_as<SumsOfWarps<Config>>(ptx::shared_memory());
   share_sums(shared, strips);
   blocks == 1 ? __syncthreads() : ptx::sync_cluster();

@@ -14,9 +14,14 @@ struct TensorCoresOf<Family::wgmma> {
   using Stages = bf16x6::Ring<kTileCols, 2>;
   using Turns = WarpgroupTurns<Stages::kFirstUnusedBarrier>;
 
-  static FASTGEMM_DEVICE void start_producer() { ptx::shrink_registers_to<104>(); }
+  // In a large repair the producers only copy, and the consumers have each row's scale to keep.
+  template <bool kRepairs>
+  static FASTGEMM_DEVICE void start_producer() {
+    ptx::shrink_registers_to<kRepairs ? 88 : 104>();
+  }
+  template <bool kRepairs>
   static FASTGEMM_DEVICE void start_consumer(int warp) {
-    ptx::grow_registers_to<200>();
+    ptx::grow_registers_to<kRepairs ? 208 : 200>();
     Turns::start(warp);
   }
   static FASTGEMM_DEVICE void fence_writes() { ptx::fence_proxy_async(); }

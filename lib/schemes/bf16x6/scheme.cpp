@@ -27,7 +27,9 @@ class Bf16x6 final : public KernelScheme {
   // Data with an Inf or with very large values takes a more careful pass; see bf16x6/passes.cuh.
   bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
                             const GpuProfile& gpu) const override {
-    const double with_care = plan.kernel->style == Style::tiled ? 1.2 : 1.5;
+    // A thin kernel may meet the first of them late.
+    const Style style = plan.kernel->style;
+    const double with_care = style == Style::tiled ? 1.3 : (style == Style::staged ? 1.6 : 2);
     return kFloorOverCublas * with_care * plan.microseconds > cublas_microseconds(problem, gpu);
   }
 };

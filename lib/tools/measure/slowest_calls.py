@@ -43,6 +43,7 @@ DATA: dict[str, Callable[[Any, Any], tuple[Any, Any]]] = {
     "an Inf in each row": partial(with_column, torch.inf),
     "all near 1e13": lambda a, b: (1e13 * a, 1e13 * b),
     "results that overflow": lambda a, b: (a.where(a < 2.3, 1e20), b.where(b < 2.3, 1e20)),
+    "1e13 beside 1e-13": lambda a, b: (a * 1e13 ** a.sign(), b * 1e13 ** b.sign()),
 }
 
 
