@@ -10,7 +10,7 @@ command -v compute-sanitizer >/dev/null || exit $skipped
 sanitize() {
   compute-sanitizer --error-exitcode 1 --tool "$1" "$program" --test-case="$2"
 }
-cases='one above and below*,alpha and beta*,batches*,the guard repairs*,a repair of few*,a row with one value*,values that use every bit*'
+cases='one above and below*,alpha and beta*,batches*,the guard repairs*,a repair of few*,a row with one value*,values that use every bit*,an Inf late*'
 
 sanitize memcheck "$cases,round shapes*,pointers off*,aligned lines*,read-only*,k = 0*,a small workspace*" &
 jobs=($!)

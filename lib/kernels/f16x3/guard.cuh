@@ -87,7 +87,8 @@ class StripGuard {
     const unsigned a_risk = ptx::warp_max(greatest<unsigned>(a[0].risk, a[1].risk));
     // A row with a NaN has lost nothing: its sums are NaN, as they should be.
     bool lossless = a_is_plain & !(a[0].loss > 0) & !(a[1].loss > 0);
-    bool has_one_bias = (!has_row(0) | a[0].has_many_bits) & (!has_row(1) | a[1].has_many_bits);
+    bool has_one_bias =
+        (!has_row(0) | (a[0].has_many_bits != 0)) & (!has_row(1) | (a[1].has_many_bits != 0));
     std::uint32_t short_words = 0;
     RowOutline b[kWords];
     float losses[kWords];
