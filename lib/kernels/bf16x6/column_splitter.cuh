@@ -43,7 +43,10 @@ class ColumnSplitter {
       }
       return 0;
     }
-    return split_with_care(values, pass_, true, [&](auto split) {
+    // Always true. Without a branch, the compiler looks at the values as soon as they are asked
+    // for, and the warp is late for the stages that it skips.
+    const bool care = column_ != nullptr;
+    return split_with_care(values, pass_, care, [&](auto split) {
 #pragma unroll
       for (int turn = 0; turn < kVectors; ++turn) {
         const float scale = kByK && kRepairs ? ptx::shuffle_from(scale_, column_of(turn)) : scale_;

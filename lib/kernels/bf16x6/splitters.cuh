@@ -26,7 +26,7 @@ class QuickSplitter {
   // Only a large value can make a sum overflow.
   FASTGEMM_DEVICE bool has_doubts() const { return fmaxf(peak(0), peak(1)) >= kLeastLarge; }
   FASTGEMM_DEVICE bool expects_overflow() const { return !is_finite(peak(0) * peak(1)); }
-  FASTGEMM_DEVICE void forget_values() { peaks_[0] = peaks_[1] = 0; }
+  FASTGEMM_DEVICE bool has_infinity() const { return !is_finite(fmaxf(peak(0), peak(1))); }
 
  private:
   FASTGEMM_DEVICE float peak(int side) const {

@@ -25,14 +25,13 @@ class SquareLoader {
   // The `depth` k from `l` on, of the rows from `row` on.
   FASTGEMM_DEVICE void fetch(const Operand& operand, int batch, int row, int rows, int l,
                              int depth) {
-    const auto [first_line, along] = my_start();
     const bool by_k = operand.major == Major::k;
-    const int lines_left = (by_k ? rows - row : depth) - first_line;
-    const int along_left = (by_k ? depth : rows - row) - along;
+    const int lines_left = (by_k ? rows - row : depth) - first_line();
+    const int along_left = (by_k ? depth : rows - row) - along();
     const T* const start = start_of<const T>(operand, batch);
     const T* const first =
-        ptx::opaque_global(start + (std::int64_t{by_k ? row : l} + first_line) * operand.ld +
-                           (by_k ? l : row) + along);
+        ptx::opaque_global(start + (std::int64_t{by_k ? row : l} + first_line()) * operand.ld +
+                           (by_k ? l : row) + along());
     const auto load_all = [&](auto load) {
       const T* from = first;
 #pragma unroll
@@ -61,28 +60,21 @@ class SquareLoader {
   template <class Layout, class Body>
   FASTGEMM_DEVICE void for_each_run(Major major, int depth, Body body) const {
     constexpr int kCycle = 8;  // lines, after which a layout repeats
-    const auto [first_line, along] = my_start();
     const bool by_k = major == Major::k;
-    if (by_k && along / kStagedStep * kStagedStep >= depth) return;
+    if (by_k && along() / kStagedStep * kStagedStep >= depth) return;
 #pragma unroll
     for (int pass = 0; pass < kPasses; ++pass) {
       const int down = pass * kLinesPerPass;
       if (down % kStagedStep == 0 && !by_k && down >= depth) break;
-      body(Layout::offset(first_line + down % kCycle, along) +
+      body(Layout::offset(first_line() + down % kCycle, along()) +
                Layout::offset(down - down % kCycle, 0),
            runs_[pass]);
     }
   }
 
  private:
-  // Where this thread's first run lies. That is cheap to work out again, and with FP32 there are no
-  // registers to keep it in.
-  static FASTGEMM_DEVICE Position my_start() {
-    std::uint32_t thread[1] = {threadIdx.x};
-    if constexpr (sizeof(T) == sizeof(float)) ptx::fence_registers(thread);
-    return {static_cast<int>(thread[0] % kThreads / kRunsPerLine),
-            static_cast<int>(thread[0] % kRunsPerLine) * kRun};
-  }
+  static FASTGEMM_DEVICE int first_line() { return static_cast<int>(threadIdx.x / kRunsPerLine); }
+  static FASTGEMM_DEVICE int along() { return static_cast<int>(threadIdx.x % kRunsPerLine) * kRun; }
 
   Held runs_[kPasses];
 };

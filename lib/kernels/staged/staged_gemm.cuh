@@ -114,26 +114,29 @@ FASTGEMM_DEVICE bool sum_staged_tile(const GemmArgs& args, const Work& work, War
     const int depth = least(left, kSquareSide);
     const bool has_squares = left <= work.k_count;
     if (!kFetchesAhead) fetch(work.k_count - left);
-    bool has_doubts = false;
     if (has_squares) {
       __syncthreads();
       put(depth);
       if constexpr (kInWarpgroup) Warp::fence_writes();
       if constexpr (bf16x6::SplitsQuickly<Warp>) {
-        has_doubts = any_thread(warp.has_doubts());
-        if (__builtin_expect(has_doubts, 0) && any_thread(warp.expects_overflow())) return false;
-        warp.forget_values();
+        // Large values from different stages may never meet, but an Inf always does.
+        if (__builtin_expect(any_thread(warp.expects_overflow()), 0) &&
+            (left > work.k_count - kSquareSide || any_thread(warp.has_infinity()))) {
+          return false;
+        }
       } else {
         __syncthreads();
       }
     }
     if (kFetchesAhead && left > kSquareSide) fetch(work.k_count - left + kSquareSide);
     if (has_squares) multiply(depth);
-    if (__builtin_expect(has_doubts, 0) && any_thread(!is_finite(peak_or_nan_of(flat(sums)))))
-      return false;
   }
-  __syncthreads();
-  return true;
+  if constexpr (bf16x6::SplitsQuickly<Warp>) {
+    return !(any_thread(warp.has_doubts()) && any_thread(!is_finite(peak_or_nan_of(flat(sums)))));
+  } else {
+    __syncthreads();
+    return true;
+  }
 }
 
 template <class Config, class Warp>
