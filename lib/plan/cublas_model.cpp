@@ -92,4 +92,9 @@ double longest_to_beat_cublas(const Problem& problem, const GpuProfile& gpu) {
   return (cublas_microseconds(problem, gpu) - kLeastMicrosecondsSaved) / margin;
 }
 
+double longest_on_hard_data(const Problem& problem, const GpuProfile& gpu) {
+  constexpr double kLeastShareOfItsSpeed = 0.9;
+  return cublas_microseconds(problem, gpu) / kLeastShareOfItsSpeed;
+}
+
 }  // namespace fastgemm

@@ -10,13 +10,13 @@ namespace fastgemm {
 // cuBLAS's own tensor-core kernels need.
 bool plainly_suits_cublas(const Problem& problem);
 
-// The least share of cuBLAS's speed that a call which is taken from it should keep on hard data.
-inline constexpr double kFloorOverCublas = 0.9;
-
 // A time that cuBLAS seldom beats, in microseconds.
 double cublas_microseconds(const Problem& problem, const GpuProfile& gpu);
 
 // The most microseconds that a plan may take and still be clearly faster.
 double longest_to_beat_cublas(const Problem& problem, const GpuProfile& gpu);
+
+// The most that it may take on hard data.
+double longest_on_hard_data(const Problem& problem, const GpuProfile& gpu);
 
 }  // namespace fastgemm

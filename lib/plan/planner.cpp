@@ -33,7 +33,8 @@ std::optional<Plan> best_plan(const Problem& problem, const GpuProfile& gpu,
     plan.microseconds = estimate.microseconds;
     plan.tuning = estimate.tuning;
     if (!could_win(plan.microseconds, plan.handicap) ||
-        (request.must_beat_cublas && scheme.could_lose_to_cublas(problem, plan, gpu)))
+        (request.must_beat_cublas &&
+         scheme.worst_microseconds(problem, plan, gpu) > longest_on_hard_data(problem, gpu)))
       return;
     best = plan;
     best_score = plan.handicap * plan.microseconds;

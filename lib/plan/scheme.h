@@ -49,10 +49,10 @@ class Scheme {
   virtual Estimate estimate(const Problem& problem, const Plan& plan,
                             const GpuProfile& gpu) const = 0;
 
-  // Whether some data makes the plan so much slower than its estimate that cuBLAS would win.
-  virtual bool could_lose_to_cublas(const Problem& /*problem*/, const Plan& /*plan*/,
+  // The plan's time on hard data. A call is taken from cuBLAS only if that loses little.
+  virtual double worst_microseconds(const Problem& /*problem*/, const Plan& plan,
                                     const GpuProfile& /*gpu*/) const {
-    return false;
+    return plan.microseconds;
   }
 
   // For the log and fastgemm_last_kernel().

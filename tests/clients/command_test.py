@@ -252,7 +252,7 @@ class RealGpu(Case):
         ]
         result = fastgemm("run", "--log", *client, OPENBLAS_NUM_THREADS=1)
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertRegex(result.stderr, r"^fastgemm: \w+dgemm.* kernel=\w+_f64_")
+        self.assertRegex(result.stderr, r"^fastgemm: \w+dgemm.* kernel=(residues_|\w+_f64_)")
 
     def test_measured_rates_are_hoppers_own(self):
         known, measured = (

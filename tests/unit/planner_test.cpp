@@ -1,4 +1,5 @@
 #include "plan/planner.h"
+#include "core/symmetry.h"
 
 #include <doctest/doctest.h>
 
@@ -279,14 +280,22 @@ TEST_CASE("cutting a plan to fit changes only its parts, and needs little in the
 }
 
 TEST_CASE("a cuBLAS call does not take a plan that would lose on the slowest data") {
-  // One is narrow. In the other, the repair's passes over C take longer than the product.
+  // One is skinny. In the other, the repair's passes over C take longer than the product.
   for (const Problem& problem :
        {dense(128, 8192, 8192, Element::f32), dense(10808, 8392, 248, Element::f32)}) {
     const Plan fastest = require_plan(problem, gpu(90), {});
     const Plan safe = require_plan(problem, gpu(90), {.must_beat_cublas = true});
-    CHECK(fastest.scheme().could_lose_to_cublas(problem, fastest, gpu(90)));
+    CHECK(fastest.scheme().worst_microseconds(problem, fastest, gpu(90)) >
+          longest_on_hard_data(problem, gpu(90)));
     CHECK(safe.microseconds > fastest.microseconds);
   }
+}
+
+TEST_CASE("a matrix times its own transpose is weighed against cuBLAS's whole product") {
+  Problem problem = dense(512, 512, 4096, Element::f32);
+  problem.b = problem.a;
+  REQUIRE(symmetry_of(problem) != Symmetry::none);
+  CHECK(make_plan(problem, gpu(90), {.must_beat_cublas = true}).has_value());
 }
 
 TEST_CASE("a forced family is used only where it keeps the mode's promise") {

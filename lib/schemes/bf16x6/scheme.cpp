@@ -1,6 +1,5 @@
 // FP32 as six BF16 products. Its kernels split the operands as they read them, at any alignment.
 #include "core/call.h"
-#include "plan/cublas_model.h"
 #include "schemes/native/kernel_scheme.h"
 #include "schemes/schemes.h"
 
@@ -25,12 +24,12 @@ class Bf16x6 final : public KernelScheme {
   }
 
   // Data with an Inf or with very large values takes a more careful pass; see bf16x6/passes.cuh.
-  bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
-                            const GpuProfile& gpu) const override {
+  double worst_microseconds(const Problem& /*problem*/, const Plan& plan,
+                            const GpuProfile& /*gpu*/) const override {
     // A thin kernel may meet the first of them late.
     const Style style = plan.kernel->style;
-    const double with_care = style == Style::tiled ? 1.3 : (style == Style::staged ? 1.6 : 2);
-    return kFloorOverCublas * with_care * plan.microseconds > cublas_microseconds(problem, gpu);
+    const double with_care = style == Style::tiled ? 1.3 : (style == Style::staged ? 1.45 : 2);
+    return with_care * plan.microseconds;
   }
 };
 

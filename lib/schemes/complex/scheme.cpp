@@ -71,12 +71,13 @@ class AsReal final : public Scheme {
     });
   }
 
-  bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
+  double worst_microseconds(const Problem& problem, const Plan& plan,
                             const GpuProfile& gpu) const override {
     const RealProduct real = as_real_product(problem, form_of(plan), nullptr);
     Plan inner = plan_of(real, plan);
     inner.microseconds -= microseconds_of_passes(real, gpu);
-    return inner.scheme().could_lose_to_cublas(real.problem, inner, gpu);
+    return microseconds_of_passes(real, gpu) +
+           inner.scheme().worst_microseconds(real.problem, inner, gpu);
   }
 };
 

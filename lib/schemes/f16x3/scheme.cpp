@@ -33,12 +33,10 @@ double microseconds_on_wide_range_data(const Problem& problem, double usual, boo
                                  (gpu.info.memory_gb_per_s * 1e3);
   // The guard's slow path shows most in a short product.
   const double of_guard = std::min(0.8 * usual, 100 + 0.2 * usual);
-  return skips_tiles ? kFixedMicrosecondsOfRepair + usual + 0.55 * of_repair + 8 * one_pass_over_c
-                     : 16 + usual + of_guard + of_repair + 10 * one_pass_over_c;
-}
-
-double longest_on_any_data(const Problem& problem, const GpuProfile& gpu) {
-  return 1.05 * cublas_microseconds(problem, gpu);
+  constexpr double kMargin = 1.06;  // for the worst that a search finds
+  return kMargin *
+         (skips_tiles ? kFixedMicrosecondsOfRepair + usual + 0.55 * of_repair + 8 * one_pass_over_c
+                      : 16 + usual + of_guard + of_repair + 10 * one_pass_over_c);
 }
 
 class F16x3 final : public KernelScheme {
@@ -46,8 +44,8 @@ class F16x3 final : public KernelScheme {
                const Proposals& plans) const override {
     if (problem.a.type != Element::f32 || problem.math != Math::fp32) return;
     if (!request.must_beat_cublas) return KernelScheme::propose(problem, gpu, request, plans);
-    // Nothing can pass could_lose_to_cublas that takes longer than this.
-    const double theirs = longest_on_any_data(problem, gpu);
+    // No plan's worst time may be longer than this.
+    const double theirs = longest_on_hard_data(problem, gpu);
     if (theirs < kFixedMicrosecondsOfRepair) return;
     const double longest = theirs - microseconds_on_wide_range_data(problem, 0, true, gpu);
     const auto could_win = [&](double microseconds, double handicap) {
@@ -85,12 +83,11 @@ class F16x3 final : public KernelScheme {
     return lay_out(part, plan).arena.used();
   }
 
-  bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
+  double worst_microseconds(const Problem& problem, const Plan& plan,
                             const GpuProfile& gpu) const override {
     // Skipped tiles spare a short product little.
     const bool skips_tiles = plan.kernel->style == Style::tiled && plan.microseconds >= 80;
-    return microseconds_on_wide_range_data(problem, plan.microseconds, skips_tiles, gpu) >
-           longest_on_any_data(problem, gpu);
+    return microseconds_on_wide_range_data(problem, plan.microseconds, skips_tiles, gpu);
   }
 };
 

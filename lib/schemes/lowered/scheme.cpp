@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "kernels/triangles/triangles.h"
-#include "plan/cublas_model.h"
 #include "schemes/lowered/steps.h"
 #include "schemes/native/cost_model.h"
 #include "schemes/schemes.h"
@@ -130,8 +129,8 @@ class Lowered final : public Scheme {
     return {microseconds, {}};
   }
 
-  bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
-                            const GpuProfile& gpu) const override {
+  double worst_microseconds(const Problem& problem, const Plan& plan,
+                            const GpuProfile& /*gpu*/) const override {
     constexpr double kRepairOfEverything = 1.2;  // times the product's own time
     double worst = plan.microseconds;
     for_each_step(problem, plan, nullptr, [&](Step step, const Problem& product) {
@@ -140,7 +139,7 @@ class Lowered final : public Scheme {
       if (of_step.kernel != nullptr && of_step.kernel->format == Format::f16x3)
         worst += kRepairOfEverything * of_step.microseconds;
     });
-    return kFloorOverCublas * worst > cublas_microseconds(problem, gpu);
+    return worst;
   }
 
   const char* kernel_name(const Plan& plan) const override { return plan.steps.main_kernel; }

@@ -62,10 +62,10 @@ class Mirrored final : public Scheme {
     });
   }
 
-  bool could_lose_to_cublas(const Problem& problem, const Plan& plan,
+  double worst_microseconds(const Problem& problem, const Plan& plan,
                             const GpuProfile& gpu) const override {
     const LowerHalf half = lower_half_of(below_diagonal(problem), plan, nullptr);
-    return half.plan.scheme().could_lose_to_cublas(half.problem, half.plan, gpu);
+    return half.plan.scheme().worst_microseconds(half.problem, half.plan, gpu);
   }
 };
 
