@@ -28,7 +28,7 @@ class Bf16x6 final : public KernelScheme {
                             const GpuProfile& /*gpu*/) const override {
     // A thin kernel may meet the first of them late.
     const Style style = plan.kernel->style;
-    const double with_care = style == Style::tiled ? 1.3 : (style == Style::staged ? 1.45 : 2);
+    const double with_care = style == Style::tiled ? 1.3 : (style == Style::staged ? 1.4 : 2);
     return with_care * plan.microseconds;
   }
 };
