@@ -22,7 +22,7 @@ DOUBLES = [f"{data}:{size}" for data in ("normal", "complex") for size in (2048,
 DOUBLES += ["normal:16384", "lu_update:8192", "one_nan:8192", "half_zeros:8192"]
 DOUBLES += ["chain:7000", "matrix_exp:4000"]
 PROGRAMS = "llama gpt2 mlp vit solve cupy gpt2_tf32 gpt2_bfloat16 medium_mlp tiny_mlp"
-SCRIPTS = "float32 complex64 dtrsm expm svd nmf covariance gaussian_process pca ridge kmeans"
+SCRIPTS = "float32 complex64 dtrsm expm svd nmf covariance"
 KERNELS = "simt_f32_64x64x16,simt,wmma,mma,wgmma,mma_bf16x6_128x64x64,wgmma_bf16x6_128x128x64"
 
 PARTS = {

@@ -94,7 +94,7 @@ def gaussian_process() -> Work:
     from sklearn.gaussian_process import GaussianProcessRegressor
 
     points = uniform(4000, 8)
-    model = GaussianProcessRegressor(alpha=0.1)
+    model = GaussianProcessRegressor(alpha=0.1, optimizer=None)
     return lambda: model.fit(points, points.sum(1)).predict(points + 0.01, return_cov=True)
 
 
