@@ -178,7 +178,8 @@ TEST_CASE("an Inf meets Inf, zero and the smallest value as IEEE says") {
 }
 
 // Without tiny rows among them, so that whole tiles keep their lowered pass.
-TEST_CASE("a power of two changes no bit of a result, whichever pass that calls for") {
+TEST_CASE("a power of two changes no bit of a result, whichever pass that calls for" *
+          doctest::skip(!kBackendHasKernels)) {
   int turn = 0;
   for (const int first_large : {0, 130}) {
     const auto values = [&](int exponent) {
