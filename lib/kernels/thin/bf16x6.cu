@@ -55,16 +55,16 @@ class SplittingWarp : public Splitter {
   // The tensor cores truncate, so they sum only one step at a time.
   template <class ReadA, class ReadB>
   FASTGEMM_DEVICE void multiply(ReadA read_a, ReadB read_b) {
-    bf16x6::PairPieces a[Config::kTileM / 8][2];
     bf16x6::PairPieces b[kAcross][2];
-    split_rows(read_b, false, b);
-    split_rows(read_a, true, a);
+    split_rows(read_b, false, 0, b);
 #pragma unroll
     for (int strip = 0; strip < Config::kTileM / 16; ++strip) {
+      bf16x6::PairPieces a[2][2];
+      split_rows(read_a, true, 16 * strip, a);
       std::uint32_t fragments[bf16x6::kPieces][4];
 #pragma unroll
       for (int i = 0; i < 4 * bf16x6::kPieces; ++i)
-        fragments[i / 4][i % 4] = a[2 * strip + i % 2][i / 2 % 2].at[i / 4];
+        fragments[i / 4][i % 4] = a[i % 2][i / 2 % 2].at[i / 4];
       float parts[4 * kAcross] = {};
 #pragma unroll
       for (int i = 0; i < bf16x6::kProducts * kAcross; ++i) {
@@ -85,12 +85,13 @@ class SplittingWarp : public Splitter {
  private:
   // Of every 8 rows, this lane has two values in each half of the step.
   template <int kEights, class Read>
-  FASTGEMM_DEVICE void split_rows(Read read, bool of_a, bf16x6::PairPieces (&pairs)[kEights][2]) {
+  FASTGEMM_DEVICE void split_rows(Read read, bool of_a, int first_row,
+                                  bf16x6::PairPieces (&pairs)[kEights][2]) {
     float values[4 * kEights];
 #pragma unroll
     for (int i = 0; i < 4 * kEights; ++i)
-      values[i] =
-          read(Position{lane_index() / 4, lanes_k<Config>(i % 2)}, i / 4 * 8, i / 2 % 2 * 8);
+      values[i] = read(Position{lane_index() / 4, lanes_k<Config>(i % 2)}, first_row + i / 4 * 8,
+                       i / 2 % 2 * 8);
     this->split_all(values, of_a, [&](auto split) {
 #pragma unroll
       for (int i = 0; i < 2 * kEights; ++i)
