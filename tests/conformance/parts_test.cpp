@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "core/unaligned.h"
 #include "cuda/device.h"
@@ -168,16 +169,20 @@ TEST_CASE("a repair has the same bits whether or not blocks share its k") {
   }
 }
 
-// Small whole numbers, so that every kernel is exact.
+// Small whole numbers, so that every kernel is exact. `scale(index, part)` multiplies each.
 class Matrix {
  public:
-  Matrix(Element type, std::int64_t count, std::uint64_t seed)
+  Matrix(Element type, std::int64_t count, std::uint64_t seed,
+         const std::function<double(std::int64_t, int)>& scale = {})
       : bytes_(static_cast<std::size_t>(count * size_of(type))),
         block_(backend().allocate(bytes_.size(), true)) {
     const bench::Draws draws{seed};
     with_type(type, [&]<class T>(T /*type*/) {
       for (std::int64_t i = 0; i < count; ++i) {
-        const Scalar value(draws.integer({false, 0, i}, 1), draws.integer({false, 1, i}, 1));
+        const auto part = [&](int which) {
+          return draws.integer({false, which, i}, 1) * (scale ? scale(i, which) : 1);
+        };
+        const Scalar value(part(0), part(1));
         store_element(bytes_.data(), i, narrow<T>(value.as<SumOf<T>>()));
       }
     });
@@ -197,12 +202,19 @@ class Matrix {
   std::unique_ptr<Block> block_;
 };
 
-void check_triangle(const Route& route, Element type, int turn) {
+void check_triangle(const Route& route, Element type, int turn, bool needs_repair = false) {
   const std::int64_t side = backend().speed == Speed::emulated ? 136 : 648;
   constexpr std::int64_t kDepth = 72;
   const std::int64_t batch = 1 + turn % 5 / 4;
-  const Matrix a(type, batch * side * kDepth, 1);
-  const Matrix b(type, batch * side * kDepth, 2);
+  // Each term is then a small value times a large one. The repair leaves a few rows of zeros out.
+  const auto scale = [&](std::int64_t row, std::int64_t l, int part) {
+    if (!needs_repair) return 1.0;
+    return row % 50 == 3 && part == 0 ? 0 : (l % 2 == 0 ? 1 : 0x1p-45);
+  };
+  const Matrix a(type, batch * side * kDepth, 1,
+                 [&](std::int64_t i, int part) { return scale(i / kDepth % side, i, part); });
+  const Matrix b(type, batch * side * kDepth, 2,
+                 [&](std::int64_t i, int part) { return scale(i % side + 1, i / side + 1, part); });
   const Matrix c(type, batch * side * side, 3);
   Problem problem{.m = side,
                   .n = side,
@@ -243,6 +255,17 @@ TEST_CASE("one triangle of C comes from any A and B, in every kernel and type") 
       if (route.kernel->style != Style::tiled || !one_of_each(route)) continue;
       if (route.input == Element::f32) check_triangle(route, Element::c32, turn++);
       if (route.input == Element::f64) check_triangle(route, Element::c64, turn++);
+    }
+  }
+}
+
+TEST_CASE("the repair reaches all of a triangle of C") {
+  for (const Route& route : backend().routes) {
+    if (route.kernel == nullptr || route.kernel->format != Format::f16x3 || !one_of_each(route))
+      continue;
+    for (const int turn : {0, 1}) {
+      for (const Element type : {Element::f32, Element::c32})
+        check_triangle(route, type, turn, true);
     }
   }
 }

@@ -2,7 +2,8 @@
 //
 // Marks mostly lie along a few rows and a few columns. One rectangle takes the marks that lie along
 // rows: those rows, by the columns that they touch. The other takes those that lie along columns,
-// without the first one's rows. So the two never overlap, and together are no larger than C.
+// without the first one's rows. So the two never overlap, and together are no larger than C. Tiles
+// outside a triangle of C are left out.
 #pragma once
 
 #include "kernels/bf16x6/ring.cuh"
@@ -92,8 +93,9 @@ class Cover {
                                      {*this, count(kTheirRows), count(kMarkedCols), tile_cols}};
     const std::uint32_t in_first = rectangles[0].order.count();
     const std::uint32_t jobs = in_first + rectangles[1].order.count();
+    const bool takes_all = args_.triangle == Triangle::none;
     if (thread_index() == 0 && jobs != 0) {
-      shared.first_job = atomicAdd(&space_.counters->jobs, jobs);
+      if (takes_all) shared.first_job = atomicAdd(&space_.counters->jobs, jobs);
       shared.first_panel = atomicAdd(&space_.counters->panels,
                                      rectangles[0].order.tiles_n + rectangles[1].order.tiles_n);
     }
@@ -103,7 +105,8 @@ class Cover {
           i < in_first ? rectangles[0].job(layer, kMarkedRows, i, shared.first_panel)
                        : rectangles[1].job(layer, kTheirRows, i - in_first,
                                            shared.first_panel + rectangles[0].order.tiles_n);
-      space_.jobs[shared.first_job + i] = job;
+      if (takes_all || reaches_triangle(tile_of(job)))
+        space_.jobs[takes_all ? shared.first_job + i : atomicAdd(&space_.counters->jobs, 1U)] = job;
       if (job.first_row == 0) space_.panels[job.panel] = job;
     }
   }
@@ -129,6 +132,16 @@ class Cover {
   }
 
  private:
+  // If any element lies inside, one of two corners does. Rows and columns count in pairs, since a
+  // complex number on the diagonal is made of four real ones.
+  FASTGEMM_DEVICE bool reaches_triangle(const bf16x6::Tile& tile) const {
+    const Triangle triangle = tile.swapped ? flipped(args_.triangle) : args_.triangle;
+    const auto has = [&](int row, int col) {
+      return is_inside(triangle, tile.rows.at(row) / 2, tile.cols.at(col) / 2);
+    };
+    return has(0, tile.cols.count - 1) || has(tile.rows.count - 1, 0);
+  }
+
   // The shorter side becomes the tiles' columns, which can be narrow and take room to split. Of two
   // long sides an MN-major one does, since it is the slower to gather and is then read only once.
   FASTGEMM_DEVICE bool swaps(int c_rows, int c_cols) const {

@@ -26,7 +26,9 @@ double microseconds_on_wide_range_data(const Problem& problem, double usual, boo
   const KernelSpec& repair = runs_on(kOnWgmma, gpu.info) ? kOnWgmma : tiled_bf16x6(Family::mma);
   // The repair shares its k among blocks, and so comes close to its kernel's least time.
   const ProblemModel model(problem, gpu);
-  const double of_repair = 8 + 1.1 * KernelModel(model, {.kernel = &repair}).least_microseconds();
+  // For a triangle it has the slow, general store.
+  const double of_repair = 8 + (problem.triangle != Triangle::none ? 1.7 : 1.1) *
+                                   KernelModel(model, {.kernel = &repair}).least_microseconds();
   const double one_pass_over_c = static_cast<double>(problem.batch * std::int64_t{sizeof(float)}) *
                                  static_cast<double>(problem.m * problem.n) /
                                  (problem.triangle != Triangle::none ? 2 : 1) /
