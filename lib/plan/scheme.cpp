@@ -30,7 +30,13 @@ bool halve_parts(Plan& plan, const Problem& problem) {
   if (has_pointers || std::max(m, n) <= kPartGrain) return false;
   const auto half = [](std::int64_t side) { return round_up(ceil_div(side, 2), kPartGrain); };
   if (plan.has_square_parts) {
-    plan = with_parts(plan, {1, half(m), half(m)}, problem);
+    // Every part splits its operands anew, so large ones are cut less: into 2, 3, 4, 6... rows.
+    constexpr std::int64_t kLargeSide = 2048;
+    const std::int64_t rows = ceil_div(problem.m, m);
+    const std::int64_t side = m > kLargeSide && rows > 1
+                                  ? round_up(ceil_div(problem.m, rows + rows / 2), kPartGrain)
+                                  : half(m);
+    plan = with_parts(plan, {1, side, side}, problem);
     return true;
   }
   const Plan fewer_rows = with_parts(plan, {1, std::min(half(m), m), n}, problem);

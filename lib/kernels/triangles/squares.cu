@@ -6,8 +6,9 @@ namespace fastgemm {
 namespace {
 
 constexpr int kThreads = 256;
-// The mirrored half is read across its rows, and a square of threads still uses whole sectors.
-constexpr int kSide = 16;
+// The mirrored half is read across its rows, and 8 rows of threads still use whole sectors.
+constexpr int kSide = 32;
+constexpr int kRowsAtOnce = kThreads / kSide;
 
 struct FillArgs {
   Operand from;
@@ -17,20 +18,12 @@ struct FillArgs {
 };
 
 template <class T>
-__global__ __launch_bounds__(kThreads) void fill_square(const __grid_constant__ FillArgs args) {
-  const int squares = ceil_div(args.size, kSide);
-  const int row = static_cast<int>(blockIdx.x) / squares * kSide + thread_index() / kSide;
-  const int l = static_cast<int>(blockIdx.x) % squares * kSide + thread_index() % kSide;
-  ptx::wait_for_earlier_kernels();
-  if (row >= args.size || l >= args.size) return;
+FASTGEMM_DEVICE T filled_value(const FillArgs& args, int row, int l) {
   const bool is_stored = is_inside(args.structure.stored, row, l);
-  T& filled = static_cast<T*>(args.to.data)[args.to.offset(0, row, l)];
   if constexpr (std::is_same_v<T, float>) {
     if (args.structure.is_triangular() &&
-        (!is_stored || (row == l && args.structure.has_unit_diagonal))) {
-      filled = is_stored ? 1 : 0;
-      return;
-    }
+        (!is_stored || (row == l && args.structure.has_unit_diagonal)))
+      return is_stored ? 1 : 0;
   }
   T value = static_cast<const T*>(
       args.from.data)[is_stored ? args.from.offset(0, row, l) : args.from.offset(0, l, row)];
@@ -38,7 +31,26 @@ __global__ __launch_bounds__(kThreads) void fill_square(const __grid_constant__ 
     if (args.structure.is_hermitian && !is_stored) value.im = -value.im;
     if (args.structure.is_hermitian && row == l) value.im = 0;
   }
-  filled = value;
+  return value;
+}
+
+template <class T>
+__global__ __launch_bounds__(kThreads) void fill_square(const __grid_constant__ FillArgs args) {
+  const int squares = ceil_div(args.size, kSide);
+  const int row = static_cast<int>(blockIdx.x) / squares * kSide + thread_index() / kSide;
+  const int l = static_cast<int>(blockIdx.x) % squares * kSide + thread_index() % kSide;
+  ptx::wait_for_earlier_kernels();
+  if (l >= args.size) return;
+  // All are read before any is written, so that the reads overlap.
+  T values[kSide / kRowsAtOnce];
+#pragma unroll
+  for (int i = 0; i < kSide / kRowsAtOnce; ++i)
+    values[i] = filled_value<T>(args, least(row + i * kRowsAtOnce, args.size - 1), l);
+#pragma unroll
+  for (int i = 0; i < kSide / kRowsAtOnce; ++i) {
+    if (row + i * kRowsAtOnce < args.size)
+      static_cast<T*>(args.to.data)[args.to.offset(0, row + i * kRowsAtOnce, l)] = values[i];
+  }
 }
 
 struct DiagonalArgs {
