@@ -76,7 +76,7 @@ double cublas_microseconds(const Problem& problem, const GpuProfile& gpu) {
   // short.
   const double microseconds_per_row_solved =
       std::min(0.27, 0.2 + 1.5e-5 * static_cast<double>(problem.k)) *
-      (is_complex(problem.a.type) ? 1.4 : 1);
+      (is_complex(problem.a.type) ? 1.7 : 1);
   return kStartMicroseconds +
          (is_long_solve ? microseconds_per_row_solved * static_cast<double>(problem.k) : 0) +
          cycles / (info.clock_ghz * 1e3) +

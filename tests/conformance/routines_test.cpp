@@ -217,6 +217,47 @@ TEST_SUITE("routines") {
     }
   }
 
+  TEST_CASE("a filled triangle's zeros spoil no result, on either side" *
+            doctest::skip(!kBackendHasKernels)) {
+    constexpr std::int64_t kSize = 270;
+    constexpr std::int64_t kSides = 140;
+    fastgemm_options options = usual_options();
+    options.kernel = "wgmma_f16x3_128x64x64";
+    std::mt19937 random(7);
+    for (const auto& [is_left, is_lower] :
+         {std::pair{true, true}, {true, false}, {false, true}, {false, false}}) {
+      const auto place = [left = is_left](std::int64_t l, std::int64_t side) {
+        return left ? l * kSides + side : side * kSize + l;
+      };
+      std::vector<float> triangle(kSize * kSize);
+      std::vector<float> sides(kSize * kSides);
+      for (std::vector<float>* matrix : {&triangle, &sides})
+        std::ranges::generate(*matrix, [&] { return static_cast<float>(1 + random() % 3); });
+      for (std::int64_t side = 1; side < kSides; side += 2)
+        sides[place(side * 7 % kSize, side)] = INFINITY;
+      std::vector<float> expected(sides.size());
+      for (std::int64_t i = 0; i < kSize * kSize; ++i) {
+        const std::int64_t row = i / kSize;
+        const std::int64_t col = i % kSize;
+        if (is_lower ? col > row : col < row) continue;
+        for (std::int64_t side = 0; side < kSides; ++side)
+          expected[place(is_left ? row : col, side)] +=
+              2 * triangle[i] * sides[place(is_left ? col : row, side)];
+      }
+      const auto a = upload(triangle);
+      const auto b = upload(sides);
+      const float two = 2;
+      const std::int64_t cols = is_left ? kSides : kSize;
+      REQUIRE(fastgemm_trmm(FASTGEMM_F32, FASTGEMM_ROW_MAJOR,
+                            is_left ? FASTGEMM_LEFT : FASTGEMM_RIGHT,
+                            is_lower ? FASTGEMM_LOWER : FASTGEMM_UPPER, FASTGEMM_NO_TRANS,
+                            FASTGEMM_NON_UNIT, is_left ? kSize : kSides, cols, &two, a->data(),
+                            kSize, b->data(), cols, &options) == FASTGEMM_SUCCESS);
+      download(sides, *b);
+      CHECK(sides == expected);
+    }
+  }
+
   TEST_CASE("a solve divides by tiny and huge pivots, and by zero" *
             doctest::skip(!kBackendHasKernels)) {
     for (const auto& [value, pivot] : std::vector<std::pair<float, float>>{{49, 49},

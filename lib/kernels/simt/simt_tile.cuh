@@ -59,6 +59,11 @@ class SimtOperand {
   typename Loader::Runs runs_ = {};
 };
 
+// Says whether a row of the tile has a term at some k of the work.
+struct EveryTerm {
+  FASTGEMM_DEVICE bool operator()(int /*row*/, int /*l*/) const { return true; }
+};
+
 template <class Config>
 class SimtTile {
   using OperandA = SimtOperand<Config, Config::kMajorA, Config::kTileM>;
@@ -71,7 +76,8 @@ class SimtTile {
   static constexpr int kSharedBytes =
       greatest<int>(2 * kBufferFloats * sizeof(float), Config::kWarps* kPatchBytes);
 
-  FASTGEMM_DEVICE void multiply(const GemmArgs& args, const Work& work) {
+  template <class HasTerm = EveryTerm>
+  FASTGEMM_DEVICE void multiply(const GemmArgs& args, const Work& work, HasTerm has_term = {}) {
     OperandA a(args.a, work, work.row, args.out.m);
     OperandB b(args.b, work, work.col, args.out.n);
     auto* const buffers = reinterpret_cast<float*>(ptx::shared_memory());
@@ -81,6 +87,7 @@ class SimtTile {
     const float* const my_b = buffers + OperandA::Layout::kFloats + corner.col + square.col;
 
     int buffer = 0;
+    int done = 0;
     float a_values[2][kRows];
     float b_values[2][kCols];
     // One branch for both: after a branch of its own, B's loads would wait until A's had landed.
@@ -105,7 +112,7 @@ class SimtTile {
     // Multiplies the next `count` k, a whole number of tiles unless the slice ends.
     const auto multiply_chunk = [&](int count) {
 #pragma unroll 1
-      for (; count > 0; count -= Config::kTileK) {
+      for (; count > 0; count -= Config::kTileK, done += Config::kTileK) {
         fetch_tiles();
 #pragma unroll
         for (int l = 0; l < Config::kTileK; ++l) {
@@ -114,7 +121,9 @@ class SimtTile {
             publish_tiles();
           }
           read_values((l + 1) % Config::kTileK);
-          add_outer_product(a_values[l % 2], b_values[l % 2]);
+          add_outer_product(a_values[l % 2], b_values[l % 2], [&](int down) {
+            return has_term(corner.row + square.row + down, done + l);
+          });
         }
       }
     };
@@ -125,6 +134,23 @@ class SimtTile {
 
     sum_in_chunks(sums_, work.k_count, chunk_for(args, work), multiply_chunk);
     __syncthreads();  // the buffers become the warps' patches
+  }
+
+  // Calls `body(place in the tile, sum)` for this thread's sums, in a real loop.
+  template <class Body>
+  FASTGEMM_DEVICE void for_each_sum(Body body) const {
+    const Position corner = Config::warp_corner(thread_index() / kWarpSize);
+    const Position square = simt_first_square(lane_index());
+    InMemory<float[kRows * kCols]> storage;
+    float* const sums = storage.get();
+#pragma unroll
+    for (int i = 0; i < kRows * kCols; ++i) sums[i] = sums_[i];
+#pragma unroll 1
+    for (int i = 0; i < kRows * kCols; ++i) {
+      body(Position{corner.row + square.row + spread(i / kCols, kPatchRows),
+                    corner.col + square.col + spread(i % kCols, kPatchCols)},
+           sums[i]);
+    }
   }
 
   FASTGEMM_DEVICE void store(const Epilogue& out, const Work& work) const {
@@ -146,14 +172,23 @@ class SimtTile {
   }
 
  private:
+  // How far a thread's row or column `i` lies from its first.
+  static constexpr int spread(int i, int repeat) {
+    return i / kSimtSquare * repeat + i % kSimtSquare;
+  }
+
   // Rows run in alternate directions, so that each FMA shares an operand with the one before it.
-  FASTGEMM_DEVICE void add_outer_product(const float (&a)[kRows], const float (&b)[kCols]) {
+  template <class HasTerm>
+  FASTGEMM_DEVICE void add_outer_product(const float (&a)[kRows], const float (&b)[kCols],
+                                         HasTerm has_term) {
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
+      const bool counts = has_term(spread(i, kPatchRows));
 #pragma unroll
       for (int step = 0; step < kCols; ++step) {
         const int j = i % 2 == 0 ? step : kCols - 1 - step;
-        sums_[i * kCols + j] = fmaf(a[i], b[j], sums_[i * kCols + j]);
+        float& sum = sums_[i * kCols + j];
+        sum = counts ? fmaf(a[i], b[j], sum) : sum;
       }
     }
   }

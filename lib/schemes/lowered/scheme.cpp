@@ -58,6 +58,14 @@ double microseconds_of_small_triangle(const Problem& leaf, const GpuProfile& gpu
          std::ceil(blocks / gpu.info.multiprocessors) * cycles / (gpu.info.clock_ghz * 1e3);
 }
 
+double microseconds_of_redoing_all(const Problem& product, const GpuProfile& gpu) {
+  constexpr double kShareOfPeak = 0.7;
+  const double terms =
+      static_cast<double>(product.m * product.n) * static_cast<double>(product.k) / 2;
+  return terms /
+         (kShareOfPeak * gpu.rates.fma * gpu.info.multiprocessors * gpu.info.clock_ghz * 1e3);
+}
+
 class Lowered final : public Scheme {
   bool claims(const Problem& problem) const override { return problem.structure.any(); }
 
@@ -130,14 +138,16 @@ class Lowered final : public Scheme {
   }
 
   double worst_microseconds(const Problem& problem, const Plan& plan,
-                            const GpuProfile& /*gpu*/) const override {
-    constexpr double kRepairOfEverything = 1.2;  // times the product's own time
+                            const GpuProfile& gpu) const override {
+    // With a triangle, a search finds no data that is worst for all steps at once.
+    const double share = problem.structure.is_triangular() ? 0.75 : 1;
     double worst = plan.microseconds;
-    for_each_step(problem, plan, nullptr, [&](Step step, const Problem& product) {
+    for_each_step(problem, plan, nullptr, [&](Step step, const Problem& each) {
+      if (step == Step::redo_non_finite) worst += microseconds_of_redoing_all(each, gpu);
       if (step != Step::product) return;
-      const Plan of_step = plan_of_step(product, problem, plan, plan.steps.workspace_limit);
-      if (of_step.kernel != nullptr && of_step.kernel->format == Format::f16x3)
-        worst += kRepairOfEverything * of_step.microseconds;
+      const Plan of_step = plan_of_step(each, problem, plan, plan.steps.workspace_limit);
+      worst +=
+          share * (of_step.scheme().worst_microseconds(each, of_step, gpu) - of_step.microseconds);
     });
     return worst;
   }
