@@ -34,8 +34,7 @@ class TileLoader {
                                   static_cast<std::uintptr_t>(operand.ld);
     has_whole_vectors_ = (reinterpret_cast<std::uintptr_t>(next_) | ld_ * sizeof(T)) % 16 == 0;
     next_ += (std::int64_t{first_line} + line(0)) * ld_ + first_along + along();
-    const bool edge_cuts_runs = kMajor == Major::mn && rows_left_ < kRows && rows_left_ % kRun != 0;
-    in_runs_ = starts % kRun == 0 && !edge_cuts_runs;
+    in_runs_ = starts % kRun == 0 && !edge_cuts_runs();
   }
 
   // Where this thread's runs lie in the tile.
@@ -82,7 +81,8 @@ class TileLoader {
       std::byte* const target = tile + Layout::offset(line(pass % kPeriod), along()) +
                                 Layout::offset((pass - pass % kPeriod) * kLinesPerPass, 0);
       if constexpr (kWhole) {
-        ptx::copy_async(target, next_);
+        if ((kMajor == Major::k ? line(pass) : along()) < rows_left_)
+          ptx::copy_async(target, next_);
       } else if (const int bytes = valid(pass) * static_cast<int>(sizeof(T)); is_aligned()) {
         ptx::copy_async(target, next_, bytes);
       } else {
@@ -97,11 +97,16 @@ class TileLoader {
     advance();
   }
 
+  // Whether each of the next tile's runs is an aligned vector, and lies all inside or all outside.
   FASTGEMM_DEVICE bool whole() const {
-    return rows_left_ >= kRows && k_left_ >= kDepth && is_aligned();
+    return !edge_cuts_runs() && k_left_ >= kDepth && is_aligned();
   }
 
  private:
+  FASTGEMM_DEVICE bool edge_cuts_runs() const {
+    return kMajor == Major::mn && rows_left_ < kRows && rows_left_ % kRun != 0;
+  }
+
   FASTGEMM_DEVICE bool is_aligned() const {
     return sizeof(T) < sizeof(double) || has_whole_vectors_;
   }

@@ -25,6 +25,8 @@ struct MmaRows {
       {Family::mma,   Format::f64,    16,  64,  32,   1, 4,  3},
       {Family::mma,   Format::f64,    64,  16,  32,   4, 1,  3},
       {Family::mma,   Format::c64,    32,  32,  16,   2, 2,  3},
+      {Family::mma,   Format::c64,    16,  64,  16,   1, 4,  3},
+      {Family::mma,   Format::c64,    64,  16,  16,   4, 1,  3},
   });
   // clang-format on
 };

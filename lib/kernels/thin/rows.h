@@ -15,7 +15,6 @@ struct ThinRows {
       {Family::mma,   Format::f16,    32,  16, 128,   4, 1,  4, Style::thin},
       {Family::mma,   Format::bf16,   64,  32, 128,   4, 1,  3, Style::thin},
       {Family::mma,   Format::bf16,   32,  16, 128,   4, 1,  4, Style::thin},
-      {Family::mma,   Format::tf32,   64,  32,  64,   4, 1,  3, Style::thin},
       {Family::mma,   Format::tf32,   32,  16,  64,   4, 1,  4, Style::thin},
       {Family::mma,   Format::bf16x6, 64,  16,  64,   4, 1,  3, Style::thin},
       {Family::mma,   Format::bf16x6, 32,  32, 128,   8, 1,  3, Style::thin},

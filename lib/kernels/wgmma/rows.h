@@ -30,7 +30,6 @@ struct WgmmaRows {
       {Family::wgmma, Format::tf32,   64, 128,  32,   4, 1,  8},
       {Family::wgmma, Format::tf32,   64,  64,  32,   4, 1, 12},
       {Family::wgmma, Format::tf32,  128, 256,  32,   8, 1,  4, Style::direct},
-      {Family::wgmma, Format::tf32,  128, 192,  32,   8, 1,  5, Style::direct},
       {Family::wgmma, Format::tf32,  128, 128,  32,   8, 1,  6, Style::direct},
       {Family::wgmma, Format::tf32,  128,  64,  32,   8, 1,  8, Style::direct},
       {Family::wgmma, Format::f16x3, 128, 192,  64,   8, 1,  5},
