@@ -24,8 +24,8 @@ struct DenseInput {
     return generator.line_sum(is_b, line);
   }
 
-  // `sums` holds line_sum() for each line.
-  FASTGEMM_HOST_DEVICE float element(std::int64_t i, const double* sums) const {
+  // `sums` holds line_sum() for each line. The generator is long, so it is compiled only once.
+  [[gnu::noinline]] FASTGEMM_HOST_DEVICE float element(std::int64_t i, const double* sums) const {
     const std::int64_t k = generator.k;
     const std::int64_t rows = generator.rows(is_b);
     const std::int64_t first_row = i / (rows * k) * rows;
