@@ -16,13 +16,15 @@ struct LoopCost {
   double mn_major_load_factor = 1;
   double misaligned_load_factor = 1.5;  // for lines that start off 16 bytes
   double cut_line_cycles = 1;  // for each k, where the edge cuts off a line of an MN-major tile
-  double step_cycles = 30;     // for each tile of k
+  double ragged_load_cycles = 0.01;  // for each k and 64 sums, where loads cannot be whole vectors
+  double step_cycles = 30;           // for each tile of k
   double tile_cycles = 500;
   // For each element: of the tile; of C; and more for a C that is read, or is not aligned.
   double sum_cycles = 0.05;
   double store_cycles = 0.05;
   double old_value_cycles = 0.1;
   double ragged_store_cycles = 0.1;
+  double cluster_cycles = 0.3;  // for each element of a tile whose slices a cluster adds up
   // A block that has a multiprocessor to itself waits for one thing after another.
   double lone_step_cycles = 300;
   double memory_efficiency = 0.85;
@@ -44,6 +46,9 @@ struct SharedCosts {
   double relief = 0.1;      // how much of a partly filled wave's idle time the busy part regains
   double lone_share = 0.5;  // of a block's own work that adds to its waits
   double cache_bytes_per_cycle = 35;  // from the L2 cache, for each multiprocessor
+  // Neighbouring blocks get more than that by reading the same tiles, which a cluster's slices do
+  // not.
+  double cluster_cache_share = 0.75;
   // How much of a loop's misaligned_load_factor shows for lines that start off a cache line, or off
   // a 32-byte sector; and how much of that shows in the time of memory.
   double off_line_share = 0.3;
@@ -54,9 +59,6 @@ struct SharedCosts {
   double ragged_read_factor = 1.5;     // on old_value_cycles
   double general_store_cycles = 0.15;  // for each element that a fusion takes off a faster store
   double short_sums_factor = 1.3;  // on the time of a large SIMT tile whose running sums are short
-  // Adding up slices in a cluster: once, and for each element of a tile.
-  double cluster_microseconds = 0.5;
-  double cluster_cycles = 0.1;
   // The CPU's time to make a call, which is what a stream of small products waits for.
   double call_microseconds = 2;
   double launch_microseconds = 2.5;

@@ -115,6 +115,8 @@ double KernelModel::add_input(const ProblemModel::Input& input, Prepass prepass,
                             pass.memory_efficiency * (input.is_ragged ? pass.ragged_factor : 1) *
                             (input.is_skinny ? pass.skinny_factor : 1);
     misalignment = 0;
+  } else if (input.is_ragged) {
+    ragged_cycles_ = cost_->ragged_load_cycles * spec_->tile_m * spec_->tile_n / 64;
   }
   input_bytes_ += input.bytes * (1 + misalignment * shared.misaligned_memory_share);
 
@@ -133,8 +135,8 @@ double KernelModel::add_input(const ProblemModel::Input& input, Prepass prepass,
 double KernelModel::least_microseconds() const {
   const double cycles =
       tiles_ * problem_->per_multiprocessor_ *
-      (as_double(problem_->part_.k) *
-           (overlapped(multiply_cycles_, load_cycles_) + cost_->step_cycles / spec_->tile_k) +
+      (as_double(problem_->part_.k) * (overlapped(multiply_cycles_, load_cycles_) + ragged_cycles_ +
+                                       cost_->step_cycles / spec_->tile_k) +
        partial_store_cycles_);
   const double before =
       repack_microseconds_ + split_microseconds_ + moving_microseconds_ + cost_->start_microseconds;
@@ -160,23 +162,26 @@ Microseconds KernelModel::time(const Slices& slices) const {
   const bool has_short_sums = has_large_simt_tile(spec) && sum_length_for(part, spec, slices) == 64;
   const double multiply = multiply_cycles_ * (has_short_sums ? shared.short_sums_factor : 1);
   const bool reduces = slices.in_memory() > 1;
-  const double of_block = depth * overlapped(multiply, load_cycles_) + steps * cost_->step_cycles +
+  const double of_block = depth * (overlapped(multiply, load_cycles_) + ragged_cycles_) +
+                          steps * cost_->step_cycles +
                           (reduces ? partial_store_cycles_ : store_cycles_);
 
-  // The busiest multiprocessor is bound by its rates when it is full, and otherwise by the waits of
-  // one block.
+  // The busiest multiprocessor takes its blocks in rounds. Each is bound by its rates, or by the
+  // waits of one block, which show most in a last round that is not full.
   const auto whole = [](double count) {
     return as_double(static_cast<std::int64_t>(count + 0.9999));
   };
   const double waves = whole(share);
-  const double when_full = (waves - shared.relief * (waves - share)) * of_block;
-  const double rounds = waves == 1 ? 1 : whole(waves / as_double(resident_blocks(spec, device)));
-  const double when_alone =
-      rounds * (steps * cost_->lone_step_cycles + shared.lone_share * of_block);
-  const double from_cache = share * depth *
-                            (loaded_bytes_[0] + loaded_bytes_[1] * (in_pairs ? 0.5 : 1)) /
-                            shared.cache_bytes_per_cycle;
-  const double cycles = overlapped(overlapped(when_full, when_alone), from_cache);
+  const double at_once = waves == 1 ? 1 : as_double(resident_blocks(spec, device));
+  const double full_rounds = whole(waves / at_once) - 1;
+  const double in_last = waves - shared.relief * (waves - share) - full_rounds * at_once;
+  const double when_alone = steps * cost_->lone_step_cycles + shared.lone_share * of_block;
+  const double of_rounds = full_rounds * overlapped(at_once * of_block, when_alone) +
+                           overlapped(in_last * of_block, when_alone);
+  const double from_cache =
+      share * depth * (loaded_bytes_[0] + loaded_bytes_[1] * (in_pairs ? 0.5 : 1)) /
+      (shared.cache_bytes_per_cycle * (slices.in_cluster ? shared.cluster_cache_share : 1));
+  const double cycles = overlapped(of_rounds, from_cache);
 
   const double sum_bytes =
       problem.results_ * size_of(sum_of(part.c.type)) * as_double(slices.count);
@@ -191,8 +196,7 @@ Microseconds KernelModel::time(const Slices& slices) const {
               (sum_bytes + problem.c_bytes_ * (problem.is_c_ragged_ ? pass.ragged_factor : 1)) *
                   problem.microseconds_per_byte_ / pass.memory_efficiency;
   } else if (slices.in_cluster) {
-    on_gpu += shared.cluster_microseconds +
-              spec.tile_m * spec.tile_n * shared.cluster_cycles * problem.microseconds_per_cycle_;
+    on_gpu += spec.tile_m * spec.tile_n * cost_->cluster_cycles * problem.microseconds_per_cycle_;
   }
 
   const int passes =

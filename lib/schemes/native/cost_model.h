@@ -76,6 +76,7 @@ class KernelModel {
   // For each k of a tile.
   double multiply_cycles_ = 0;
   double load_cycles_ = 0;
+  double ragged_cycles_ = 0;     // which overlap nothing
   double loaded_bytes_[2] = {};  // of the kernel's A and B
   // For each tile, if it goes to C or to the partial sums.
   double store_cycles_ = 0;

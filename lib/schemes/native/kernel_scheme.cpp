@@ -200,10 +200,7 @@ void KernelScheme::propose(const Problem& problem, const GpuProfile& gpu,
         sliced.slices = slices;
         plans.add(sliced);
       }
-      const SharedCosts& shared = gpu.costs.shared;
-      return plans.could_win(
-          least + std::min(shared.cluster_microseconds, shared.reduce.start_microseconds),
-          handicap);
+      return plans.could_win(least, handicap);
     };
     for_each_slicing(plan, ceil_div(problem.k, longest_slice(*spec)), request.slices, problem,
                      gpu.info, propose_if_fast);
