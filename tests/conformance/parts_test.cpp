@@ -152,14 +152,18 @@ TEST_CASE("parts change no bit through the guard, the choice of format and the r
 TEST_CASE("a repair has the same bits whether or not blocks share its k") {
   // The whole product has too many tiles to share, and each part so few that it does.
   const bool is_slow = backend().speed == Speed::emulated;
-  for (const RowKind special : {RowKind::opposed, RowKind::huge, RowKind::infinite}) {
+  for (const auto& [usual, special] : {std::pair{RowKind::opposed, RowKind::opposed},
+                                       {RowKind::opposed, RowKind::huge},
+                                       {RowKind::opposed, RowKind::infinite},
+                                       {RowKind::overflowing, RowKind::overflowing},
+                                       {RowKind::overflowing, RowKind::spiky}}) {
     Case test{.m = is_slow ? 256 : 4096,
               .n = is_slow ? 24 : 1024,
               .k = is_slow ? 2100 : 4200,
               .row_major = true,
               .split_k = 1};
-    test.values = [=, k = test.k](Place at) {
-      const float value = value_of(RowKind::opposed, at.in_b, at.l + at.row % 7 * 2, k);
+    test.values = [usual = usual, special = special, k = test.k](Place at) {
+      const float value = value_of(usual, at.in_b, at.l + at.row % 7 * 2, k);
       if (at.row % 128 != 5) return value;
       return special == RowKind::huge ? value * 0x1p70F : value_of(special, at.in_b, at.l, k);
     };

@@ -42,28 +42,34 @@ class Consumer {
     const auto any_sum = [&](bool counts, auto test) {
       return Stages::any_thread(counts && has_any(tile, sums, test));
     };
-    bool needs_passes = lowers_ && !share.is_one_chunk();
+    bool needs_passes = lowers_;
     if (__builtin_expect(!needs_passes, 1)) {
       bool doubts = Stages::any_thread(
           sum_pieces(share.part_of(tile), Pass::lifted, share.stages_per_chunk(), sums));
       const bool may_overflow = doubts || share.is_one_chunk();
-      has_totals = !share.is_one_chunk() || (has_rows(tile) && share.add_up(warp_, sums, doubts));
+      has_totals = !share.is_one_chunk() ||
+                   (has_rows(tile) && share.template add_up<Pass::lifted>(warp_, sums, doubts));
       needs_passes =
           may_overflow && any_sum(has_totals && doubts, [](float sum) { return !is_finite(sum); });
       unscale(tile, Pass::lifted, sums);
-      lowers_ = false;
     }
     if (__builtin_expect(needs_passes, 0)) {
       const auto multiply = [&](Pass pass) {
-        if (pass != Pass::by_fma)
-          return Stages::any_thread(sum_pieces(tile, pass, share.stages_per_chunk(), sums));
-        sum_by_fma(tile, share.stages_per_chunk(), sums);
-        return false;
+        if (pass == Pass::by_fma) {
+          sum_by_fma(tile, share.stages_per_chunk(), sums);
+          return false;
+        }
+        const bool is_shared = lowers_ && pass == Pass::lowered && share.is_one_chunk();
+        bool doubts = Stages::any_thread(sum_pieces(is_shared ? share.part_of(tile) : tile, pass,
+                                                    share.stages_per_chunk(), sums));
+        if (is_shared)
+          has_totals = has_rows(tile) && share.template add_up<Pass::lowered>(warp_, sums, doubts);
+        return doubts || is_shared;  // since other blocks' doubts reach only some of our warps
       };
-      lowers_ = sum_in_passes(
-                    sums, multiply, [&](Pass pass) { unscale(tile, pass, sums); },
-                    [&] { return any_sum(has_totals, [](float sum) { return is_nan(sum); }); }) ==
-                Pass::lowered;
+      const Pass last = sum_in_passes(
+          sums, multiply, [&](Pass pass) { unscale(tile, pass, sums); },
+          [&] { return any_sum(has_totals, [](float sum) { return is_nan(sum); }); });
+      if (!share.is_one_chunk()) lowers_ = last == Pass::lowered;
     }
     if (has_totals) finish(warp_, sums);
   }
@@ -205,7 +211,9 @@ class Consumer {
   const GemmArgs& args_;
   Stages ring_;
   int warp_;
-  bool lowers_;  // whether to skip the quick pass; neighbouring tiles have much the same data
+  // Whether to skip the quick pass. Neighbouring tiles have much the same data, but blocks that
+  // share tiles must agree, and so keep to the first guess.
+  bool lowers_;
 };
 
 }  // namespace fastgemm::bf16x6

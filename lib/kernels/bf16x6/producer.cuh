@@ -20,15 +20,18 @@ class Producer {
   template <class Share, class Finish>
   FASTGEMM_DEVICE void run(const Tile& whole, const Share& share, Panel panel,
                            Finish /*for consumers*/) {
-    if (!lowers_ || share.is_one_chunk()) {
+    if (!lowers_) {
       const bool has_doubts = supply(share.part_of(whole), Pass::lifted, panel);
-      lowers_ = false;
       if (!((has_doubts || share.is_one_chunk()) && Stages::any_thread(false))) return;
     }
+    const auto supply_pass = [&](Pass pass) {
+      const bool is_shared = lowers_ && pass == Pass::lowered && share.is_one_chunk();
+      return supply(is_shared ? share.part_of(whole) : whole, pass, {}) || is_shared;
+    };
     float no_sums[1] = {};
-    lowers_ = sum_in_passes(
-                  no_sums, [&](Pass pass) { return supply(whole, pass, {}); }, [](Pass /*pass*/) {},
-                  [] { return Stages::any_thread(false); }) == Pass::lowered;
+    const Pass last = sum_in_passes(
+        no_sums, supply_pass, [](Pass /*pass*/) {}, [] { return Stages::any_thread(false); });
+    if (!share.is_one_chunk()) lowers_ = last == Pass::lowered;
   }
 
   FASTGEMM_DEVICE void finish() { ring_.wait_until_all_are_empty(); }

@@ -65,7 +65,7 @@ struct AllChunks {
   static constexpr bool is_one_chunk() { return false; }
   static FASTGEMM_DEVICE Tile part_of(const Tile& tile) { return tile; }
   // Returns whether `sums`, and whether there are `doubts`, now cover all of the tile's k.
-  template <int kCount>
+  template <Pass kPass, int kCount>
   static FASTGEMM_DEVICE bool add_up(int /*warp*/, float (&/*sums*/)[kCount], bool& /*doubts*/) {
     return true;
   }

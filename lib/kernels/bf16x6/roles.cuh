@@ -11,7 +11,8 @@ namespace fastgemm::bf16x6 {
 template <Family kFamily>
 struct TensorCoresOf;
 
-// The block's vote on whether both operands have large values in their corners.
+// The block's vote on whether both operands have large values in their corners. All blocks get
+// the same answer.
 template <class Stages>
 FASTGEMM_DEVICE bool seems_to_overflow(const GemmArgs& args) {
   const auto is_large = [&](const Operand& operand, int rows) {

@@ -34,8 +34,10 @@ class Chunking {
     constexpr int kCostOfATile = 2;
     constexpr int kChunksAddedPerStage = 4;
     const int blocks = static_cast<int>(gridDim.x);
-    return ceil_div(tiles * chunks, blocks) * (stages_per_chunk + kCostOfATile) + 1 +
-               chunks / kChunksAddedPerStage <
+    const int of_chunks = ceil_div(tiles * chunks, blocks) * (stages_per_chunk + kCostOfATile);
+    // Many tiles would otherwise have panels, which make their stages quicker.
+    const int for_want_of_panels = tiles > ceil_div(blocks, 4) ? of_chunks / 2 : 0;
+    return of_chunks + for_want_of_panels + 1 + chunks / kChunksAddedPerStage <
            ceil_div(tiles, blocks) * (stages + kCostOfATile);
   }
 };
@@ -65,7 +67,7 @@ class RepairShare {
   }
 
   // The last warp to bring its chunk of a strip gets the totals.
-  template <int kCount>
+  template <bf16x6::Pass kPass, int kCount>
   FASTGEMM_DEVICE bool add_up(int warp, float (&sums)[kCount], bool& doubts) const {
     constexpr int kOneDoubt = 1 << 16;
     const int chunks = ceil_div(k_count_, depth());
@@ -83,7 +85,8 @@ class RepairShare {
     __threadfence();
 #pragma unroll
     for (float& sum : sums) sum = 0;
-#pragma unroll(64 / kCount)
+      // Unrolled in the rare pass too, this would cost the main loop registers.
+#pragma unroll(kPass == bf16x6::Pass::lifted ? 64 / kCount : 1)
     for (int chunk = 0; chunk < chunks; ++chunk) {
 #pragma unroll
       for (int i = 0; i < kCount; i += 4) {
