@@ -63,8 +63,8 @@ double cublas_microseconds(const Problem& problem, const GpuProfile& gpu) {
   const auto tiled = [](std::int64_t rows) {
     return rows <= 8 ? rows : round_up(rows, rows <= 64 ? 32 : 64);
   };
-  const bool is_long_solve = problem.structure.operation == Operation::solve &&
-                             (problem.structure.is_b ? problem.m : problem.n) >= 256;
+  const std::int64_t sides = problem.structure.is_b ? problem.m : problem.n;
+  const bool is_long_solve = problem.structure.operation == Operation::solve && sides >= 256;
   // Its solves in double stay well below the speed of its products.
   const double slowness = is_long_solve && is_double(problem) ? 1.15 : 1;
   const double cycles = slowness * elements(problem.batch, tiled(problem.m), tiled(problem.n)) *
@@ -74,9 +74,10 @@ double cublas_microseconds(const Problem& problem, const GpuProfile& gpu) {
                         elements(problem.copies_of(problem.b), problem.n, problem.k);
   // cuBLAS substitutes in small steps, one after the other. With few right-hand sides those are
   // short.
+  const double of_complex_row = sides >= 1024 || is_double(problem) ? 1.7 : 1.4;
   const double microseconds_per_row_solved =
       std::min(0.27, 0.2 + 1.5e-5 * static_cast<double>(problem.k)) *
-      (is_complex(problem.a.type) ? 1.7 : 1);
+      (is_complex(problem.a.type) ? of_complex_row : 1);
   return kStartMicroseconds +
          (is_long_solve ? microseconds_per_row_solved * static_cast<double>(problem.k) : 0) +
          cycles / (info.clock_ghz * 1e3) +

@@ -347,6 +347,17 @@ TEST_CASE("a solve of a few thousand is taken from cuBLAS, on either side and in
   }
 }
 
+TEST_CASE("a small complex solve with few right-hand sides stays with cuBLAS") {
+  for (const std::int64_t size : {512, 1024}) {
+    for (const std::int64_t sides : {256, 512}) {
+      Problem problem = dense(size, sides, size, Element::c32);
+      problem.structure = {Operation::solve, false, false, Triangle::lower};
+      problem.dense() = right_sides_in_c(problem);
+      CHECK_FALSE(plan_for_offer(problem, gpu(90), {.must_beat_cublas = true}));
+    }
+  }
+}
+
 TEST_CASE("XLA's workspace costs a large product little") {
   const PlanRequest request{.workspace_limit = std::size_t{32} << 20, .must_beat_cublas = true};
   for (const Problem& problem :

@@ -18,17 +18,31 @@ consteval const KernelSpec& tiled_bf16x6(Family family) {
   });
 }
 
+KernelModel model_of_repair(const ProblemModel& problem, const GpuProfile& gpu) {
+  constexpr const KernelSpec& kOnWgmma = tiled_bf16x6(Family::wgmma);
+  return {problem,
+          {.kernel = runs_on(kOnWgmma, gpu.info) ? &kOnWgmma : &tiled_bf16x6(Family::mma)}};
+}
+
+// What a repair of all of C loses where its tiles fill their last wave badly. Sharing k bounds
+// that.
+double microseconds_of_last_wave(const Problem& problem, const Slices& slices,
+                                 const GpuProfile& gpu) {
+  const ProblemModel model(problem, gpu);
+  const KernelModel repair = model_of_repair(model, gpu);
+  const double least = repair.least_microseconds();
+  const double in_waves = repair.time({slices.in_memory(), slices.k_in_memory()}).on_gpu;
+  return std::clamp(in_waves - 1.2 * least, 0.0, 0.7 * least);
+}
+
 // On data that sends all of C to the repair. With `skips_tiles` it is on data whose rows show that
 // beforehand, and otherwise every tile is tried in vain.
 double microseconds_on_wide_range_data(const Problem& problem, double usual, bool skips_tiles,
                                        const GpuProfile& gpu) {
-  constexpr const KernelSpec& kOnWgmma = tiled_bf16x6(Family::wgmma);
-  const KernelSpec& repair = runs_on(kOnWgmma, gpu.info) ? kOnWgmma : tiled_bf16x6(Family::mma);
-  // The repair shares its k among blocks, and so comes close to its kernel's least time.
   const ProblemModel model(problem, gpu);
   // For a triangle it has the slow, general store.
   const double of_repair = 8 + (problem.triangle != Triangle::none ? 1.7 : 1.1) *
-                                   KernelModel(model, {.kernel = &repair}).least_microseconds();
+                                   model_of_repair(model, gpu).least_microseconds();
   const double one_pass_over_c = static_cast<double>(problem.batch * std::int64_t{sizeof(float)}) *
                                  static_cast<double>(problem.m * problem.n) /
                                  (problem.triangle != Triangle::none ? 2 : 1) /
@@ -89,7 +103,8 @@ class F16x3 final : public KernelScheme {
                             const GpuProfile& gpu) const override {
     // Skipped tiles spare a short product little.
     const bool skips_tiles = plan.kernel->style == Style::tiled && plan.microseconds >= 80;
-    return microseconds_on_wide_range_data(problem, plan.microseconds, skips_tiles, gpu);
+    return microseconds_on_wide_range_data(problem, plan.microseconds, skips_tiles, gpu) +
+           microseconds_of_last_wave(problem, plan.slices, gpu);
   }
 };
 
