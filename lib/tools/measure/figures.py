@@ -38,6 +38,7 @@ PARTS = {
     "errors": "env FASTGEMM_TEST_CSV={out}.csv {build}/tests/accuracy/accuracy",
     "programs": f"real_programs.py {{build}}/fastgemm {PROGRAMS}",
     "slowest_calls": "slowest_calls.py",
+    "slowest_routines": "slowest_routines.py",
     "level3": "level3.py",
     "linear_algebra": "linear_algebra.py --rounds 7",
     "doubles": f"double_products.py --rounds 3 {' '.join(DOUBLES)}",

@@ -19,10 +19,14 @@ USUAL = "ssyrk ssyr2k ssymm strmm cherk strsm ctrsm dsyrk dtrsm zherk ztrsm"
 LOWER = LEFT = NO_TRANS = NON_UNIT = 0
 
 
-def prepare(name: str, n: int) -> Callable[[], Any]:
+def prepare(
+    name: str, n: int, make: Callable[[Any, Any], tuple[Any, Any]] | None = None
+) -> Callable[[], Any]:
     """The call, which returns its result. A solve works in place, so its time includes a copy."""
     dtype, stem = TYPES[name[0]], name[1:]
     a, b, c = (torch.randn(n, n, device="cuda", dtype=dtype) for _ in range(3))
+    if make:
+        a, b = (factor.T.contiguous() for factor in make(a, b))  # cuBLAS is column-major
     if stem == "trsm":
         a.div_(n).diagonal().add_(1)
     scalars = torch.tensor([1, 0], dtype=dtype.to_real() if stem == "herk" else dtype)

@@ -1,7 +1,8 @@
 """Searches for the FP32 calls that lose most when PyTorch runs under fastgemm.
 
 It needs the fastgemm package. Each kind of data meets the same random shapes, of those that
-fastgemm takes from cuBLAS. The last row is a run of small calls whose shape never repeats.
+fastgemm takes from cuBLAS, and the worst of a longer search. The last row is a run of small
+calls whose shape never repeats.
 """
 
 import argparse
@@ -17,6 +18,16 @@ from table import head, print_row
 from turns import seconds_for
 
 Shape = tuple[int, int, int, int]  # batch, m, n and k
+KNOWN_LOSSES: list[Shape] = [
+    (1, 256, 14856, 7416),
+    (1, 6080, 16200, 448),
+    (1, 232, 6080, 11968),
+    (1, 3968, 272, 6760),
+    (1, 376, 2656, 10328),
+    (32, 88, 5064, 1408),
+    (32, 6888, 80, 1144),
+    (32, 40, 14584, 112),
+]
 
 
 def softmax(a: Any, b: Any) -> tuple[Any, Any]:
@@ -101,7 +112,7 @@ def main() -> None:
     arguments = parser.parse_args()
     draw = random.Random(arguments.seed)
     torch.manual_seed(arguments.seed)
-    shapes = served_shapes(arguments.shapes, draw)
+    shapes = served_shapes(arguments.shapes, draw) + KNOWN_LOSSES
     print(torch.cuda.get_device_name())
     print(head("data", "mean", "worst", "its batch x m x n x k"))
     for name, make in DATA.items():
