@@ -146,7 +146,9 @@ static void address_space(char** arguments) {
 
 static int exits_well(pid_t child) {
   int status = -1;
-  return waitpid(child, &status, 0) == child && status == 0;
+  if (waitpid(child, &status, 0) != child) return 0;
+  if (WIFSIGNALED(status)) fprintf(stderr, "a child ended by signal %d\n", WTERMSIG(status));
+  return status == 0;
 }
 
 /* The process's first call, with forks beside it. Each child makes a call of its own. */

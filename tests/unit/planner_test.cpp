@@ -360,10 +360,15 @@ TEST_CASE("a small complex solve with few right-hand sides stays with cuBLAS") {
 
 TEST_CASE("XLA's workspace costs a large product little") {
   const PlanRequest request{.workspace_limit = std::size_t{32} << 20, .must_beat_cublas = true};
-  for (const Problem& problem :
-       {dense(8192, 4096, 4096, Element::f32), dense(4096, 4096, 8192, Element::f32)}) {
-    CHECK(require_plan(problem, gpu(90), request).microseconds <
-          1.4 * require_plan(problem, gpu(90), {}).microseconds);
+  for (Problem problem :
+       {dense(4096, 4096, 4096, Element::f32), dense(8192, 4096, 4096, Element::f32),
+        dense(4096, 4096, 8192, Element::f32)}) {
+    for (const Major major : {Major::k, Major::mn}) {
+      problem.b.major = major;
+      problem.b.ld = major == Major::k ? problem.k : problem.n;
+      CHECK(require_plan(problem, gpu(90), request).microseconds <
+            1.4 * require_plan(problem, gpu(90), {}).microseconds);
+    }
   }
 }
 

@@ -49,10 +49,10 @@ double microseconds_on_wide_range_data(const Problem& problem, double usual, boo
                                  (gpu.info.memory_gb_per_s * 1e3);
   // The guard's slow path shows most in a short product.
   const double of_guard = std::min(0.8 * usual, 100 + 0.2 * usual);
-  constexpr double kMargin = 1.06;  // for the worst that a search finds
-  return kMargin *
-         (skips_tiles ? kFixedMicrosecondsOfRepair + usual + 0.55 * of_repair + 8 * one_pass_over_c
-                      : 16 + usual + of_guard + of_repair + 10 * one_pass_over_c);
+  // The margins are for the worst that a search finds, which is data whose rows show less.
+  return skips_tiles
+             ? 1.06 * (kFixedMicrosecondsOfRepair + usual + 0.55 * of_repair + 8 * one_pass_over_c)
+             : 1.03 * (16 + usual + of_guard + of_repair + 10 * one_pass_over_c);
 }
 
 class F16x3 final : public KernelScheme {
