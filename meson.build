@@ -1,7 +1,7 @@
 project(
   'fastgemm',
   'c', 'cpp',
-  version: '0.2.0',
+  version: '0.3.0',
   license: 'MIT',
   meson_version: '>=1.4',
   default_options: [
