@@ -81,7 +81,7 @@ class TileLoader {
       std::byte* const target = tile + Layout::offset(line(pass % kPeriod), along()) +
                                 Layout::offset((pass - pass % kPeriod) * kLinesPerPass, 0);
       if constexpr (kWhole) {
-        if ((kMajor == Major::k ? line(pass) : along()) < rows_left_)
+        if (!kHasFastEdges || (kMajor == Major::k ? line(pass) : along()) < rows_left_)
           ptx::copy_async(target, next_);
       } else if (const int bytes = valid(pass) * static_cast<int>(sizeof(T)); is_aligned()) {
         ptx::copy_async(target, next_, bytes);
@@ -99,10 +99,14 @@ class TileLoader {
 
   // Whether each of the next tile's runs is an aligned vector, and lies all inside or all outside.
   FASTGEMM_DEVICE bool whole() const {
-    return !edge_cuts_runs() && k_left_ >= kDepth && is_aligned();
+    return (kHasFastEdges ? !edge_cuts_runs() : rows_left_ >= kRows) && k_left_ >= kDepth &&
+           is_aligned();
   }
 
  private:
+  // Whether a tile at the edge can count as whole. The other types' kernels lack the registers.
+  static constexpr bool kHasFastEdges = sizeof(T) >= sizeof(double);
+
   FASTGEMM_DEVICE bool edge_cuts_runs() const {
     return kMajor == Major::mn && rows_left_ < kRows && rows_left_ % kRun != 0;
   }
