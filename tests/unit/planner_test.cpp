@@ -347,6 +347,14 @@ TEST_CASE("a solve of a few thousand is taken from cuBLAS, on either side and in
   }
 }
 
+TEST_CASE("a large symm is taken from cuBLAS") {
+  for (const std::int64_t size : {2048, 3072, 4096}) {
+    Problem problem = dense(size, size, size, Element::f32);
+    problem.structure = {Operation::symmetric, false, true, Triangle::lower};
+    CHECK(plan_for_offer(problem, gpu(90), {.must_beat_cublas = true}));
+  }
+}
+
 TEST_CASE("a small complex solve with few right-hand sides stays with cuBLAS") {
   for (const std::int64_t size : {512, 1024}) {
     for (const std::int64_t sides : {256, 512}) {

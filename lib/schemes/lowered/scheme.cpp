@@ -139,8 +139,11 @@ class Lowered final : public Scheme {
 
   double worst_microseconds(const Problem& problem, const Plan& plan,
                             const GpuProfile& gpu) const override {
-    // With a triangle, a search finds no data that is worst for all steps at once.
-    const double share = problem.structure.is_triangular() ? 0.75 : 1;
+    // Where the square operand is cut up, a search finds no data that is worst for all steps at
+    // once.
+    const bool has_many_steps = problem.structure.is_triangular() ||
+                                (problem.structure.has_square() && problem.k > leaf_of(plan));
+    const double share = has_many_steps ? 0.75 : 1;
     double worst = plan.microseconds;
     for_each_step(problem, plan, nullptr, [&](Step step, const Problem& each) {
       if (step == Step::redo_non_finite) worst += microseconds_of_redoing_all(each, gpu);
