@@ -16,6 +16,11 @@ testing::FakeDevice& testing::the_gpu() {
   return *gpu;
 }
 
+#ifdef FAKE_LIBRARY
+// Before any thread can, since a fork during a static's initialisation leaves the child waiting.
+[[gnu::constructor]] static void make_the_gpu() { testing::the_gpu(); }
+#endif
+
 int count_devices() { return 4; }
 
 bool is_exclusive(int /*ordinal*/) { return std::getenv("FAKE_GPU_IS_EXCLUSIVE") != nullptr; }

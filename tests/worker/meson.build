@@ -42,6 +42,16 @@ foreach place, library : {'the fake device': fake_library, 'the GPU': libfastgem
 endforeach
 
 test(
+  'forks while a worker starts on the fake device',
+  find_program('env'),
+  args: ['LD_PRELOAD=' + fake_library.full_path(), process_cases[0], 'forks', '40', '16', '3000'],
+  env: {'FASTGEMM_DEVICE': 'gpu', 'OPENBLAS_NUM_THREADS': '1'},
+  depends: fake_library,
+  suite: 'worker',
+  timeout: 120,
+)
+
+test(
   'NumPy programs and the worker',
   python3,
   args: [files('clients_test.py'), command],
