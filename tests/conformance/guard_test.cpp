@@ -154,6 +154,35 @@ TEST_CASE("a few special rows and columns cost in proportion to their number") {
                         });
 }
 
+TEST_CASE("the repair takes all rows of an MN-major operand, rather than gather many of them") {
+  constexpr std::int64_t kLong = 1200;
+  constexpr std::int64_t kShort = 24;
+  for (int turn = 0; turn < 8; ++turn) {
+    // On each side, one row has a huge value where many of the other side's have zero.
+    const bool b_is_long = turn / 4 == 0;
+    const auto values = [=](Place at) {
+      const bool is_long = at.in_b == b_is_long;
+      if (at.l > 1) return kNormal(at);
+      if (at.l == int{is_long}) return at.row == 3 ? 0x1p40F : 0.0F;
+      return at.row % (is_long ? 4 : 2) == 1 ? 1.0F : 0.0F;
+    };
+    const Case test{.m = b_is_long ? kShort : kLong,
+                    .n = b_is_long ? kLong : kShort,
+                    .k = 64,
+                    .beta = 1,
+                    .values = values};
+    for_each_f16x3_kernel(
+        test.in_layout(turn % 4), [](const Product& product, const KernelSpec& spec) {
+          const Problem problem = describe(product.call());
+          const bool is_mn_major = (problem.m == kLong ? problem.a : problem.b).major == Major::mn;
+          const Outcome outcome = run_f16x3(product, spec);
+          CHECK(outcome.verdict.of_bound <= 1);
+          CHECK(outcome.marks == kLong * 3 / 4 + kShort / 2);
+          CHECK((outcome.repaired == (1 + kShort / 2) * kLong) == is_mn_major);
+        });
+  }
+}
+
 TEST_CASE("a tile of wide rows and wide columns is not tried") {
   // The peaks of these rows all meet, so the guard would pass every result that it saw.
   for (const bool b_is_wide : {false, true}) {

@@ -4,9 +4,12 @@
 // rows: those rows, by the columns that they touch. The other takes those that lie along columns,
 // without the first one's rows. So the two never overlap, and together are no larger than C. Tiles
 // outside a triangle of C are left out.
+//
+// Scattered rows of an MN-major operand cost a cache line for each value. Where that would take
+// longer, one rectangle takes all marks instead, with all rows of such an operand.
 #pragma once
 
-#include "kernels/bf16x6/ring.cuh"
+#include "kernels/repair/rectangle.cuh"
 
 namespace fastgemm {
 
@@ -86,11 +89,17 @@ class Cover {
   }
 
   // Turns a layer's masks into lists, and appends its tiles to the jobs.
-  FASTGEMM_DEVICE void make_jobs(int layer, int tile_cols, Shared& shared) const {
-    list_indices(layer, shared);
-    const auto count = [&](int set) { return count_before(shared, set, kWarpsPerSet); };
-    const Rectangle rectangles[2] = {{*this, count(kMarkedRows), count(kTheirCols), tile_cols},
-                                     {*this, count(kTheirRows), count(kMarkedCols), tile_cols}};
+  template <int kTileCols>
+  FASTGEMM_DEVICE void make_jobs(int layer, Shared& shared) const {
+    count_indices(layer, false, shared);
+    const bool in_one = is_quicker_in_one<kTileCols>(shared);
+    if (in_one) {
+      __syncthreads();
+      count_indices(layer, true, shared);
+    }
+    list_indices(layer, in_one, shared);
+    const Rectangle rectangles[2] = {rectangle_of(shared, kMarkedRows, kTileCols),
+                                     rectangle_of(shared, kTheirRows, kTileCols)};
     const std::uint32_t in_first = rectangles[0].order.count();
     const std::uint32_t jobs = in_first + rectangles[1].order.count();
     const bool takes_all = args_.triangle == Triangle::none;
@@ -142,44 +151,22 @@ class Cover {
     return has(0, tile.cols.count - 1) || has(tile.rows.count - 1, 0);
   }
 
-  // The shorter side becomes the tiles' columns, which can be narrow and take room to split. Of two
-  // long sides an MN-major one does, since it is the slower to gather and is then read only once.
-  FASTGEMM_DEVICE bool swaps(int c_rows, int c_cols) const {
-    constexpr int kLongSide = 6 * bf16x6::kTileRows;
-    const bool both_long =
-        least(c_rows, c_cols) > greatest(kLongSide, greatest(c_rows, c_cols) / 2);
-    if (!both_long || args_.a.major == args_.b.major) return c_rows < c_cols;
-    return args_.a.major == Major::mn;
+  FASTGEMM_DEVICE Rectangle rectangle_of(const Shared& shared, int set_of_rows,
+                                         int tile_cols) const {
+    return {args_, count_of(shared, set_of_rows), count_of(shared, set_of_rows + 1), tile_cols};
   }
 
-  struct Rectangle {
-    bool swapped;
-    int rows;
-    int cols;
-    int tile_cols;
-    TileOrder order;
-
-    FASTGEMM_DEVICE Rectangle(const Cover& cover, int c_rows, int c_cols, int cols_per_tile)
-        : swapped(cover.swaps(c_rows, c_cols)),
-          rows(swapped ? c_cols : c_rows),
-          cols(swapped ? c_rows : c_cols),
-          tile_cols(cols_per_tile),
-          order(make_tile_order(rows, cols, 1, bf16x6::kTileRows, tile_cols)) {}
-
-    FASTGEMM_DEVICE RepairJob job(int layer, int set_of_c_rows, std::uint32_t position,
-                                  std::uint32_t first_panel) const {
-      const TileIndex tile = order.at(position);
-      const int row = static_cast<int>(tile.m) * bf16x6::kTileRows;
-      const int col = static_cast<int>(tile.n) * tile_cols;
-      return {layer,
-              row,
-              col,
-              first_panel + tile.n,
-              static_cast<std::uint8_t>(least(rows - row, bf16x6::kTileRows)),
-              static_cast<std::uint8_t>(least(cols - col, tile_cols)),
-              static_cast<std::uint8_t>(set_of_c_rows + (swapped ? 1 : 0))};
-    }
-  };
+  template <int kTileCols>
+  FASTGEMM_DEVICE bool is_quicker_in_one(const Shared& shared) const {
+    if (count_of(shared, kTheirCols) == 0) return false;
+    const int rows = count_of(shared, kMarkedRows) + count_of(shared, kTheirRows);
+    const Rectangle one(args_, is_slow_to_gather(args_, false) ? args_.m : rows,
+                        is_slow_to_gather(args_, true) ? args_.n : count_of(shared, kTheirCols),
+                        kTileCols);
+    return time_of<kTileCols>(args_, space_, one, {args_, 0, 0, kTileCols}) <
+           time_of<kTileCols>(args_, space_, rectangle_of(shared, kMarkedRows, kTileCols),
+                              rectangle_of(shared, kTheirRows, kTileCols));
+  }
 
   // Sets of C's rows and of its columns alternate.
   static FASTGEMM_DEVICE std::int64_t offset_of(int layer, int set, int per_rows, int per_cols) {
@@ -226,10 +213,15 @@ class Cover {
     }
   }
 
-  // The first rectangle covers all marks in its rows, so it takes the second one's columns
-  // too.
-  FASTGEMM_DEVICE std::uint32_t final_word(int layer, int set, int word) const {
+  // The first rectangle covers all marks in its rows, so it takes the second one's columns too.
+  // With `in_one` it also takes its rows.
+  FASTGEMM_DEVICE std::uint32_t final_word(int layer, bool in_one, int set, int word) const {
+    if (in_one && set > kTheirCols) return 0;
+    if (in_one && is_slow_to_gather(args_, set == kTheirCols))
+      return ~0U >> greatest(0, kMarksPerWord -
+                                    (rows_of(args_, set == kTheirCols) - word * kMarksPerWord));
     const std::uint32_t own = mask(layer, set)[word];
+    if (in_one && set == kMarkedRows) return own | mask(layer, kTheirRows)[word];
     if (set == kTheirCols) return own | mask(layer, kMarkedCols)[word];
     return set == kTheirRows ? own & ~mask(layer, kMarkedRows)[word] : own;
   }
@@ -239,28 +231,45 @@ class Cover {
     for (int i = 0; i < part; ++i) count += shared.counts[set][i];
     return count;
   }
+  static FASTGEMM_DEVICE int count_of(const Shared& shared, int set) {
+    return count_before(shared, set, kWarpsPerSet);
+  }
 
-  // Lists are in ascending order, so that neighbours in memory stay neighbours in a tile.
-  FASTGEMM_DEVICE void list_indices(int layer, Shared& shared) const {
+  // The words of a set's mask that one warp lists.
+  struct Words {
+    int set;
+    int part;
+    int begin;
+    int end;
+  };
+
+  FASTGEMM_DEVICE Words my_words() const {
     const int set = ptx::warp_index() / kWarpsPerSet;
     const int part = ptx::warp_index() % kWarpsPerSet;
-    const int words = ceil_div(set % 2 == 0 ? args_.m : args_.n, kMarksPerWord);
-    const int begin = part * ceil_div(words, kWarpsPerSet);
-    const int end = least(words, begin + ceil_div(words, kWarpsPerSet));
+    const int words = ceil_div(rows_of(args_, set % 2 != 0), kMarksPerWord);
+    const int each = ceil_div(words, kWarpsPerSet);
+    return {set, part, part * each, least(words, (part + 1) * each)};
+  }
+
+  FASTGEMM_DEVICE void count_indices(int layer, bool in_one, Shared& shared) const {
+    const auto [set, part, begin, end] = my_words();
     int count = 0;
-    for (int word = begin + lane_index(); word < end; word += kWarpSize) {
-      count += __popc(final_word(layer, set, word));
-    }
+    for (int word = begin + lane_index(); word < end; word += kWarpSize)
+      count += __popc(final_word(layer, in_one, set, word));
     for (int lanes = 1; lanes < kWarpSize; lanes *= 2) count += ptx::shuffle_xor(count, lanes);
     if (lane_index() == 0) shared.counts[set][part] = count;
     __syncthreads();
-    if (count == 0) return;
+  }
 
+  // Lists are in ascending order, so that neighbours in memory stay neighbours in a tile.
+  FASTGEMM_DEVICE void list_indices(int layer, bool in_one, const Shared& shared) const {
+    const auto [set, part, begin, end] = my_words();
+    if (shared.counts[set][part] == 0) return;
     int* next = list(layer, set) + count_before(shared, set, part);
     const std::uint32_t my_bit = 1U << lane_index();
     for (int first = begin; first < end; first += kWarpSize) {
       const int word = first + lane_index();
-      const std::uint32_t mine = word < end ? final_word(layer, set, word) : 0;
+      const std::uint32_t mine = word < end ? final_word(layer, in_one, set, word) : 0;
       for (std::uint32_t left = ptx::warp_ballot(mine != 0); left != 0; left &= left - 1) {
         const int lane = __ffs(static_cast<int>(left)) - 1;
         const std::uint32_t bits = ptx::shuffle_from(mine, lane);

@@ -147,7 +147,7 @@ __global__ __launch_bounds__(bf16x6::kThreads,
             [&](std::uint32_t share) {
               for (std::uint32_t layer = share; layer < static_cast<std::uint32_t>(cover.layers());
                    layer += gridDim.x) {
-                cover.make_jobs(static_cast<int>(layer), kTileCols, shared);
+                cover.make_jobs<kTileCols>(static_cast<int>(layer), shared);
               }
             });
   const RepairSchedule<bf16x6::TensorCoresOf<kFamily>> schedule(args);
