@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/integer.h"
 #include "kernels/capture.h"
 
 namespace fastgemm {
@@ -23,15 +24,29 @@ void mark_cluster_size(cudaStream_t stream, int size) {
   }
 }
 
+// Hopper often gives a multiprocessor more than its share of a small grid, which then takes up to
+// half as long again. So the blocks ask for so much shared memory that one more does not fit.
+int padded_shared_bytes(const Grid& grid, std::int64_t blocks_each, const DeviceInfo& device) {
+  constexpr int kLeastToPad = 8 * 1024;  // other kernels would rather have it as cache
+  const bool pads = device.sm90_features && grid.shared_bytes >= kLeastToPad &&
+                    (blocks_each == 2 || blocks_each == 3);
+  return std::max(grid.shared_bytes,
+                  pads ? device.shared_bytes / static_cast<int>(blocks_each + 1) : 0);
+}
+
 }  // namespace
 
 void launch_kernel(KernelHandle& kernel, const Queue& queue, const Grid& grid, const void* args) {
   constexpr int kSharedBytesUnasked = 48 * 1024;
-  if ((grid.shared_bytes > kSharedBytesUnasked || queue.only_loads) &&
+  const DeviceInfo& device = *queue.device;
+  const int shared_bytes = padded_shared_bytes(
+      grid, grid.cluster > 1 ? 1 : ceil_div(grid.blocks, device.multiprocessors), device);
+  if ((shared_bytes > kSharedBytesUnasked || queue.only_loads) &&
       kernel.prepared_in != queue.context_id) {
-    check_cuda(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    std::max(grid.shared_bytes, kSharedBytesUnasked)),
-               "reserve shared memory");
+    check_cuda(
+        cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             std::max(padded_shared_bytes(grid, 2, device), kSharedBytesUnasked)),
+        "reserve shared memory");
     kernel.prepared_in = queue.context_id;
   }
   if (queue.only_loads) return;  // which reserving has done
@@ -41,7 +56,7 @@ void launch_kernel(KernelHandle& kernel, const Queue& queue, const Grid& grid, c
   unsigned count = 0;
   // See ptx::wait_for_earlier_kernels. In a graph this would add edge data, and a program that
   // lists the edges without asking for that gets an error.
-  if (queue.device->sm90_features && !queue.is_captured) {
+  if (device.sm90_features && !queue.is_captured) {
     attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[count++].val.programmaticStreamSerializationAllowed = 1;
   }
@@ -51,7 +66,7 @@ void launch_kernel(KernelHandle& kernel, const Queue& queue, const Grid& grid, c
   }
   const cudaLaunchConfig_t config{dim3(static_cast<unsigned>(grid.blocks)),
                                   dim3(static_cast<unsigned>(grid.threads)),
-                                  static_cast<std::size_t>(grid.shared_bytes),
+                                  static_cast<std::size_t>(shared_bytes),
                                   static_cast<cudaStream_t>(queue.stream),
                                   attributes.data(),
                                   count};
