@@ -160,7 +160,7 @@ static void fork_beside_first_call(int forks, int delay_microseconds) {
     if (delay_microseconds != 0) usleep(delay_microseconds);
     children[i] = fork();
     if (children[i] != 0) continue;
-    alarm(10);
+    alarm(10 + 2 * forks); /* the children's GPU contexts are made one after the other */
     multiply_ones(2);
     _exit(0);
   }

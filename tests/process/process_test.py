@@ -123,7 +123,7 @@ class Gpu(unittest.TestCase):
         self.assertIn("ulimit -v", self.on_gpu("address_space", preexec_fn=limit).stderr)
 
     def test_forks_during_the_gpus_start(self):
-        self.on_gpu("forks", 8, 16, 3000, timeout=100)
+        self.on_gpu("forks", 8, 16, 3000, timeout=250)
 
     def test_copying_threads_spread_when_openmp_binds_the_caller(self):
         bound = {"preload": "libgomp.so.1", "OMP_PROC_BIND": "true", "OPENBLAS_NUM_THREADS": None}
