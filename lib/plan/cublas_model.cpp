@@ -61,7 +61,7 @@ double cublas_microseconds(const Problem& problem, const GpuProfile& gpu) {
       problem.triangle != Triangle::none ? std::min(0.1, 250 / static_cast<double>(problem.m)) : 0;
   const double share = is_half_a_product(problem) ? 0.5 + spare : 1;
   const auto tiled = [](std::int64_t rows) {
-    return rows <= 8 ? rows : round_up(rows, rows <= 64 ? 32 : 64);
+    return rows <= 8 ? rows : round_up(rows, rows <= 96 ? 32 : 64);
   };
   const std::int64_t sides = problem.structure.is_b ? problem.m : problem.n;
   const bool is_long_solve = problem.structure.operation == Operation::solve && sides >= 256;

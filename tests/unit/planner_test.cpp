@@ -280,9 +280,10 @@ TEST_CASE("cutting a plan to fit changes only its parts, and needs little in the
 }
 
 TEST_CASE("a cuBLAS call does not take a plan that would lose on the slowest data") {
-  // One is skinny. In the other, the repair's passes over C take longer than the product.
+  // Three are narrow. In the last, the repair's passes over C take longer than the product.
   for (const Problem& problem :
-       {dense(128, 8192, 8192, Element::f32), dense(10808, 8392, 248, Element::f32)}) {
+       {dense(128, 8192, 8192, Element::f32), dense(80, 262144, 1080, Element::f32),
+        dense(320, 10056, 3360, Element::f32), dense(10808, 8392, 248, Element::f32)}) {
     const Plan fastest = require_plan(problem, gpu(90), {});
     const Plan safe = require_plan(problem, gpu(90), {.must_beat_cublas = true});
     CHECK(fastest.scheme().worst_microseconds(problem, fastest, gpu(90)) >

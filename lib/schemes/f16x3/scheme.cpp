@@ -49,10 +49,13 @@ double microseconds_on_wide_range_data(const Problem& problem, double usual, boo
                                  (gpu.info.memory_gb_per_s * 1e3);
   // The guard's slow path shows most in a short product.
   const double of_guard = std::min(0.8 * usual, 100 + 0.2 * usual);
+  // A narrow product spends its time in the pre-pass, so that skipped tiles spare it nothing.
+  const auto width = static_cast<double>(std::min(problem.m, problem.n));
+  const double spared = 0.45 * std::clamp((width - 384) / 128, 0.0, 1.0) * of_repair;
   // The margins are for the worst that a search finds, which is data whose rows show less.
-  return skips_tiles
-             ? 1.06 * (kFixedMicrosecondsOfRepair + usual + 0.55 * of_repair + 8 * one_pass_over_c)
-             : 1.03 * (16 + usual + of_guard + of_repair + 10 * one_pass_over_c);
+  return skips_tiles ? 1.06 * (kFixedMicrosecondsOfRepair + usual + of_repair - spared +
+                               8 * one_pass_over_c)
+                     : 1.03 * (16 + usual + of_guard + of_repair + 10 * one_pass_over_c);
 }
 
 class F16x3 final : public KernelScheme {

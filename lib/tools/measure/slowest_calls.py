@@ -27,11 +27,16 @@ KNOWN_LOSSES: list[Shape] = [
     (32, 88, 5064, 1408),
     (32, 6888, 80, 1144),
     (32, 40, 14584, 112),
+    (1, 120, 14784, 7792),
+    (1, 8280, 2312, 672),
+    (1, 8336, 9016, 608),
+    (1, 1320, 11920, 728),
+    (1, 816, 1320, 8464),
 ]
 
 
-def softmax(a: Any, b: Any) -> tuple[Any, Any]:
-    return (8 * a).softmax(-1), b.relu()
+def softmax(spread: float, a: Any, b: Any) -> tuple[Any, Any]:
+    return (spread * a).softmax(-1), b.relu()
 
 
 def opposed(a: Any, b: Any) -> tuple[Any, Any]:
@@ -46,7 +51,8 @@ def with_column(value: float, a: Any, b: Any) -> tuple[Any, Any]:
 # From normal factors.
 DATA: dict[str, Callable[[Any, Any], tuple[Any, Any]]] = {
     "normal": lambda a, b: (a, b),
-    "softmax and ReLU": softmax,
+    "softmax and ReLU": partial(softmax, 8),
+    "a sharper softmax": partial(softmax, 12),
     "sparse ones": lambda a, b: ((a > 2.5).float(), b),
     "Gaussian kernels": lambda a, b: ((-40 * a * a).exp(), (-40 * b * b).exp()),
     "opposed scales": opposed,
