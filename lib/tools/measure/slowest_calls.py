@@ -10,28 +10,41 @@ import random
 import statistics
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import fastgemm
 import torch
 from table import head, print_row
 from turns import seconds_for
 
-Shape = tuple[int, int, int, int]  # batch, m, n and k
-KNOWN_LOSSES: list[Shape] = [
-    (1, 256, 14856, 7416),
-    (1, 6080, 16200, 448),
-    (1, 232, 6080, 11968),
-    (1, 3968, 272, 6760),
-    (1, 376, 2656, 10328),
-    (32, 88, 5064, 1408),
-    (32, 6888, 80, 1144),
-    (32, 40, 14584, 112),
-    (1, 120, 14784, 7792),
-    (1, 8280, 2312, 672),
-    (1, 8336, 9016, 608),
-    (1, 1320, 11920, 728),
-    (1, 816, 1320, 8464),
+
+class Shape(NamedTuple):
+    batch: int
+    m: int
+    n: int
+    k: int
+    b_is_transposed: bool = False
+
+    def __str__(self) -> str:
+        return "x".join(map(str, self[:4])) + ", B transposed" * self.b_is_transposed
+
+
+KNOWN_LOSSES = [
+    Shape(1, 256, 14856, 7416),
+    Shape(1, 6080, 16200, 448),
+    Shape(1, 232, 6080, 11968),
+    Shape(1, 3968, 272, 6760),
+    Shape(1, 376, 2656, 10328),
+    Shape(32, 88, 5064, 1408),
+    Shape(32, 6888, 80, 1144),
+    Shape(32, 40, 14584, 112),
+    Shape(1, 120, 14784, 7792),
+    Shape(1, 816, 1320, 8464),
+    Shape(32, 12080, 104, 1136),
+    Shape(1, 48, 11144, 2728),
+    Shape(1, 12920, 40, 8008, True),
+    Shape(1, 3792, 5584, 560, True),
+    Shape(1, 12136, 3432, 552, True),
 ]
 
 
@@ -65,7 +78,7 @@ DATA: dict[str, Callable[[Any, Any], tuple[Any, Any]]] = {
 
 
 def factors(shape: Shape) -> tuple[Any, Any]:
-    batch, m, n, k = shape
+    batch, m, n, k, _ = shape
     return torch.randn(batch, m, k, device="cuda"), torch.randn(batch, k, n, device="cuda")
 
 
@@ -74,8 +87,8 @@ def served_shapes(count: int, draw: random.Random) -> list[Shape]:
     with fastgemm.enable():
         for _ in range(1000 * count):
             m, n, k = (8 * round(2 ** draw.uniform(1, 11)) for _ in range(3))
-            shape = draw.choice([1, 1, 1, 32]), m, n, k
-            if not 2e8 < shape[0] * m * n * k < 5e10:
+            shape = Shape(draw.choice([1, 1, 1, 32]), m, n, k)
+            if not 2e8 < shape.batch * m * n * k < 5e10:
                 continue
             torch.matmul(*factors(shape))
             if fastgemm.last_kernel() != "cublas":
@@ -95,12 +108,14 @@ def ratios_of(calls: list[Callable[[], object]], repeats: int) -> list[float]:
     return [statistics.median(ratios) for ratios in zip(*rounds[1:], strict=True)]
 
 
-def product(a: Any, b: Any) -> Callable[[], object]:
+def product(shape: Shape, a: Any, b: Any) -> Callable[[], object]:
+    if shape.b_is_transposed:
+        b = b.mT.contiguous().mT
     return partial(torch.matmul, a, b, out=a @ b)
 
 
 def changing_shapes(draw: random.Random) -> float:
-    a, b = (factor[0] for factor in factors((1, 4096, 256, 256)))
+    a, b = (factor[0] for factor in factors(Shape(1, 4096, 256, 256)))
     c = a @ b
 
     def multiply() -> None:
@@ -122,11 +137,11 @@ def main() -> None:
     print(torch.cuda.get_device_name())
     print(head("data", "mean", "worst", "its batch x m x n x k"))
     for name, make in DATA.items():
-        calls = [product(*make(*factors(shape))) for shape in shapes]
+        calls = [product(shape, *make(*factors(shape))) for shape in shapes]
         ratios = dict(zip(shapes, ratios_of(calls, 4), strict=True))
         worst = min(ratios, key=ratios.__getitem__)
         mean = statistics.geometric_mean(ratios.values())
-        print_row(name, f"{mean:.2f}", f"{ratios[worst]:.2f}", "x".join(map(str, worst)))
+        print_row(name, f"{mean:.2f}", f"{ratios[worst]:.2f}", str(worst))
     print_row("a new m in each call", f"{changing_shapes(draw):.2f}", "-", "1xmx256x256")
 
 
