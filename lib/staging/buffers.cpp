@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "cuda/scratch_api.h"
 
 namespace fastgemm {
 namespace {
@@ -29,6 +30,13 @@ std::size_t buffer_bytes_for(const StagingLimits& limits) {
   return std::min(kLargestBuffer, std::bit_floor(limits.pinned_bytes / count_buffers(limits)));
 }
 
+// The driver hands memory out in granules, and takes nearly one more for the threads' stacks when
+// the repair first runs. No cap below two granules can allow for that.
+std::size_t arena_bytes_within(std::size_t cap) {
+  if (cap < 2 * kPoolGranule) return std::min(cap, kPoolGranule);
+  return std::min(cap - cap % kPoolGranule - kPoolGranule, kNoLimit);
+}
+
 }  // namespace
 
 std::size_t StagingBuffers::most_pinned_bytes(const StagingLimits& limits) {
@@ -37,7 +45,7 @@ std::size_t StagingBuffers::most_pinned_bytes(const StagingLimits& limits) {
 
 StagingBuffers::StagingBuffers(Device& device, const StagingLimits& limits)
     : device_(device),
-      device_cap_(std::min(limits.device_bytes, kNoLimit)),
+      device_cap_(arena_bytes_within(limits.device_bytes)),
       most_threads_(most_threads_for(limits)),
       buffer_bytes_(buffer_bytes_for(limits)),
       pool_(most_threads_) {}

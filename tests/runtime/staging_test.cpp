@@ -3,6 +3,8 @@
 #include <random>
 
 #include "core/error.h"
+#include "core/integer.h"
+#include "cuda/scratch_api.h"
 #include "runtime/exact_product.h"
 #include "runtime/fake_device.h"
 #include "staging/pipeline.h"
@@ -103,6 +105,22 @@ TEST_CASE("the workspace counts towards the cap") {
         find_kernel(split.filter.name));
   CHECK(product.is_right());
   CHECK(rig.device.counts.peak_device_bytes <= 600 * kKiB);
+}
+
+TEST_CASE("the cap leaves room for the driver's granules, and for the threads' stacks") {
+  constexpr std::size_t kMiB = kKiB * kKiB;
+  constexpr std::size_t kStacks = 30 * kMiB;  // as measured on Hopper
+  for (const std::size_t cap : {64 * kMiB, 100 * kMiB, 250 * kMiB, 256 * kMiB}) {
+    Rig rig({.device_bytes = cap});
+    for (std::int64_t side = 2000; side < 17000; side += side / 3) {
+      Problem problem{.m = side, .n = side, .k = side};
+      problem.a.ld = problem.b.ld = problem.c.ld = side;
+      const Stream stream = rig.buffers.resources().compute;
+      const Schedule schedule = rig.buffers.reserve(problem, {true, true, true}, {}, stream);
+      CHECK(round_up(schedule.arena_bytes, kPoolGranule) + kStacks <= cap);
+    }
+    CHECK(round_up(rig.device.counts.peak_device_bytes, kPoolGranule) + kStacks <= cap);
+  }
 }
 
 TEST_CASE("a triangle uploads A once and computes only its own blocks") {
