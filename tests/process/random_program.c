@@ -65,7 +65,8 @@ static struct Matrix draw_matrix(struct Run* run, int lines, int length, int ine
   matrix.count = (lines > 0 ? lines : 1) * matrix.ld;
   if (run->makes_mistakes && below(run, length <= 0 || lines <= 0 ? 2 : 30) == 0)
     matrix.ld = length - below(run, 2);
-  matrix.memory = malloc(sizeof(float) * matrix.count + 64);
+  /* BLIS computes with what lies just past a matrix, so anything but zeros may raise a flag. */
+  matrix.memory = calloc(sizeof(float) * matrix.count + 192, 1);
   matrix.data =
       matrix.memory + (below(run, 4) == 0 && may_skew ? below(run, 64) : 4 * below(run, 16));
   for (int i = 0; i < matrix.count; ++i) {
