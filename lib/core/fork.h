@@ -6,15 +6,24 @@ namespace fastgemm {
 // How many forks lie between this process and the one that loaded the library.
 int fork_depth();
 
-// While one exists, a fork in another thread waits. It surrounds calls into the loader and the
-// driver's start, which a child would find half done, with their locks held. Any number of threads
-// may hold one, and they nest.
+// While one exists, a fork in another thread waits. It surrounds work that a child would find half
+// done, with its locks held. Any number of threads may hold one, and they nest.
 class ForkDelay {
  public:
-  ForkDelay();
+  enum class Work {
+    set_up,  // calls into the loader, and the driver's start
+    blas_call,
+  };
+
+  explicit ForkDelay(Work work = Work::set_up);
   ForkDelay(const ForkDelay&) = delete;
   ForkDelay& operator=(const ForkDelay&) = delete;
   ~ForkDelay();
 };
+
+// For a library that was just loaded, and whose threads a child would miss. Each fork now waits for
+// the delays before that library's own handler runs. It then calls `stop_threads` too, because a
+// fork that was waiting during the load runs no handler that came with it.
+void stop_threads_at_forks(int (*stop_threads)());
 
 }  // namespace fastgemm

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/binding.h"
+#include "core/fork.h"
 
 namespace fastgemm {
 namespace {
@@ -109,6 +110,11 @@ bool BlasLibrary::is_ilp64() const {
   const std::int64_t step = 1;
   const float values[] = {1, 2, 1};
   return isamax != nullptr && isamax(&length, values, &step) == 0;
+}
+
+void BlasLibrary::stop_threads_at_forks() const {
+  if (void* const of_openblas = dlsym(handle_, "blas_thread_shutdown_"))
+    fastgemm::stop_threads_at_forks(reinterpret_cast<int (*)()>(of_openblas));
 }
 
 bool in_same_library(const void* first, const void* second) {

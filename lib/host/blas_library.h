@@ -41,6 +41,9 @@ class BlasLibrary {
   bool is_onemkl() const;
   bool is_ilp64() const;  // under the plain names
 
+  // See core/fork.h. It does nothing unless the library is OpenBLAS.
+  void stop_threads_at_forks() const;
+
  private:
   BlasLibrary(void* handle, const char* path, Spelling spelling)
       : handle_(handle), path_(path), spelling_(spelling) {}

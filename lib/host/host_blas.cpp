@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "core/cores.h"
+#include "core/fork.h"
 #include "core/message.h"
 #include "core/symmetry.h"
 #include "core/transform.h"
@@ -138,6 +139,12 @@ std::optional<BlasLibrary> if_it_multiplies(const std::optional<BlasLibrary>& li
   return library && multiplies(*library) ? library : std::nullopt;
 }
 
+// For a library that the program may never have loaded without us.
+std::optional<BlasLibrary> adopt(const std::optional<BlasLibrary>& library) {
+  if (library) library->stop_threads_at_forks();
+  return if_it_multiplies(library);
+}
+
 std::optional<BlasLibrary> open_requested(const char* file, Spelling preferred) {
   void* const handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
   const char* why = nullptr;
@@ -146,7 +153,7 @@ std::optional<BlasLibrary> open_requested(const char* file, Spelling preferred) 
   } else {
     const auto found = in_any_spelling(
         preferred, [&](Spelling spelling) { return BlasLibrary::within(handle, spelling); });
-    if (if_it_multiplies(found)) return found;
+    if (adopt(found)) return found;
     why = dlsym(handle, "sgemm_") != nullptr ? "its sgemm_ is fastgemm's own" : "it has no sgemm_";
     if (found) why = "its sgemm gets a small product wrong";
     dlclose(handle);
@@ -162,6 +169,7 @@ thread_local bool inside_other_routine = false;
 template <class Call>
 bool unless_inside(bool& inside, Call call) {
   if (inside) return false;
+  const ForkDelay forks(ForkDelay::Work::blas_call);  // OpenBLAS takes locks in every call
   inside = true;
   call();
   inside = false;
@@ -205,7 +213,7 @@ HostBlas HostBlas::choose(const char* requested, const std::optional<BlasLibrary
     library = in_any_spelling(
         spelling, [](Spelling each) { return BlasLibrary::first_loaded(each, multiplies); });
   for (const char* soname : {"libopenblas.so.0", "libblas.so.3"}) {
-    if (!library) library = if_it_multiplies(BlasLibrary::open(soname, 0, Spelling::plain));
+    if (!library) library = adopt(BlasLibrary::open(soname, 0, Spelling::plain));
   }
   if (library) return HostBlas(*library);
   warn_once(Warning::no_host_blas,

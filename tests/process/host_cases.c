@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -151,35 +152,70 @@ static int exits_well(pid_t child) {
   return status == 0;
 }
 
+static pid_t fork_and_multiply(int n, int seconds) {
+  const pid_t child = fork();
+  if (child != 0) return child;
+  alarm(seconds);
+  multiply_ones(n);
+  _exit(0);
+}
+
 /* The process's first call, with forks beside it. Each child makes a call of its own. */
-static void fork_beside_first_call(int forks, int delay_microseconds) {
+static void fork_beside_first_call(int forks, int delay_microseconds, int n) {
   pthread_t thread;
   pid_t children[16];
   pthread_create(&thread, NULL, multiply_in_thread, NULL);
   for (int i = 0; i < forks; ++i) {
     if (delay_microseconds != 0) usleep(delay_microseconds);
-    children[i] = fork();
-    if (children[i] != 0) continue;
-    alarm(10 + 2 * forks); /* the children's GPU contexts are made one after the other */
-    multiply_ones(2);
-    _exit(0);
+    /* The children's GPU contexts are made one after the other. */
+    children[i] = fork_and_multiply(n, 10 + 2 * forks);
   }
   pthread_join(thread, NULL);
   for (int i = 0; i < forks; ++i) EXPECT(exits_well(children[i]));
 }
 
-/* ROUNDS FORKS_IN_EACH LONGEST_DELAY */
+/* ROUNDS FORKS_IN_EACH LONGEST_DELAY SIZE_IN_THE_CHILD */
 static void forks(char** arguments) {
-  long numbers[3];
-  for (int i = 0; i < 3; ++i) numbers[i] = strtol(arguments[i], NULL, 10);
+  long numbers[4];
+  for (int i = 0; i < 4; ++i) numbers[i] = strtol(arguments[i], NULL, 10);
   for (long round = 0; round < numbers[0]; ++round) {
     const pid_t fresh = fork();
     if (fresh == 0) {
-      fork_beside_first_call((int)numbers[1], (int)(round * 7919 % numbers[2]));
+      fork_beside_first_call((int)numbers[1], (int)(round * 7919 % numbers[2]), (int)numbers[3]);
       _exit(0);
     }
     EXPECT(exits_well(fresh));
   }
+}
+
+static atomic_int size_to_repeat; /* 0 ends the calls */
+
+static void* repeat_calls(void* unused) {
+  for (int n = size_to_repeat; n != 0; n = size_to_repeat) multiply_ones(n);
+  return unused;
+}
+
+/* FORKS SIZE. With two threads, there is hardly a moment when neither is in a call. */
+static void forks_beside_calls(char** arguments) {
+  pthread_t threads[2];
+  const int n = (int)strtol(arguments[1], NULL, 10);
+  multiply_ones(n); /* the BLAS is loaded first: see docs/internals/interposition.md */
+  size_to_repeat = n;
+  for (int i = 0; i < 2; ++i) pthread_create(&threads[i], NULL, repeat_calls, NULL);
+  for (long left = strtol(arguments[0], NULL, 10); left > 0; --left)
+    EXPECT(exits_well(fork_and_multiply(n, 10)));
+  size_to_repeat = 0;
+  for (int i = 0; i < 2; ++i) pthread_join(threads[i], NULL);
+}
+
+static void multiply_in_handler(void) { multiply_ones(2); }
+
+/* The first call loads a BLAS, which puts fastgemm's own handlers around these. */
+static void calls_from_fork_handlers(char** arguments) {
+  (void)arguments;
+  pthread_atfork(multiply_in_handler, multiply_in_handler, multiply_in_handler);
+  multiply_ones(2);
+  EXPECT(exits_well(fork_and_multiply(2, 10)));
 }
 
 static void count_copying_threads(char** arguments) {
@@ -223,6 +259,8 @@ int main(int argc, char** argv) {
                                {"signal_awaited", signal_awaited},
                                {"address_space", address_space},
                                {"forks", forks},
+                               {"forks_beside_calls", forks_beside_calls},
+                               {"calls_from_fork_handlers", calls_from_fork_handlers},
                                {"count_copying_threads", count_copying_threads},
                                {"print_info", print_info}};
   sgemm = (__typeof__(sgemm))preloaded("cblas_sgemm");

@@ -4,6 +4,7 @@ import os
 import resource
 import subprocess
 import sys
+import sysconfig
 import unittest
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from preloading import count_calls, run_cases, skip_without_gpu
 
 LIBRARY, FOLDER = (Path(path).resolve() for path in sys.argv[1:3])
 OPENBLAS = "libopenblas.so.0"
+NETLIB = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/blas/libblas.so.3"
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -77,10 +79,24 @@ class Cpu(unittest.TestCase):
         run("host-cases", "cancelled", FASTGEMM_LOG=1)
 
     def test_2000_forks_during_first_calls(self):
-        run("host-cases", "forks", 500, 4, 60, preload=OPENBLAS, timeout=200)
+        # The program's own BLAS gets these calls as they came. OpenBLAS hangs such a child even
+        # without fastgemm, so it is one that takes no locks.
+        run("host-cases", "forks", 500, 4, 60, 2, preload=NETLIB, timeout=200)
 
     def test_and_while_the_first_call_loads_a_blas(self):
-        run("host-cases", "forks", 100, 4, 1500, timeout=200)
+        run("host-cases", "forks", 100, 4, 1500, 2, timeout=200)
+
+    def test_a_child_does_not_wait_for_the_threads_of_a_blas_that_was_being_loaded(self):
+        run("host-cases", "forks", 30, 4, 1500, 200, OPENBLAS_NUM_THREADS=2, timeout=200)
+
+    def test_forks_beside_calls_into_a_blas_that_we_loaded(self):
+        for named in ({}, {"FASTGEMM_HOST_BLAS": OPENBLAS}):
+            for size, threads in ((2, 1), (200, 2)):
+                variables = named | {"OPENBLAS_NUM_THREADS": threads}
+                run("host-cases", "forks_beside_calls", 50, size, timeout=100, **variables)
+
+    def test_calls_from_the_programs_fork_handlers(self):
+        run("host-cases", "calls_from_fork_handlers")
 
     def test_the_cores_are_the_processs_when_openmp_binds_its_threads(self):
         bound = {"preload": "libgomp.so.1", "OMP_PROC_BIND": "true"}
@@ -123,7 +139,7 @@ class Gpu(unittest.TestCase):
         self.assertIn("ulimit -v", self.on_gpu("address_space", preexec_fn=limit).stderr)
 
     def test_forks_during_the_gpus_start(self):
-        self.on_gpu("forks", 8, 16, 3000, timeout=250)
+        self.on_gpu("forks", 8, 16, 3000, 2, timeout=250)
 
     def test_copying_threads_spread_when_openmp_binds_the_caller(self):
         bound = {"preload": "libgomp.so.1", "OMP_PROC_BIND": "true", "OPENBLAS_NUM_THREADS": None}
