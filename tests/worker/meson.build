@@ -44,7 +44,7 @@ endforeach
 test(
   'forks while a worker starts on the fake device',
   find_program('env'),
-  args: ['LD_PRELOAD=' + fake_library.full_path(), process_cases[0], 'forks', '40', '16', '3000'],
+  args: ['LD_PRELOAD=' + fake_library.full_path(), process_cases[0], 'forks', '40', '16', '3000', '2'],
   env: {'FASTGEMM_DEVICE': 'gpu', 'OPENBLAS_NUM_THREADS': '1'},
   depends: fake_library,
   suite: 'worker',
