@@ -231,8 +231,9 @@ def graphs_with_one_workspace():
         assert was_served()
         replays.append((graph, torch.cuda.Stream(), y, expected, (x, weights, bias)))
     for _ in range(50):
-        torch.cuda.synchronize()
+        torch.cuda._sleep(10**6)  # so that both are queued before either starts
         for graph, stream, *_ in replays:
+            stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(stream):
                 graph.replay()
         torch.cuda.synchronize()
