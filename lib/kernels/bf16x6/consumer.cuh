@@ -4,6 +4,7 @@
 // needs another; see passes.cuh.
 #pragma once
 
+#include "kernels/bf16x6/fma_strip.cuh"
 #include "kernels/bf16x6/panel.cuh"
 #include "kernels/bf16x6/strip_reader.cuh"
 #include "kernels/common/epilogue.cuh"
@@ -67,7 +68,7 @@ class Consumer {
         return doubts || is_shared;  // since other blocks' doubts reach only some of our warps
       };
       const Pass last = sum_in_passes(
-          sums, multiply, [&](Pass pass) { unscale(tile, pass, sums); },
+          sums, !lowers_, multiply, [&](Pass pass) { unscale(tile, pass, sums); },
           [&] { return any_sum(has_totals, [](float sum) { return is_nan(sum); }); });
       if (!share.is_one_chunk()) lowers_ = last == Pass::lowered;
     }
@@ -131,7 +132,7 @@ class Consumer {
     float values[4 * kVectors];
 #pragma unroll
     for (int vector = 0; vector < kVectors; ++vector) {
-      const StripReader::Square square = rows.read<kMajor>(vector, rows.own_pair());
+      const StripReader::Square square = rows.read<kMajor>(vector);
 #pragma unroll
       for (int i = 0; i < 4; ++i) values[4 * vector + i] = square.at[i / 2][i % 2];
     }
@@ -161,27 +162,10 @@ class Consumer {
   FASTGEMM_DEVICE void sum_by_fma(const Tile& tile, int stages_per_chunk, float (&sums)[kCount]) {
     sum_stages(tile, stages_per_chunk, sums, [&](StripReader& rows, float(&parts)[kCount]) {
       ring_.wait_until_full(warp_);
-#pragma unroll
-      for (float& part : parts) part = 0;
-#pragma unroll 1
-      for (int run = 0; run < 2 * kVectors; ++run) {
-        StripReader::Square a[2];
-        rows.with_layout([&](auto major) {
-          a[0] = rows.read<major>(run / 2, run % 2 * 2);
-          a[1] = rows.read<major>(run / 2, run % 2 * 2 + 1);
-        });
-#pragma unroll
-        for (int i = 0; i < kCount; ++i) {
-          const auto b = memory_as<Run<float, kRun>>(
-              ring_.stage() + run % 2 * Stages::kPieceBytes +
-              Stages::Layout::offset(place_of_sum(warp_, i).col, run / 2 * kVectorValues));
-#pragma unroll
-          for (int l = 0; l < kRun; ++l)
-            parts[i] = fmaf(a[l / 2].at[i / 2 % 2][l % 2], b.at[l], parts[i]);
-        }
-      }
+      FmaStrip::multiply<Stages>(parts, rows, ring_.stage());
       rows.fetch();
     });
+    FmaStrip::rearrange(sums);
   }
 
   template <int kCount>

@@ -61,31 +61,41 @@ FASTGEMM_DEVICE void unscale_evenly(Pass pass, float (&sums)[kCount]) {
 }
 
 // For a tile that the quick pass cannot do. Makes passes until every sum is right, and returns the
-// last.
+// last. If `are_lifted`, `sums` start as those of a whole lifted pass.
 //
 // `multiply(pass)` sets `sums`, and returns whether any of the block's values was large or too
 // small. If none was, a sum that is not finite has met an Inf or a NaN, and is right as it is.
 // `unscale(pass)` undoes the scale, and `any_nan()` is the block's vote on its sums.
 template <int kCount, class Multiply, class Unscale, class AnyNan>
-FASTGEMM_DEVICE Pass sum_in_passes(float (&sums)[kCount], Multiply multiply, Unscale unscale,
-                                   AnyNan any_nan) {
+FASTGEMM_DEVICE Pass sum_in_passes(float (&sums)[kCount], bool are_lifted, Multiply multiply,
+                                   Unscale unscale, AnyNan any_nan) {
   InMemory<float[kCount]> storage;  // to spare registers
-#pragma unroll 1
-  for (Pass pass = Pass::lowered;; pass = pass == Pass::lowered ? Pass::lifted : Pass::by_fma) {
-    const bool has_doubts = multiply(pass);
-    if (has_doubts) {
-#pragma unroll
-      for (float& sum : sums) sum = is_finite(sum) ? sum : NAN;
-    }
-    if (pass != Pass::by_fma) unscale(pass);
+  const auto set_aside = [&] {
     float* const earlier = storage.get();
-    if (pass != Pass::lowered) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) earlier[i] = sums[i];
+  };
+  const auto doubt_all_but_finite = [&] {
+#pragma unroll
+    for (float& sum : sums) sum = is_finite(sum) ? sum : NAN;
+  };
+  if (are_lifted) {
+    doubt_all_but_finite();
+    set_aside();
+  }
+#pragma unroll 1
+  for (Pass pass = Pass::lowered;;
+       pass = pass == Pass::lowered && !are_lifted ? Pass::lifted : Pass::by_fma) {
+    const bool has_doubts = multiply(pass);
+    if (has_doubts) doubt_all_but_finite();
+    if (pass != Pass::by_fma) unscale(pass);
+    if (pass != Pass::lowered || are_lifted) {
+      const float* const earlier = storage.get();
 #pragma unroll
       for (int i = 0; i < kCount; ++i) sums[i] = is_nan(earlier[i]) ? sums[i] : earlier[i];
     }
     if (!has_doubts || !any_nan()) return pass;
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) earlier[i] = sums[i];
+    set_aside();
   }
 }
 

@@ -30,7 +30,8 @@ class Producer {
     };
     float no_sums[1] = {};
     const Pass last = sum_in_passes(
-        no_sums, supply_pass, [](Pass /*pass*/) {}, [] { return Stages::any_thread(false); });
+        no_sums, !lowers_, supply_pass, [](Pass /*pass*/) {},
+        [] { return Stages::any_thread(false); });
     if (!share.is_one_chunk()) lowers_ = last == Pass::lowered;
   }
 

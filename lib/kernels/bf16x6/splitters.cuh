@@ -78,7 +78,7 @@ FASTGEMM_DEVICE void sum_by_splitting(float (&sums)[kCount], SumTile sum_tile, H
     return any_thread(warp.has_doubts());
   };
   sum_in_passes(
-      sums, multiply, [&](Pass pass) { unscale_evenly(pass, sums); },
+      sums, false, multiply, [&](Pass pass) { unscale_evenly(pass, sums); },
       [&] { return any_thread(has_nan()); });
 }
 

@@ -58,13 +58,11 @@ class StripReader {
     __syncwarp();
   }
 
-  // The pair of each vector that the tensor cores want from this lane.
-  FASTGEMM_DEVICE int own_pair() const { return lane() % 4; }
-
-  // Values 2 * pair and 2 * pair + 1 of a vector.
+  // The pair of a vector that the tensor cores want from this lane.
   template <Major kMajor>
-  FASTGEMM_DEVICE Square read(int vector, int pair) const {
+  FASTGEMM_DEVICE Square read(int vector) const {
     using Two = Run<float, 2>;
+    const int pair = lane() % 4;
     const int row = lane() / 4 * 2;
     if constexpr (kMajor == Major::k) {
       const std::byte* const first =
@@ -79,6 +77,20 @@ class StripReader {
       const Two earlier = memory_as<Two>(first);
       const Two later = memory_as<Two>(first + mn_major_offset(0, 1));
       return {{{earlier.at[0], later.at[0]}, {earlier.at[1], later.at[1]}}};
+    }
+  }
+
+  // One of a vector's two runs, in each of the four rows from `row` on.
+  template <Major kMajor>
+  FASTGEMM_DEVICE void read_runs(int row, int vector, int run, float (&values)[kRun][kRun]) const {
+    constexpr bool kByK = kMajor == Major::k;
+#pragma unroll
+    for (int i = 0; i < kRun; ++i) {
+      const int offset = kByK ? k_major_offset(row + i, run * kRun) ^ vector * kVectorBytes
+                              : mn_major_offset(row, run * kRun + i) + vector * kBlockBytes;
+      const auto line = memory_as<Run<float, kRun>>(ptx::shared_memory() + buffer_ + offset);
+#pragma unroll
+      for (int j = 0; j < kRun; ++j) (kByK ? values[i][j] : values[j][i]) = line.at[j];
     }
   }
 

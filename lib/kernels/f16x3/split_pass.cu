@@ -425,6 +425,8 @@ class StripThread {
     summary.uneven = is_mostly_below_peak_by(kUnevenBits);
     if (lossy_values > k_count_ / 8.0F || row.subnormal_halves > all.nonzeros / 8) {
       summary.risk = is_mostly_below_peak_by(kSpikyBits) ? kSpiky : kVeryLossy;
+      // Two such peaks overflow where they meet, so tiles of such rows would be tried in vain.
+      if (peak >= 0x1p64F) summary.risk = kInfinite;
     } else if (lossy_values > greatest(k_count_ / 128.0F, 2.0F)) {
       summary.risk = kLossy;
     } else if (summary.uneven != 0) {
