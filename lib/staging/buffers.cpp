@@ -30,8 +30,8 @@ std::size_t buffer_bytes_for(const StagingLimits& limits) {
   return std::min(kLargestBuffer, std::bit_floor(limits.pinned_bytes / count_buffers(limits)));
 }
 
-// The driver hands memory out in granules, and takes nearly one more for the threads' stacks when
-// the repair first runs. No cap below two granules can allow for that.
+// The driver hands memory out in granules, and may take one more for the threads' stacks if a
+// compiler gives a kernel a frame of over 1 KiB. No cap below two granules can allow for that.
 std::size_t arena_bytes_within(std::size_t cap) {
   if (cap < 2 * kPoolGranule) return std::min(cap, kPoolGranule);
   return std::min(cap - cap % kPoolGranule - kPoolGranule, kNoLimit);

@@ -38,7 +38,7 @@ class Consumer {
     if constexpr (kCols > kPatchCols) {
       if (tile.cols.count <= kCols / 2) return run_with<kCols / 2>(tile, share, finish);
     }
-    float sums[kCols / 2];
+    float sums[kCols / 2] = {};  // left unset, their registers would count as always in use
     bool has_totals = true;
     const auto any_sum = [&](bool counts, auto test) {
       return Stages::any_thread(counts && has_any(tile, sums, test));
