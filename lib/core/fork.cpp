@@ -1,10 +1,12 @@
 #include "core/fork.h"
 
 #include <pthread.h>
+#include <sys/stat.h>
 
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -28,14 +30,16 @@ constinit thread_local ThisThread own{};
 
 alignas(64) std::atomic<int> depth{0};
 std::atomic<int (*)()> stop_library_threads{nullptr};
+std::atomic<bool> load_is_expected{false};
+std::atomic<bool> had_other_threads{false};  // at that time
+
+// Either side may hold a lock that the other needs, such as the loader's in a constructor.
+constexpr double kLongestWaitSeconds = 5;
 
 void pause() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
 
-// The handlers may be registered more than once, and only the first to run acts.
 void before_fork() {
   if (std::exchange(own.is_forking, true)) return;
-  // A thread that forks from a constructor holds the loader's lock, so waiting cannot help it.
-  constexpr double kLongestWaitSeconds = 5;
   const Stopwatch waited;
   // Its own delay does not count: the driver's start may run a helper program.
   const auto must_wait = [&](std::int64_t seen, std::int64_t for_counts_below) {
@@ -51,10 +55,14 @@ void before_fork() {
   }
   // Now they do not, since the calls of busy threads would never all be over at once.
   while (must_wait(state, kOneFork)) pause();
-  if (const auto stop = stop_library_threads.load()) stop();
+  const auto stop = stop_library_threads.load();
+  if (stop == nullptr) return;
+  // A call would never end once its threads are stopped, so these get all the time that they need.
+  while ((state - own.share) % kOneFork >= kOneBlasCall) pause();
+  stop();
 }
 
-void in_parent() {
+void let_delays_in() {
   if (std::exchange(own.is_forking, false)) state -= kOneFork;
 }
 
@@ -67,7 +75,7 @@ void in_child() {
 // Another library's constructor may call BLAS before this one has run.
 [[gnu::constructor]] void watch_forks() {
   static std::atomic<bool> watching{false};
-  if (!watching && !watching.exchange(true)) pthread_atfork(before_fork, in_parent, in_child);
+  if (!watching && !watching.exchange(true)) pthread_atfork(before_fork, let_delays_in, in_child);
 }
 
 }  // namespace
@@ -81,9 +89,12 @@ ForkDelay::ForkDelay(Work work) {
   if (own.delays++ > 0) return;
   watch_forks();
   const std::int64_t share = work == Work::set_up ? kOneSetUp : kOneBlasCall;
+  std::optional<Stopwatch> waited;
   for (std::int64_t seen = state;; seen = state) {
     // A call from one of the program's fork handlers would wait for itself.
-    if (seen >= kOneFork && !own.is_forking) {
+    if (seen >= kOneFork && !own.is_forking &&
+        (!waited || waited->seconds() < kLongestWaitSeconds)) {
+      if (!waited) waited.emplace();
       pause();
     } else if (state.compare_exchange_weak(seen, seen + share)) {
       break;
@@ -96,10 +107,25 @@ ForkDelay::~ForkDelay() {
   if (--own.delays == 0) state -= std::exchange(own.share, 0);
 }
 
+// Before a fork, handlers run from the last that was registered to the first.
+void expect_library_load() {
+  watch_forks();
+  if (load_is_expected.exchange(true)) return;
+  struct stat tasks {};
+  constexpr nlink_t kLinksWithOneThread = 3;
+  had_other_threads = stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink != kLinksWithOneThread;
+  pthread_atfork(let_delays_in, nullptr, nullptr);
+}
+
 void stop_threads_at_forks(int (*stop_threads)()) {
-  // The handler that was registered last is the first to run before a fork.
+  if (!load_is_expected) return;
   if (stop_library_threads.exchange(stop_threads) != stop_threads)
-    pthread_atfork(before_fork, in_parent, in_child);
+    pthread_atfork(before_fork, let_delays_in, in_child);
+  // A fork that began during the load runs the library's handler before any of ours, and nothing
+  // shows that it is doing so. So it gets time to finish.
+  static std::atomic<bool> has_waited{false};
+  if (had_other_threads && !has_waited) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  has_waited = true;
 }
 
 }  // namespace fastgemm

@@ -21,9 +21,11 @@ class ForkDelay {
   ~ForkDelay();
 };
 
-// For a library that was just loaded, and whose threads a child would miss. Each fork now waits for
-// the delays before that library's own handler runs. It then calls `stop_threads` too, because a
-// fork that was waiting during the load runs no handler that came with it.
+// These two go before and after the load of a library whose own fork handler stops its threads.
+// That handler then runs while no delay exists, and the program's handlers are not held up.
+void expect_library_load();
+// Each fork calls `stop_threads` too, because one that was waiting during the load runs no handler
+// that came with it. Without an expected load the library is the program's, and this does nothing.
 void stop_threads_at_forks(int (*stop_threads)());
 
 }  // namespace fastgemm

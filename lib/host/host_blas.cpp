@@ -146,6 +146,7 @@ std::optional<BlasLibrary> adopt(const std::optional<BlasLibrary>& library) {
 }
 
 std::optional<BlasLibrary> open_requested(const char* file, Spelling preferred) {
+  expect_library_load();
   void* const handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
   const char* why = nullptr;
   if (handle == nullptr) {
@@ -209,9 +210,12 @@ HostBlas HostBlas::choose(const char* requested, const std::optional<BlasLibrary
   std::optional<BlasLibrary> library;
   if (requested[0] != '\0') library = open_requested(requested, spelling);
   if (!library) library = if_it_multiplies(callers);
-  if (!library)
+  if (!library) {
     library = in_any_spelling(
         spelling, [](Spelling each) { return BlasLibrary::first_loaded(each, multiplies); });
+    if (library) library->stop_threads_at_forks();  // another of our threads may be loading it
+  }
+  if (!library) expect_library_load();
   for (const char* soname : {"libopenblas.so.0", "libblas.so.3"}) {
     if (!library) library = adopt(BlasLibrary::open(soname, 0, Spelling::plain));
   }

@@ -190,8 +190,22 @@ static void forks(char** arguments) {
 
 static atomic_int size_to_repeat; /* 0 ends the calls */
 
+static pthread_mutex_t programs_lock = PTHREAD_MUTEX_INITIALIZER;
+static int takes_lock;
+
+static void lock(void) { pthread_mutex_lock(&programs_lock); }
+static void unlock(void) { pthread_mutex_unlock(&programs_lock); }
+
 static void* repeat_calls(void* unused) {
-  for (int n = size_to_repeat; n != 0; n = size_to_repeat) multiply_ones(n);
+  for (int n = size_to_repeat; n != 0; n = size_to_repeat) {
+    if (takes_lock) {
+      usleep(2000);
+      lock();
+      usleep(1000); /* so that a fork finds the lock taken, and no call begun */
+    }
+    multiply_ones(n);
+    if (takes_lock) unlock();
+  }
   return unused;
 }
 
@@ -199,7 +213,6 @@ static void* repeat_calls(void* unused) {
 static void forks_beside_calls(char** arguments) {
   pthread_t threads[2];
   const int n = (int)strtol(arguments[1], NULL, 10);
-  multiply_ones(n); /* the BLAS is loaded first: see docs/internals/interposition.md */
   size_to_repeat = n;
   for (int i = 0; i < 2; ++i) pthread_create(&threads[i], NULL, repeat_calls, NULL);
   for (long left = strtol(arguments[0], NULL, 10); left > 0; --left)
@@ -208,14 +221,35 @@ static void forks_beside_calls(char** arguments) {
   for (int i = 0; i < 2; ++i) pthread_join(threads[i], NULL);
 }
 
-static void multiply_in_handler(void) { multiply_ones(2); }
+/* This is how a careful program keeps its forks and its BLAS calls apart. */
+static void forks_beside_locked_calls(char** arguments) {
+  takes_lock = 1;
+  pthread_atfork(lock, unlock, unlock);
+  multiply_ones(2);
+  forks_beside_calls(arguments);
+}
 
-/* The first call loads a BLAS, which puts fastgemm's own handlers around these. */
+/* The BLAS is slow_blas.c. */
+static void fork_beside_a_long_call(char** arguments) {
+  pthread_t thread;
+  (void)arguments;
+  multiply_ones(1);
+  size_to_repeat = 3;
+  pthread_create(&thread, NULL, repeat_calls, NULL);
+  usleep(300000);
+  size_to_repeat = 0;
+  EXPECT(exits_well(fork_and_multiply(1, 10)));
+  pthread_join(thread, NULL);
+}
+
+static void multiply_in_handler(void) { multiply_ones(200); }
+
+/* These handlers start the BLAS's threads again, after its own has stopped them. */
 static void calls_from_fork_handlers(char** arguments) {
   (void)arguments;
   pthread_atfork(multiply_in_handler, multiply_in_handler, multiply_in_handler);
   multiply_ones(2);
-  EXPECT(exits_well(fork_and_multiply(2, 10)));
+  EXPECT(exits_well(fork_and_multiply(200, 10)));
 }
 
 static void count_copying_threads(char** arguments) {
@@ -260,6 +294,8 @@ int main(int argc, char** argv) {
                                {"address_space", address_space},
                                {"forks", forks},
                                {"forks_beside_calls", forks_beside_calls},
+                               {"forks_beside_locked_calls", forks_beside_locked_calls},
+                               {"fork_beside_a_long_call", fork_beside_a_long_call},
                                {"calls_from_fork_handlers", calls_from_fork_handlers},
                                {"count_copying_threads", count_copying_threads},
                                {"print_info", print_info}};

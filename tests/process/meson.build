@@ -10,6 +10,7 @@ process_cases = [
   executable('plugin-cases', 'plugin_cases.c', dependencies: system_deps, kwargs: plain_c),
   shared_module('stub_blas', 'tiny_blas.c', c_args: '-DSTUB'),
   shared_module('own_sgemm', 'own_sgemm.c'),
+  shared_module('slow_blas', 'slow_blas.c', kwargs: plain_c),
 ]
 tiny_blas = {}
 foreach bits : ['32', '64']

@@ -96,7 +96,13 @@ class Cpu(unittest.TestCase):
                 run("host-cases", "forks_beside_calls", 50, size, timeout=100, **variables)
 
     def test_calls_from_the_programs_fork_handlers(self):
-        run("host-cases", "calls_from_fork_handlers")
+        run("host-cases", "calls_from_fork_handlers", OPENBLAS_NUM_THREADS=2)
+
+    def test_a_fork_handler_may_take_a_lock_that_the_program_holds_around_its_calls(self):
+        run("host-cases", "forks_beside_locked_calls", 30, 200, OPENBLAS_NUM_THREADS=2)
+
+    def test_a_fork_waits_for_a_call_of_any_length(self):
+        run("host-cases", "fork_beside_a_long_call", FASTGEMM_HOST_BLAS=library("slow_blas"))
 
     def test_the_cores_are_the_processs_when_openmp_binds_its_threads(self):
         bound = {"preload": "libgomp.so.1", "OMP_PROC_BIND": "true"}
