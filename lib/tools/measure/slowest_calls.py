@@ -45,6 +45,7 @@ KNOWN_LOSSES = [
     Shape(1, 12920, 40, 8008, True),
     Shape(1, 3792, 5584, 560, True),
     Shape(1, 12136, 3432, 552, True),
+    Shape(1, 6080, 16200, 448, True),
 ]
 
 
@@ -54,6 +55,17 @@ def softmax(spread: float, a: Any, b: Any) -> tuple[Any, Any]:
 
 def opposed(a: Any, b: Any) -> tuple[Any, Any]:
     scales = torch.exp2(torch.linspace(-40, 40, a.shape[-1], device="cuda"))
+    return a * scales, b / scales[:, None]
+
+
+def largest_twelve(a: Any) -> Any:
+    return torch.zeros_like(a).scatter_(-1, a.topk(min(12, a.shape[-1])).indices, 1.0)
+
+
+def far_apart(a: Any, b: Any) -> tuple[Any, Any]:
+    """Only FMA carries these, which shows no sooner than at the end of k."""
+    scales = torch.ones(a.shape[-1], device="cuda")
+    scales[-2], scales[-1] = 1e33, 1e-33
     return a * scales, b / scales[:, None]
 
 
@@ -67,6 +79,7 @@ DATA: dict[str, Callable[[Any, Any], tuple[Any, Any]]] = {
     "softmax and ReLU": partial(softmax, 8),
     "a sharper softmax": partial(softmax, 12),
     "sparse ones": lambda a, b: ((a > 2.5).float(), b),
+    "twelve ones in each row": lambda a, b: (largest_twelve(a), b),
     "Gaussian kernels": lambda a, b: ((-40 * a * a).exp(), (-40 * b * b).exp()),
     "opposed scales": opposed,
     "a NaN in each row": partial(with_column, torch.nan),
@@ -74,6 +87,7 @@ DATA: dict[str, Callable[[Any, Any], tuple[Any, Any]]] = {
     "all near 1e13": lambda a, b: (1e13 * a, 1e13 * b),
     "results that overflow": lambda a, b: (a.where(a < 2.3, 1e20), b.where(b < 2.3, 1e20)),
     "1e13 beside 1e-13": lambda a, b: (a * 1e13 ** a.sign(), b * 1e13 ** b.sign()),
+    "1e33 beside 1e-33": far_apart,
 }
 
 
