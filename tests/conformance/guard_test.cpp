@@ -217,6 +217,18 @@ TEST_CASE("spiky rows are tried beside dense columns, but not beside those with 
   }
 }
 
+TEST_CASE("rows whose spikes could overflow are not tried, even beside dense columns") {
+  const auto values = [](Place at) {
+    return std::ldexp(1 + std::abs(kNormal(at)), !at.in_b && at.l == 10 ? 70 : 0);
+  };
+  for_each_f16x3_kernel({.m = 150, .n = 96, .k = 128, .values = values},
+                        [&](const Product& product, const KernelSpec& spec) {
+                          const Outcome outcome = run_f16x3(product, spec);
+                          CHECK(outcome.verdict.of_bound <= 1);
+                          CHECK(outcome.marks == (spec.style == Style::tiled ? 150 * 96 : 0));
+                        });
+}
+
 TEST_SUITE_END();
 
 }  // namespace

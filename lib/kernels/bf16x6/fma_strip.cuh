@@ -54,8 +54,7 @@ class FmaStrip {
  private:
   static constexpr int kColStep = 8;
 
-  // Lanes 1 apart share their columns and lanes 2 apart their rows, so each read takes half as
-  // long.
+  // Lanes 1 apart share their columns, and lanes 2 apart their rows, which halves a read's time.
   static constexpr int lane_with(int row, int col) {
     return row / 8 * 16 + col * 2 + row / kRun % 2;
   }

@@ -20,8 +20,8 @@ enum Risk : std::uint8_t {
   kUneven,
   kLossy,
   kVeryLossy,
-  kSpiky,  // only a handful of its values keep their bits
-  kInfinite,
+  kSpiky,     // only a handful of its values keep their bits
+  kInfinite,  // or so large in a few values that sums overflow
 };
 
 FASTGEMM_DEVICE bool is_declined(const Guard& guard, unsigned a_risk, unsigned b_risk) {
