@@ -225,7 +225,7 @@ TEST_CASE("rows whose spikes could overflow are not tried, even beside dense col
                         [&](const Product& product, const KernelSpec& spec) {
                           const Outcome outcome = run_f16x3(product, spec);
                           CHECK(outcome.verdict.of_bound <= 1);
-                          CHECK(outcome.marks == (spec.style == Style::tiled ? 150 * 96 : 0));
+                          CHECK(outcome.marks == 150 * 96);
                         });
 }
 

@@ -50,6 +50,16 @@ void check_exact_on_either_side(const Stencil& stencil, Values other) {
   }
 }
 
+void check_bits_of_fma(const Case& test) {
+  const auto is_f16x3 = [](const Route& route) {
+    return route.kernel != nullptr && route.kernel->format == Format::f16x3;
+  };
+  // Below 256 k, the reference is one sum by FMA.
+  check(test, is_f16x3, [](const Route&, const Product& product, const Verdict& verdict) {
+    CHECK(verdict.values == product.judge_reference().values);
+  });
+}
+
 TEST_CASE("differences of close values are exact") {
   const auto near = [](float level) {
     return [=](Place at) { return level + 0.001F * static_cast<float>(at.l + at.row); };
@@ -82,18 +92,24 @@ TEST_CASE("small values are kept in a column with far larger ones") {
 
 TEST_CASE("f16x3 gives FMA's own bits for up to 12 weights, beside any values" *
           doctest::skip(!kBackendHasKernels)) {
-  const auto is_f16x3 = [](const Route& route) {
-    return route.kernel != nullptr && route.kernel->format == Format::f16x3;
-  };
   const auto any_size = [](Place at) { return std::ldexp(kNormal(at), kNormal.integer(at, 12)); };
   const std::vector<float> twelve{1, -255, 0.25F, 3, 7, -1, 0x1p-20F, 100, 2, -6, 1, 0x1p10F};
-  for (const Stencil& stencil : {Stencil{{1, 1}}, {twelve}, {twelve, 8}, {twelve, 17}}) {
-    on_either_side(stencil, any_size, 1, [&](const Case& test) {
-      // Below 256 k, the reference is one sum by FMA.
-      check(test, is_f16x3, [](const Route&, const Product& product, const Verdict& verdict) {
-        CHECK(verdict.values == product.judge_reference().values);
-      });
-    });
+  for (const Stencil& stencil : {Stencil{{1, 1}}, {twelve}, {twelve, 8}, {twelve, 17}})
+    on_either_side(stencil, any_size, 1, check_bits_of_fma);
+}
+
+TEST_CASE(
+    "f16x3 gives FMA's own bits where rows have different numbers of weights, in all layouts" *
+    doctest::skip(!kBackendHasKernels)) {
+  for (const bool in_b : {false, true}) {
+    const auto values = [=](Place at) {
+      if (at.in_b != in_b) return std::ldexp(kNormal(at), kNormal.integer(at, 4));
+      const std::int64_t l = (at.l * 37 + at.row * 11) % kDepth;
+      return l < at.row % 13 ? static_cast<float>(1 + l) : 0.0F;
+    };
+    for (const Case& test :
+         in_all_layouts({.m = 75, .n = 171, .k = kDepth, .values = values, .split_k = 1}))
+      check_bits_of_fma(test);
   }
 }
 

@@ -53,7 +53,39 @@ class ListedTerms {
   const int* later_;
 };
 
+// All terms of one short row, in a lane's registers.
+class HeldTerms {
+ public:
+  // The row's values are `step` apart.
+  template <class NextTerm>
+  FASTGEMM_DEVICE HeldTerms(NextTerm next_term, const float* row, std::int64_t step) {
+#pragma unroll
+    for (int& l : l_) l = next_term();
+#pragma unroll
+    for (int i = 0; i < kMostShortTerms; ++i)
+      values_[i] = l_[i] != kNoTerm ? row[l_[i] * step] : -0.0F;  // adding -0 changes no sum
+  }
+
+  FASTGEMM_DEVICE bool has_any() const { return l_[0] != kNoTerm; }
+
+  FASTGEMM_DEVICE float times(const float* k_major_row) const {
+    float sum = 0;
+#pragma unroll
+    for (int i = 0; i < kMostShortTerms; ++i)
+      sum = fmaf(values_[i], l_[i] != kNoTerm ? k_major_row[l_[i]] : 0.0F, sum);
+    return sum;
+  }
+
+ private:
+  int l_[kMostShortTerms];
+  float values_[kMostShortTerms];
+};
+
 // For a warp's strip of sums. A sum that is NaN stays: it met an Inf or a NaN, at another k.
+//
+// It usually adds one term to all sums at a time. But with many terms in a K-major operand, that
+// would read each cache line from L2 again and again. The warp then finishes one or two of
+// that operand's rows at a time.
 template <int kCount>
 class ShortSums {
  public:
@@ -64,6 +96,8 @@ class ShortSums {
   // Takes the terms of this lane's two rows. A row that is not short has none.
   template <class Terms>
   FASTGEMM_DEVICE void redo_rows(Terms upper, Terms lower, float (&sums)[kCount]) const {
+    if (args_.guard.unsplit_b.major == Major::k && (has_many(upper) || has_many(lower)))
+      return redo_rows_column_by_column(upper, lower, sums);
     int l[2] = {upper.next(), lower.next()};
     bool is_first = true;
 #pragma unroll 1
@@ -90,9 +124,10 @@ class ShortSums {
 
   // For the 32 columns from `word_col` on, of which each lane has one's terms.
   FASTGEMM_DEVICE void redo_columns(int word_col, ListedTerms lanes_terms, float* sums) const {
-    constexpr int kPerWord = 16;
     const Operand& a = args_.guard.unsplit_a;
     const int col = least(corner_.col + word_col + lane_index(), args_.n - 1);
+    if (a.major == Major::k && has_many(lanes_terms))
+      return redo_columns_row_by_row(col, lanes_terms, sums);
     const float* const rows[2] = {element(a, row_of(0), 0), element(a, row_of(1), 0)};
     int lanes_l = lanes_terms.next();
     bool is_first = true;
@@ -123,6 +158,73 @@ class ShortSums {
   }
 
  private:
+  static constexpr int kPerWord = 16;
+
+  template <class Terms>
+  static FASTGEMM_DEVICE bool has_many(Terms terms) {
+    constexpr int kMostFewTerms = 3;
+#pragma unroll
+    for (int i = 0; i < kMostFewTerms; ++i) terms.next();
+    return ptx::warp_any(terms.next() != kNoTerm);
+  }
+
+  // Four lanes have two rows. They work out the four sums that one of them has in 8 columns.
+  template <class Terms>
+  FASTGEMM_DEVICE void redo_rows_column_by_column(Terms upper, Terms lower,
+                                                  float (&sums)[kCount]) const {
+    const Operand& a = args_.guard.unsplit_a;
+    const int first_lane = lane_index() & ~3;
+    const int half = lane_index() / 2 % 2;
+    const auto next_term = [&] {
+      const int l[2] = {upper.next(), lower.next()};
+      return half == 0 ? l[0] : l[1];
+    };
+    const HeldTerms terms(next_term, element(a, row_of(half), 0), a.offset(0, 0, 1));
+    const std::uint32_t is_short = ptx::warp_ballot(terms.has_any()) >> first_lane;
+#pragma unroll 1
+    for (int owner = 0; owner < 4; ++owner) {
+      const std::uint32_t wanted = owner == lane_index() % 4 ? is_short : 0;
+#pragma unroll
+      for (int first = 0; first < kCount; first += 4) {
+        const int col = corner_.col + accumulator_position(owner, first).col + lane_index() % 2;
+        const float found = terms.times(k_major_row(args_.guard.unsplit_b, col, args_.n));
+#pragma unroll
+        for (int i = 0; i < 4; ++i)
+          replace(sums[first + i], wanted >> i, ptx::shuffle_from(found, first_lane + i));
+      }
+    }
+  }
+
+  // Each lane works out the sums of its column `col`, and hands them to the lanes with their rows.
+  FASTGEMM_DEVICE void redo_columns_row_by_row(int col, ListedTerms listed, float* sums) const {
+    const Operand& b = args_.guard.unsplit_b;
+    const HeldTerms terms([&] { return listed.next(); }, element(b, col, 0), b.offset(0, 0, 1));
+    const Position mine = accumulator_position(lane_index(), 0);
+    const std::uint32_t is_short = ptx::warp_ballot(terms.has_any()) >> mine.col;
+#pragma unroll 1
+    for (int owner = 0; owner < 8; ++owner) {
+      const int row = corner_.row - mine.row + owner;
+      const float found[2] = {terms.times(k_major_row(args_.guard.unsplit_a, row, args_.m)),
+                              terms.times(k_major_row(args_.guard.unsplit_a, row + 8, args_.m))};
+      const std::uint32_t wanted = owner == mine.row ? is_short : 0;
+#pragma unroll
+      for (int i = 0; i < kPerWord; ++i) {
+        const Position at = accumulator_position(0, i);
+        replace(sums[i], wanted >> at.col, ptx::shuffle_from(found[at.row / 8], mine.col + at.col));
+      }
+    }
+  }
+
+  // Past the edge, the last row stands in.
+  FASTGEMM_DEVICE const float* k_major_row(const Operand& operand, int row, int rows) const {
+    return ptx::opaque_global(start_of<const float>(operand, batch_) +
+                              least(row, rows - 1) * operand.ld);
+  }
+
+  static FASTGEMM_DEVICE void replace(float& sum, std::uint32_t if_lowest_bit, float exact) {
+    if (((if_lowest_bit & 1) != 0) & !is_nan(sum)) sum = exact;
+  }
+
   // This lane's columns, at one k.
   FASTGEMM_DEVICE void read_columns(int l, float (&terms)[kCount / 2]) const {
     const Operand& b = args_.guard.unsplit_b;

@@ -46,6 +46,7 @@ KNOWN_LOSSES = [
     Shape(1, 3792, 5584, 560, True),
     Shape(1, 12136, 3432, 552, True),
     Shape(1, 6080, 16200, 448, True),
+    Shape(1, 712, 1480, 9976, True),
 ]
 
 
@@ -80,6 +81,7 @@ DATA: dict[str, Callable[[Any, Any], tuple[Any, Any]]] = {
     "a sharper softmax": partial(softmax, 12),
     "sparse ones": lambda a, b: ((a > 2.5).float(), b),
     "twelve ones in each row": lambda a, b: (largest_twelve(a), b),
+    "twelve in each column": lambda a, b: (a, largest_twelve(b.mT).mT.contiguous()),
     "Gaussian kernels": lambda a, b: ((-40 * a * a).exp(), (-40 * b * b).exp()),
     "opposed scales": opposed,
     "a NaN in each row": partial(with_column, torch.nan),
