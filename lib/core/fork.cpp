@@ -94,7 +94,8 @@ ForkDelay::ForkDelay(Work work) {
     // A call from one of the program's fork handlers would wait for itself.
     if (seen >= kOneFork && !own.is_forking &&
         (!waited || waited->seconds() < kLongestWaitSeconds)) {
-      if (!waited) waited.emplace();
+      // While other calls are in progress, the fork is waiting for them and not for this thread.
+      if (!waited || seen % kOneFork >= kOneBlasCall) waited.emplace();
       pause();
     } else if (state.compare_exchange_weak(seen, seen + share)) {
       break;

@@ -229,17 +229,31 @@ static void forks_beside_locked_calls(char** arguments) {
   forks_beside_calls(arguments);
 }
 
-/* The BLAS is slow_blas.c. */
+static atomic_int has_forked;
+
+static void note_fork(void) { has_forked = 1; }
+
+static void* call_during_fork(void* unused) {
+  usleep(600000);
+  multiply_ones(1); /* it has three delays, each of which could give up after 5 s */
+  usleep(300000);
+  EXPECT(has_forked);
+  return unused;
+}
+
+/* The BLAS is slow_blas.c. Calls that begin while the fork waits must not overtake it. */
 static void fork_beside_a_long_call(char** arguments) {
-  pthread_t thread;
+  pthread_t threads[2];
   (void)arguments;
+  pthread_atfork(note_fork, NULL, NULL);
   multiply_ones(1);
   size_to_repeat = 3;
-  pthread_create(&thread, NULL, repeat_calls, NULL);
+  pthread_create(&threads[0], NULL, repeat_calls, NULL);
+  pthread_create(&threads[1], NULL, call_during_fork, NULL);
   usleep(300000);
   size_to_repeat = 0;
   EXPECT(exits_well(fork_and_multiply(1, 10)));
-  pthread_join(thread, NULL);
+  for (int i = 0; i < 2; ++i) pthread_join(threads[i], NULL);
 }
 
 static void multiply_in_handler(void) { multiply_ones(200); }

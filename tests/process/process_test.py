@@ -102,7 +102,8 @@ class Cpu(unittest.TestCase):
         run("host-cases", "forks_beside_locked_calls", 30, 200, OPENBLAS_NUM_THREADS=2)
 
     def test_a_fork_waits_for_a_call_of_any_length(self):
-        run("host-cases", "fork_beside_a_long_call", FASTGEMM_HOST_BLAS=library("slow_blas"))
+        slow = library("slow_blas")
+        run("host-cases", "fork_beside_a_long_call", timeout=60, FASTGEMM_HOST_BLAS=slow)
 
     def test_the_cores_are_the_processs_when_openmp_binds_its_threads(self):
         bound = {"preload": "libgomp.so.1", "OMP_PROC_BIND": "true"}

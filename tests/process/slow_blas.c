@@ -1,4 +1,4 @@
-/* A BLAS that stops its threads as OpenBLAS does, and whose products with k = 3 take 6 s. */
+/* A BLAS that stops its threads as OpenBLAS does, and whose products with k = 3 take 18 s. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,7 +16,7 @@ void sgemm_(const char* transa, const char* transb, const int* m, const int* n, 
             const float* beta, float* c, const int* ldc) {
   (void)transa, (void)transb, (void)alpha, (void)lda, (void)ldb, (void)beta, (void)ldc;
   ++calls_in_progress;
-  if (*k == 3) sleep(6);
+  if (*k == 3) sleep(18);
   for (int i = 0; i < *m * *n; ++i) c[i] = (float)*k * a[i % *m] * b[i / *m];
   --calls_in_progress;
 }
